@@ -1,0 +1,188 @@
+import {
+  backoff, hasCode, isAuthError, Peer, PROTOCOL_VERSION, PtylineError, toPtylineError,
+  type CallOptions, type Events, type Frame, type Input, type MethodName, type Output, type PeerHandlers, type Socket, type Welcome,
+} from '@ptyline/protocol';
+import { Emitter } from './emitter.ts';
+import { unreachable } from './http.ts';
+
+export interface Credentials {
+  /** The token to connect with. `renew` asks for a fresh one, since the last has expired or is about to. */
+  token(renew: boolean): Promise<string | undefined>;
+}
+
+export interface ClientOptions {
+  /** For error messages. */
+  address: string;
+  open(): Socket | Promise<Socket>;
+  credentials?: Credentials | undefined;
+  /** Keep trying after the link drops, or if it cannot be made. A refused credential ends that. */
+  reconnect?: boolean;
+  /** For a host, whose relay calls it. */
+  serve?: PeerHandlers['request'];
+}
+
+export type ConnectionState =
+  | { status: 'connecting' }
+  | { status: 'online'; welcome: Welcome }
+  /** It will try again. */
+  | { status: 'offline'; error: PtylineError }
+  /** It will not. `error` is null after `close()`. */
+  | { status: 'closed'; error: PtylineError | null };
+
+export interface ClientEvents extends Events {
+  state: ConnectionState;
+}
+
+const OPEN_TIMEOUT = 10_000;
+
+/** The one connection to a relay or a host's local socket. It redials and renews its token by itself. */
+export class Client extends Emitter<ClientEvents> {
+  readonly #options: ClientOptions;
+  readonly #channels = new Map<number, (frame: Frame) => void>();
+  #state: ConnectionState = { status: 'connecting' };
+  #peer: Peer | null = null;
+  #reconnect: boolean;
+  #attempt = 0;
+  #retry: ReturnType<typeof setTimeout> | null = null;
+  #nextChannel = 1;
+  #lastToken: string | undefined;
+  /** What the relay gave in place of a token that cannot be refreshed. */
+  #successor: string | undefined;
+
+  constructor(options: ClientOptions) {
+    super();
+    this.#options = options;
+    this.#reconnect = options.reconnect ?? false;
+    this.on('auth.expiring', () => void this.#renew());
+    void this.#dial();
+  }
+
+  get state(): ConnectionState {
+    return this.#state;
+  }
+
+  /** The open connection, for frames. It is another one after each reconnection. */
+  get peer(): Peer | null {
+    return this.#state.status === 'online' ? this.#peer : null;
+  }
+
+  /** Resolves once online, and rejects if the present attempt fails. */
+  ready(): Promise<Welcome> {
+    return new Promise((resolve, reject) => {
+      const settle = (state: ConnectionState): void => {
+        if (state.status === 'connecting') return;
+        stop();
+        if (state.status === 'online') resolve(state.welcome);
+        else reject(state.error ?? new PtylineError('disconnected', 'The connection is closed.'));
+      };
+      const stop = this.on('state', settle);
+      settle(this.#state);
+    });
+  }
+
+  /** A call is never sent twice. One that is cut off rejects with `disconnected`; repeat it with the same `key`. */
+  async call<M extends MethodName>(method: M, input: Input<M>, options?: CallOptions): Promise<Output<M>> {
+    if (!this.peer) await this.ready();
+    if (!this.#peer) throw new PtylineError('disconnected', 'The connection closed.');
+    return (await this.#peer.call(method, input, options)) as Output<M>;
+  }
+
+  /** From now on, redial when the link drops. */
+  persist(): void {
+    this.#reconnect = true;
+  }
+
+  /** Skips the rest of the back-off, as when the network is known to be back. */
+  retryNow(): void {
+    if (this.#retry === null) return;
+    clearTimeout(this.#retry);
+    void this.#dial();
+  }
+
+  /** Routes a channel's frames to `receive`. A client picks the number, unless the other side has. */
+  openChannel(receive: (frame: Frame) => void, channel: number = this.#nextChannel++): number {
+    this.#channels.set(channel, receive);
+    return channel;
+  }
+
+  closeChannel(channel: number): void {
+    this.#channels.delete(channel);
+  }
+
+  close(): void {
+    if (this.#retry !== null) clearTimeout(this.#retry);
+    this.#retry = null;
+    if (this.#state.status !== 'closed') this.#become({ status: 'closed', error: null });
+    this.#peer?.close();
+  }
+
+  async #dial(renew = false): Promise<void> {
+    this.#retry = null;
+    let peer: Peer | null = null;
+    try {
+      this.#lastToken = await this.#options.credentials?.token(renew);
+      peer = this.#peer = await this.#open();
+      const welcome = (await peer.call('hello', { protocol: PROTOCOL_VERSION, token: this.#successor ?? this.#lastToken }, { timeout: OPEN_TIMEOUT })) as Welcome;
+      if (this.#state.status === 'closed') return peer.close();
+      if (!peer.open) throw new PtylineError('disconnected', 'The connection closed.');
+      this.#attempt = 0;
+      this.#become({ status: 'online', welcome });
+    } catch (error) {
+      peer?.close();
+      if (!renew && hasCode(error, 'token_expired') && this.#state.status !== 'closed') return this.#dial(true);
+      this.#dropped(toPtylineError(error), isAuthError(error) || hasCode(error, 'unsupported_version', 'forbidden'));
+    }
+  }
+
+  async #open(): Promise<Peer> {
+    const { address, serve } = this.#options;
+    const socket = await this.#options.open();
+    socket.binaryType = socket.terminate ? 'nodebuffer' : 'arraybuffer';
+    return new Promise((resolve, reject) => {
+      const fail = (why: string | undefined): void => {
+        clearTimeout(timer);
+        reject(unreachable(address, why));
+      };
+      const timer = setTimeout(() => {
+        fail(`no answer in ${OPEN_TIMEOUT / 1000} s`);
+        socket.close();
+      }, OPEN_TIMEOUT);
+      socket.addEventListener('error', ({ message }) => fail(message));
+      socket.addEventListener('open', () => {
+        clearTimeout(timer);
+        const peer: Peer = new Peer(socket, {
+          ...(serve && { request: serve }),
+          event: (name, data) => name !== 'state' && this.emit(name as keyof Events, data as never),
+          frame: (channel, frame) => this.#channels.get(channel)?.(frame),
+          // An expired token may yet be refreshed, and dialling finds that out.
+          closed: (error) => this.peer === peer && this.#dropped(error, isAuthError(error) && error.code !== 'token_expired'),
+        });
+        resolve(peer);
+      });
+    });
+  }
+
+  #dropped(error: PtylineError, final: boolean): void {
+    if (this.#state.status === 'closed') return;
+    if (final || !this.#reconnect) return this.#become({ status: 'closed', error });
+    this.#retry = setTimeout(() => void this.#dial(), backoff(this.#attempt++, Math.random()));
+    this.#become({ status: 'offline', error });
+  }
+
+  async #renew(): Promise<void> {
+    try {
+      const token = await this.#options.credentials?.token(true);
+      const refreshed = token !== undefined && token !== this.#lastToken;
+      const renewed = await this.call('auth.renew', refreshed ? { token } : {});
+      this.#lastToken = token;
+      this.#successor = refreshed ? undefined : renewed.token;
+    } catch {
+      // The relay asks again, and in the end closes the socket with the reason.
+    }
+  }
+
+  #become(state: ConnectionState): void {
+    this.#state = state;
+    this.emit('state', state);
+  }
+}

@@ -1,0 +1,74 @@
+/** Every error code, with the HTTP status that carries it. */
+export const ERROR_STATUS = {
+  invalid_input: 400,
+  bad_frame: 400,
+  unsupported_version: 400,
+  unauthenticated: 401,
+  token_expired: 401,
+  token_revoked: 401,
+  forbidden: 403,
+  not_found: 404,
+  unknown_method: 404,
+  ambiguous: 409,
+  conflict: 409,
+  lease_held: 409,
+  session_ended: 409,
+  input_late: 409,
+  too_large: 413,
+  cannot_execute: 422,
+  rate_limited: 429,
+  busy: 429,
+  internal: 500,
+  needs_relay: 501,
+  host_offline: 503,
+  unreachable: 503,
+  disconnected: 503,
+  timeout: 504,
+  disk_full: 507,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+export interface ErrorBody {
+  code: ErrorCode;
+  message: string;
+}
+
+/** An expected failure. Its message names the cause and says what to do next. */
+export class PtylineError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.name = 'PtylineError';
+    this.code = code;
+  }
+
+  toJSON(): ErrorBody {
+    return { code: this.code, message: this.message };
+  }
+}
+
+/** ENOSPC, EDQUOT and Postgres's disk_full. */
+const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', '53100']);
+
+export function toPtylineError(error: unknown): PtylineError {
+  if (error instanceof PtylineError) return error;
+  // The innermost cause is the real one; wrappers such as a query error may quote stored values.
+  let cause = error;
+  while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
+  const message = cause instanceof Error ? cause.message : String(cause);
+  const full = cause instanceof Error && 'code' in cause && DISK_FULL.has(String(cause.code));
+  return full
+    ? new PtylineError('disk_full', `The disk is full (${message}). Free some space and try again.`)
+    : new PtylineError('internal', message);
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is PtylineError {
+  return error instanceof PtylineError && codes.includes(error.code);
+}
+
+/** The credential is no good, so trying again cannot help. */
+export function isAuthError(error: unknown): error is PtylineError {
+  return error instanceof PtylineError && ERROR_STATUS[error.code] === 401;
+}

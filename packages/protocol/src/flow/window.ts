@@ -1,0 +1,75 @@
+const KiB = 1024;
+/** Small enough that Ctrl-C shows within 100 ms on a 1 Mbit/s link. */
+const SMALLEST = 8 * KiB;
+const INITIAL = 32 * KiB;
+const LARGEST = 2048 * KiB;
+/** The queueing delay that a window aims for: what Ctrl-C waits behind. */
+const TARGET_DELAY = 25;
+/** After this long with nothing in flight, the link's speed is unknown again. */
+const IDLE = 100;
+/** What a frame weighs beyond its data, so that tiny frames are bounded too. */
+const FRAME_WEIGHT = 32;
+
+interface Sent {
+  weight: number;
+  at: number;
+  /** Bytes in flight once it was sent. */
+  load: number;
+}
+
+/** How much may be in flight to one subscriber: what its link and terminal take in a round trip plus the target delay. */
+export class Window {
+  #size = INITIAL;
+  #flight: Sent[] = [];
+  #load = 0;
+  #acked = 0;
+  #roundTrip = Infinity;
+  #progressAt = 0;
+
+  get size(): number {
+    return this.#size;
+  }
+
+  get room(): number {
+    return this.#size - this.#load;
+  }
+
+  get empty(): boolean {
+    return this.#flight.length === 0;
+  }
+
+  /** How long frames have been in flight with no acknowledgement. */
+  waited(now: number): number {
+    return this.empty ? 0 : now - this.#progressAt;
+  }
+
+  sent(bytes: number, now: number): void {
+    if (this.empty) {
+      if (now - this.#progressAt > IDLE + this.#roundTrip) this.#size = Math.min(this.#size, INITIAL);
+      this.#progressAt = now;
+    }
+    this.#load += bytes + FRAME_WEIGHT;
+    this.#flight.push({ weight: bytes + FRAME_WEIGHT, at: now, load: this.#load });
+  }
+
+  /** `frames` counts from the first frame sent. False if it acknowledges nothing new. */
+  acked(frames: number, now: number): boolean {
+    const taken = this.#flight.splice(0, Math.max(0, frames - this.#acked));
+    const last = taken.at(-1);
+    if (!last) return false;
+    const weight = taken.reduce((sum, frame) => sum + frame.weight, 0);
+    this.#acked += taken.length;
+    this.#load -= weight;
+    this.#progressAt = now;
+
+    const delay = Math.max(now - last.at, 0.01);
+    this.#roundTrip = Math.min(this.#roundTrip, delay);
+    const allowed = this.#roundTrip + Math.max(TARGET_DELAY, this.#roundTrip / 2);
+    // A trickle that arrives in time says nothing about how much the link could carry.
+    if (delay <= allowed && last.load < this.#size / 4) return true;
+    const ideal = (last.load / delay) * allowed;
+    const next = delay <= allowed ? Math.max(this.#size, Math.min(ideal, this.#size + weight)) : Math.min(this.#size, ideal);
+    this.#size = Math.round(Math.min(LARGEST, Math.max(SMALLEST, next)));
+    return true;
+  }
+}

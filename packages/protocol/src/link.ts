@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import * as s from './schemas.ts';
+
+/**
+ * An actor as the relay vouches for them on one session. The host returns `warrant` with each event that names them,
+ * and `credential` with their lease, so that revoking that token frees it.
+ */
+export const vouched = s.actor.extend({ warrant: z.string().max(128).optional(), credential: s.id.optional() });
+export type Vouched = z.infer<typeof vouched>;
+
+export const sessionReport = s.hostSession.extend({
+  /** Whoever holds the lease, is waiting for it or will get it back. */
+  claims: z.array(z.object({ id: z.string(), credential: s.id.optional() })),
+  /** The session that this one restarts. */
+  restarts: s.id.nullable(),
+});
+export type SessionReport = z.infer<typeof sessionReport>;
+
+export const journalEvent = z.object({
+  seq: s.count,
+  at: s.time,
+  actor: vouched,
+  action: z.string().regex(/^[a-z]+\.[a-zA-Z]+$/).max(64),
+  outcome: s.auditRow.shape.outcome,
+  session: z.object({ id: s.id, name: s.name, cursor: s.count }).nullable(),
+  details: s.details,
+});
+export type JournalEvent = z.infer<typeof journalEvent>;
+
+export const forwardedCall = z.object({
+  method: z.string(),
+  input: z.unknown(),
+  key: z.string().optional(),
+  actor: vouched,
+  can: s.session.shape.can,
+  /** For `session.start` and `session.restart`: the id that the relay has given the new session. */
+  newId: s.id.optional(),
+  /** For `session.start`: the live session that the caller may replace. */
+  replaces: s.id.optional(),
+  /** For `session.restart`: the caller's warrant on the new session. */
+  newActor: vouched.optional(),
+  /** For `lease.grant`: the operator that `to` names. */
+  grantee: vouched.optional(),
+});
+export type ForwardedCall = z.infer<typeof forwardedCall>;
+
+const session = z.object({ session: s.id });
+
+/** What a relay asks of a host. */
+export const HOST_CALLS = {
+  /** A client's call, authorised by the relay. It answers as the method does. */
+  forward: { input: forwardedCall, output: z.unknown() },
+  sessions: { input: s.empty, output: z.array(sessionReport) },
+  publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
+  'lease.revoke': { input: session.extend({ id: z.string() }), output: s.empty },
+  'view.drop': { input: z.object({ channel: z.uint32(), reason: z.string() }), output: s.empty },
+  /** Starts the session's one live stream, and answers with the cursor of its first frame. */
+  'stream.open': { input: session.extend({ channel: z.uint32() }), output: z.object({ cursor: s.count }) },
+  'stream.close': { input: z.object({ channel: z.uint32() }), output: s.empty },
+  /** `data` is deflated, then base64-encoded. */
+  'stream.keyframe': {
+    input: session.extend({ kind: z.enum(['full', 'screens', 'screen']) }),
+    output: z.object({ cursor: s.count, cols: s.cols, rows: s.rows, data: z.string() }),
+  },
+  /** Base64-encoded frames from `cursor` on; none if the log no longer has it. */
+  'stream.read': { input: session.extend({ cursor: s.count }), output: z.array(z.string()) },
+} as const;
+
+/** What a host asks of, or tells, its relay. */
+export const RELAY_CALLS = {
+  /** After `hello`: every session that the relay is meant to know. */
+  sync: {
+    input: z.object({ platform: s.text(64), version: s.text(64), sessions: z.array(sessionReport) }),
+    output: z.object({ name: z.string() }),
+  },
+  'session.changed': { input: sessionReport, output: s.empty },
+  'session.removed': { input: session, output: s.empty },
+  /** Events in order. The relay stores each `seq` of a journal once, however often it is sent. */
+  journal: { input: z.object({ journal: s.id, events: z.array(journalEvent).max(1000) }), output: s.empty },
+} as const;
+
+export type LinkTable = Record<string, { input: z.ZodType; output: z.ZodType }>;
+
+export type LinkHandlers<T extends LinkTable> = {
+  [M in keyof T]: (input: z.output<T[M]['input']>, age: number) => z.input<T[M]['output']> | Promise<z.input<T[M]['output']>>;
+};

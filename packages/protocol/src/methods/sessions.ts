@@ -1,0 +1,145 @@
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import * as s from '../schemas.ts';
+import type { MethodTable } from './method.ts';
+
+const one = z.object({ session: s.ref });
+const settleMs = s.count.max(LIMITS.settleWait).default(0);
+
+export const sessionMethods = {
+  'session.start': {
+    description: 'Start a program, or a shell, in a new session. With no workspace it is private.',
+    input: z.object({
+      name: s.name.optional(),
+      host: s.ref.optional(),
+      workspace: s.ref.default('private'),
+      command: z.array(s.text(256 * 1024)).max(4096).default([]),
+      cols: s.cols.default(80),
+      rows: s.rows.default(24),
+      term: z.string().regex(/^[\w.+-]{1,64}$/, 'is not a terminal name').default('xterm-256color'),
+      cwd: s.text(4096).optional(),
+      env: s.environment.default({}),
+      ticket: s.secret.optional(),
+      traits: s.traits.optional(),
+      replace: z.boolean().default(false),
+    }),
+    output: s.session,
+    permission: 'workspace:operator', servedBy: 'both', changes: true, audit: 'journal',
+    rest: ['POST', '/sessions'],
+  },
+  'session.list': {
+    description: 'List the sessions that the caller may watch.',
+    input: s.empty,
+    output: z.array(s.session),
+    permission: 'user', servedBy: 'both', changes: false,
+    rest: ['GET', '/sessions'],
+  },
+  'session.status': {
+    description: 'Describe one session.',
+    input: one,
+    output: s.session,
+    permission: 'session:observer', servedBy: 'both', changes: false,
+    rest: ['GET', '/sessions/:session'],
+  },
+  'session.view': {
+    description: 'Read the screen as text, once output has been quiet for `settleMs`.',
+    input: one.extend({ settleMs }),
+    output: z.object({
+      cols: s.cols,
+      rows: s.rows,
+      cursor: s.hostSession.shape.cursor,
+      lines: z.array(z.string()),
+      offset: s.count,
+      ...s.hostSession.pick({ state: true, alive: true, exitCode: true, signal: true }).shape,
+    }),
+    permission: 'session:observer', servedBy: 'both', changes: false,
+    rest: ['GET', '/sessions/:session/view'],
+  },
+  'session.output': {
+    description: 'Read a page of raw output, base64-encoded. `offset` is past `since` where the bytes between are not kept.',
+    input: one.extend({
+      since: s.count.default(0),
+      tailLines: s.count.optional(),
+      settleMs,
+      /** With nothing after `since`, how long to wait for more. */
+      waitMs: s.count.max(20_000).default(0),
+    }),
+    output: z.object({ data: z.string(), offset: s.count, next: s.count, end: s.count, alive: z.boolean() }),
+    permission: 'session:observer', servedBy: 'both', changes: false,
+    rest: ['GET', '/sessions/:session/output'],
+  },
+  'session.write': {
+    description: 'Type into a session, taking its lease if that is free.',
+    input: one.extend({ data: z.string(), encoding: z.enum(['utf8', 'base64']).default('utf8') }),
+    output: z.object({ bytes: s.count, offset: s.count }),
+    permission: 'session:operator', servedBy: 'both', changes: true, audit: 'journal',
+    rest: ['POST', '/sessions/:session/input'],
+  },
+  'session.resize': {
+    description: "Set a session's size, taking its lease if that is free.",
+    input: one.extend({ cols: s.cols, rows: s.rows }),
+    output: s.session,
+    permission: 'session:operator', servedBy: 'both', changes: true, audit: 'journal',
+    rest: ['PUT', '/sessions/:session/size'],
+  },
+  'session.rename': {
+    description: 'Rename a session.',
+    input: one.extend({ name: s.name }),
+    output: s.session,
+    permission: 'session:manager', servedBy: 'both', changes: true, audit: 'journal',
+    rest: ['PUT', '/sessions/:session/name'],
+  },
+  'session.move': {
+    description: 'Move a session to a workspace that its host is open to.',
+    input: one.extend({ workspace: s.ref }),
+    output: s.session,
+    permission: 'session:manager', servedBy: 'relay', changes: true,
+    audit: ['workspace'],
+    rest: ['PUT', '/sessions/:session/workspace'],
+  },
+  'session.publish': {
+    description: "Show the relay a session that is older than its host's enrolment, in the caller's private workspace.",
+    input: one.extend({ host: s.ref }),
+    output: s.session,
+    permission: 'host:owner', servedBy: 'relay', changes: true, audit: 'journal',
+    rest: ['POST', '/hosts/:host/sessions/:session'],
+  },
+  'session.restart': {
+    description: 'Stop a session, and start its command again under its name and in its directory, as a new session.',
+    input: one.extend({ ticket: s.secret.optional() }),
+    output: s.session,
+    permission: 'session:manager', servedBy: 'both', changes: true, audit: 'journal',
+    rest: ['POST', '/sessions/:session/restart'],
+  },
+  'session.stop': {
+    description: "End a session's program and free its name.",
+    input: one,
+    output: s.session,
+    permission: 'session:manager', servedBy: 'both', changes: true, audit: 'journal',
+    rest: ['DELETE', '/sessions/:session'],
+  },
+
+  'audit.list': {
+    description: 'Read the newest audit rows that the caller may see and that match, oldest first.',
+    input: z.object({
+      session: s.ref.optional(),
+      actor: s.ref.optional(),
+      /** An action, or a group such as `lease`. */
+      action: s.ref.optional(),
+      outcome: s.auditRow.shape.outcome.optional(),
+      since: s.time.optional(),
+      /** Only rows with a smaller id: the next page. */
+      before: s.count.optional(),
+      limit: s.count.min(1).max(1000).default(200),
+    }),
+    output: z.array(s.auditRow),
+    permission: 'user', servedBy: 'both', changes: false,
+    rest: ['GET', '/audit'],
+  },
+  'events.watch': {
+    description: 'Send this socket an event whenever something that the caller can list changes.',
+    input: s.empty,
+    output: s.empty,
+    permission: 'user', servedBy: 'both', changes: false,
+  },
+} as const satisfies MethodTable;

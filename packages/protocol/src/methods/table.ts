@@ -1,0 +1,18 @@
+import type { z } from 'zod';
+import { controlMethods } from './control.ts';
+import { identityMethods } from './identity.ts';
+import { placeMethods } from './places.ts';
+import { sessionMethods } from './sessions.ts';
+
+/** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
+export const METHODS = { ...identityMethods, ...placeMethods, ...sessionMethods, ...controlMethods };
+
+type Table = typeof METHODS;
+export type MethodName = keyof Table;
+/** What a caller sends. */
+export type Input<M extends MethodName> = z.input<Table[M]['input']>;
+/** What a handler receives, with defaults filled in. */
+export type Parsed<M extends MethodName> = z.output<Table[M]['input']>;
+export type Output<M extends MethodName> = z.output<Table[M]['output']>;
+/** The methods whose `servedBy` is one of `S`. */
+export type ServedBy<S> = { [M in MethodName]: Table[M]['servedBy'] extends S ? M : never }[MethodName];

@@ -1,0 +1,248 @@
+import { PtylineError, toPtylineError, type ErrorBody } from './errors.ts';
+import { decodeFrame, encodeFrame, type Frame } from './frames.ts';
+import { LIMITS, PROTOCOL_VERSION } from './limits.ts';
+
+/** What a browser's WebSocket and the `ws` package have in common. */
+export interface Socket {
+  binaryType: string;
+  readonly bufferedAmount: number;
+  send(data: string | Uint8Array<ArrayBuffer>): void;
+  close(): void;
+  terminate?(): void;
+  addEventListener(type: 'message', listener: (event: { data: unknown }) => void): void;
+  addEventListener(type: 'open' | 'close' | 'error', listener: (event: { code?: number; message?: string }) => void): void;
+}
+
+export interface Request {
+  method: string;
+  input: unknown;
+  /** An idempotency key. */
+  key?: string | undefined;
+  /** How long ago the first caller sent it, in milliseconds. */
+  age: number;
+}
+
+export interface PeerHandlers {
+  request?(request: Request): unknown;
+  event?(name: string, data: unknown): void;
+  frame?(channel: number, frame: Frame): void;
+  closed(error: PtylineError): void;
+}
+
+export interface CallOptions {
+  key?: string | undefined;
+  timeout?: number;
+  /** How old the call already is, when passing one on. */
+  age?: number;
+}
+
+type Message =
+  | { type: 'call'; id: number; method: string; input?: unknown; key?: string | undefined; at?: number | undefined }
+  | { type: 'result'; id: number; output: unknown }
+  | { type: 'error'; id: number; error: ErrorBody }
+  | { type: 'event'; name: string; data: unknown }
+  | { type: 'ping' | 'pong'; clock: number }
+  | { type: 'bye'; error: ErrorBody };
+
+interface PendingCall {
+  resolve(output: unknown): void;
+  reject(error: PtylineError): void;
+  timer: ReturnType<typeof setTimeout>;
+}
+
+const MESSAGE_TOO_BIG = 1009;
+
+/** One end of an open socket: calls, events and heartbeats as JSON text, and frames as binary. */
+export class Peer {
+  readonly #socket: Socket;
+  readonly #handlers: PeerHandlers;
+  readonly #pending = new Map<number, PendingCall>();
+  readonly #heartbeat: ReturnType<typeof setInterval>;
+  /** The other end's clock less ours, from its last few heartbeats. The least delayed one is the largest. */
+  #clockOffsets: number[] = [];
+  #silentBeats = 0;
+  #nextId = 1;
+  #serving = 0;
+  #closed: PtylineError | null = null;
+  /** Messages that wait for the code that awaited a result to run. */
+  #held: unknown[] | null = null;
+
+  constructor(socket: Socket, handlers: PeerHandlers) {
+    this.#socket = socket;
+    this.#handlers = handlers;
+    socket.addEventListener('message', ({ data }) => this.#receive(data));
+    socket.addEventListener('error', ({ message }) => this.#end(new PtylineError('disconnected', `The connection failed${message ? `: ${message}` : ''}.`)));
+    socket.addEventListener('close', ({ code }) => {
+      while (this.#held) this.#releaseHeld();
+      this.#end(code === MESSAGE_TOO_BIG
+        ? new PtylineError('too_large', `A message was over the limit of ${LIMITS.clientMessage} bytes.`)
+        : new PtylineError('disconnected', 'The connection closed.'));
+    });
+    this.#heartbeat = setInterval(() => this.#beat(), LIMITS.heartbeat);
+    this.#send({ type: 'ping', clock: performance.now() });
+  }
+
+  get open(): boolean {
+    return !this.#closed;
+  }
+
+  /** A moment on our clock, as the other end's clock had it. It tells them how long something was under way. */
+  toRemoteTime(local: number): number {
+    return local + Math.max(...this.#clockOffsets);
+  }
+
+  call(method: string, input: unknown, { key, timeout = LIMITS.callTimeout, age = 0 }: CallOptions = {}): Promise<unknown> {
+    if (this.#closed) return Promise.reject(this.#closed);
+    const id = this.#nextId++;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => this.#take(id)?.reject(new PtylineError('timeout', `No answer to ${method} in ${timeout / 1000} s.`)), timeout);
+      this.#pending.set(id, { resolve, reject, timer });
+      const at = this.#clockOffsets.length > 0 ? this.toRemoteTime(performance.now() - age) : undefined;
+      this.#send({ type: 'call', id, method, input, key, at });
+    });
+  }
+
+  emit(name: string, data: unknown): void {
+    this.#send({ type: 'event', name, data });
+  }
+
+  sendFrame(channel: number, frame: Frame): void {
+    this.#write(encodeFrame(channel, frame));
+  }
+
+  /** Tells the other end why, and closes. */
+  close(error: PtylineError = new PtylineError('disconnected', 'The connection closed.')): void {
+    this.#send({ type: 'bye', error: error.toJSON() });
+    this.#end(error);
+  }
+
+  #send(message: Message): void {
+    this.#write(JSON.stringify(message));
+  }
+
+  #write(data: string | Uint8Array<ArrayBuffer>): void {
+    if (this.#closed) return;
+    if (this.#socket.bufferedAmount > LIMITS.sendQueue) this.#abandon('The other side stopped reading.');
+    else this.#socket.send(data);
+  }
+
+  // Beats are counted, not timed: after this process was frozen, the other end's messages are still waiting to be read.
+  #beat(): void {
+    if (++this.#silentBeats > LIMITS.silentHeartbeats) this.#abandon('The connection went silent.');
+    else this.#send({ type: 'ping', clock: performance.now() });
+  }
+
+  #abandon(why: string): void {
+    this.#socket.terminate?.();
+    this.#end(new PtylineError('disconnected', why));
+  }
+
+  #end(error: PtylineError): void {
+    if (this.#closed) return;
+    this.#closed = error;
+    clearInterval(this.#heartbeat);
+    this.#socket.close();
+    for (const id of [...this.#pending.keys()]) this.#take(id)?.reject(error);
+    this.#handlers.closed(error);
+  }
+
+  #take(id: number): PendingCall | undefined {
+    const call = this.#pending.get(id);
+    this.#pending.delete(id);
+    clearTimeout(call?.timer);
+    return call;
+  }
+
+  #receive(data: unknown): void {
+    if (this.#closed) return;
+    if (this.#held) return void this.#held.push(data);
+    this.#silentBeats = 0;
+    try {
+      if (typeof data === 'string') {
+        this.#handle(parseMessage(data));
+      } else {
+        const decoded = decodeFrame(data instanceof Uint8Array ? data : new Uint8Array(data as ArrayBuffer));
+        if (decoded) this.#handlers.frame?.(decoded.channel, decoded.frame);
+      }
+    } catch (error) {
+      this.close(toPtylineError(error));
+    }
+  }
+
+  #handle(message: Message): void {
+    switch (message.type) {
+      case 'call': return void this.#serve(message);
+      case 'result':
+        this.#holdLaterMessages();
+        return this.#take(message.id)?.resolve(message.output);
+      case 'error': return this.#take(message.id)?.reject(errorFrom(message.error));
+      case 'event': return this.#handlers.event?.(message.name, message.data);
+      case 'bye': return this.#end(errorFrom(message.error));
+      case 'ping':
+      case 'pong':
+        this.#clockOffsets = [...this.#clockOffsets.slice(-5), message.clock - performance.now()];
+        // Answering keeps a background tab, whose timers are slowed, from looking silent.
+        if (message.type === 'ping') this.#send({ type: 'pong', clock: performance.now() });
+    }
+  }
+
+  /** `ws` delivers a batch of messages with no turn for promises between them, so an event could overtake a result. */
+  #holdLaterMessages(): void {
+    if (!this.#socket.terminate) return;
+    this.#held = [];
+    setImmediate(() => this.#releaseHeld());
+  }
+
+  #releaseHeld(): void {
+    const held = this.#held ?? [];
+    this.#held = null;
+    for (const data of held) this.#receive(data);
+  }
+
+  async #serve({ id, method, input, key, at }: Extract<Message, { type: 'call' }>): Promise<void> {
+    this.#serving++;
+    try {
+      if (!this.#handlers.request) throw new PtylineError('unknown_method', 'This side serves no methods.');
+      const age = at === undefined ? 0 : Math.max(0, performance.now() - at);
+      this.#send({ type: 'result', id, output: await this.#handlers.request({ method, input, key, age }) });
+    } catch (error) {
+      this.#send({ type: 'error', id, error: toPtylineError(error).toJSON() });
+    } finally {
+      this.#serving--;
+    }
+  }
+
+  /** For a server: refuses a client that has too many calls open. */
+  checkLoad(): void {
+    if (this.#serving > LIMITS.callsInFlight) throw new PtylineError('busy', `More than ${LIMITS.callsInFlight} calls are open on this connection.`);
+  }
+}
+
+/** Checks the `hello` that opens a socket, and gives its token. */
+export function readHello(request: Request): string | undefined {
+  const { protocol, token } = (request.input ?? {}) as { protocol?: unknown; token?: unknown };
+  if (request.method !== 'hello') throw new PtylineError('unauthenticated', 'The first call on a socket must be "hello".');
+  if (protocol !== PROTOCOL_VERSION) {
+    throw new PtylineError('unsupported_version', `This side speaks protocol ${PROTOCOL_VERSION}, not ${String(protocol).slice(0, 20)}. Upgrade the older ptyline.`);
+  }
+  return typeof token === 'string' ? token : undefined;
+}
+
+function errorFrom(body: ErrorBody | undefined): PtylineError {
+  return new PtylineError(body?.code ?? 'internal', String(body?.message));
+}
+
+function parseMessage(text: string): Message {
+  let message: Partial<Record<string, unknown>> | null;
+  try {
+    message = JSON.parse(text) as typeof message;
+  } catch {
+    throw new PtylineError('bad_frame', 'Malformed message: it is not JSON.');
+  }
+  const optional = (field: string, type: string): boolean => message?.[field] === undefined || typeof message[field] === type;
+  const sound = typeof message?.type === 'string' && (message.type === 'call'
+    ? typeof message.id === 'number' && typeof message.method === 'string' && optional('key', 'string') && optional('at', 'number')
+    : !['ping', 'pong'].includes(message.type) || Number.isFinite(message.clock));
+  if (!sound) throw new PtylineError('bad_frame', 'Malformed message: its type, id, method or clock is missing or of the wrong kind.');
+  return message as Message;
+}

@@ -1,0 +1,47 @@
+import { chmodSync, mkdirSync } from 'node:fs';
+import { homedir, userInfo } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Environment = Record<string, string | undefined>;
+
+/** Where things are in PTYLINE_HOME. */
+export interface Home {
+  root: string;
+  login: string;
+  host: string;
+  hostSocket: string;
+  hostLog: string;
+  enrolment: string;
+  relay: string;
+}
+
+export function openHome(env: Environment): Home {
+  const root = resolve((env.PTYLINE_HOME || '~/.ptyline').replace(/^~(?=\/|$)/, homedir));
+  mkdirSync(root, { recursive: true, mode: 0o700 });
+  // The host's socket is guarded by this mode alone.
+  chmodSync(root, 0o700);
+  const host = join(root, 'host');
+  return {
+    root, host,
+    login: join(root, 'login.json'),
+    hostSocket: join(root, 'host.sock'),
+    hostLog: join(root, 'host.log'),
+    enrolment: join(host, 'enrolment.json'),
+    relay: join(root, 'relay'),
+  };
+}
+
+/** The OS user. A container may run under a uid that has no passwd entry. */
+export function osUser(env: Environment): { name: string; shell: string } {
+  try {
+    const { username, shell } = userInfo();
+    return { name: username, shell: env.SHELL || shell || '/bin/sh' };
+  } catch {
+    return { name: env.USER || 'user', shell: env.SHELL || '/bin/sh' };
+  }
+}
+
+/** The nearest valid ptyline name to a user's, a machine's or a program's. */
+export function toName(text: string, fallback: string): string {
+  return text.replace(/[^\w.-]+/g, '-').replace(/^[.-]+/, '').slice(0, 48) || fallback;
+}

@@ -1,0 +1,5 @@
+export { readIfPresent, readJson, replaceFile, writeJson } from './files.ts';
+export { openHome, osUser, toName, type Environment, type Home } from './home.ts';
+export { isLocked, lockDirectory } from './lock.ts';
+export { connectTo, isListening, listenOn } from './sockets.ts';
+export { VERSION } from './version.ts';

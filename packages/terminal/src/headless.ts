@@ -1,0 +1,16 @@
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import xterm from '@xterm/headless';
+import type { Size } from './filter.ts';
+import { EMULATION } from './options.ts';
+import { Screen } from './screen.ts';
+
+export function headlessTerminal({ cols, rows }: Size, scrollback: number): xterm.Terminal {
+  const terminal = new xterm.Terminal({ ...EMULATION, cols, rows, scrollback, vtExtensions: { kittyKeyboard: true } });
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = '11';
+  return terminal;
+}
+
+export function headlessScreen(size: Size, scrollback: number): Screen {
+  return new Screen(headlessTerminal(size, scrollback));
+}

@@ -1,0 +1,153 @@
+import { answer, type Traits } from './answers.ts';
+import { route, type Size } from './filter.ts';
+import { Internals, type Xterm } from './internals.ts';
+import { CLEAR, resume, suspend, undo, writeKeyframe, type KeyframeKind, type State } from './keyframe.ts';
+import { moveTo, Painter } from './painter.ts';
+import { join, Scanner } from './scanner.ts';
+import { keyboardStack, Settings, turnOff, turnOn, type Setting } from './settings.ts';
+import { PLAIN } from './style.ts';
+
+export interface WriteOptions {
+  /** Lets clipboard writes through: the output is live, and this view is the controller's. */
+  clipboard?: boolean;
+  /** Answers queries as a terminal with these traits. Only the host does. */
+  answer?: { traits: Traits; reply(text: string): void } | undefined;
+}
+
+const encoder = new TextEncoder();
+
+/**
+ * An xterm.js terminal behind the view filter. The host, the browser and the CLI each have one per session, so they
+ * agree on every cell. Methods that change it return the text that it took, which brings a real terminal along.
+ */
+export class Screen {
+  readonly #state: State;
+  #scanner = new Scanner();
+
+  /** The terminal must be new, with Unicode 11 widths, and nothing else may write to it. */
+  constructor(terminal: Xterm) {
+    const internals = new Internals(terminal);
+    this.#state = { terminal, internals, settings: new Settings(terminal, internals) };
+  }
+
+  get size(): Size {
+    const { cols, rows } = this.#state.terminal;
+    return { cols, rows };
+  }
+
+  get cursor(): { row: number; col: number } {
+    const { row, col } = this.#state.internals.grid().cursor;
+    return { row, col: Math.min(col, this.size.cols - 1) };
+  }
+
+  get title(): string {
+    return this.#state.internals.titles.window.at(-1) ?? '';
+  }
+
+  get lines(): string[] {
+    const grid = this.#state.internals.grid();
+    const { cols, rows } = this.size;
+    return Array.from({ length: rows }, (_, index) => grid.row(index).text(cols));
+  }
+
+  write(bytes: Uint8Array, options: WriteOptions = {}): string {
+    const { internals } = this.#state;
+    const { size } = this;
+    let text = '';
+    let parsed = 0;
+    const draw = (more: string): void => void (text += more);
+    const flush = (): void => {
+      if (text.length > parsed) internals.parse(text.slice(parsed));
+      parsed = text.length;
+    };
+    const routes = {
+      draw,
+      clipboard: options.clipboard ? draw : () => undefined,
+      query: (query: string): void => {
+        if (!options.answer) return;
+        flush();
+        const reply = answer(query, this.#state, options.answer.traits) ?? this.#ask(query);
+        if (reply) options.answer.reply(reply);
+      },
+    };
+    this.#scanner.push(bytes, { text: draw, sequence: (sequence) => route(sequence, size, routes) });
+    flush();
+    return text;
+  }
+
+  /**
+   * Cuts bytes into pieces that each take a short time whatever they hold, so that a writer can let other work in
+   * between. A few bytes of escape sequence can touch every cell.
+   */
+  *pieces(bytes: Uint8Array): Generator<Uint8Array> {
+    const { cols, rows } = this.size;
+    const dense = Math.min(2048, Math.max(16, Math.floor(4e6 / (cols * rows))));
+    for (let at = 0; at < bytes.length;) {
+      const plain = bytes.subarray(at, at + 16_384);
+      const escape = plain.indexOf(0x1b);
+      const piece = escape < 0 ? plain : plain.subarray(0, escape + dense);
+      at += piece.length;
+      yield piece;
+    }
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.#state.terminal.resize(cols, rows);
+  }
+
+  keyframe(kind: KeyframeKind): Uint8Array {
+    return join(encoder.encode(writeKeyframe(this.#state, kind)), this.#scanner.unfinished);
+  }
+
+  /** Replaces what shows with a keyframe. The scrollback stays, unless `dropScrollback`. */
+  restore(keyframe: Size & { data: Uint8Array }, dropScrollback = false): string {
+    const blank = undo(this.#state) + CLEAR + (dropScrollback ? '\x1b[3J' : '');
+    this.#state.internals.parse(blank);
+    this.#scanner = new Scanner();
+    this.resize(keyframe);
+    return blank + this.write(keyframe.data);
+  }
+
+  /** The text that brings a real terminal, in its default state, to this screen. */
+  repaint(): string {
+    return CLEAR + writeKeyframe(this.#state, 'screens');
+  }
+
+  /** The text that takes a real terminal from this state to its defaults, with the cursor on a fresh line. */
+  leave(): string {
+    const { internals } = this.#state;
+    const { cols, rows } = this.size;
+    const main = internals.grid(false);
+    let last = rows - 1;
+    while (last >= 0 && main.row(last).used(cols) === 0) last--;
+    return undo(this.#state) + (last < 0 ? moveTo(0, 0) : `${moveTo(last, 0)}\r\n`);
+  }
+
+  /** Wraps text that paints at absolute positions, so that a real terminal in this state stays in it. */
+  around(painting: string): string {
+    return `${suspend(this.#state)}${painting}\x1b[0m${resume(this.#state)}`;
+  }
+
+  /** The text that replaces one row of a real terminal with this screen's, cut to `cols`. */
+  paintRow(index: number, cols: number = this.size.cols): string {
+    const painter = new Painter(this.#state.internals);
+    painter.row(this.#state.internals.grid().row(index), Math.min(cols, this.size.cols));
+    painter.pen(PLAIN);
+    return `\r\x1b[2K${painter.text}`;
+  }
+
+  /** For a real terminal that is painted row by row: the settings that it needs to type and look like this one. */
+  get outward(): Setting {
+    const { settings, internals } = this.#state;
+    const all = [...settings.input, ...keyboardStack(internals.grid().keyboard), ...settings.looks];
+    return { on: turnOn(all), off: turnOff(all) };
+  }
+
+  #ask(query: string): string {
+    let reply = '';
+    const listener = this.#state.terminal.onData((data) => (reply += data));
+    this.#state.internals.parse(query);
+    listener.dispose();
+    return reply;
+  }
+}
