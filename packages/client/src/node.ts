@@ -1,4 +1,4 @@
-import { LIMITS, type Socket } from '@ptyline/protocol';
+import { LIMITS } from '@ptyline/protocol';
 import { connectTo } from '@ptyline/system';
 import WebSocket from 'ws';
 import { Client, type ClientOptions } from './client.ts';
@@ -9,8 +9,8 @@ const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 
 /** `path` is the relay's socket for clients, or the one for hosts. */
 export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' = 'socket'): Client {
-  const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
-  return new Client({ ...options, address: url, open: () => new WebSocket(address, SOCKET) as Socket });
+  const address = `${url.replace(/^http/, 'ws') }/api/v1/${path}`;
+  return new Client({ ...options, address: url, open: () => new WebSocket(address, SOCKET) });
 }
 
 /** `prepare` runs before each attempt, and may start the host. */
@@ -20,7 +20,7 @@ export function connectToHost(socketPath: string, options: Options & { prepare?:
     address: "this machine's host",
     async open() {
       await options.prepare?.();
-      return new WebSocket('ws://host/', { ...SOCKET, createConnection: () => connectTo(socketPath) }) as Socket;
+      return new WebSocket('ws://host/', { ...SOCKET, createConnection: () => connectTo(socketPath) });
     },
   });
 }

@@ -9,6 +9,7 @@ export {
   concatBytes, decodeFrame, encodeFrame, endOf,
   type Frame, type InputFrame, type Keyframe, type KeyframeKind, type KeyframePart, type Receipt, type StreamFrame, type StreamItem,
 } from './frames.ts';
+export { newId } from './ids.ts';
 export { LIMITS, PROTOCOL_VERSION } from './limits.ts';
 export {
   HOST_CALLS, journalEvent, RELAY_CALLS, sessionReport,

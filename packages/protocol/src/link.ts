@@ -37,7 +37,7 @@ export const forwardedCall = z.object({
   newId: s.id.optional(),
   /** For `session.start`: the live session that the caller may replace. */
   replaces: s.id.optional(),
-  /** For `session.restart`: the caller's warrant on the new session. */
+  /** With `newId`: the caller as vouched for on the new session, where `actor` is vouched for on the one it replaces. */
   newActor: vouched.optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
@@ -52,6 +52,8 @@ export const HOST_CALLS = {
   forward: { input: forwardedCall, output: z.unknown() },
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
+  /** Answers once the relay has every event so far, typing in progress included. */
+  'journal.flush': { input: s.empty, output: s.empty },
   'lease.revoke': { input: session.extend({ id: z.string() }), output: s.empty },
   'view.drop': { input: z.object({ channel: z.uint32(), reason: z.string() }), output: s.empty },
   /** Starts the session's one live stream, and answers with the cursor of its first frame. */
@@ -71,11 +73,11 @@ export const RELAY_CALLS = {
   /** After `hello`: every session that the relay is meant to know. */
   sync: {
     input: z.object({ platform: s.text(64), version: s.text(64), sessions: z.array(sessionReport) }),
-    output: z.object({ name: z.string() }),
+    output: s.empty,
   },
   'session.changed': { input: sessionReport, output: s.empty },
   'session.removed': { input: session, output: s.empty },
-  /** Events in order. The relay stores each `seq` of a journal once, however often it is sent. */
+  /** Events in order. `journal` names the host process that wrote them; the relay stores each of its `seq` once. */
   journal: { input: z.object({ journal: s.id, events: z.array(journalEvent).max(1000) }), output: s.empty },
 } as const;
 

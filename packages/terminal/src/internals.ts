@@ -271,7 +271,7 @@ function keyOf({ id = '', uri }: Link): string {
 }
 
 function penOf({ fg, bg, extended }: Attributes): Pen {
-  return { fg, bg: bg & ~HAS_EXTENDED, underline: extended._ext, link: extended.urlId };
+  return { fg: fg >>> 0, bg: bg & ~HAS_EXTENDED, underline: extended._ext, link: extended.urlId };
 }
 
 function charsetsOf(tables: Charset[], level: number): Charsets {

@@ -68,12 +68,17 @@ export class Fanout {
   #shared: { keyframe: Keyframe; at: number } | null = null;
   /** Bytes beyond the flood rate, up to twice the keyframe interval's worth past `burst`. */
   #excess = { bytes: 0, at: 0 };
-  #cancelTick: (() => void) | null = null;
+  #ticking = false;
 
   constructor(source: Source, clock: Clock, cursor: number) {
     this.#source = source;
     this.#clock = clock;
     this.#backlog = new Backlog(cursor);
+  }
+
+  /** The end of what it has been fed. */
+  get cursor(): number {
+    return this.#backlog.end;
   }
 
   /** The cursor up to which the pacing subscriber has been served, and its window; null while nobody paces. */
@@ -248,9 +253,10 @@ export class Fanout {
       behind ||= needs !== null || cursor < end;
     }
     this.#backlog.dropBefore(Math.max(needed, end - FLOW.burst));
-    if (behind) {
-      this.#cancelTick ??= this.#clock.after(FLOW.keyframeInterval / 2, () => {
-        this.#cancelTick = null;
+    if (behind && !this.#ticking) {
+      this.#ticking = true;
+      this.#clock.after(FLOW.keyframeInterval / 2, () => {
+        this.#ticking = false;
         this.#serveAll();
       });
     }

@@ -1,0 +1,44 @@
+/** How the CLI starts the services, which it loads as separate bundles and never imports. */
+import type { Environment, Home } from './home.ts';
+
+export interface HostLaunch {
+  home: Home;
+  env: Environment;
+  onDemand: boolean;
+  join: { url: string; code: string } | undefined;
+  /** The host has closed itself, on request or for having nothing to do. */
+  stopped(this: void): void;
+}
+
+export interface RunningHost {
+  hostId: string | null;
+  /** Resolves once the relay has the host, or at once if it has no relay. Rejects if the relay refuses it. */
+  online: Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface RelayLaunch {
+  home: Home;
+  env: Environment;
+  port: number | undefined;
+  listen: string | undefined;
+  publicUrl: string | undefined;
+}
+
+export interface RunningRelay {
+  relayId: string;
+  /** For people, and for programs on this machine. */
+  url: string;
+  localUrl: string;
+  port: number;
+  /** It has just created its owner. */
+  firstRun: boolean;
+  /** Whoever runs the relay has its keys, so these ask for no other proof. Each is audited. */
+  owner: {
+    loginLink(): Promise<string>;
+    login(): Promise<{ token: string; expiresAt: string; refreshToken: string }>;
+    /** Null if `hostId` is still enrolled here. */
+    enrolmentCode(hostId: string | undefined): Promise<string | null>;
+  };
+  close(): Promise<void>;
+}

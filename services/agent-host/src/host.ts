@@ -1,0 +1,87 @@
+import { once } from 'node:events';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { post } from '@ptyline/client';
+import { PtylineError, type Actor } from '@ptyline/protocol';
+import { osUser, readEnrolment, toName, writeEnrolment, type Enrolment, type Environment, type Home } from '@ptyline/system';
+import type { Logger } from 'pino';
+import { Journal } from './journal.ts';
+import { createSessionCalls, type SessionCalls } from './session-calls.ts';
+import { Sessions } from './sessions.ts';
+import type { Settings } from './settings.ts';
+import { Tickets } from './tickets.ts';
+import { Uplink } from './uplink.ts';
+
+const JOIN_TIMEOUT = 15_000;
+
+export interface HostOptions {
+  home: Home;
+  env: Environment;
+  settings: Settings;
+  logger: Logger;
+  holderScript: string;
+  /** A command started it, for itself, in the background. */
+  onDemand: boolean;
+  /** Asked for by `host stop`. */
+  stop(): void;
+}
+
+/** This machine's host: its sessions, its journal and, once enrolled, its uplink. */
+export class Host {
+  readonly options: HostOptions;
+  readonly journal: Journal;
+  readonly sessions: Sessions;
+  readonly tickets = new Tickets();
+  readonly calls: SessionCalls;
+  uplink: Uplink | null = null;
+
+  constructor(options: HostOptions) {
+    const { home, env, settings, logger, holderScript } = (this.options = options);
+    this.journal = new Journal(join(home.host, 'journal.jsonl'), logger);
+    this.sessions = new Sessions({ directory: join(home.host, 'sessions'), journal: this.journal, holderScript, env, settings, logger });
+    this.calls = createSessionCalls(this.sessions, this.tickets);
+  }
+
+  get enrolment(): Enrolment | null {
+    return this.uplink?.enrolment ?? null;
+  }
+
+  get name(): string {
+    return this.enrolment?.name ?? toName(hostname().split('.')[0] ?? '', 'host');
+  }
+
+  /** Whoever reaches the socket. To the lease they are the host's owner, so that its owner is never locked out. */
+  get localActor(): Actor {
+    return { id: this.enrolment?.ownerId ?? 'local', name: osUser(this.options.env).name, kind: 'local' };
+  }
+
+  async open(): Promise<void> {
+    await this.sessions.adopt();
+    const enrolment = readEnrolment(this.options.home);
+    if (enrolment) this.#dial(enrolment);
+  }
+
+  /** Enrols with a relay, in place of any other, and waits until the host is online there. */
+  async join(url: string, code: string): Promise<Enrolment> {
+    const enrolment = { ...(await post(url, 'host.redeem', { code })), url };
+    writeEnrolment(this.options.home, enrolment);
+    await once(this.#dial(enrolment), 'online', { signal: AbortSignal.timeout(JOIN_TIMEOUT) }).catch(() => {
+      throw new PtylineError('unreachable', `The host is enrolled, and cannot open a WebSocket to ${url}. Check that any proxy passes WebSockets.`);
+    });
+    return enrolment;
+  }
+
+  /** Hands the relay the last events if it is there. The sessions keep running. */
+  async close(): Promise<void> {
+    for (const session of this.sessions.all) session.typing.flush();
+    await Promise.race([this.uplink?.upload(), once(AbortSignal.timeout(1000), 'abort')]);
+    this.uplink?.close();
+    for (const session of this.sessions.all) session.close();
+  }
+
+  #dial(enrolment: Enrolment): Uplink {
+    this.uplink?.close();
+    const { sessions, journal, calls } = this;
+    return (this.uplink = new Uplink({ enrolment, sessions, journal, calls, logger: this.options.logger }));
+  }
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { toPtylineError, type JournalEvent } from '@ptyline/protocol';
+import { readIfPresent, replaceFile } from '@ptyline/system';
+import type { Logger } from 'pino';
+import { SYSTEM } from './session/lease.ts';
+
+/** Events kept for `audit --local` after the relay has them, and events kept for a relay that stays away. */
+const KEPT = 10_000;
+const MOST_UNSENT = 200_000;
+
+export interface Entry extends JournalEvent {
+  /** The host process that wrote it. With `seq` it tells the relay which events it already has. */
+  journal: string;
+  /** The enrolment whose relay is to get it. */
+  sharedAs: string | null;
+}
+
+type Line = Entry | { sent: number };
+
+/** The host's events, as lines of JSON on disk, until and after its relay has them. */
+export class Journal {
+  /** Called after each new event. */
+  appended: () => void = () => undefined;
+  readonly #path: string;
+  readonly #logger: Logger;
+  readonly #id = randomUUID();
+  #entries: Entry[] = [];
+  #sent = 0;
+  #compactAt = 2 * KEPT;
+  /** The file is behind, or has a broken line, and needs writing whole. */
+  #stale = false;
+
+  constructor(path: string, logger: Logger) {
+    this.#path = path;
+    this.#logger = logger;
+    const lines = readIfPresent(path)?.toString().split('\n') ?? [];
+    lines.forEach((text, index) => {
+      try {
+        const line = text ? (JSON.parse(text) as Line) : null;
+        if (line && 'sent' in line) this.#sent = line.sent;
+        else if (line) this.#entries.push(line);
+      } catch {
+        logger.warn(`Line ${index + 1} of ${path} is cut or damaged, and is skipped.`);
+      }
+    });
+    this.#stale = Boolean(lines.at(-1));
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#entries;
+  }
+
+  append(event: Omit<JournalEvent, 'seq' | 'at'>, sharedAs: string | null): void {
+    const seq = Math.max(this.#sent, this.#entries.at(-1)?.seq ?? 0) + 1;
+    const entry = { seq, at: new Date().toISOString(), ...event, journal: this.#id, sharedAs };
+    this.#entries.push(entry);
+    this.#write(entry);
+    if (this.#entries.length > this.#compactAt) this.#compact(sharedAs);
+    this.appended();
+  }
+
+  /** The next events for the relay of one enrolment, all from one host process. */
+  unsent(hostId: string, most: number): Entry[] {
+    const from = this.#entries.findLastIndex(({ seq }) => seq <= this.#sent) + 1;
+    const waiting = this.#entries.slice(from).filter(({ sharedAs }) => sharedAs === hostId).slice(0, most);
+    return waiting.filter(({ journal }) => journal === waiting[0]?.journal);
+  }
+
+  markSent(seq: number): void {
+    this.#sent = seq;
+    this.#write({ sent: seq });
+  }
+
+  #compact(sharedAs: string | null): void {
+    const old = this.#entries.slice(0, -KEPT).filter((entry) => entry.sharedAs && entry.seq > this.#sent);
+    const dropped = old.splice(0, Math.max(0, old.length - MOST_UNSENT)).length;
+    this.#entries = [...old, ...this.#entries.slice(-KEPT)];
+    this.#compactAt = this.#entries.length + KEPT;
+    this.#stale = true;
+    if (dropped > 0) this.append({ actor: SYSTEM, action: 'host.gap', outcome: 'ok', session: null, details: { events: dropped } }, sharedAs);
+  }
+
+  /** An event that cannot be written is still sent, and is written with the next one that can. */
+  #write(line: Line): void {
+    const asText = (each: Line): string => `${JSON.stringify(each)}\n`;
+    try {
+      if (this.#stale) replaceFile(this.#path, [...this.#entries, { sent: this.#sent }].map(asText).join(''));
+      else appendFileSync(this.#path, asText(line), { mode: 0o600 });
+      this.#stale = false;
+    } catch (error) {
+      if (!this.#stale) this.#logger.error({ reason: toPtylineError(error).message }, 'cannot write the journal');
+      this.#stale = true;
+    }
+  }
+}

@@ -1,0 +1,45 @@
+/** The host's entry point. The CLI loads it for `ptyline host`. */
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { lockDirectory, type HostLaunch, type RunningHost } from '@ptyline/system';
+import pino from 'pino';
+import { Host } from './host.ts';
+import { serveLocalSocket } from './local-socket.ts';
+import { readSettings } from './settings.ts';
+
+/** A host that a command started ends once it has had no sessions, clients or relay for about this long. */
+const IDLE_EXIT = 30_000;
+
+export async function start({ home, env, onDemand, join, stopped }: HostLaunch): Promise<RunningHost> {
+  const settings = readSettings(env);
+  // A log that cannot be written must not stop the host.
+  const logger = pino({ name: 'host', level: settings.logLevel, base: {} }, pino.destination({ dest: 2, sync: true }).on('error', () => undefined));
+  await lockDirectory(home.host, 'host');
+  // The directory that it was started in may be deleted or unmounted.
+  process.chdir(home.root);
+
+  const close = async (): Promise<void> => {
+    socket.close();
+    await host.close();
+    logger.info('stopped; the sessions keep running');
+  };
+  const stop = (): void => void close().then(stopped);
+  const host = new Host({ home, env, settings, logger, onDemand, stop, holderScript: fileURLToPath(new URL('holder.cjs', import.meta.url)) });
+  await host.open();
+  const socket = await serveLocalSocket(host);
+
+  if (onDemand) {
+    let wasIdle = false;
+    setInterval(() => {
+      const idle = !host.enrolment && host.sessions.all.length === 0 && socket.clients === 0;
+      if (idle && wasIdle) stop();
+      wasIdle = idle;
+    }, IDLE_EXIT / 2);
+  }
+  if (join) await host.join(join.url, join.code);
+
+  const { uplink } = host;
+  const refused = async (): Promise<never> => Promise.reject((await once(uplink as NonNullable<typeof uplink>, 'refused'))[0] as Error);
+  const online = !uplink || uplink.online ? Promise.resolve() : Promise.race([once(uplink, 'online'), refused()]).then(() => undefined);
+  return { hostId: host.enrolment?.hostId ?? null, online, close };
+}

@@ -1,0 +1,151 @@
+import { hasCode, PtylineError, type Parsed, type Traits, type Vouched } from '@ptyline/protocol';
+import { deadline, step, SYSTEM, type Claim, type Lease, type LeaseAction } from './lease.ts';
+import type { Stored } from './store.ts';
+
+export interface Caller {
+  actor: Vouched;
+  can: { control: boolean; manage: boolean };
+}
+
+export interface View {
+  id: string;
+  actor: Vouched;
+  client: string;
+  readOnly: boolean;
+  cols: number;
+  rows: number;
+  traits: Traits;
+  /** The host is dropping this view. */
+  end(error: PtylineError): void;
+}
+
+export interface ControlEvents {
+  journal(actor: Vouched, action: string, details: Record<string, unknown>, outcome?: 'refused'): void;
+  /** The lease or the views have changed, and must be stored before anyone is told. */
+  changed(newEpoch: boolean): void;
+}
+
+const MOST_VIEWS = 1000;
+
+/** One session's views and lease. It gives the lease's rules a clock, and tells them who is present. */
+export class Control {
+  readonly #stored: Stored;
+  readonly #events: ControlEvents;
+  #views: View[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(stored: Stored, events: ControlEvents) {
+    this.#stored = stored;
+    this.#events = events;
+  }
+
+  get lease(): Lease {
+    return this.#stored.lease;
+  }
+
+  get views(): readonly View[] {
+    return this.#views;
+  }
+
+  /** The one view that sets the size, paces and may type. */
+  get controllingView(): View | undefined {
+    const { holder } = this.lease;
+    return holder ? this.#viewOf(holder) : undefined;
+  }
+
+  /** Takes over from an earlier host. If the holder has seen a later epoch than was stored, nobody keeps the lease. */
+  resume(holderEpoch: number): void {
+    for (const { actor, client } of this.#stored.views) this.#events.journal(actor, 'session.detach', { client, reason: 'the host stopped' });
+    if (holderEpoch > this.lease.epoch) {
+      this.#stored.lease = { ...this.lease, epoch: holderEpoch + 1, holder: null };
+      this.#events.journal(SYSTEM, 'lease.lapse', { reason: 'it could not be stored', epoch: holderEpoch + 1 });
+    }
+    this.#settle(true);
+  }
+
+  apply(action: LeaseAction): void {
+    const before = this.lease;
+    const { lease, events } = step(before, action, Date.now());
+    this.#stored.lease = lease;
+    if (events.length > 0 || action.type === 'revoke' || action.type === 'request') this.#settle(lease.epoch !== before.epoch);
+    else if (lease.holder?.absentSince !== null) this.#schedule();
+    for (const { actor, action: name, details } of events) this.#events.journal(actor, name, details);
+  }
+
+  /** A claim for one of the actor's own views, or for none. */
+  claim(actor: Vouched, view: string | undefined): Claim {
+    const claim = { actor, view: view ?? null };
+    if (view && !this.#viewOf(claim)) throw new PtylineError('forbidden', 'That view is not yours, is read-only, or is no longer attached.');
+    return claim;
+  }
+
+  /** Whom a grant to `actor` is for: the view that asked, or else their newest. */
+  grantee(actor: Vouched): Claim {
+    const asked = this.lease.requests.find((request) => request.actor.id === actor.id);
+    const view = (asked && this.#viewOf(asked)) ?? this.#views.findLast((each) => each.actor.id === actor.id && !each.readOnly);
+    return { actor: { ...actor, credential: (view ?? asked)?.actor.credential }, view: view?.id ?? asked?.view ?? null };
+  }
+
+  attach(view: View, { can }: Caller, take: Parsed<'view.attach'>['take']): void {
+    const twin = this.#views.find(({ id }) => id === view.id);
+    if (twin && twin.actor.id !== view.actor.id) throw new PtylineError('forbidden', "That view id is someone else's.");
+    if (this.#views.length >= MOST_VIEWS) throw new PtylineError('busy', `A session has at most ${MOST_VIEWS} views.`);
+    twin?.end(new PtylineError('conflict', 'This view was opened again somewhere else.'));
+    this.#views.push(view);
+    this.#events.journal(view.actor, 'session.attach', { client: view.client, ...(view.readOnly && { readOnly: true }) });
+    this.#settle(false);
+
+    const { holder } = this.lease;
+    const own = holder?.actor.id === view.actor.id;
+    const wanted = { no: false, free: !holder || (own && !this.controllingView), own: !holder || own, force: true }[take];
+    if (!wanted || view.readOnly || !can.control) return;
+    try {
+      this.apply({ type: 'take', by: { actor: view.actor, view: view.id }, force: take === 'force', manages: can.manage });
+    } catch (error) {
+      if (!hasCode(error, 'forbidden')) throw error;
+      this.#events.journal(view.actor, 'lease.take', { code: error.code, reason: error.message }, 'refused');
+    }
+  }
+
+  /** `reason` is absent where the person left on purpose, which also withdraws their view's request. */
+  detach(view: View, reason?: string): void {
+    if (!this.#views.includes(view)) return;
+    if (!reason && this.lease.requests.some((request) => this.#viewOf(request) === view)) this.apply({ type: 'release', by: view.actor });
+    this.#views = this.#views.filter((each) => each !== view);
+    this.#events.journal(view.actor, 'session.detach', { client: view.client, ...(reason && { reason }) });
+    this.#settle(false);
+  }
+
+  /** The program has ended, so there is nothing left to control. */
+  clear(): void {
+    this.#stored.lease = { epoch: this.lease.epoch + 1, holder: null, requests: [] };
+    this.#settle(true);
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+  }
+
+  #viewOf({ actor, view }: Claim): View | undefined {
+    return this.#views.find((each) => each.id === view && each.actor.id === actor.id && !each.readOnly);
+  }
+
+  #settle(newEpoch: boolean): void {
+    const present = this.#views.some(({ actor, readOnly }) => actor.id === this.lease.holder?.actor.id && !readOnly);
+    this.#stored.lease = step(this.lease, { type: 'presence', present }, Date.now()).lease;
+    this.#stored.views = this.#views.map(({ id, actor, client }) => ({ id, actor, client }));
+    this.#schedule();
+    this.#events.changed(newEpoch);
+  }
+
+  /** Typing only ever moves the deadline later, so a timer that fires early just sets the next. */
+  #schedule(): void {
+    clearTimeout(this.#timer);
+    const wait = deadline(this.lease) - Date.now();
+    if (wait === Infinity) return;
+    this.#timer = setTimeout(() => {
+      this.apply({ type: 'tick' });
+      this.#schedule();
+    }, Math.min(Math.max(1, wait), 60_000));
+  }
+}

@@ -1,0 +1,70 @@
+import { LIMITS, type Frame, type InputFrame, type Receipt, type Vouched } from '@ptyline/protocol';
+import type { FromHolder } from '../holder/protocol.ts';
+import type { Control, View } from './control.ts';
+import type { HolderLink } from './holder-link.ts';
+import type { Typing } from './typing.ts';
+
+type ReceiptFrame = Extract<Frame, { type: 'receipt' }>;
+
+/** An epoch that no holder has, so that it acknowledges a repeat and refuses anything new. */
+const NO_EPOCH = -1;
+/** One journal event covers a view's refused input for this long. */
+const REFUSAL_QUIET = 5000;
+
+/** The way from a controller to the PTY, and back for the holder's receipts. */
+export class InputPath {
+  readonly #link: HolderLink | null;
+  readonly #control: Control;
+  readonly #typing: Typing;
+  readonly #refused: (actor: Vouched, receipt: Receipt) => void;
+  /** Writers with input at the holder, and the last `seq` of each. */
+  readonly #writers = new Map<number, { actor: Vouched; seq: number; answer(frame: ReceiptFrame): void }>();
+  readonly #lastRefusal = new WeakMap<View, number>();
+
+  constructor(link: HolderLink | null, control: Control, typing: Typing, refused: (actor: Vouched, receipt: Receipt) => void) {
+    this.#link = link;
+    this.#control = control;
+    this.#typing = typing;
+    this.#refused = refused;
+  }
+
+  fromView(view: View, frame: InputFrame, answer: (frame: ReceiptFrame) => void): void {
+    const controls = this.#control.controllingView === view && frame.epoch === this.#control.lease.epoch;
+    const late = performance.now() - frame.at > LIMITS.inputAge;
+    // The lease has the warrant under which this person may type; the view's may be from when they only watched.
+    this.#send((controls && this.#control.lease.holder?.actor) || view.actor, { ...frame, epoch: controls ? frame.epoch : NO_EPOCH, late }, (receipt) => {
+      answer(receipt);
+      if (receipt.receipt !== 'not_controller' && receipt.receipt !== 'late') return;
+      if (performance.now() - (this.#lastRefusal.get(view) ?? -Infinity) < REFUSAL_QUIET) return;
+      this.#lastRefusal.set(view, performance.now());
+      this.#refused(view.actor, receipt.receipt);
+    });
+  }
+
+  /** For a call from the lease's holder. Repeating `writer` types nothing again. */
+  async fromCall(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
+    let outcome = 'ended' as Receipt;
+    this.#send(actor, { epoch: this.#control.lease.epoch, writer, seq: 1, late: false, data }, ({ receipt }) => (outcome = receipt));
+    await this.#link?.sync();
+    this.#typing.flush();
+    return outcome;
+  }
+
+  receipt({ writer, seq, receipt, bytes }: Extract<FromHolder, { type: 'receipt' }>): void {
+    const sender = this.#writers.get(writer);
+    if (!sender) return;
+    if (seq >= sender.seq) this.#writers.delete(writer);
+    this.#typing.written(sender.actor, bytes);
+    sender.answer({ type: 'receipt', writer, seq, receipt });
+  }
+
+  #send(actor: Vouched, { epoch, writer, seq, late, data }: Omit<InputFrame, 'type' | 'at'> & { late: boolean }, answer: (frame: ReceiptFrame) => void): void {
+    if (!this.#link?.open) return answer({ type: 'receipt', writer, seq, receipt: 'ended' });
+    if ((this.#writers.get(writer)?.actor.id ?? actor.id) !== actor.id) return answer({ type: 'receipt', writer, seq, receipt: 'not_controller' });
+    const accepted = epoch !== NO_EPOCH && !late;
+    if (accepted) this.#typing.begin(actor);
+    this.#link.send({ type: 'input', epoch, writer, seq, late }, accepted ? data : undefined);
+    this.#writers.set(writer, { actor, seq, answer });
+    if (accepted) this.#control.apply({ type: 'active' });
+  }
+}

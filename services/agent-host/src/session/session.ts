@@ -1,0 +1,259 @@
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PtylineError, toPtylineError, type Actor, type SessionReport, type Traits, type Vouched } from '@ptyline/protocol';
+import type { Logger } from 'pino';
+import type { Hello } from '../holder/protocol.ts';
+import type { Journal } from '../journal.ts';
+import { decodeRecord, type Size } from '../log/records.ts';
+import type { Settings } from '../settings.ts';
+import { Control, type View } from './control.ts';
+import type { HolderLink } from './holder-link.ts';
+import { InputPath } from './input.ts';
+import { SYSTEM } from './lease.ts';
+import { saveStored, type Stored } from './store.ts';
+import { Stream } from './stream.ts';
+import { Typing } from './typing.ts';
+
+/** Between HUP and TERM, and KILL. */
+const STOP_GRACE = 2000;
+/** A program that sets its title in a loop must not flood everyone with reports. */
+const REPORT_INTERVAL = 100;
+
+export interface SessionOptions {
+  directory: string;
+  stored: Stored;
+  holder: { link: HolderLink; hello: Hello } | null;
+  settings: Settings;
+  journal: Journal;
+  logger: Logger;
+  /** The starter's terminal, which answers queries until there is a controlling view. */
+  traits?: Traits | undefined;
+  changed(session: Session): void;
+}
+
+/** One session on its host: it ties the holder, the stream, the lease and the journal together. */
+export class Session {
+  readonly stored: Stored;
+  readonly stream: Stream;
+  readonly control: Control;
+  readonly input: InputPath;
+  readonly typing: Typing;
+  readonly #options: SessionOptions;
+  readonly #link: HolderLink | null;
+  #traits: Traits;
+  /** The last size sent to the holder, which the screen has not always reached yet. */
+  #size: Size | null = null;
+  #sizedBy: View | undefined;
+  #problems = { log: null as string | null, state: null as string | null };
+  #reporting: 'idle' | 'soon' | 'resting' | 'again' = 'idle';
+  #closed = false;
+
+  constructor(options: SessionOptions) {
+    const { directory, stored, holder, settings, logger } = (this.#options = options);
+    this.stored = stored;
+    this.#link = holder?.link ?? null;
+    this.#traits = options.traits ?? {};
+    this.#problems.log = holder?.hello.problem ?? null;
+    this.stream = new Stream(directory, settings, logger, {
+      credit: (cursor) => this.#link?.send({ type: 'credit', cursor }),
+      reply: (text) => this.#link?.send({ type: 'reply' }, Buffer.from(text)),
+      traits: () => (this.#traits = this.control.controllingView?.traits ?? this.#traits),
+      changed: () => this.#streamChanged(),
+      gap: (details) => this.journal(SYSTEM, 'session.gap', details),
+    });
+    this.typing = new Typing(stored.typing, holder?.hello.inputBytes, {
+      journal: (actor, details) => this.#append(actor, 'session.input', details, 'ok'),
+      save: () => this.save(false),
+    });
+    this.control = new Control(stored, {
+      journal: (...event) => this.journal(...event),
+      changed: (newEpoch) => this.#controlChanged(newEpoch),
+    });
+    this.input = new InputPath(this.#link, this.control, this.typing, (actor, receipt) => {
+      this.journal(actor, 'session.input', { code: receipt === 'late' ? 'input_late' : 'lease_held' }, 'refused');
+    });
+  }
+
+  get id(): string {
+    return this.stored.id;
+  }
+
+  get alive(): boolean {
+    return !this.stream.exit;
+  }
+
+  /** Rebuilds the screen and the lease, and goes live. */
+  async open(): Promise<void> {
+    const hello = this.#options.holder?.hello;
+    this.typing.flush();
+    this.control.resume(hello?.epoch ?? 0);
+    await this.stream.replay(hello?.stored ?? Infinity, hello?.cursor ?? 0);
+    if (!this.#link) return this.stream.lose();
+    this.#link.listen({
+      message: (message, data) => {
+        const record = message.type === 'record' ? decodeRecord(data)?.record : undefined;
+        if (record) this.stream.push(record);
+        else if (message.type === 'receipt') this.input.receipt(message);
+        else if (message.type === 'spool') this.#setProblem('log', message.problem);
+      },
+      closed: () => void this.#holderGone(),
+    });
+    await this.settled();
+  }
+
+  /** Resolves once the screen shows the effect of everything sent to the holder so far. */
+  async settled(): Promise<void> {
+    await this.#link?.sync();
+    await this.stream.caughtUp();
+  }
+
+  resize(size: Size): void {
+    const { cols, rows } = this.#size ?? this.stream.screen.size;
+    if (size.cols === cols && size.rows === rows) return;
+    this.#size = { cols: size.cols, rows: size.rows };
+    this.#link?.send({ type: 'resize', ...this.#size });
+  }
+
+  mustBeAlive(): void {
+    if (!this.alive) throw new PtylineError('session_ended', `The program in ${this.stored.name} has ended. Start it again with: ptyline restart -s ${this.stored.name}`);
+  }
+
+  journal(actor: Vouched, action: string, details: Record<string, unknown> = {}, outcome: 'ok' | 'refused' = 'ok'): void {
+    // Typing that is still open came first.
+    if (outcome === 'ok') this.typing.flush();
+    this.#append(actor, action, details, outcome);
+  }
+
+  /** A failure stops nothing: the holder has the epoch too, and a later host frees a lease that it finds outdated. */
+  save(flush: boolean): void {
+    if (this.#closed) return;
+    try {
+      saveStored(this.#options.directory, this.stored, flush);
+      this.#setProblem('state', null);
+    } catch (error) {
+      this.#setProblem('state', toPtylineError(error).message);
+    }
+  }
+
+  /** Tells the host's clients, after the answer to the call that made the change. */
+  announce(): void {
+    if (this.#reporting === 'soon') return;
+    this.#reporting = 'soon';
+    setImmediate(() => {
+      this.#reporting = 'resting';
+      if (!this.#closed) this.#options.changed(this);
+      setTimeout(() => {
+        if (this.#reporting === 'again') this.announce();
+        else if (this.#reporting === 'resting') this.#reporting = 'idle';
+      }, REPORT_INTERVAL).unref();
+    });
+  }
+
+  report(): SessionReport {
+    const { id, name, command, cwd, pid, createdAt, endedAt, restarts, leaseCursor } = this.stored;
+    const { screen, position, exit } = this.stream;
+    const { epoch, holder, requests } = this.control.lease;
+    const { log, state } = this.#problems;
+    return {
+      id, name, command, cwd, pid, createdAt, endedAt, restarts, epoch, ...screen.size,
+      state: !exit ? 'running' : exit.exitCode === null && exit.signal === null ? 'lost' : 'exited',
+      alive: !exit,
+      exitCode: exit?.exitCode ?? null,
+      signal: exit?.signal ?? null,
+      cursor: screen.cursor,
+      title: screen.title,
+      outputBytes: position.offset,
+      logCursor: this.stream.fanout.cursor,
+      warning: (log && `Its output is not being logged: ${log}.`) ?? (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ?? this.stream.warning,
+      controller: holder && { ...plain(holder.actor), view: holder.view, until: holder.until ? new Date(holder.until).toISOString() : null, sinceCursor: leaseCursor },
+      requests: requests.map(({ actor, at }) => ({ ...plain(actor), at: new Date(at).toISOString() })),
+      views: this.control.views.map((view) => ({ id: view.id, actor: plain(view.actor), client: view.client, readOnly: view.readOnly })),
+      claims: [holder, holder?.returnTo, ...requests].flatMap((claim) => (claim && claim.actor.kind !== 'local' ? [{ id: claim.actor.id, credential: claim.actor.credential }] : [])),
+    };
+  }
+
+  /** Ends the program and everything in its process group. */
+  async terminate(): Promise<void> {
+    const { pid } = this.stored;
+    if (!this.alive || !pid) return;
+    const graceEnds = performance.now() + STOP_GRACE;
+    for (const signal of ['SIGHUP', 'SIGTERM', 'SIGCONT'] as const) signalGroup(pid, signal);
+    await this.stream.until(() => !this.alive, STOP_GRACE);
+    while (signalGroup(pid, 0) && performance.now() < graceEnds) await sleep(20);
+    signalGroup(pid, 'SIGKILL');
+    await this.stream.until(() => !this.alive, STOP_GRACE);
+  }
+
+  /** Ends its views and deletes its files. */
+  remove(why: PtylineError): void {
+    for (const view of this.control.views) view.end(why);
+    this.#link?.send({ type: 'quit' });
+    this.close();
+    rmSync(this.#options.directory, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  /** Lets go of the session, which keeps running. */
+  close(): void {
+    this.typing.flush();
+    this.#closed = true;
+    this.control.close();
+    this.stream.close();
+    this.#link?.close();
+  }
+
+  /** A holder stores a record before it sends it, so the disk may have more. */
+  async #holderGone(): Promise<void> {
+    await this.stream.caughtUp();
+    if (this.alive && !this.#closed) await this.stream.replay(Infinity, Infinity).catch(() => undefined);
+    this.stream.lose();
+  }
+
+  #append(actor: Vouched, action: string, details: Record<string, unknown>, outcome: 'ok' | 'refused'): void {
+    const { id, name, sharedAs } = this.stored;
+    this.#options.journal.append({ actor, action, details, outcome, session: { id, name, cursor: this.stream.position.cursor } }, sharedAs);
+  }
+
+  #controlChanged(newEpoch: boolean): void {
+    if (newEpoch) this.stored.leaseCursor = this.stream.position.cursor;
+    this.save(newEpoch);
+    if (newEpoch) this.#link?.send({ type: 'epoch', epoch: this.control.lease.epoch });
+    const view = this.control.controllingView;
+    if (view && view !== this.#sizedBy) this.resize(view);
+    this.#sizedBy = view;
+    this.announce();
+  }
+
+  #streamChanged(): void {
+    const { exit, lastAt } = this.stream;
+    if (exit && !this.stored.endedAt && !this.#closed) {
+      const lost = exit.exitCode === null && exit.signal === null;
+      this.stored.endedAt = new Date(lost ? Date.now() : lastAt).toISOString();
+      this.journal(SYSTEM, lost ? 'session.lost' : 'session.exit', lost ? {} : { ...exit });
+      this.control.clear();
+    } else if (this.#reporting === 'idle') {
+      this.announce();
+    } else if (this.#reporting === 'resting') {
+      this.#reporting = 'again';
+    }
+  }
+
+  #setProblem(kind: 'log' | 'state', problem: string | null): void {
+    if (this.#problems[kind] === problem) return;
+    this.#problems[kind] = problem;
+    if (problem) this.#options.logger.warn({ problem }, `cannot store a session's ${kind}`);
+    this.announce();
+  }
+}
+
+export function plain({ id, name, kind }: Vouched): Actor {
+  return { id, name, kind };
+}
+
+/** False if the group is gone. */
+function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,243 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { Fanout, systemClock, toPtylineError, type Keyframe, type KeyframeKind } from '@ptyline/protocol';
+import type { Screen, Traits } from '@ptyline/terminal';
+import { headlessScreen } from '@ptyline/terminal/headless';
+import type { Logger } from 'pino';
+import { LogReader, toStreamItem } from '../log/reader.ts';
+import { jsonOf, positionAfter, type Exit, type Gap, type LogRecord, type Position, type Size } from '../log/records.ts';
+import type { Settings } from '../settings.ts';
+import { loadCheckpoint, saveCheckpoint } from './store.ts';
+
+const KiB = 1024;
+/** How long one session may parse before the others get a turn. */
+const TURN = 8;
+/** The holder may read about this many milliseconds of parsing ahead. */
+const CREDIT = { ms: 20, least: 8 * KiB, initial: 32 * KiB, most: 512 * KiB };
+/** A checkpoint follows much output, though not too often, or some output and then quiet. */
+const CHECKPOINT = { busyBytes: 4096 * KiB, busyMs: 2000, quietBytes: 64 * KiB, quietMs: 3000 };
+
+export interface StreamEvents {
+  credit(cursor: number): void;
+  reply(text: string): void;
+  traits(): Traits;
+  /** The size, title, exit or warning has changed. */
+  changed(): void;
+  gap(gap: { bytes: number; reason: string }): void;
+}
+
+/** Follows one session's log: it keeps the canonical screen, feeds the views, and paces the holder. */
+export class Stream {
+  readonly screen: Screen;
+  readonly log: LogReader;
+  readonly fanout: Fanout;
+  position: Position = { cursor: 0, offset: 0 };
+  exit: Exit | null = null;
+  /** When the last record was written. */
+  lastAt = 0;
+  warning: string | null = null;
+
+  readonly #directory: string;
+  readonly #settings: Settings;
+  readonly #logger: Logger;
+  readonly #events: StreamEvents;
+  readonly #waiters = new Set<() => void>();
+  #queue: LogRecord[] = [];
+  #busy = false;
+  /** Queries before this cursor were made while no host was there, and an answer now would come too late. */
+  #liveFrom = Infinity;
+  #credited = 0;
+  #parseAhead = CREDIT.initial;
+  #checkpointed = { cursor: 0, at: 0 };
+  #quiet: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(directory: string, settings: Settings, logger: Logger, events: StreamEvents) {
+    this.#directory = directory;
+    this.#settings = settings;
+    this.#logger = logger;
+    this.#events = events;
+    this.screen = headlessScreen({ cols: 80, rows: 24 }, settings.scrollback);
+    this.log = new LogReader(directory);
+    try {
+      const checkpoint = loadCheckpoint(directory);
+      if (checkpoint) {
+        this.screen.restore(checkpoint);
+        this.position = { cursor: checkpoint.cursor, offset: checkpoint.offset };
+        this.exit = checkpoint.exit;
+      }
+    } catch (error) {
+      this.#warn(`Its checkpoint is damaged (${toPtylineError(error).message}), so the screen was rebuilt from the log alone.`);
+    }
+    this.#checkpointed = { cursor: this.position.cursor, at: performance.now() };
+    this.fanout = new Fanout({
+      keyframe: (kind) => this.keyframe(kind),
+      read: (cursor) => Promise.resolve().then(() => this.log.items(cursor)),
+      paced: () => this.#grantCredit(),
+    }, systemClock, this.position.cursor);
+  }
+
+  /** Catches up with what is on disk before `stored`. Records from `liveFrom` on are live. */
+  async replay(stored: number, liveFrom: number): Promise<void> {
+    // A live holder may be in the middle of a write, which is no damage.
+    const damaged = (where: string): void => {
+      if (this.position.cursor < stored) this.#warn(`Its log is cut or damaged in the middle of a record, at ${where}. The rest of that file is skipped.`);
+    };
+    let turnEnds = 0;
+    for (const record of this.log.records('cursor', this.position.cursor, damaged)) {
+      if (record.cursor >= stored) break;
+      for (const steps = this.#apply(record); !steps.next().done;) {
+        if (performance.now() < turnEnds) continue;
+        await yieldTurn();
+        turnEnds = performance.now() + TURN;
+      }
+    }
+    this.#liveFrom = liveFrom;
+    this.#credited = 0;
+    this.#grantCredit();
+  }
+
+  push(record: LogRecord): void {
+    this.#queue.push(record);
+    if (!this.#busy) void this.#drain();
+  }
+
+  /** Resolves once every record pushed so far has been applied. */
+  async caughtUp(): Promise<void> {
+    const last = this.#queue.at(-1);
+    if (last) await this.until(() => !this.#queue.includes(last));
+  }
+
+  /** Resolves true once `condition` holds, as checked between records, or false after `timeout` or on closing. */
+  until(condition: () => boolean, timeout?: number): Promise<boolean> {
+    if (condition()) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const finish = (met: boolean): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(check);
+        resolve(met);
+      };
+      const check = (): void => (condition() ? finish(true) : this.#closed ? finish(false) : undefined);
+      const timer = timeout === undefined ? undefined : setTimeout(() => finish(false), timeout);
+      this.#waiters.add(check);
+    });
+  }
+
+  /** Taken between records, where the screen is exactly at the fan-out's cursor. */
+  keyframe(kind: KeyframeKind): Promise<Keyframe> {
+    return new Promise((resolve) => {
+      const take = (): void => {
+        this.#waiters.delete(take);
+        resolve({ cursor: this.position.cursor, ...this.screen.size, data: this.screen.keyframe(kind) });
+      };
+      if (this.#busy) this.#waiters.add(take);
+      else take();
+    });
+  }
+
+  /** The holder went away without logging an exit. */
+  lose(): void {
+    this.exit ??= { exitCode: null, signal: null };
+    this.#wake();
+    this.#events.changed();
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#quiet);
+    this.#wake();
+  }
+
+  async #drain(): Promise<void> {
+    this.#busy = true;
+    let turnEnds = performance.now() + TURN;
+    for (let record = this.#queue[0]; record && !this.#closed; record = this.#queue[0]) {
+      const started = performance.now();
+      for (const steps = this.#apply(record); !steps.next().done;) {
+        if (performance.now() < turnEnds) continue;
+        await yieldTurn();
+        turnEnds = performance.now() + TURN;
+      }
+      if (record.data.length >= KiB) {
+        const ahead = (record.data.length / (performance.now() - started)) * CREDIT.ms;
+        this.#parseAhead = Math.min(CREDIT.most, 2 * this.#parseAhead, Math.max(CREDIT.least, ahead));
+      }
+      this.#queue.shift();
+      this.#grantCredit();
+      this.#wake();
+    }
+    this.#busy = false;
+  }
+
+  /** Yields wherever other work may run. */
+  *#apply(record: LogRecord): Generator<void> {
+    const { title } = this.screen;
+    if (record.cursor < this.position.cursor) return;
+    if (record.type === 'gap') {
+      const gap = jsonOf<Gap>(record);
+      this.screen.resize(gap);
+      this.fanout.feed({ type: 'pass', cursor: gap.cursor, length: 0 });
+      this.#warn(`${gap.offset - record.offset} bytes of output after offset ${record.offset} were not logged: ${gap.reason}.`);
+      this.#events.gap({ bytes: gap.offset - record.offset, reason: gap.reason });
+    } else {
+      this.fanout.feed(toStreamItem(record));
+    }
+    if (record.type === 'resize') this.screen.resize(jsonOf<Size>(record));
+    if (record.type === 'exit') this.exit = jsonOf<Exit>(record);
+    if (record.type === 'output' || record.type === 'text') {
+      const live = record.type === 'output' && record.cursor >= this.#liveFrom;
+      const answer = live ? { traits: this.#events.traits(), reply: (text: string) => this.#events.reply(text) } : undefined;
+      for (const piece of this.screen.pieces(record.data)) {
+        try {
+          this.screen.write(piece, { answer });
+        } catch (error) {
+          this.#logger.error({ err: error }, 'the emulator failed on some output, and goes on after it');
+        }
+        yield;
+      }
+    }
+    this.position = positionAfter(record);
+    this.lastAt = record.time;
+    this.#scheduleCheckpoint();
+    if (record.type === 'resize' || record.type === 'exit' || this.screen.title !== title) this.#events.changed();
+  }
+
+  #wake(): void {
+    for (const waiter of [...this.#waiters]) waiter();
+  }
+
+  #grantCredit(): void {
+    if (this.#liveFrom === Infinity) return;
+    const paced = this.fanout.pacedTo;
+    const ahead = Math.min(this.#parseAhead, paced?.window ?? Infinity);
+    const cursor = Math.floor(Math.min(this.position.cursor, paced?.cursor ?? Infinity) + ahead);
+    if (cursor - this.#credited < ahead / 4) return;
+    this.#credited = cursor;
+    this.#events.credit(cursor);
+  }
+
+  #scheduleCheckpoint(): void {
+    const bytes = this.position.cursor - this.#checkpointed.cursor;
+    const overdue = bytes > this.#settings.spoolBytes / 4 || (bytes > CHECKPOINT.busyBytes && performance.now() - this.#checkpointed.at > CHECKPOINT.busyMs);
+    if (overdue) this.#checkpoint();
+    else if (bytes > CHECKPOINT.quietBytes) this.#quiet = this.#quiet?.refresh() ?? setTimeout(() => this.#busy || this.#checkpoint(), CHECKPOINT.quietMs);
+  }
+
+  #checkpoint(): void {
+    const { cursor, offset } = this.position;
+    clearTimeout(this.#quiet);
+    this.#quiet = undefined;
+    if (this.#closed) return;
+    try {
+      saveCheckpoint(this.#directory, { cursor, offset, exit: this.exit, ...this.screen.size, data: this.screen.keyframe('full') });
+      this.log.trim(cursor - this.#settings.tailBytes);
+    } catch (error) {
+      this.#logger.warn({ reason: toPtylineError(error).message }, 'cannot save a checkpoint');
+    }
+    this.#checkpointed = { cursor, at: performance.now() };
+  }
+
+  #warn(warning: string): void {
+    this.warning = warning;
+    this.#logger.warn(warning);
+  }
+}

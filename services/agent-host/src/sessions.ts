@@ -1,0 +1,206 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { newId, PtylineError, toPtylineError, type Parsed, type Vouched } from '@ptyline/protocol';
+import { toName, type Environment } from '@ptyline/system';
+import type { Logger } from 'pino';
+import type { Journal } from './journal.ts';
+import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin, type Variables } from './launch.ts';
+import { HolderLink } from './session/holder-link.ts';
+import { FREE, SYSTEM } from './session/lease.ts';
+import { Session, type SessionOptions } from './session/session.ts';
+import { loadStored, saveStored, SPOOL_FORMAT, type Stored } from './session/store.ts';
+import type { Settings } from './settings.ts';
+
+const MOST_SESSIONS = 500;
+/** Characters of a command line in the journal. */
+const JOURNALED_COMMAND = 4096;
+
+export interface SessionsOptions {
+  directory: string;
+  holderScript: string;
+  env: Environment;
+  settings: Settings;
+  journal: Journal;
+  logger: Logger;
+}
+
+/** Who starts a session, and what they bring. */
+export interface Starter {
+  actor: Vouched;
+  /** Where this replaces a session, `actor` is vouched for on that one, and this is the same actor on the new one. */
+  successor: Vouched | undefined;
+  id: string | undefined;
+  key: string | null;
+  sharedAs: string | null;
+  /** The caller's own directory and environment, if they are on this machine. */
+  origin: Origin | undefined;
+}
+
+type Ending = 'stopped' | 'replaced' | 'restarted';
+type Start = Omit<Parsed<'session.start'>, 'host' | 'workspace' | 'ticket' | 'replace'>;
+
+/** All of this host's sessions, by name and id. */
+export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session] }> {
+  readonly #options: SessionsOptions;
+  readonly #sessions = new Map<string, Session>();
+  /** For `restart`. They are in memory only, since environments are never stored. */
+  readonly #environments = new WeakMap<Session, Variables>();
+  /** Names that a start in progress has claimed. */
+  readonly #starting = new Set<string>();
+  readonly #ending = new WeakMap<Session, Promise<void>>();
+
+  constructor(options: SessionsOptions) {
+    super();
+    this.setMaxListeners(0);
+    this.#options = options;
+  }
+
+  get all(): Session[] {
+    return [...this.#sessions.values()].sort((a, b) => a.stored.createdAt.localeCompare(b.stored.createdAt));
+  }
+
+  /** Adopts what earlier hosts left. A session that cannot be read is left alone, and costs no other. */
+  async adopt(): Promise<void> {
+    const { directory, logger } = this.#options;
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    await Promise.all(readdirSync(directory).map(async (id) => {
+      try {
+        const stored = loadStored(join(directory, id));
+        if (stored) await this.#open(stored, await HolderLink.adopt(join(directory, id)));
+      } catch (error) {
+        logger.error(`Session ${id} is left as it is. ${toPtylineError(error).message}`);
+      }
+    }));
+  }
+
+  get(id: string): Session | undefined {
+    return this.#sessions.get(id);
+  }
+
+  named(name: string): Session | undefined {
+    return [...this.#sessions.values()].find(({ stored }) => stored.name === name);
+  }
+
+  find(ref: string): Session {
+    const session = this.get(ref) ?? this.named(ref);
+    if (!session) throw new PtylineError('not_found', `There is no session "${ref}" on this machine. List them with: ptyline ls`);
+    return session;
+  }
+
+  /** `replaces` is a live session that the starter may stop. */
+  async start(input: Start, starter: Starter, replaces?: Session, restart = false): Promise<Session> {
+    const repeat = starter.key && this.all.find(({ stored }) => stored.startKey === starter.key);
+    if (repeat) return repeat;
+    const origin = starter.origin ?? loginOrigin(this.#options.env);
+    const shell = origin.env.SHELL || '/bin/sh';
+    const command = input.command.length > 0 ? input.command : starter.origin ? [shell] : [shell, '-l'];
+    const [file = '', ...args] = command;
+    const id = starter.id ?? newId('s');
+    const cwd = resolveDirectory(origin.cwd, input.cwd);
+    const given = { COLORTERM: 'truecolor', ...inheritable(origin.env), TERM: input.term, ...input.env };
+    const env = { ...given, PWD: cwd, PTYLINE_SESSION_ID: id };
+    checkExecutable(file, { cwd, env });
+
+    const name = input.name ?? this.#unusedName(toName(basename(file), 'session'));
+    const previous = this.#takeName(name, replaces);
+    if (!previous && this.#sessions.size + this.#starting.size >= MOST_SESSIONS) {
+      throw new PtylineError('busy', `A host has at most ${MOST_SESSIONS} sessions. Stop some, ended ones too.`);
+    }
+    const how = restart ? 'restarted' : 'replaced';
+    const directory = join(this.#options.directory, id);
+    const stored: Stored = {
+      format: SPOOL_FORMAT, id, name, command, cwd, term: input.term, pid: null, createdAt: new Date().toISOString(), endedAt: null,
+      owner: restart && previous ? previous.stored.owner : starter.successor ?? starter.actor, sharedAs: starter.sharedAs, startKey: starter.key, restarts: restart ? previous?.id ?? null : null,
+      lease: FREE, leaseCursor: 0, views: [], typing: { journaled: 0, open: null },
+    };
+    mkdirSync(directory, { mode: 0o700 });
+    this.#starting.add(name);
+    try {
+      // This fails on a full disk before the session that it replaces is touched.
+      saveStored(directory, stored, false);
+      if (previous) await this.#end(previous, starter.actor, how);
+      const { spoolBytes, strict } = this.#options.settings;
+      const launch = { file, args, cwd, env, cols: input.cols, rows: input.rows, secret: randomBytes(16).toString('hex'), spoolBytes, strict };
+      const holder = await HolderLink.start(this.#options.holderScript, directory, launch);
+      if (previous) await this.stop(previous, starter.actor, how);
+      const session = await this.#open(stored, holder, input.traits, (opened) => {
+        opened.journal(starter.successor ?? starter.actor, restart ? 'session.restart' : 'session.start', { command: command.join(' ').slice(0, JOURNALED_COMMAND), cwd });
+      });
+      this.#environments.set(session, given);
+      return session;
+    } catch (error) {
+      rmSync(directory, { recursive: true, force: true });
+      throw error;
+    } finally {
+      this.#starting.delete(name);
+    }
+  }
+
+  restart(session: Session, starter: Starter): Promise<Session> {
+    const { name, command, cwd, term } = session.stored;
+    const input = { name, command, cwd, term, ...session.stream.screen.size, env: this.#environments.get(session) ?? {} };
+    return this.start(input, { ...starter, sharedAs: session.stored.sharedAs }, session, true);
+  }
+
+  async rename(session: Session, name: string, actor: Vouched): Promise<void> {
+    const from = session.stored.name;
+    if (name === from) return;
+    const previous = this.#takeName(name, undefined);
+    session.stored.name = name;
+    session.save(true);
+    session.journal(actor, 'session.rename', { from, to: name });
+    session.announce();
+    if (previous) await this.stop(previous, actor, 'replaced');
+  }
+
+  async stop(session: Session, actor: Vouched, how: Ending = 'stopped'): Promise<void> {
+    await this.#end(session, actor, how);
+    if (!this.#sessions.delete(session.id)) return;
+    session.remove(new PtylineError('session_ended', `${session.stored.name} was ${how} by ${actor.name}.`));
+    this.emit('removed', session);
+  }
+
+  #end(session: Session, actor: Vouched, how: Ending): Promise<void> {
+    if (!this.#ending.has(session)) {
+      // Anyone may take the name of an ended session, so that is not done on their authority.
+      if (how === 'replaced' && !session.alive) session.journal(SYSTEM, 'session.stop', { reason: 'its name was taken' });
+      else session.journal(actor, 'session.stop', how === 'stopped' ? {} : { reason: how });
+      this.#ending.set(session, session.terminate());
+    }
+    return this.#ending.get(session) ?? Promise.resolve();
+  }
+
+  /** The session that now has the name, and is to give it up. */
+  #takeName(name: string, replaces: Session | undefined): Session | undefined {
+    const previous = this.named(name);
+    if (this.#starting.has(name) || (previous?.alive && previous !== replaces)) {
+      throw new PtylineError('conflict', `A session named ${name} is already running on this host. Attach to it, choose another name, or start with --replace.`);
+    }
+    return previous;
+  }
+
+  #unusedName(base: string): string {
+    for (let number = 1; ; number++) {
+      const name = number === 1 ? base : `${base}-${number}`;
+      if (!this.named(name) && !this.#starting.has(name)) return name;
+    }
+  }
+
+  async #open(stored: Stored, holder: SessionOptions['holder'], traits?: SessionOptions['traits'], created?: (session: Session) => void): Promise<Session> {
+    const { directory, settings, journal, logger } = this.#options;
+    stored.pid = holder?.hello.pid ?? stored.pid;
+    const session = new Session({
+      stored, holder, traits, settings, journal,
+      directory: join(directory, stored.id),
+      logger: logger.child({ session: stored.id }),
+      changed: (changed) => this.#sessions.has(changed.id) && this.emit('changed', changed),
+    });
+    created?.(session);
+    await session.open();
+    this.#sessions.set(stored.id, session);
+    this.emit('changed', session);
+    return session;
+  }
+}

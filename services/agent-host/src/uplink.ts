@@ -1,0 +1,214 @@
+import { EventEmitter } from 'node:events';
+import { deflateSync } from 'node:zlib';
+import type { Client, ConnectionState } from '@ptyline/client';
+import { connectToRelay } from '@ptyline/client/node';
+import {
+  dispatch, dispatchLink, encodeFrame, HOST_CALLS, PtylineError, toPtylineError,
+  type DispatchSteps, type LinkHandlers, type Peer, type Subscription,
+} from '@ptyline/protocol';
+import { VERSION, type Enrolment } from '@ptyline/system';
+import type { Logger } from 'pino';
+import type { Journal } from './journal.ts';
+import { Port } from './port.ts';
+import type { SessionCalls, SessionContext } from './session-calls.ts';
+import { Session } from './session/session.ts';
+import type { Sessions } from './sessions.ts';
+
+const EVENTS_PER_CALL = 200;
+const UPLOAD_RETRY = 2000;
+
+export interface UplinkOptions {
+  enrolment: Enrolment;
+  sessions: Sessions;
+  journal: Journal;
+  calls: SessionCalls;
+  logger: Logger;
+}
+
+/** What lasts as long as one connection to the relay. */
+interface Link {
+  peer: Peer;
+  port: Port;
+  streams: Map<number, { session: Session; subscription: Subscription }>;
+}
+
+/** The host's connection to its relay. It dials out, and dials again for as long as its token is good. */
+export class Uplink extends EventEmitter<{ online: []; refused: [PtylineError] }> {
+  readonly enrolment: Enrolment;
+  readonly #options: UplinkOptions;
+  readonly #client: Client;
+  #link: Link | null = null;
+  #synced = false;
+  #uploading: Promise<void> | null = null;
+  #lastComplaint = '';
+
+  constructor(options: UplinkOptions) {
+    super();
+    const { enrolment, sessions, journal } = (this.#options = options);
+    this.enrolment = enrolment;
+    this.#client = connectToRelay(enrolment.url, {
+      reconnect: true,
+      credentials: { token: () => Promise.resolve(enrolment.token) },
+      serve: (request) => dispatchLink(HOST_CALLS, this.#handlers, request),
+    }, 'host');
+    this.#client.on('state', (state) => this.#connectionChanged(state));
+    sessions.on('changed', this.#changed).on('removed', this.#removed);
+    journal.appended = () => void this.upload();
+  }
+
+  get online(): boolean {
+    return this.#synced;
+  }
+
+  close(): void {
+    this.#options.sessions.off('changed', this.#changed).off('removed', this.#removed);
+    this.#client.close();
+  }
+
+  /** Resolves once the relay has every event so far, or cannot be given them now. */
+  upload(): Promise<void> {
+    this.#uploading ??= this.#sendJournal().finally(() => (this.#uploading = null));
+    return this.#uploading;
+  }
+
+  async #sendJournal(): Promise<void> {
+    const { journal, logger } = this.#options;
+    // Lets the events of one action gather, and the report of a new session go first.
+    await new Promise(setImmediate);
+    while (this.#link && this.#synced) {
+      const events = journal.unsent(this.enrolment.hostId, EVENTS_PER_CALL);
+      const last = events.at(-1);
+      if (!last) return;
+      try {
+        await this.#link.peer.call('journal', { journal: last.journal, events });
+        journal.markSent(last.seq);
+      } catch (error) {
+        if (this.#link) logger.warn({ reason: toPtylineError(error).message }, 'the relay did not take the journal');
+        return void setTimeout(() => void this.upload(), UPLOAD_RETRY).unref();
+      }
+    }
+  }
+
+  #shared(): Session[] {
+    return this.#options.sessions.all.filter((session) => this.#isShared(session));
+  }
+
+  #isShared({ stored }: Session): boolean {
+    return stored.sharedAs === this.enrolment.hostId;
+  }
+
+  /** The relay reaches only the sessions that were shared with it. */
+  #find(id: string): Session {
+    const session = this.#options.sessions.get(id);
+    if (!session || !this.#isShared(session)) throw new PtylineError('not_found', 'That session is no longer on its host.');
+    return session;
+  }
+
+  #current(): Link {
+    if (!this.#link) throw new PtylineError('host_offline', 'The host is not connected.');
+    return this.#link;
+  }
+
+  #connectionChanged(state: ConnectionState): void {
+    const { logger } = this.#options;
+    const old = this.#link;
+    this.#link = null;
+    this.#synced = false;
+    for (const channel of old?.streams.keys() ?? []) this.#closeStream(old, channel);
+    old?.port.close('the link to the relay dropped');
+
+    const { peer } = this.#client;
+    if (peer) {
+      this.#link = { peer, port: new Port(peer, (channel) => this.#client.closeChannel(channel)), streams: new Map() };
+      const sessions = this.#shared().map((session) => session.report());
+      peer.call('sync', { platform: `${process.platform}-${process.arch}`, version: VERSION, sessions }).then(() => {
+        this.#synced = true;
+        this.#lastComplaint = '';
+        logger.info({ relay: this.enrolment.url }, 'online');
+        this.emit('online');
+        return this.upload();
+      }, (error: unknown) => peer.close(toPtylineError(error)));
+    } else if (state.status === 'closed' && state.error) {
+      logger.error({ reason: state.error.message }, 'the relay refuses this host; its sessions go on, on the local socket');
+      this.emit('refused', state.error);
+    } else if (state.status === 'offline' && state.error.message !== this.#lastComplaint) {
+      this.#lastComplaint = state.error.message;
+      logger.warn({ reason: state.error.message }, 'offline, and trying again');
+    }
+  }
+
+  /** A report that is lost with the link is made good by the next `sync`. */
+  #tell(method: 'session.changed' | 'session.removed', input: object): void {
+    this.#link?.peer.call(method, input).catch(() => undefined);
+  }
+
+  readonly #changed = (session: Session): void => {
+    if (!this.#link || !this.#isShared(session)) return;
+    const { streams, port } = this.#link;
+    for (const stream of streams.values()) if (stream.session === session) stream.subscription.setPacing(port.controls(session));
+    this.#tell('session.changed', session.report());
+  };
+
+  readonly #removed = (session: Session): void => {
+    if (this.#isShared(session)) this.#tell('session.removed', { session: session.id });
+  };
+
+  #closeStream(link: Link | null, channel: number): void {
+    link?.streams.get(channel)?.subscription.close();
+    link?.streams.delete(channel);
+    this.#client.closeChannel(channel);
+  }
+
+  /** The relay has authorised the call, and records its refusal. */
+  readonly #steps: DispatchSteps<SessionContext> = {
+    authorise: ({ input }) => void (typeof input.session === 'string' && this.#find(input.session)),
+    run: async (call, context) => {
+      if (call.name === 'view.attach') {
+        const channel = call.input.channel as number;
+        this.#client.openChannel((frame) => context.port.frame(channel, frame), channel);
+      }
+      const result = await this.#options.calls(call, context);
+      return result instanceof Session ? result.report() : result;
+    },
+    refused: () => undefined,
+  };
+
+  readonly #handlers: LinkHandlers<typeof HOST_CALLS> = {
+    forward: ({ method, input, key, ...caller }, age) => dispatch(this.#steps, { method, input, key, age }, {
+      ...caller, port: this.#current().port, sharedAs: this.enrolment.hostId, isOwner: caller.actor.id === this.enrolment.ownerId,
+    }),
+    sessions: () => this.#shared().map((session) => session.report()),
+    publish: ({ session: ref, actor }) => {
+      if (actor.id !== this.enrolment.ownerId) throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
+      const session = this.#options.sessions.find(ref);
+      if (!this.#isShared(session)) {
+        session.stored.sharedAs = this.enrolment.hostId;
+        session.save(true);
+      }
+      return session.report();
+    },
+    'journal.flush': async () => {
+      for (const session of this.#shared()) session.typing.flush();
+      await this.upload();
+      return {};
+    },
+    'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
+    'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
+
+    'stream.open': ({ session: id, channel }) => {
+      const [session, link] = [this.#find(id), this.#current()];
+      const cursor = session.stream.fanout.cursor;
+      const outlet = { send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame), failed: (error: unknown) => link.peer.close(toPtylineError(error)) };
+      const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
+      link.streams.set(channel, { session, subscription });
+      this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
+      return { cursor };
+    },
+    'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
+    'stream.keyframe': async ({ session, kind }) => {
+      const keyframe = await this.#find(session).stream.keyframe(kind);
+      return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
+    },
+    'stream.read': ({ session, cursor }) => this.#find(session).stream.log.items(cursor).map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
+  };
+}
