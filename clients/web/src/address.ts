@@ -1,0 +1,19 @@
+/** The path under which the relay serves the app, with no trailing slash. Every address is built from it. */
+const PREFIX = '';
+
+export const RELAY_URL = location.origin + PREFIX;
+export const SOCKET_URL = `${RELAY_URL.replace(/^http/, 'ws')}/api/v1/socket`;
+
+export function href(path: string): string {
+  return PREFIX + path;
+}
+
+export function sessionPath(id: string): string {
+  return `/s/${id}`;
+}
+
+/** The inverse of `href`. Null for an address outside the app. */
+export function pathOf(url: { origin: string; pathname: string }): string | null {
+  const inside = url.origin === location.origin && `${url.pathname}/`.startsWith(`${PREFIX}/`);
+  return inside ? url.pathname.slice(PREFIX.length).replace(/\/+$/, '') || '/' : null;
+}

@@ -1,0 +1,74 @@
+<script lang="ts">
+  import { untrack, type Component } from 'svelte';
+  import AccountPage from '../pages/AccountPage.svelte';
+  import AuditPage from '../pages/AuditPage.svelte';
+  import HostsPage from '../pages/HostsPage.svelte';
+  import MissingPage from '../pages/MissingPage.svelte';
+  import SessionsPage from '../pages/SessionsPage.svelte';
+  import TokensPage from '../pages/TokensPage.svelte';
+  import UsersPage from '../pages/UsersPage.svelte';
+  import WorkspacesPage from '../pages/WorkspacesPage.svelte';
+  import { loadSessionPage } from '../session/load.ts';
+  import { arrival } from '../state/arrival.svelte.ts';
+  import { provideRelay, type Relay } from '../state/relay.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
+  import Empty from '../ui/Empty.svelte';
+  import Waiting from '../ui/Waiting.svelte';
+  import Navigation from './Navigation.svelte';
+  import { sidebar } from './sidebar.svelte.ts';
+
+  const PAGES: Record<string, Component> = {
+    '/': SessionsPage,
+    '/account': AccountPage,
+    '/audit': AuditPage,
+    '/hosts': HostsPage,
+    '/tokens': TokensPage,
+    '/users': UsersPage,
+    '/workspaces': WorkspacesPage,
+  };
+
+  let { relay }: { relay: Relay } = $props();
+  provideRelay(untrack(() => relay));
+
+  const sessionPage = loadSessionPage();
+  const sessionId = $derived(/^\/s\/([\w-]+)$/.exec(router.place.path)?.[1]);
+  const Page = $derived(PAGES[router.place.path] ?? MissingPage);
+
+  $effect.pre(() => {
+    void router.place;
+    sidebar.uncover();
+  });
+</script>
+
+<svelte:window onkeydown={({ key }) => key === 'Escape' && sidebar.uncover()} />
+
+<div class="frame">
+  <aside hidden={!sidebar.shown} class={{ covering: sidebar.covering }}><Navigation /></aside>
+  {#if sidebar.covering}<button class="scrim" aria-label="Close the sidebar" onclick={() => sidebar.uncover()}></button>{/if}
+  <main inert={sidebar.covering}>
+    {#if arrival.underWay}
+      <Waiting text="Opening your shell…" />
+    {:else if sessionId}
+      {#await sessionPage}
+        <Waiting text="Loading the terminal…" />
+      {:then SessionPage}
+        {#key sessionId}<SessionPage id={sessionId} />{/key}
+      {:catch}
+        <Empty icon="terminal" title="The terminal did not load">
+          <p>The relay is unreachable, or has been upgraded.</p>
+          <button onclick={() => location.reload()}>Reload</button>
+        </Empty>
+      {/await}
+    {:else}
+      <Page />
+    {/if}
+  </main>
+</div>
+
+<style>
+  .frame { position: fixed; inset: 0; display: flex; }
+  aside { flex: none; width: 232px; border-right: 1px solid var(--border); background: var(--panel); }
+  .covering { position: absolute; inset: 0 auto 0 0; z-index: 41; width: min(290px, 84vw); box-shadow: var(--shadow); }
+  .scrim, .scrim:hover { position: absolute; inset: 0; z-index: 40; width: 100%; height: 100%; border: 0; border-radius: 0; background: #0008; }
+  main { display: flex; flex: 1; flex-direction: column; min-width: 0; }
+</style>

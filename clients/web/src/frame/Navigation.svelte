@@ -1,0 +1,83 @@
+<script lang="ts">
+  import { href, sessionPath } from '../address.ts';
+  import StartDialog from '../session/StartDialog.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
+  import Avatar from '../ui/Avatar.svelte';
+  import Brand from '../ui/Brand.svelte';
+  import Dot from '../ui/Dot.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import { describeState, describeWorkspace } from '../wording.ts';
+
+  const PAGES = [
+    { path: '/', label: 'Sessions', icon: 'terminal' },
+    { path: '/hosts', label: 'Hosts', icon: 'host' },
+    { path: '/workspaces', label: 'Workspaces', icon: 'workspace' },
+    { path: '/users', label: 'Users', icon: 'users' },
+    { path: '/tokens', label: 'Tokens', icon: 'key' },
+    { path: '/audit', label: 'Audit log', icon: 'audit' },
+  ] as const;
+
+  const relay = useRelay();
+  const groups = $derived(relay.sessionsByWorkspace);
+  const link = (path: string) => ({ href: href(path), 'aria-current': router.place.path === path ? ('page' as const) : undefined });
+  let starting = $state(false);
+</script>
+
+<nav aria-label="Main">
+  <header class="row">
+    <a class="grow" href={href('/')}><Brand /></a>
+    <button class="plain square" aria-label="New session" title="New session" onclick={() => (starting = true)}><Icon name="plus" /></button>
+  </header>
+
+  <div class="sessions">
+    {#each groups as { workspace, sessions } (workspace)}
+      <h2 class="clip">{describeWorkspace(workspace, relay.me.name)}</h2>
+      {#each sessions as session (session.id)}
+        {const { text, tone } = $derived(describeState(session))}
+        <a class="item" {...link(sessionPath(session.id))}>
+          <span class="mark"><Dot tone={relay.online ? tone : 'quiet'} label={relay.online ? text : 'state unknown'} /></span>
+          <span class="grow clip">{session.name}</span>
+          {#if session.controller?.id === relay.me.id && session.requests.length > 0}
+            <span class="tag asking">{session.requests.length} asking</span>
+          {:else}
+            <small class="clip">{session.host}</small>
+          {/if}
+        </a>
+      {/each}
+    {:else}
+      {#if relay.sessions.loaded}<p class="hint">No sessions yet.</p>{/if}
+    {/each}
+  </div>
+
+  <div class="pages">
+    {#each PAGES as { path, label, icon } (path)}
+      <a class="item" {...link(path)}><Icon name={icon} />{label}</a>
+    {/each}
+  </div>
+  <div class="pages">
+    <a class="item account" aria-label="Account of {relay.me.name}" {...link('/account')}>
+      <Avatar name={relay.me.name} />
+      <span class="grow clip">{relay.me.name}</span>
+      {#if !relay.me.hasPassword}<small>Set a password</small>{/if}
+    </a>
+  </div>
+</nav>
+
+{#if starting}<StartDialog onclose={() => (starting = false)} />{/if}
+
+<style>
+  nav { display: flex; flex-direction: column; height: 100%; overflow-y: auto; }
+  header { flex: none; height: var(--bar); padding: 0 8px 0 14px; }
+  .sessions { flex: 1; min-height: 110px; padding: 0 8px 8px; overflow-y: auto; }
+  h2, p { padding: 12px 8px 4px; color: var(--muted); font-size: 12px; }
+  .pages { padding: 8px; border-top: 1px solid var(--border); }
+  .pages .item { color: var(--muted); }
+  .item { display: flex; align-items: center; gap: 9px; height: var(--control); padding: 0 8px; border-radius: var(--radius); outline-offset: -2px; transition: background var(--motion); }
+  .item:hover, .item[aria-current] { background: var(--hover); color: var(--text); }
+  .item[aria-current] { font-weight: 600; }
+  .pages .account { height: 36px; padding-left: 4px; color: var(--text); }
+  .mark { display: grid; place-items: center; width: 16px; }
+  small { max-width: 45%; color: var(--muted); font-size: 12px; font-weight: 400; }
+  .asking { background: var(--accent-soft); color: var(--accent); }
+</style>

@@ -1,0 +1,50 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Spinner from '../ui/Spinner.svelte';
+  import Waiting from '../ui/Waiting.svelte';
+  import Bar from './Bar.svelte';
+
+  interface Props {
+    title: string;
+    /** The lists that must be there before the page can be drawn. */
+    needs?: { loaded: boolean; error: string | null; refresh(): Promise<void> }[];
+    actions?: Snippet;
+    children: Snippet;
+  }
+
+  let { title, needs = [], actions, children }: Props = $props();
+  const relay = useRelay();
+  const failed = $derived(needs.find(({ error }) => error));
+</script>
+
+<svelte:head><title>{title} · ptyline</title></svelte:head>
+
+<Bar>
+  <h1 class="grow clip">{title}</h1>
+  {@render actions?.()}
+</Bar>
+{#if relay.connection.status === 'offline'}
+  <p class="offline row" role="status"><Spinner />The relay is unreachable. Reconnecting… What you see may be out of date.</p>
+{/if}
+<div class="scroll">
+  <div class="content stack">
+    {#if failed}
+      <div class="problem row" role="alert"><span class="grow">{failed.error}</span><button onclick={() => failed.refresh()}>Try again</button></div>
+    {/if}
+    {#if needs.every(({ loaded }) => loaded)}
+      {@render children()}
+    {:else if !failed}
+      <Waiting text="Loading…" />
+    {/if}
+  </div>
+</div>
+
+<style>
+  .offline { padding: 8px 16px; background: var(--warn-soft); color: var(--warn); font-size: 13px; }
+  .scroll { flex: 1; overflow-y: auto; }
+  .content { gap: 18px; max-width: 1080px; margin: 0 auto; padding: 24px; }
+  @media (max-width: 760px) {
+    .content { padding: 14px 12px; }
+  }
+</style>

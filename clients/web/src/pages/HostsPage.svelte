@@ -1,0 +1,74 @@
+<script lang="ts">
+  import type { Host } from '@ptyline/protocol';
+  import Page from '../frame/Page.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Copyable from '../ui/Copyable.svelte';
+  import Dot from '../ui/Dot.svelte';
+  import Empty from '../ui/Empty.svelte';
+  import FormDialog from '../ui/FormDialog.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import Moment from '../ui/Moment.svelte';
+  import { describeWorkspace } from '../wording.ts';
+  import AddHostDialog from './AddHostDialog.svelte';
+
+  const relay = useRelay();
+  let adding = $state(false);
+  let removing = $state.raw<Host | null>(null);
+</script>
+
+<Page title="Hosts" needs={[relay.hosts]}>
+  {#snippet actions()}
+    <button class="primary" disabled={!relay.online} onclick={() => (adding = true)}><Icon name="plus" />Add host</button>
+  {/snippet}
+
+  {#if relay.hosts.items.length > 0}
+    <p class="muted">A host is a machine that sessions run on. It dials out to this relay, so it needs no open port.</p>
+    <div class="card">
+      <table>
+        <thead>
+          <tr>
+            <th>Host</th><th>State</th><th class="wide-only">Owner</th><th class="wide-only">Open to</th><th class="wide-only">System</th>
+            <th><span class="unseen">Actions</span></th>
+          </tr>
+        </thead>
+        <tbody>
+          {#each relay.hosts.items as host (host.id)}
+            <tr>
+              <td class="name">{host.name}</td>
+              <td>
+                <span class="row">
+                  <Dot tone={host.online ? 'good' : 'warn'} />
+                  <span>
+                    {host.online ? 'online' : 'offline'}
+                    {#if !host.online && host.lastSeenAt}<span class="hint">seen <Moment time={host.lastSeenAt} /></span>{/if}
+                  </span>
+                </span>
+              </td>
+              <td class="wide-only">{host.owner}</td>
+              <td class="wide-only">{host.workspaces.map((name) => describeWorkspace(name, relay.me.name)).join(', ') || 'Private'}</td>
+              <td class="wide-only muted">{[host.platform, host.version].filter(Boolean).join(' · ')}</td>
+              <td class="actions">
+                {#if host.owner === relay.me.name}
+                  <button class="plain danger" aria-label="Remove {host.name}" onclick={() => (removing = host)}>Remove</button>
+                {/if}
+              </td>
+            </tr>
+          {/each}
+        </tbody>
+      </table>
+    </div>
+  {:else}
+    <Empty icon="host" title="No hosts yet">
+      <p>A host is a machine that sessions run on. Add one here, or from a terminal:</p>
+      <Copyable what="command" text="ptyline host enroll --name NAME" />
+    </Empty>
+  {/if}
+</Page>
+
+{#if adding}<AddHostDialog onclose={() => (adding = false)} />{/if}
+{#if removing}
+  {const { id, name } = $derived(removing)}
+  <FormDialog title="Remove {name}?" verb="Remove" danger action={() => relay.client.call('host.remove', { host: id })} onclose={() => (removing = null)}>
+    <p>Its sessions keep running on that machine, but nobody can reach them through this relay.</p>
+  </FormDialog>
+{/if}

@@ -1,0 +1,75 @@
+<script lang="ts">
+  import { href, sessionPath } from '../address.ts';
+  import Page from '../frame/Page.svelte';
+  import StartDialog from '../session/StartDialog.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Avatar from '../ui/Avatar.svelte';
+  import Copyable from '../ui/Copyable.svelte';
+  import Dot from '../ui/Dot.svelte';
+  import Empty from '../ui/Empty.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import Moment from '../ui/Moment.svelte';
+  import { describeState, describeWorkspace } from '../wording.ts';
+
+  const relay = useRelay();
+  let starting = $state(false);
+</script>
+
+<Page title="Sessions" needs={[relay.sessions, relay.workspaces, relay.hosts]}>
+  {#snippet actions()}
+    <button class="primary" disabled={!relay.online} onclick={() => (starting = true)}><Icon name="plus" />New session</button>
+  {/snippet}
+
+  {#each relay.sessionsByWorkspace as { workspace, sessions } (workspace)}
+    <section>
+      <h2>{describeWorkspace(workspace, relay.me.name)}</h2>
+      <div class="card">
+        <table>
+          <thead>
+            <tr><th>Session</th><th class="wide-only">Host</th><th>State</th><th>Control</th><th class="wide-only">Started</th></tr>
+          </thead>
+          <tbody>
+            {#each sessions as session (session.id)}
+              {const { text, tone } = $derived(describeState(session))}
+              <tr>
+                <td><a class="name" href={href(sessionPath(session.id))}>{session.name}</a></td>
+                <td class="wide-only">{session.host}</td>
+                <td><span class="row"><Dot {tone} />{text}</span></td>
+                <td>
+                  {#if session.alive && session.controller}
+                    {const { name, kind } = $derived(session.controller)}
+                    <span class="row"><Avatar {name} {kind} /><span class="clip">{name}</span></span>
+                  {:else}
+                    <span class="muted">nobody</span>
+                  {/if}
+                </td>
+                <td class="wide-only muted"><Moment time={session.createdAt} /> by {session.owner}</td>
+              </tr>
+            {/each}
+          </tbody>
+        </table>
+      </div>
+    </section>
+  {:else}
+    <Empty icon="terminal" title="No sessions yet">
+      {#if relay.hosts.items.length > 0}
+        <p>A session keeps running when you close the window. Start one here, or from a terminal:</p>
+        <Copyable what="command" text="ptyline new" />
+      {:else}
+        <p>Sessions run on hosts, and you have none yet. Sessions that others share with you will show here too.</p>
+        <a class="button" href={href('/hosts')}>Add a host</a>
+      {/if}
+    </Empty>
+  {/each}
+</Page>
+
+{#if starting}<StartDialog onclose={() => (starting = false)} />{/if}
+
+<style>
+  h2 { margin-bottom: 8px; overflow-wrap: anywhere; }
+  table { table-layout: fixed; }
+  tbody tr { position: relative; transition: background var(--motion); }
+  tbody tr:hover { background: var(--panel); }
+  /* The whole row is the link. */
+  td a::after { content: ''; position: absolute; inset: 0; }
+</style>

@@ -1,0 +1,55 @@
+<script lang="ts">
+  import Page from '../frame/Page.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Copyable from '../ui/Copyable.svelte';
+  import Empty from '../ui/Empty.svelte';
+  import FormDialog from '../ui/FormDialog.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import NameField from '../ui/NameField.svelte';
+  import WorkspaceHosts from './WorkspaceHosts.svelte';
+  import WorkspaceMembers from './WorkspaceMembers.svelte';
+
+  const relay = useRelay();
+  let creating = $state(false);
+  let name = $state('');
+
+  function create(): void {
+    name = '';
+    creating = true;
+  }
+</script>
+
+<Page title="Workspaces" needs={[relay.workspaces, relay.hosts, relay.users]}>
+  {#snippet actions()}
+    <button class="primary" disabled={!relay.online} onclick={create}><Icon name="plus" />New workspace</button>
+  {/snippet}
+
+  {#each relay.places.filter((place) => !place.private) as workspace (workspace.id)}
+    <section class="card" aria-label={workspace.name}>
+      <header class="row"><h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span></header>
+      <div class="halves">
+        <div class="stack"><WorkspaceMembers {workspace} /></div>
+        <div class="stack"><WorkspaceHosts {workspace} /></div>
+      </div>
+    </section>
+  {:else}
+    <Empty icon="workspace" title="No shared workspaces yet">
+      <p>Your sessions are private until they are in a workspace, whose members can watch them and ask for control.</p>
+      <Copyable what="command" text="ptyline workspace create NAME" />
+    </Empty>
+  {/each}
+</Page>
+
+{#if creating}
+  <FormDialog title="New workspace" verb="Create" action={() => relay.client.call('workspace.create', { name })} onclose={() => (creating = false)}>
+    <NameField bind:value={name} placeholder="incident-42" />
+  </FormDialog>
+{/if}
+
+<style>
+  header { padding: 10px 16px; border-bottom: 1px solid var(--border); background: var(--panel); }
+  .halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(320px, 100%), 1fr)); gap: 20px 48px; padding: 12px 16px 16px; }
+  .stack { align-content: start; gap: 6px; }
+  .stack :global(h3) { color: var(--muted); font-size: 12px; }
+  .stack :global(.row) { min-height: calc(var(--control) + 4px); }
+</style>

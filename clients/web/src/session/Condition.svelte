@@ -1,0 +1,66 @@
+<script lang="ts">
+  import { describeExit } from '@ptyline/client';
+  import type { ErrorCode, Session } from '@ptyline/protocol';
+  import { href } from '../address.ts';
+  import { notices } from '../state/notices.svelte.ts';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Spinner from '../ui/Spinner.svelte';
+  import Waiting from '../ui/Waiting.svelte';
+  import type { Attachment } from './attachment.svelte.ts';
+  import { restartSession } from './start.ts';
+
+  const ENDINGS: Partial<Record<ErrorCode, string>> = {
+    session_ended: 'This session was stopped',
+    not_found: 'This session is not available',
+    forbidden: 'You no longer have access',
+    conflict: 'This view moved to another tab',
+  };
+
+  let { session, attachment }: { session: Session | undefined; attachment: Attachment } = $props();
+  const relay = useRelay();
+  const view = $derived(attachment.state);
+</script>
+
+{#snippet waiting(title: string, text: string)}
+  <div class="floating warn" role="status">
+    <Spinner />
+    <p><strong>{title}</strong><span>{text}</span></p>
+  </div>
+{/snippet}
+
+<div class={['condition', { alone: !attachment.drawn }]}>
+  {#if view.status === 'closed'}
+    <div class="floating" role="alert">
+      <p><strong>{ENDINGS[view.error?.code ?? 'internal'] ?? 'The view closed'}</strong><span>{view.error?.message}</span></p>
+      {#if view.error?.code !== 'session_ended'}
+        <button onclick={() => attachment.attach()}>{view.error?.code === 'conflict' ? 'Open here' : 'Try again'}</button>
+      {/if}
+      <a class="button" href={href('/')}>All sessions</a>
+    </div>
+  {:else if relay.connection.status === 'offline'}
+    {@render waiting('The relay is unreachable', 'Reconnecting… The session keeps running.')}
+  {:else if view.status === 'interrupted' && view.error.code === 'host_offline'}
+    {@render waiting(`Host ${session?.host ?? ''} is offline`, 'This view resumes when the host is back.')}
+  {:else if view.status === 'interrupted'}
+    {@render waiting('Resuming…', view.error.message)}
+  {:else if view.status === 'finished' && session}
+    <div class="floating" role="status">
+      <p><strong>The program has ended</strong><span>{describeExit(session)}</span></p>
+      {#if session.can.manage}
+        <button onclick={() => notices.report(relay.client.call('session.stop', { session: session.id }))}>Remove</button>
+        <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
+      {/if}
+    </div>
+  {:else if !attachment.drawn}
+    <Waiting text="Attaching…" />
+  {/if}
+</div>
+
+<style>
+  .condition { position: absolute; inset: 14px; display: flex; align-items: start; justify-content: center; pointer-events: none; }
+  .alone { align-items: center; }
+  .floating { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 10px; max-width: 620px; padding: 10px 14px; pointer-events: auto; }
+  .warn { flex-wrap: nowrap; gap: 12px; border-color: var(--warn); color: var(--warn); }
+  p { display: grid; flex: 1 1 auto; margin-right: 10px; overflow-wrap: anywhere; }
+  span { color: var(--muted); font-size: 13px; }
+</style>

@@ -1,0 +1,107 @@
+<script lang="ts">
+  import type { Session } from '@ptyline/protocol';
+  import { href } from '../address.ts';
+  import { copyText } from '../clipboard.ts';
+  import { notices } from '../state/notices.svelte.ts';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
+  import { describeShortcut } from '../terminal/shortcuts.ts';
+  import FormDialog from '../ui/FormDialog.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import Menu, { type MenuItem } from '../ui/Menu.svelte';
+  import NameField from '../ui/NameField.svelte';
+  import { describeWorkspace } from '../wording.ts';
+  import type { Attachment } from './attachment.svelte.ts';
+  import HandOverDialog from './HandOverDialog.svelte';
+  import { restartSession } from './start.ts';
+
+  let { session, attachment, find }: { session: Session; attachment: Attachment; find: () => void } = $props();
+  const relay = useRelay();
+  const control = $derived(attachment.control);
+  let dialog = $state<'hand-over' | 'rename' | 'move' | 'restart' | 'stop' | null>(null);
+  let name = $state('');
+  let workspace = $state('');
+
+  const destinations = $derived(relay.places.filter((place) =>
+    place.name !== session.workspace && place.role !== 'observer' && relay.hostsOpenTo(place).some(({ id }) => id === session.hostId)));
+
+  const inTerminal = (work: () => Promise<void>) => (): void => {
+    attachment.focus();
+    void work();
+  };
+  const when = (condition: unknown, ...items: MenuItem[]): MenuItem[] => (condition ? items : []);
+
+  const groups = $derived<MenuItem[][]>([
+    [
+      { label: 'Find', keys: describeShortcut('find'), run: find },
+      { label: 'Copy', keys: describeShortcut('copy'), run: inTerminal(() => attachment.copy()) },
+      ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
+    ],
+    [
+      ...when(session.alive && control.holding && control.operators.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
+      ...when(session.alive && control.standing === 'other' && session.can.manage, { label: 'Take control by force', run: () => control.take(true) }),
+      { label: 'Copy link for members', run: inTerminal(copyLink) },
+      { label: 'Audit log of this session', run: () => router.go(`/audit?session=${session.id}`) },
+    ],
+    when(
+      session.can.manage,
+      { label: 'Rename…', run: () => open('rename') },
+      { label: 'Move to workspace…', run: () => open('move') },
+      { label: 'Restart…', run: () => open('restart') },
+      { label: 'Stop…', danger: true, run: () => open('stop') },
+    ),
+  ]);
+
+  function open(which: typeof dialog): void {
+    name = session.name;
+    workspace = destinations[0]?.id ?? '';
+    dialog = which;
+  }
+
+  function onclose(): void {
+    dialog = null;
+    attachment.focus();
+  }
+
+  async function copyLink(): Promise<void> {
+    if (await copyText(location.href)) notices.show({ text: "Link copied. It opens for members of this session's workspace." });
+  }
+
+  async function stop(): Promise<void> {
+    await relay.client.call('session.stop', { session: session.id });
+    router.replace('/');
+  }
+</script>
+
+<button class="plain square wide-only" aria-label="Find in the terminal" title="Find ({describeShortcut('find')})" onclick={find}><Icon name="find" /></button>
+<Menu label="Session menu" icon="more" {groups} />
+
+{#if dialog === 'hand-over'}
+  <HandOverDialog {control} {onclose} />
+{:else if dialog === 'rename'}
+  <FormDialog title="Rename {session.name}" verb="Rename" action={() => relay.client.call('session.rename', { session: session.id, name })} {onclose}>
+    <NameField bind:value={name} onfocus={(event) => event.currentTarget.select()} />
+  </FormDialog>
+{:else if dialog === 'move'}
+  <FormDialog title="Move {session.name}" verb="Move" disabled={!workspace} action={() => relay.client.call('session.move', { session: session.id, workspace })} {onclose}>
+    {#if destinations.length > 0}
+      <label>
+        Workspace
+        <select bind:value={workspace}>
+          {#each destinations as place (place.id)}<option value={place.id}>{describeWorkspace(place.name, relay.me.name)}</option>{/each}
+        </select>
+      </label>
+      <p class="hint">Its members will see this session and its scrollback.</p>
+    {:else}
+      <p>{session.host} is open to no other workspace of yours. Its owner can open it to one under <a href={href('/workspaces')}>Workspaces</a>.</p>
+    {/if}
+  </FormDialog>
+{:else if dialog === 'restart'}
+  <FormDialog title="Restart {session.name}?" verb="Restart" danger action={() => restartSession(relay, session.id)} {onclose}>
+    <p>This ends its program, and starts the same command again in the same directory.</p>
+  </FormDialog>
+{:else if dialog === 'stop'}
+  <FormDialog title="Stop {session.name}?" verb="Stop" danger action={stop} {onclose}>
+    <p>This ends its program for everyone. To leave it running, just close the tab.</p>
+  </FormDialog>
+{/if}

@@ -1,0 +1,104 @@
+<script lang="ts">
+  import { hasCode } from '@ptyline/protocol';
+  import { printable } from '@ptyline/terminal';
+  import { untrack } from 'svelte';
+  import { sessionPath } from '../address.ts';
+  import Bar from '../frame/Bar.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
+  import { theme } from '../state/theme.svelte.ts';
+  import { shortcutOf } from '../terminal/shortcuts.ts';
+  import { describeWorkspace } from '../wording.ts';
+  import { Attachment } from './attachment.svelte.ts';
+  import Condition from './Condition.svelte';
+  import ControlBar from './ControlBar.svelte';
+  import FindBar from './FindBar.svelte';
+  import Presence from './Presence.svelte';
+  import Requests from './Requests.svelte';
+  import SessionMenu from './SessionMenu.svelte';
+  import StatusLine from './StatusLine.svelte';
+
+  let { id }: { id: string } = $props();
+  const relay = useRelay();
+  let attachment = $state.raw<Attachment>();
+  let findBar = $state<{ focus(): void }>();
+
+  const session = $derived(attachment?.session ?? relay.sessions.items.find((listed) => listed.id === id));
+  const view = $derived(attachment?.state);
+  const live = $derived(view?.status === 'live' && session?.alive);
+  const asking = $derived(live && attachment?.control.holding ? session?.requests.length : 0);
+
+  function attach(element: HTMLElement): () => void {
+    const made = (attachment = untrack(() => new Attachment(relay, id, element)));
+    return () => made.dispose();
+  }
+
+  $effect(() => attachment?.paint(theme.scheme));
+
+  // A restart is a new session under the old host and name.
+  $effect(() => {
+    if (view?.status !== 'closed' || !hasCode(view.error, 'session_ended', 'not_found')) return;
+    const successor = relay.sessions.items.find((other) => other.id !== id && other.hostId === session?.hostId && other.name === session.name);
+    if (successor) router.replace(sessionPath(successor.id));
+  });
+
+  function find(): void {
+    if (attachment) attachment.search.open = true;
+    findBar?.focus();
+  }
+
+  /** Pasting is left to the browser, which then needs no permission to read the clipboard. */
+  function onkeydown(event: KeyboardEvent): void {
+    const shortcut = shortcutOf(event);
+    if (shortcut === 'find') find();
+    else if (shortcut === 'copy' && event.target instanceof HTMLTextAreaElement) void attachment?.copy();
+    else return;
+    event.preventDefault();
+  }
+</script>
+
+<svelte:head><title>{asking ? `(${asking}) ` : ''}{session?.name ?? 'Session'} · ptyline</title></svelte:head>
+<svelte:window {onkeydown} />
+
+<Bar>
+  <div class="heading row grow">
+    <h1 class="clip">{session?.name ?? 'Session'}</h1>
+    {#if session}
+      <span class="tag wide-only">{describeWorkspace(session.workspace, relay.me.name)}</span>
+      <span class="hint clip grow wide-only">{printable(session.title)}</span>
+    {/if}
+  </div>
+  {#if attachment && session && view?.status !== 'closed'}
+    {#if live}
+      <Presence {session} />
+      <ControlBar {session} control={attachment.control} />
+    {/if}
+    <SessionMenu {session} {attachment} {find} />
+  {/if}
+</Bar>
+
+<!-- Everything here floats over the terminal, since taking room from it would resize the session. -->
+<div class="stage">
+  <div class={['terminal-box', { blank: !attachment?.drawn, stale: view?.status === 'interrupted' || view?.status === 'closed' }]} {@attach attach}></div>
+  {#if attachment}
+    <div class="corner">
+      {#if attachment.search.open}<FindBar search={attachment.search} bind:this={findBar} />{/if}
+      {#if session && asking}<Requests {session} control={attachment.control} />{/if}
+    </div>
+    <Condition {session} {attachment} />
+  {/if}
+</div>
+<StatusLine {session} {attachment} />
+
+<style>
+  .heading { gap: 10px; }
+  .stage { position: relative; flex: 1; min-height: 0; overflow: clip; }
+  .terminal-box { position: absolute; inset: 8px 0 4px 12px; isolation: isolate; font-variant-ligatures: none; transition: opacity var(--motion); }
+  .blank { opacity: 0; }
+  .stale:not(.blank) { opacity: 0.55; }
+  .terminal-box :global(.xterm) { height: 100%; transform-origin: 0 0; }
+  .terminal-box :global(.xterm .xterm-viewport) { background: none; overflow: hidden; }
+  .terminal-box :global(.xterm-slider) { border: 3px solid transparent; border-radius: 8px; background-clip: padding-box !important; }
+  .corner { position: absolute; top: 10px; right: 14px; left: 14px; display: grid; grid-template-columns: minmax(0, auto); justify-content: end; justify-items: end; gap: 8px; pointer-events: none; }
+  .corner > :global(*) { max-width: 100%; pointer-events: auto; }
+</style>

@@ -1,0 +1,46 @@
+<script lang="ts">
+  import type { Session } from '@ptyline/protocol';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Dot from '../ui/Dot.svelte';
+  import { describeState, type Tone } from '../wording.ts';
+  import type { Attachment } from './attachment.svelte.ts';
+
+  let { session, attachment }: { session: Session | undefined; attachment: Attachment | undefined } = $props();
+  const relay = useRelay();
+  const scale = $derived(attachment?.sizing.scale ?? 1);
+
+  const link = $derived.by((): { text: string; tone: Tone } => {
+    const view = attachment?.state;
+    if (view?.status === 'closed') return { text: 'closed', tone: 'quiet' };
+    if (relay.connection.status === 'offline') return { text: 'reconnecting', tone: 'warn' };
+    if (view?.status === 'interrupted') return { text: view.error.code === 'host_offline' ? 'host offline' : 'resuming', tone: 'warn' };
+    if (!session || view?.status === 'attaching') return { text: 'attaching', tone: 'quiet' };
+    return session.alive ? { text: 'live', tone: 'good' } : describeState(session);
+  });
+</script>
+
+<footer class="row">
+  <span class="row state" role="status" aria-label="Connection"><Dot tone={link.tone} />{link.text}</span>
+  {#if attachment?.link}
+    <span class="grow clip">{attachment.link}</span>
+  {:else if attachment?.skipping.skipped}
+    <span class="grow row warn">
+      <span class="clip">Skipped output to keep up</span>
+      <button onclick={() => attachment.refresh()}>Load it now</button>
+    </span>
+  {:else if session?.warning}
+    <span class="grow clip warn" title={session.warning}>{session.warning}</span>
+  {:else}
+    <span class="grow clip">{session?.host}</span>
+  {/if}
+  {#if session && attachment?.drawn}
+    <span class="size">{session.cols}×{session.rows}{scale < 1 ? ` at ${Math.round(scale * 100)}%` : ''}</span>
+  {/if}
+</footer>
+
+<style>
+  footer { flex: none; gap: 16px; height: 26px; padding: 0 12px; border-top: 1px solid var(--border); color: var(--muted); font-size: 12px; }
+  .state, .size { flex: none; gap: 6px; }
+  .warn { color: var(--warn); }
+  button { height: 20px; padding: 0 6px; font-size: 12px; }
+</style>

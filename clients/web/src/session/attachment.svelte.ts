@@ -1,0 +1,176 @@
+import { describeRefusal, View, type Display, type InputRefusal, type ViewOptions, type ViewState } from '@ptyline/client';
+import { hasCode, toPtylineError, type Session } from '@ptyline/protocol';
+import { copyText, readClipboard } from '../clipboard.ts';
+import { notices } from '../state/notices.svelte.ts';
+import type { Relay } from '../state/relay.svelte.ts';
+import { theme } from '../state/theme.svelte.ts';
+import { Emulator } from '../terminal/emulator.ts';
+import { traitsOf, type Scheme } from '../terminal/palette.ts';
+import { Search } from '../terminal/search.svelte.ts';
+import { describeShortcut } from '../terminal/shortcuts.ts';
+import { Sizing } from '../terminal/sizing.svelte.ts';
+import { Control } from './control.svelte.ts';
+import { Skipping } from './skipping.svelte.ts';
+import { takeClaim } from './start.ts';
+import { leaveViewId, takeViewId } from './view-id.ts';
+
+/** One session in one element of the page: its view, its terminal, and what is known about both. */
+export class Attachment {
+  state = $state.raw<ViewState>({ status: 'attaching' });
+  /** The last that was heard of it, which stays after the view has closed. */
+  session = $state.raw<Session | null>(null);
+  /** False until there is a screen to show. */
+  drawn = $state(false);
+  /** Where the link under the pointer leads. */
+  link = $state<string | null>(null);
+  readonly control: Control;
+  readonly search: Search;
+  readonly sizing: Sizing;
+  readonly skipping = new Skipping(() => this.#emulator.inUse || this.refresh());
+  readonly #relay: Relay;
+  readonly #id: string;
+  readonly #emulator: Emulator;
+  readonly #disposed = new AbortController();
+  readonly #listeners: (() => void)[];
+  #view: View | null = null;
+  #scheme = theme.scheme;
+
+  constructor(relay: Relay, id: string, element: HTMLElement) {
+    this.#relay = relay;
+    this.#id = id;
+    this.#emulator = new Emulator(element, this.#scheme, {
+      input: (data, report) => (!report || this.#view?.controlling) && this.#type(data),
+      clipboard: (text) => this.#copyForProgram(text),
+      link: (target) => (this.link = target),
+    });
+    const { terminal } = this.#emulator;
+    this.control = new Control(relay, () => this.focus());
+    this.search = new Search(terminal);
+    this.sizing = new Sizing(terminal, element, (grid) => {
+      this.#view?.report(grid);
+      return this.state.status === 'live' && this.control.standing === 'here';
+    });
+
+    // A view resumes by itself only once it has been attached. Until then, any news is a reason to try again.
+    const retry = (): unknown => this.state.status === 'interrupted' && !this.#view && relay.client.peer && this.attach();
+    this.#listeners = [
+      relay.client.on('state', retry),
+      relay.client.on('list.changed', retry),
+      relay.client.on('session.changed', (session) => session.id === id && retry()),
+    ];
+    const { signal } = this.#disposed;
+    addEventListener('pagehide', () => this.#view && leaveViewId(id, this.#view.id), { signal });
+    addEventListener('pageshow', ({ persisted }) => persisted && takeViewId(id), { signal });
+
+    // Before the first keyframe, so that a program that asked for focus reports gets none from attaching.
+    this.focus();
+    void this.attach();
+  }
+
+  async attach(): Promise<void> {
+    this.state = { status: 'attaching' };
+    try {
+      const session = await this.#relay.client.call('session.status', { session: this.#id });
+      if (this.#disposed.signal.aborted) return;
+      this.session = session;
+      this.#open(takeClaim(this.#id) ? 'own' : session.owner === this.#relay.me.name && session.can.control ? 'free' : 'no');
+    } catch (error) {
+      this.#become({ status: 'closed', error: toPtylineError(error) });
+    }
+  }
+
+  focus(): void {
+    this.#emulator.terminal.focus();
+  }
+
+  refresh(): void {
+    this.#view?.refresh();
+  }
+
+  paint(scheme: Scheme): void {
+    if (scheme === this.#scheme) return;
+    this.#scheme = scheme;
+    this.#emulator.paint(scheme);
+    this.#view?.report({ traits: traitsOf(scheme) });
+  }
+
+  async copy(): Promise<void> {
+    const text = this.#emulator.terminal.getSelection();
+    if (!text) notices.show({ text: 'Select some text to copy.' });
+    else if (!(await copyText(text))) notices.show({ text: 'The browser did not allow copying.', tone: 'error' });
+  }
+
+  async paste(): Promise<void> {
+    const text = await readClipboard();
+    if (text === null) notices.show({ text: `The browser did not hand over the clipboard. Press ${describeShortcut('paste')} instead.`, tone: 'error' });
+    else this.#emulator.paste(text);
+  }
+
+  dispose(): void {
+    this.#disposed.abort();
+    for (const stop of this.#listeners) stop();
+    if (this.#view) leaveViewId(this.#id, this.#view.id);
+    void this.#view?.close();
+    this.skipping.dispose();
+    this.sizing.dispose();
+    this.#emulator.dispose();
+  }
+
+  #open(take: ViewOptions['take']): void {
+    const view = (this.#view = new View(this.#relay.client, {
+      session: this.#id,
+      id: takeViewId(this.#id),
+      client: 'web',
+      display: this.#display(),
+      traits: traitsOf(this.#scheme),
+      take,
+      ...this.sizing.wanted,
+    }));
+    view.on('state', (state) => this.#become(state));
+    view.on('refused', (reason) => this.#refused(reason));
+    view.on('session', (session) => {
+      this.session = session;
+      this.control.update(session, view.id);
+    });
+  }
+
+  #display(): Display {
+    return {
+      keyframe: (keyframe) => {
+        this.#emulator.keyframe(keyframe);
+        this.skipping.keyframe(keyframe.full);
+        this.drawn = true;
+      },
+      output: (data, controlling) => {
+        this.skipping.output(data.length);
+        return this.#emulator.output(data, controlling);
+      },
+      resize: (size) => this.#emulator.resize(size),
+    };
+  }
+
+  #become(state: ViewState): void {
+    if (this.#disposed.signal.aborted) return;
+    if (state.status === 'closed') this.#view = null;
+    const error = state.status === 'closed' ? state.error : null;
+    this.state = hasCode(error, 'host_offline', 'disconnected', 'unreachable') ? { status: 'interrupted', error } : state;
+  }
+
+  #type(data: Uint8Array): void {
+    if (this.#view) this.#view.type(data);
+    else if (this.state.status !== 'closed') this.#refused('offline');
+  }
+
+  #refused(reason: InputRefusal): void {
+    const canAsk = reason === 'not_controller' && this.control.canAsk;
+    notices.show({ text: describeRefusal(reason, this.session), action: canAsk ? { label: 'Ask for control', run: () => this.control.ask() } : undefined });
+  }
+
+  #copyForProgram(text: string): void {
+    const copy = async (): Promise<void> => {
+      if (await copyText(text)) notices.show({ text: 'The program copied text to your clipboard.' });
+      else notices.show({ text: 'The program wants to copy text to your clipboard.', action: { label: 'Copy', run: () => void copyText(text) } });
+    };
+    void copy();
+  }
+}

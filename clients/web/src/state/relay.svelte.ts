@@ -1,0 +1,64 @@
+import type { Client, ConnectionState } from '@ptyline/client';
+import type { Host, Session, Token, User, Workspace } from '@ptyline/protocol';
+import { createContext } from 'svelte';
+import { Listing } from './listing.svelte.ts';
+
+const LISTS = ['sessions', 'hosts', 'workspaces', 'users', 'tokens'] as const;
+
+/** What one signed-in person sees of the relay, kept current. */
+export class Relay {
+  readonly client: Client;
+  connection = $state.raw<ConnectionState>({ status: 'connecting' });
+  readonly sessions = new Listing<Session>(() => this.client.call('session.list', {}));
+  readonly hosts = new Listing<Host>(() => this.client.call('host.list', {}));
+  readonly workspaces = new Listing<Workspace>(() => this.client.call('workspace.list', {}));
+  readonly users = new Listing<User>(() => this.client.call('user.list', {}));
+  readonly tokens = new Listing<Token>(() => this.client.call('token.list', {}));
+  readonly #user: User;
+
+  constructor(client: Client, user: User) {
+    this.client = client;
+    this.#user = user;
+    client.on('state', (state) => {
+      this.connection = state;
+      if (state.status === 'online') void this.#watch();
+    });
+    client.on('session.changed', (session) => this.sessions.upsert(session));
+    client.on('list.changed', ({ lists }) => {
+      for (const list of LISTS) if (lists.includes(list)) void this[list].refresh();
+    });
+  }
+
+  get me(): User {
+    return this.users.items.find(({ id }) => id === this.#user.id) ?? this.#user;
+  }
+
+  get online(): boolean {
+    return this.connection.status === 'online';
+  }
+
+  /** The private workspace first, then by name. */
+  get places(): Workspace[] {
+    return this.workspaces.items.toSorted((a, b) => Number(b.private) - Number(a.private) || a.name.localeCompare(b.name));
+  }
+
+  /** Private sessions first. The order is by name, so that no change of state moves a session under the pointer. */
+  get sessionsByWorkspace(): { workspace: string; sessions: Session[] }[] {
+    const sorted = this.sessions.items.toSorted((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }) || a.host.localeCompare(b.host));
+    return this.places
+      .map(({ name }) => ({ workspace: name, sessions: sorted.filter(({ workspace }) => workspace === name) }))
+      .filter(({ sessions }) => sessions.length > 0);
+  }
+
+  hostsOpenTo(workspace: Workspace): Host[] {
+    return this.hosts.items.filter((host) => workspace.hosts.includes(host.name) || (workspace.private && host.owner === this.me.name));
+  }
+
+  /** Watching comes first, so that no change falls between a list and its events. */
+  async #watch(): Promise<void> {
+    await this.client.call('events.watch', {}).catch(() => undefined);
+    for (const list of LISTS) void this[list].refresh();
+  }
+}
+
+export const [useRelay, provideRelay] = createContext<Relay>();

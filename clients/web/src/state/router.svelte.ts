@@ -1,0 +1,40 @@
+import { href, pathOf } from '../address.ts';
+
+interface Place {
+  path: string;
+  query: string;
+  fragment: string;
+}
+
+function here(): Place {
+  return { path: pathOf(location) ?? '/', query: location.search, fragment: location.hash.slice(1) };
+}
+
+class Router {
+  place = $state.raw(here());
+
+  constructor() {
+    addEventListener('popstate', () => (this.place = here()));
+    addEventListener('click', (event) => this.#follow(event));
+  }
+
+  go(path: string): void {
+    history.pushState(null, '', href(path));
+    this.place = here();
+  }
+
+  replace(path: string): void {
+    history.replaceState(null, '', href(path));
+    this.place = here();
+  }
+
+  #follow(event: MouseEvent): void {
+    const link = event.target instanceof Element ? event.target.closest('a') : null;
+    const path = link && !link.target ? pathOf(link) : null;
+    if (!link || path === null || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    if (link.href !== location.href) this.go(path + link.search);
+  }
+}
+
+export const router = new Router();

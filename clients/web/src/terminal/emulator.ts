@@ -1,0 +1,127 @@
+import '@xterm/xterm/css/xterm.css';
+import type { Display } from '@ptyline/client';
+import type { KeyframePart } from '@ptyline/protocol';
+import { EMULATION, isReport, paste, Screen, type Size } from '@ptyline/terminal';
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import { Terminal } from '@xterm/xterm';
+import { FONT_FAMILY } from './font.ts';
+import { enableLinks } from './links.ts';
+import { xtermTheme, type Scheme } from './palette.ts';
+import { shortcutOf } from './shortcuts.ts';
+import { inSlices } from './turns.ts';
+import { preferWebgl } from './webgl.ts';
+
+export interface EmulatorHandlers {
+  /** `report` is true for focus and mouse reports, which nobody meant as typing. */
+  input(data: Uint8Array, report: boolean): void;
+  /** The program wants this in the clipboard. */
+  clipboard(text: string): void;
+  link(target: string | null): void;
+}
+
+const SCROLLBACK = 10_000;
+const encoder = new TextEncoder();
+
+/** An xterm.js terminal on the page. Only its `Screen` writes to it, and only a person makes it send anything. */
+export class Emulator implements Display {
+  readonly terminal: Terminal;
+  readonly #screen: Screen;
+  readonly #handlers: EmulatorHandlers;
+  readonly #disposed = new AbortController();
+  #drawing = false;
+  #scrolling = false;
+
+  constructor(element: HTMLElement, scheme: Scheme, handlers: EmulatorHandlers) {
+    const terminal = (this.terminal = new Terminal({
+      ...EMULATION,
+      scrollback: SCROLLBACK,
+      fontFamily: FONT_FAMILY,
+      theme: xtermTheme(scheme),
+      macOptionClickForcesSelection: true,
+      showCursorImmediately: true,
+    }));
+    terminal.loadAddon(new Unicode11Addon());
+    terminal.unicode.activeVersion = '11';
+    this.#screen = new Screen(terminal);
+    this.#handlers = handlers;
+
+    terminal.onData((text) => this.#send(encoder.encode(text), isReport(text)));
+    terminal.onBinary((text) => this.#send(Uint8Array.from(text, (character) => character.charCodeAt(0)), true));
+    terminal.parser.registerOscHandler(52, (payload) => {
+      const text = decodeClipboard(payload);
+      if (text) handlers.clipboard(text);
+      return true;
+    });
+    terminal.attachCustomKeyEventHandler((event) => shortcutOf(event) === null);
+    // On the alternate screen xterm.js turns the wheel into arrow keys, at once.
+    terminal.attachCustomWheelEventHandler(() => {
+      this.#scrolling = true;
+      queueMicrotask(() => (this.#scrolling = false));
+      return true;
+    });
+    // Caught before xterm.js's own handler, so that every client cleans pasted text in the same way.
+    element.addEventListener('paste', (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+      this.paste(event.clipboardData?.getData('text/plain') ?? '');
+    }, { capture: true, signal: this.#disposed.signal });
+    enableLinks(terminal, (target) => handlers.link(target));
+
+    terminal.open(element);
+    void preferWebgl(terminal, this.#disposed.signal);
+  }
+
+  /** The person is reading or selecting, and a redraw would lose their place. */
+  get inUse(): boolean {
+    const { viewportY, baseY } = this.terminal.buffer.active;
+    return viewportY < baseY || this.terminal.hasSelection();
+  }
+
+  keyframe(keyframe: KeyframePart): void {
+    this.#draw(() => this.#screen.restore(keyframe, keyframe.full));
+  }
+
+  output(data: Uint8Array, controlling: boolean): void | Promise<void> {
+    return inSlices(this.#screen.pieces(data), (piece) => this.#draw(() => this.#screen.write(piece, { clipboard: controlling })));
+  }
+
+  resize(size: Size): void {
+    this.#draw(() => this.#screen.resize(size));
+  }
+
+  paste(text: string): void {
+    if (text) this.terminal.input(paste(text, this.terminal.modes.bracketedPasteMode));
+  }
+
+  paint(scheme: Scheme): void {
+    this.terminal.options.theme = xtermTheme(scheme);
+  }
+
+  dispose(): void {
+    this.#disposed.abort();
+    this.terminal.dispose();
+  }
+
+  #draw(work: () => void): void {
+    if (this.#disposed.signal.aborted) return;
+    this.#drawing = true;
+    try {
+      work();
+    } finally {
+      this.#drawing = false;
+    }
+  }
+
+  /** What xterm.js says while it draws is a reply to the program, and only the host replies. */
+  #send(data: Uint8Array, report: boolean): void {
+    if (!this.#drawing) this.#handlers.input(data, report || this.#scrolling);
+  }
+}
+
+function decodeClipboard(payload: string): string | null {
+  try {
+    return new TextDecoder().decode(Uint8Array.from(atob(payload.slice(payload.indexOf(';') + 1)), (character) => character.charCodeAt(0)));
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,60 @@
+import { LIMITS } from '@ptyline/protocol';
+import type { Size } from '@ptyline/terminal';
+import { ADVANCE, FONT_FAMILY } from './font.ts';
+
+/** CSS pixels. */
+export interface Box {
+  width: number;
+  height: number;
+}
+
+export interface Fit {
+  fontSize: number;
+  /** Below 1 only where even the smallest font is too large. */
+  squeeze: number;
+  /** The size as drawn, relative to the usual font. */
+  scale: number;
+}
+
+const SCROLLBAR = 12;
+/** Device pixels. No glyph can be drawn in a narrower cell. */
+const NARROWEST_CELL = 2;
+const PHONE_WIDTH = 600;
+
+const ruler = document.createElement('canvas').getContext('2d');
+
+/** The grid that fills `box` in the usual font. */
+export function gridFor(box: Box): Size {
+  const cell = cellOf(fontSizeFor(usualCell()));
+  const count = (room: number, each: number, { min, max }: { min: number; max: number }): number => Math.max(min, Math.min(max, Math.floor(room / each)));
+  return { cols: count(box.width - SCROLLBAR, cell.width, LIMITS.cols), rows: count(box.height, cell.height, LIMITS.rows) };
+}
+
+/** The largest font, up to the usual one, in which all of `grid` shows in `box`. */
+export function fitGrid(grid: Size, box: Box): Fit {
+  const usual = usualCell();
+  for (let width = usual; ; width--) {
+    const fontSize = fontSizeFor(width);
+    const cell = cellOf(fontSize);
+    const room = Math.min(1, (box.width - SCROLLBAR) / (grid.cols * cell.width), box.height / (grid.rows * cell.height));
+    if (room === 1 || width <= NARROWEST_CELL) return { fontSize, squeeze: room, scale: (room * width) / usual };
+  }
+}
+
+/** In device pixels. */
+function usualCell(): number {
+  return Math.round((innerWidth < PHONE_WIDTH ? 7.2 : 8.4) * devicePixelRatio);
+}
+
+/** WebGL rounds a cell down to whole device pixels and the DOM renderer does not, so sizes just reach a whole number. */
+function fontSizeFor(cellWidth: number): number {
+  return Math.ceil((100 * cellWidth) / ADVANCE / devicePixelRatio + 1) / 100;
+}
+
+/** Measured as xterm.js measures. */
+function cellOf(fontSize: number): Box {
+  if (!ruler) return { width: fontSize * ADVANCE, height: fontSize * 1.4 };
+  ruler.font = `${fontSize}px ${FONT_FAMILY}`;
+  const { width, fontBoundingBoxAscent, fontBoundingBoxDescent } = ruler.measureText('W');
+  return { width, height: Math.ceil((fontBoundingBoxAscent + fontBoundingBoxDescent) * devicePixelRatio) / devicePixelRatio };
+}

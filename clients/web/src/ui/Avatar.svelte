@@ -1,0 +1,21 @@
+<script lang="ts">
+  import type { Actor } from '@ptyline/protocol';
+  import Icon from './Icon.svelte';
+
+  let { name, kind = 'user', active = false }: { name: string; kind?: Actor['kind']; active?: boolean } = $props();
+</script>
+
+<!-- People are round and agents are square, so that they differ at a glance. -->
+<span class={{ active, agent: kind === 'agent' }} aria-hidden="true">
+  {#if kind === 'agent'}<Icon name="agent" size={14} />{:else}{[...name][0]}{/if}
+</span>
+
+<style>
+  span {
+    display: grid; flex: none; place-items: center; width: 24px; height: 24px;
+    border: 1px solid var(--border-strong); border-radius: 50%;
+    background: var(--hover); color: var(--text); font: 600 11px/1 var(--sans); text-transform: uppercase;
+  }
+  .agent { border-radius: 5px; }
+  .active { border-color: var(--accent); background: var(--accent-soft); color: var(--accent); }
+</style>

@@ -1,0 +1,68 @@
+<script lang="ts" module>
+  export interface MenuItem {
+    label: string;
+    run: () => void;
+    keys?: string;
+    danger?: boolean;
+  }
+</script>
+
+<script lang="ts">
+  import Icon, { type IconName } from './Icon.svelte';
+
+  /** A line separates the groups. */
+  let { label, icon, groups }: { label: string; icon: IconName; groups: MenuItem[][] } = $props();
+  let open = $state(false);
+  let root = $state<HTMLElement>();
+  let opener = $state<HTMLElement>();
+
+  function close(): void {
+    open = false;
+    opener?.focus();
+  }
+
+  function onkeydown(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
+    const items = [...event.currentTarget.querySelectorAll('button')];
+    const at = items.findIndex((item) => item === document.activeElement);
+    const next = { ArrowDown: (at + 1) % items.length, ArrowUp: Math.max(at, 0) - 1, Home: 0, End: -1 }[event.key];
+    if (next !== undefined) items.at(next)?.focus();
+    else if (event.key === 'Escape' || event.key === 'Tab') close();
+    else return;
+    event.preventDefault();
+  }
+
+  function choose(item: MenuItem): void {
+    close();
+    item.run();
+  }
+</script>
+
+<svelte:window onpointerdowncapture={({ target }) => (open &&= root?.contains(target as Node) ?? false)} />
+
+<div class="menu" bind:this={root}>
+  <button class="plain square" aria-label={label} title={label} aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>
+    <Icon name={icon} />
+  </button>
+  {#if open}
+    <div class="floating" role="menu" aria-label={label} tabindex="-1" {onkeydown} {@attach (menu) => menu.querySelector('button')?.focus()}>
+      {#each groups.filter((group) => group.length > 0) as group, index (index)}
+        {#if index > 0}<hr />{/if}
+        {#each group as item (item.label)}
+          <button role="menuitem" class={{ danger: item.danger }} onclick={() => choose(item)}>
+            {item.label}
+            {#if item.keys}<kbd class="wide-only" aria-hidden="true">{item.keys}</kbd>{/if}
+          </button>
+        {/each}
+      {/each}
+    </div>
+  {/if}
+</div>
+
+<style>
+  .menu { position: relative; display: flex; }
+  .floating { position: absolute; top: calc(100% + 4px); right: 0; z-index: 30; display: grid; min-width: 170px; padding: 4px; }
+  [role='menuitem'] { justify-content: space-between; gap: 28px; border: 0; font-weight: 400; outline-offset: -2px; }
+  .danger { color: var(--bad); }
+  kbd { color: var(--muted); font: 12px var(--sans); }
+  hr { margin: 4px -4px; border: 0; border-top: 1px solid var(--border); }
+</style>

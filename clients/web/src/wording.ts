@@ -1,0 +1,44 @@
+import { describeExit } from '@ptyline/client';
+import type { Session } from '@ptyline/protocol';
+
+const UNITS = [['d', 86_400_000], ['h', 3_600_000], ['min', 60_000], ['s', 1000]] as const;
+
+export function describeSpan(ms: number): string {
+  const [unit, length] = UNITS.find(([, length]) => ms >= length) ?? UNITS[3];
+  return `${Math.max(0, Math.round(ms / length))} ${unit}`;
+}
+
+/** As in "5 min ago" and "in 2 h". */
+export function describeMoment(time: string, now: number): string {
+  const ahead = Date.parse(time) - now;
+  if (ahead > 5000) return `in ${describeSpan(ahead)}`;
+  return ahead > -60_000 ? 'just now' : `${describeSpan(-ahead)} ago`;
+}
+
+/** `@name` is that person's private workspace. */
+export function describeWorkspace(name: string | null, me: string): string {
+  return name === null || name === `@${me}` ? 'Private' : name;
+}
+
+export type Tone = 'good' | 'warn' | 'bad' | 'quiet';
+
+export function describeState(session: Session): { text: string; tone: Tone } {
+  const exit = describeExit(session);
+  if (exit) return { text: exit, tone: session.exitCode === 0 ? 'quiet' : 'bad' };
+  return session.online ? { text: 'running', tone: 'good' } : { text: 'host offline', tone: 'warn' };
+}
+
+/** Earlier entries win, since each browser also claims to be the ones after it. */
+const BROWSERS = { Edg: 'Edge', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' };
+const SYSTEMS = { Android: 'Android', iPhone: 'iPhone', iPad: 'iPad', Mac: 'macOS', Windows: 'Windows', Linux: 'Linux' };
+
+/** A label by which a person recognises one of their logins. */
+export function describeBrowser(userAgent: string): string {
+  const find = (names: Record<string, string>): string | undefined => Object.entries(names).find(([mark]) => userAgent.includes(mark))?.[1];
+  return [find(BROWSERS) ?? 'A browser', find(SYSTEMS)].filter(Boolean).join(' on ');
+}
+
+/** A word as a POSIX shell must be given it. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
