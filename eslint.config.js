@@ -42,7 +42,7 @@ export default defineConfig(
   {
     languageOptions: { globals: globals.node },
     // Escape sequences are this project's subject.
-    rules: { 'no-control-regex': 'off', eqeqeq: 'error' },
+    rules: { 'no-control-regex': 'off', eqeqeq: 'error', '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }] },
   },
   {
     files: SOURCE,

@@ -51,6 +51,7 @@ interface PendingCall {
 }
 
 const MESSAGE_TOO_BIG = 1009;
+const LAST_ANSWERS = 500;
 
 /** One end of an open socket: calls, events and heartbeats as JSON text, and frames as binary. */
 export class Peer {
@@ -64,6 +65,7 @@ export class Peer {
   #nextId = 1;
   #serving = 0;
   #closed: PtylineError | null = null;
+  #closing: PtylineError | null = null;
   /** Messages that wait for the code that awaited a result to run. */
   #held: unknown[] | null = null;
 
@@ -114,6 +116,13 @@ export class Peer {
   close(error: PtylineError = new PtylineError('disconnected', 'The connection closed.')): void {
     this.#send({ type: 'bye', error: error.toJSON() });
     this.#end(error);
+  }
+
+  /** Serves nothing more, and closes once the calls in progress have been answered, or shortly in any case. */
+  closeWhenAnswered(error: PtylineError): void {
+    this.#closing = error;
+    if (this.#serving === 0) this.close(error);
+    else setTimeout(() => this.close(error), LAST_ANSWERS);
   }
 
   #send(message: Message): void {
@@ -202,13 +211,14 @@ export class Peer {
   async #serve({ id, method, input, key, at }: Extract<Message, { type: 'call' }>): Promise<void> {
     this.#serving++;
     try {
+      if (this.#closing) throw this.#closing;
       if (!this.#handlers.request) throw new PtylineError('unknown_method', 'This side serves no methods.');
       const age = at === undefined ? 0 : Math.max(0, performance.now() - at);
       this.#send({ type: 'result', id, output: await this.#handlers.request({ method, input, key, age }) });
     } catch (error) {
       this.#send({ type: 'error', id, error: toPtylineError(error).toJSON() });
     } finally {
-      this.#serving--;
+      if (--this.#serving === 0 && this.#closing) this.close(this.#closing);
     }
   }
 

@@ -67,7 +67,8 @@ export function resume({ terminal: { cols, modes }, internals, settings }: State
   place(reprintLast || col === cols ? lastCol : col);
   if (col === cols && !reprintLast) {
     painter.pen(last);
-    painter.add(printable ? last.text : ' ');
+    // Any sequence after it ends its being the last character. Insert mode is off already.
+    painter.add(`${printable ? last.text : ' '}\x1b[4l`);
   }
   if (reprintLast && modes.insertMode) painter.add(`\x1b[${last.width}P`);
   painter.add(turnOn(settings.drawing));
@@ -83,8 +84,8 @@ export function undo(state: State): string {
   const leave = (grid: Grid): string => turnOff(keyboardStack(grid.keyboard)) + (hasDefaultTabs(grid, cols) ? '' : setTabs(defaultTabs(cols)));
   const alternate = internals.grid(true);
   let text = suspend(state) + turnOff([...settings.input, ...settings.looks]);
-  if (internals.alternate) text += `${leave(alternate)}\x1b[?1049l${NEUTRAL}`;
-  else if (keyboardStack(alternate.keyboard).length > 0) text += `\x1b[?47h${leave(alternate)}\x1b[?47l`;
+  if (internals.alternate) text += `${leave(alternate)}\x1b[r\x1b7\x1b[?1049l${NEUTRAL}`;
+  else if (outlivesItsScreen(alternate)) text += `\x1b[?47h${leave(alternate)}\x1b[r\x1b7\x1b[?47l`;
   return `${text}${leave(internals.grid(false))}\x1b[r`;
 }
 

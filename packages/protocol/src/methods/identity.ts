@@ -31,7 +31,7 @@ export const identityMethods = {
     input: z.object({ code: s.secret, password: s.password.optional(), ...delivery }),
     output: login,
     permission: 'anyone', servedBy: 'relay', changes: true, secret: true,
-    audit: ['label'],
+    audit: ['kind', 'label'],
     rest: ['POST', '/auth/redeem'],
   },
   'auth.refresh': {
@@ -71,7 +71,7 @@ export const identityMethods = {
     rest: ['POST', '/auth/link'],
   },
   'auth.password': {
-    description: "Set the caller's password and sign out their other logins. `current` is needed once there is one.",
+    description: "Set the caller's password. Changing one needs `current`, and signs out their other logins.",
     input: z.object({ password: s.password, current: z.string().max(LIMITS.passwordLength.max).optional() }),
     output: s.empty,
     permission: 'user', servedBy: 'relay', changes: true,

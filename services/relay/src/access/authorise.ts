@@ -1,0 +1,52 @@
+import { PtylineError, type Call } from '@ptyline/protocol';
+import { userOf, type Context } from '../context.ts';
+import { findHost } from '../hosts/directory.ts';
+import type { Relay } from '../relay.ts';
+import { scopeOf } from '../sessions/registry.ts';
+import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
+import { rightsOn } from './rights.ts';
+
+/** Checks a method's declared permission, and notes in the context what it was checked against. */
+export async function authorise({ db, registry }: Relay, { name, method: { permission }, input }: Call, context: Context): Promise<void> {
+  if (permission === 'anyone') return;
+  const principal = userOf(context);
+  const forbidden = (why: string): PtylineError => new PtylineError('forbidden', why);
+  switch (permission) {
+    case 'user':
+      return;
+    case 'local':
+      throw forbidden(`${name} is served only on a host's own socket.`);
+    case 'relay:admin':
+      if (!principal.user.admin) throw forbidden('Only a relay admin can do that.');
+      return;
+    case 'workspace:operator':
+    case 'workspace:admin': {
+      const workspace = await findWorkspace(db, principal, String(input.workspace), context.scope);
+      mustHaveRole(principal, workspace, permission === 'workspace:admin' ? 'admin' : 'operator');
+      context.found.workspace = workspace;
+      return;
+    }
+    case 'host:owner': {
+      const host = await findHost(db, principal, String(input.host), context.scope);
+      if (host.ownerId !== principal.user.id) throw forbidden(`Only the owner of the host ${host.name} can do that.`);
+      context.found.host = host;
+      return;
+    }
+    case 'session:observer':
+    case 'session:operator':
+    case 'session:manager': {
+      const session = registry.find(principal, String(input.session), context.scope);
+      const can = rightsOn(principal, session);
+      Object.assign(context.scope, scopeOf(session));
+      if (permission !== 'session:observer' && !can?.control) {
+        const controller = session.report.controller?.name;
+        throw forbidden(`You are an observer in ${session.workspace.name}, so you can only watch${controller ? `; ${controller} has control` : ''}. A workspace admin can make you an operator.`);
+      }
+      if (permission === 'session:manager' && !can?.manage) throw forbidden(`Only its owner, ${session.owner.name}, or a workspace admin can do that to ${session.report.name}.`);
+      context.found.session = session;
+      return;
+    }
+    default:
+      throw forbidden(`Nobody has the permission ${String(permission satisfies never)}.`);
+  }
+}

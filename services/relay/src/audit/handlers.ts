@@ -1,0 +1,57 @@
+import type { Actor } from '@ptyline/protocol';
+import { and, desc, eq, gte, inArray, isNull, lt, or, sql, type SQL } from 'drizzle-orm';
+import type { Principal } from '../access/principal.ts';
+import { userOf, type Handlers } from '../context.ts';
+import type { Relay } from '../relay.ts';
+import { audit, hosts, sessions } from '../store/schema.ts';
+
+/** How long a reader waits for hosts to hand over their latest events. */
+const FLUSH_TIMEOUT = 1000;
+
+export function auditHandlers({ db, audit: log, links, registry }: Relay): Handlers<'audit'> {
+  function visibleTo({ user, roles }: Principal): SQL | undefined {
+    const workspaceIds = [...roles.keys()];
+    return or(
+      inArray(audit.workspaceId, workspaceIds),
+      // A session's history moves with it.
+      inArray(audit.sessionId, db.select({ id: sessions.id }).from(sessions).where(inArray(sessions.workspaceId, workspaceIds))),
+      inArray(audit.hostId, db.select({ id: hosts.id }).from(hosts).where(eq(hosts.ownerId, user.id))),
+      eq(audit.subjectId, user.id),
+      user.admin ? isNull(audit.sessionId) : and(isNull(audit.workspaceId), eq(audit.actorId, user.id)),
+    );
+  }
+
+  /** Every session that has or had the name. */
+  function aboutSession(ref: string): SQL | undefined {
+    const [name = '', host] = ref.split('/').reverse();
+    const renamed = inArray(audit.sessionId, db.select({ id: sessions.id }).from(sessions).where(eq(sessions.name, name)));
+    return and(or(eq(audit.sessionId, name), eq(audit.sessionName, name), renamed), host === undefined ? undefined : eq(audit.hostName, host));
+  }
+
+  return {
+    async 'audit.list'({ session, actor, action, outcome, since, before, limit }, context) {
+      const principal = userOf(context);
+      if (before === undefined) {
+        const inUse = new Set(registry.visibleTo(principal).map(({ host }) => host.id));
+        const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === principal.user.id);
+        await Promise.allSettled(relevant.map((link) => link.call('journal.flush', {}, { timeout: FLUSH_TIMEOUT })));
+      }
+      const rows = await db.select().from(audit).where(and(
+        visibleTo(principal),
+        session ? aboutSession(session) : undefined,
+        actor ? or(eq(audit.actorName, actor), eq(audit.actorId, actor)) : undefined,
+        action ? or(eq(audit.action, action), sql`starts_with(${audit.action}, ${`${action}.`})`) : undefined,
+        outcome && eq(audit.outcome, outcome),
+        since ? gte(audit.at, new Date(since)) : undefined,
+        before === undefined ? undefined : lt(audit.id, before),
+      )).orderBy(desc(audit.id)).limit(limit);
+      return rows.reverse().map((row) => ({
+        id: row.id, at: row.at.toISOString(), action: row.action, outcome: row.outcome,
+        actor: { id: row.actorId, name: row.actorName, kind: row.actorKind as Actor['kind'] },
+        session: row.sessionName, sessionId: row.sessionId, workspace: row.workspaceName, host: row.hostName,
+        details: JSON.parse(row.details) as Record<string, unknown>,
+      }));
+    },
+    'audit.verify': () => log.verify(),
+  };
+}

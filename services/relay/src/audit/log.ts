@@ -1,0 +1,104 @@
+import type { Actor, Output } from '@ptyline/protocol';
+import { asc, desc, gt } from 'drizzle-orm';
+import type { Keyring } from '../keyring.ts';
+import { audit } from '../store/schema.ts';
+import { change, type Db } from '../store/store.ts';
+
+export interface Named {
+  id: string;
+  name: string;
+}
+
+/** What a row is about, which also decides who may read it. */
+export interface Scope {
+  session?: Named | undefined;
+  workspace?: Named | undefined;
+  host?: Named | undefined;
+  subjectId?: string | undefined;
+}
+
+export interface AuditEntry extends Scope {
+  at?: Date;
+  actor: Actor;
+  action: string;
+  outcome?: 'ok' | 'refused';
+  details?: Record<string, unknown>;
+}
+
+type Row = typeof audit.$inferSelect;
+
+const LONGEST_DETAILS = 16_384;
+const VERIFY_PAGE = 2000;
+const GENESIS = Buffer.alloc(32);
+
+/** The audit log: each row's hash covers the one before it, under a key that the database does not have. */
+export class AuditLog {
+  readonly #db: Db;
+  readonly #keyring: Keyring;
+
+  constructor(db: Db, keyring: Keyring) {
+    this.#db = db;
+    this.#keyring = keyring;
+  }
+
+  /** Appends in a transaction of its own. */
+  record(entry: AuditEntry): Promise<void> {
+    return change(this.#db, (tx) => this.append(tx, [entry]));
+  }
+
+  /** `tx` must come from `change`, which holds the lock. */
+  async append(tx: Db, entries: AuditEntry[]): Promise<void> {
+    if (entries.length === 0) return;
+    let [last = { id: 0, hash: GENESIS }] = await tx.select({ id: audit.id, hash: audit.hash }).from(audit).orderBy(desc(audit.id)).limit(1);
+    const rows = entries.map((entry) => {
+      const row = this.#rowOf(entry, last.id + 1);
+      return (last = { ...row, hash: this.#hash(last.hash, row) });
+    });
+    await tx.insert(audit).values(rows);
+  }
+
+  async verify(): Promise<Output<'audit.verify'>> {
+    let last: Pick<Row, 'id' | 'hash'> = { id: 0, hash: GENESIS };
+    const result = (firstBadRow: number | null): Output<'audit.verify'> => ({ ok: firstBadRow === null, rows: last.id, head: last.hash.toString('hex'), firstBadRow });
+    for (;;) {
+      const page = await this.#db.select().from(audit).where(gt(audit.id, last.id)).orderBy(asc(audit.id)).limit(VERIFY_PAGE);
+      if (page.length === 0) return result(null);
+      for (const row of page) {
+        const sound = row.id === last.id + 1 && row.digest.equals(this.#digest(row.id, row.details)) && row.hash.equals(this.#hash(last.hash, row));
+        if (!sound) return result(last.id + 1);
+        last = row;
+      }
+    }
+  }
+
+  #rowOf({ at = new Date(), actor, action, outcome = 'ok', session, workspace, host, subjectId, details = {} }: AuditEntry, id: number): Omit<Row, 'hash'> {
+    const whole = JSON.stringify(details);
+    const json = whole.length > LONGEST_DETAILS ? JSON.stringify({ cut: whole.slice(0, LONGEST_DETAILS) }) : whole;
+    return {
+      id, at, action, outcome,
+      actorId: storable(actor.id), actorName: storable(actor.name), actorKind: actor.kind,
+      sessionId: session?.id ?? null, sessionName: session?.name ?? null,
+      workspaceId: workspace?.id ?? null, workspaceName: workspace?.name ?? null,
+      hostId: host?.id ?? null, hostName: host?.name ?? null,
+      subjectId: subjectId ?? null,
+      details: json, digest: this.#digest(id, json),
+    };
+  }
+
+  /** The chain covers this and not the details, so that they can be erased without breaking it. */
+  #digest(id: number, details: string): Buffer {
+    return this.#keyring.mac('audit details', id, details);
+  }
+
+  #hash(previous: Buffer, row: Omit<Row, 'hash'>): Buffer {
+    return this.#keyring.mac(
+      'audit row', previous.toString('hex'), row.id, row.at.toISOString(), row.actorId, row.actorName, row.actorKind, row.action, row.outcome,
+      row.sessionId, row.sessionName, row.workspaceId, row.workspaceName, row.hostId, row.hostName, row.subjectId, row.digest.toString('hex'),
+    );
+  }
+}
+
+/** Text as the database will give it back, which is what must be hashed: a lone surrogate does not survive UTF-8. */
+function storable(text: string): string {
+  return Buffer.from(text.replaceAll('\0', '')).toString();
+}

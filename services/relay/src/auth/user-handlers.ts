@@ -1,0 +1,60 @@
+import { PtylineError } from '@ptyline/protocol';
+import { and, asc, eq, isNull } from 'drizzle-orm';
+import { rightsChanged } from '../access/enforce.ts';
+import { userOf, type Handlers } from '../context.ts';
+import { dropHosts, removeHosts } from '../hosts/removal.ts';
+import type { Relay } from '../relay.ts';
+import { codes, credentials, hosts, members, users } from '../store/schema.ts';
+import { findWorkspace, mustBeShared, mustHaveRole } from '../workspaces/directory.ts';
+import { issueLink } from './codes.ts';
+import { createUser, describeUser, findUser } from './directory.ts';
+import { revokeCredentials } from './logins.ts';
+
+export function userHandlers(relay: Relay): Handlers<'user'> {
+  const { db } = relay;
+  return {
+    async 'user.add'({ name, admin, workspace: ref, role }, context) {
+      const principal = userOf(context);
+      const workspace = ref === undefined ? null : await findWorkspace(db, principal, ref, {});
+      if (workspace) mustHaveRole(principal, mustBeShared(workspace), 'admin');
+      const added = await context.commit(async (tx, alsoAudit) => {
+        const { id } = await createUser(tx, name, admin);
+        context.scope.subjectId = id;
+        if (workspace) {
+          await tx.insert(members).values({ workspaceId: workspace.id, userId: id, role });
+          alsoAudit({ action: 'workspace.add', workspace, subjectId: id, details: { user: name, role } });
+        }
+        return { id, name, ...(await issueLink(tx, relay.url, 'invitation', id)) };
+      });
+      relay.connections.listChanged('users', 'workspaces');
+      return added;
+    },
+
+    'user.invite': ({ user }, context) => context.commit(async (tx) => {
+      const { id, name } = await findUser(tx, user);
+      context.scope.subjectId = id;
+      await tx.delete(codes).where(and(eq(codes.userId, id), eq(codes.kind, 'invitation')));
+      return { id, name, ...(await issueLink(tx, relay.url, 'invitation', id)) };
+    }),
+
+    'user.list': async () => (await db.select().from(users).where(isNull(users.removedAt)).orderBy(asc(users.name))).map(describeUser),
+
+    async 'user.remove'({ user: ref }, context) {
+      const { id, name } = await findUser(db, ref);
+      if (id === userOf(context).user.id) throw new PtylineError('conflict', 'You cannot remove yourself. Another relay admin can.');
+      context.scope.subjectId = id;
+      let hostIds: string[] = [];
+      await context.commit(async (tx) => {
+        await tx.update(users).set({ removedAt: new Date(), passwordHash: null }).where(eq(users.id, id));
+        await revokeCredentials(tx, eq(credentials.userId, id));
+        await tx.delete(codes).where(eq(codes.userId, id));
+        await tx.delete(members).where(eq(members.userId, id));
+        hostIds = await removeHosts(tx, eq(hosts.ownerId, id));
+        return { name };
+      });
+      await rightsChanged(relay, [id]);
+      dropHosts(relay, hostIds);
+      return { name };
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import { dispatch, PtylineError, toPtylineError, type Call, type DispatchSteps, type Request } from '@ptyline/protocol';
+import { eq, lt } from 'drizzle-orm';
+import { RateLimiterMemory } from 'rate-limiter-flexible';
+import { authorise } from './access/authorise.ts';
+import { actorOf, ANONYMOUS, TokenRefusal } from './access/principal.ts';
+import { auditHandlers } from './audit/handlers.ts';
+import type { AuditEntry } from './audit/log.ts';
+import { loginHandlers } from './auth/login-handlers.ts';
+import { tokenHandlers } from './auth/token-handlers.ts';
+import { userHandlers } from './auth/user-handlers.ts';
+import type { Arrival, Context, Handlers, Handling, RelayMethod } from './context.ts';
+import { hostHandlers } from './hosts/handlers.ts';
+import type { Relay } from './relay.ts';
+import { sessionHandlers } from './sessions/handlers.ts';
+import { idempotency } from './store/schema.ts';
+import { change } from './store/store.ts';
+import { workspaceHandlers } from './workspaces/handlers.ts';
+
+/** Refusals per minute that are audited for one user, or one address that has not signed in. The rest are only logged. */
+const AUDITED_REFUSALS = 300;
+const IDEMPOTENCY_LIFETIME = 24 * 3_600_000;
+
+/** Every call to the relay goes through here, whatever its transport. */
+export class Dispatcher {
+  readonly #relay: Relay;
+  readonly #handlers: Handlers;
+  readonly #refusals = new RateLimiterMemory({ points: AUDITED_REFUSALS, duration: 60 });
+
+  constructor(relay: Relay) {
+    this.#relay = relay;
+    this.#handlers = {
+      ...loginHandlers(relay), ...userHandlers(relay), ...tokenHandlers(relay),
+      ...workspaceHandlers(relay), ...hostHandlers(relay), ...sessionHandlers(relay), ...auditHandlers(relay),
+    };
+  }
+
+  async call(request: Request, arrival: Arrival): Promise<unknown> {
+    try {
+      return await dispatch(this.#steps, request, this.#contextOf(arrival));
+    } catch (thrown) {
+      const error = toPtylineError(thrown);
+      if (error.code === 'internal' || error.code === 'disk_full') this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
+      throw error;
+    }
+  }
+
+  /** For what is refused before it becomes a call: a socket, or a frame. */
+  refused(action: string, error: PtylineError, arrival: Arrival, scope: Context['scope'] = {}): Promise<void> {
+    return this.#refused(action, error, { ...this.#contextOf(arrival), scope });
+  }
+
+  #contextOf(arrival: Arrival): Context {
+    const { principal } = arrival;
+    return { ...arrival, actor: principal instanceof PtylineError ? ANONYMOUS : actorOf(principal.user), scope: {}, found: {} };
+  }
+
+  readonly #steps: DispatchSteps<Context> = {
+    authorise: (call, context) => authorise(this.#relay, call, context),
+    run: (call, context) => this.#run(call, context),
+    // Each visit to the login page asks whether there is a login to refresh.
+    refused: (name, error, context) => (name === 'auth.refresh' && error.code === 'unauthenticated' ? undefined : this.#refused(name, error, context)),
+  };
+
+  async #run(call: Call, context: Context): Promise<unknown> {
+    const record = this.#idempotencyRecord(call, context);
+    const [earlier] = record ? await this.#relay.db.select().from(idempotency).where(eq(idempotency.key, record.key)) : [];
+    if (earlier && earlier.inputDigest !== record?.inputDigest) throw new PtylineError('conflict', 'This idempotency key was used with other input.');
+    if (earlier?.output) return JSON.parse(earlier.output);
+    if (earlier) throw new PtylineError('conflict', 'That was done already. Its answer held a secret, which is not kept.');
+
+    const commit: Handling['commit'] = (work) => change(this.#relay.db, async (tx) => {
+      const others: Omit<AuditEntry, 'actor'>[] = [];
+      const output = await work(tx, (entry) => others.push(entry));
+      const values: Record<string, unknown> = { ...call.input, ...output };
+      const details = Object.fromEntries((Array.isArray(call.method.audit) ? call.method.audit as string[] : []).map((field) => [field, values[field]]));
+      if (call.method.permission === 'anyone') details.address = context.address;
+      await this.#relay.audit.append(tx, [{ action: call.name, details, ...context.scope }, ...others].map((entry) => ({ ...entry, actor: context.actor })));
+      if (record) {
+        await tx.delete(idempotency).where(lt(idempotency.createdAt, new Date(Date.now() - IDEMPOTENCY_LIFETIME)));
+        const added = await tx.insert(idempotency).values({ ...record, output: call.method.secret ? null : JSON.stringify(output) }).onConflictDoNothing().returning();
+        if (added.length === 0) throw new PtylineError('conflict', 'Another call with this idempotency key has just done that.');
+      }
+      return output;
+    });
+    const handler = this.#handlers[call.name as RelayMethod] as (input: unknown, context: Handling) => unknown;
+    return handler(call.input, Object.assign(context, { call, commit }));
+  }
+
+  /** Only for changes that the relay makes itself. A host keeps the keys of its own. */
+  #idempotencyRecord({ name, method, input, key }: Call, { actor }: Context): { key: string; inputDigest: string } | null {
+    if (key === undefined || !Array.isArray(method.audit) || actor === ANONYMOUS) return null;
+    const digest = (...parts: unknown[]): string => this.#relay.keyring.mac('idempotency', ...parts).toString('base64url');
+    return { key: digest(actor.id, name, key), inputDigest: digest({ ...input, password: null, current: null }) };
+  }
+
+  async #refused(action: string, error: PtylineError, context: Context): Promise<void> {
+    const { audit, logger } = this.#relay;
+    const actor = error instanceof TokenRefusal ? error.actor : context.actor;
+    const details = { code: error.code, reason: error.message, address: context.address };
+    const within = await this.#refusals.consume(actor.kind === 'anonymous' ? context.address : actor.id).then(() => true, () => false);
+    if (!within) return logger.warn({ action, actor: actor.name, ...details }, 'refused, too often to audit');
+    await audit.record({ actor, action, outcome: 'refused', details, ...context.scope }).catch((failure: unknown) => {
+      logger.error({ action, actor: actor.name, ...details, failure: toPtylineError(failure).message }, 'refused, and the audit log cannot be written');
+    });
+  }
+}

@@ -1,0 +1,52 @@
+import type { Actor, JournalEvent } from '@ptyline/protocol';
+import { and, eq, inArray } from 'drizzle-orm';
+import type { AuditEntry, Named } from '../audit/log.ts';
+import type { Relay } from '../relay.ts';
+import { journals, sessions, workspaces } from '../store/schema.ts';
+import { change } from '../store/store.ts';
+import type { LinkedHost } from './link.ts';
+import { isWarranted } from './warrants.ts';
+
+const HOST_ACTIONS = /^((session|lease|view)\.|host\.(join|stop|gap)$)/;
+/** These times are the host's own, and one this far off is noted as such. */
+const CLOCK_SLACK = 60_000;
+
+/** Puts a host's events into the audit log, each once, under the names that the relay can vouch for. */
+export function storeJournal({ db, audit, keyring }: Relay, host: LinkedHost, journal: string, events: JournalEvent[]): Promise<void> {
+  return change(db, async (tx) => {
+    const [{ seq: stored } = { seq: 0 }] = await tx.select().from(journals).where(and(eq(journals.hostId, host.id), eq(journals.journal, journal)));
+    const fresh = events.filter(({ seq }) => seq > stored);
+    const seq = Math.max(...fresh.map((event) => event.seq));
+    if (fresh.length === 0) return;
+
+    // A session may have come and gone on the local socket while the relay was away.
+    const mentioned = new Map(fresh.flatMap(({ session }) => (session ? [[session.id, session.name]] : [])));
+    const homeless = [...mentioned].map(([id, name]) => ({ id, name, hostId: host.id, ownerId: host.owner.id, workspaceId: host.home.id }));
+    if (homeless.length > 0) await tx.insert(sessions).values(homeless).onConflictDoNothing();
+    const own = await tx.select({ id: sessions.id, workspace: { id: workspaces.id, name: workspaces.name } }).from(sessions)
+      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId)).where(and(inArray(sessions.id, [...mentioned.keys()]), eq(sessions.hostId, host.id)));
+    const workspaceOf = new Map<string, Named>(own.map(({ id, workspace }) => [id, workspace]));
+
+    await audit.append(tx, fresh.map((event): AuditEntry => {
+      const { action, outcome, session } = event;
+      const workspace = session ? workspaceOf.get(session.id) : undefined;
+      const actor = nameOf(event, host, isWarranted(keyring, host.id, event));
+      const scope = { host, ...(session && workspace && { session, workspace }) };
+      if (!actor || !HOST_ACTIONS.test(action) || (session && !workspace)) {
+        const details = { reason: 'The host reported something that the relay did not authorise.', claimed: { action, actor: event.actor.name } };
+        return { actor: { id: host.id, name: host.name, kind: 'host' }, action: 'host.report', outcome: 'refused', details, ...scope };
+      }
+      const at = new Date(event.at);
+      const believable = at.getTime() > 0 && at.getTime() < Date.now() + CLOCK_SLACK;
+      const details = { ...event.details, ...(session && { cursor: session.cursor }), ...(!believable && { hostTime: event.at }) };
+      return { at: believable ? at : new Date(), actor, action, outcome, details, ...scope };
+    }));
+    await tx.insert(journals).values({ hostId: host.id, journal, seq }).onConflictDoUpdate({ target: [journals.hostId, journals.journal], set: { seq } });
+  });
+}
+
+function nameOf({ actor: { id, name, kind } }: JournalEvent, host: LinkedHost, warranted: boolean): Actor | null {
+  if (kind === 'local') return { ...host.owner, kind };
+  if (kind === 'system') return { id: 'system', name: 'ptyline', kind };
+  return warranted ? { id, name, kind } : null;
+}

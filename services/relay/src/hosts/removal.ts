@@ -1,0 +1,24 @@
+import { PtylineError } from '@ptyline/protocol';
+import { and, inArray, isNull, type SQL } from 'drizzle-orm';
+import type { Relay } from '../relay.ts';
+import { hosts, openings, sessions } from '../store/schema.ts';
+import type { Db } from '../store/store.ts';
+
+export function hostRemoved(): PtylineError {
+  return new PtylineError('token_revoked', 'This host was removed from the relay. Enrol it again with: ptyline host enroll --name NAME --here');
+}
+
+/** The stored half of removing hosts. It gives their ids, for `dropHosts` once committed. */
+export async function removeHosts(tx: Db, which: SQL): Promise<string[]> {
+  const removed = await tx.update(hosts).set({ removedAt: new Date() }).where(and(which, isNull(hosts.removedAt))).returning({ id: hosts.id });
+  const ids = removed.map(({ id }) => id);
+  await tx.delete(openings).where(inArray(openings.hostId, ids));
+  await tx.update(sessions).set({ report: null }).where(inArray(sessions.hostId, ids));
+  return ids;
+}
+
+export function dropHosts({ links, registry, connections }: Relay, ids: string[]): void {
+  for (const session of registry.all.filter(({ host }) => ids.includes(host.id))) registry.forget(session, `Its host ${session.host.name} was removed from the relay.`);
+  for (const id of ids) links.get(id)?.peer.close(hostRemoved());
+  connections.listChanged('hosts', 'workspaces');
+}

@@ -1,0 +1,53 @@
+import { createHmac, createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes, type KeyObject } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { newId, PtylineError } from '@ptyline/protocol';
+import { readJson, writeJson } from '@ptyline/system';
+import { z } from 'zod';
+
+const schema = z.object({
+  format: z.literal(1),
+  id: z.string(),
+  /** Ed25519, as PKCS #8 PEM. */
+  signing: z.string(),
+  chain: z.base64(),
+  encryption: z.base64(),
+});
+
+/** The relay's keys. They live outside the database, so that a copy of the database can forge nothing. */
+export class Keyring {
+  readonly id: string;
+  readonly privateKey: KeyObject;
+  readonly publicKey: KeyObject;
+  readonly #chain: Buffer;
+
+  private constructor(file: z.infer<typeof schema>) {
+    this.id = file.id;
+    this.privateKey = createPrivateKey(file.signing);
+    this.publicKey = createPublicKey(this.privateKey);
+    this.#chain = Buffer.from(file.chain, 'base64');
+  }
+
+  /** `expectedId` is the keyring that the database was made with. With none, a missing file is created. */
+  static open(path: string, expectedId: string | undefined): Keyring {
+    const stored = readJson(path);
+    if (stored === null && expectedId === undefined) return Keyring.#create(path);
+    const file = schema.safeParse(stored).data;
+    if (file && (expectedId ?? file.id) === file.id) return new Keyring(file);
+    const problem = stored === null ? 'is missing' : file ? "is not this database's" : 'is damaged';
+    throw new PtylineError('invalid_input', `The keyring ${path} ${problem}. Restore it, or name the right one in PTYLINE_KEYRING.`);
+  }
+
+  static #create(path: string): Keyring {
+    const signing = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+    const file = { format: 1 as const, id: newId('k'), signing, chain: randomBytes(32).toString('base64'), encryption: randomBytes(32).toString('base64') };
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeJson(path, file);
+    return new Keyring(file);
+  }
+
+  /** A keyed digest. `purpose` keeps one made for one use from passing for another. */
+  mac(purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency', ...parts: unknown[]): Buffer {
+    return createHmac('sha256', this.#chain).update(JSON.stringify([purpose, ...parts])).digest();
+  }
+}

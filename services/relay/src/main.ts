@@ -1,0 +1,58 @@
+/** The relay's entry point. The CLI loads it for `ptyline relay`. */
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { newId, toPtylineError } from '@ptyline/protocol';
+import { lockDirectory, osUser, toName, type RelayLaunch, type RunningRelay } from '@ptyline/system';
+import pino from 'pino';
+import { ensureOwner } from './auth/owner.ts';
+import { Keyring } from './keyring.ts';
+import { Relay } from './relay.ts';
+import { readSettings } from './settings.ts';
+import { openPglite } from './store/pglite.ts';
+import { openPostgres } from './store/postgres.ts';
+import { identity } from './store/schema.ts';
+import { migrate } from './store/store.ts';
+import { listen, serve } from './transport/server.ts';
+
+const bundled = (path: string): URL => new URL(path, import.meta.url);
+
+export async function start(launch: RelayLaunch): Promise<RunningRelay> {
+  const settings = readSettings(launch);
+  // A log that cannot be written must not stop the relay.
+  const logger = pino({ name: 'relay', level: settings.logLevel, base: {} }, pino.destination({ dest: 2, sync: true }).on('error', () => undefined));
+  await lockDirectory(launch.home.relay, 'relay');
+  const { server, port } = await listen(settings.port, settings.listen);
+
+  const driver = settings.databaseUrl
+    ? await openPostgres(settings.databaseUrl)
+    : await openPglite(join(launch.home.relay, 'database'), bundled('pglite.js'), (error) => {
+      logger.fatal({ reason: toPtylineError(error).message }, 'the database failed');
+      process.exit(1);
+    });
+  const { db } = driver;
+  await migrate(db, fileURLToPath(bundled('migrations')));
+  const [known] = await db.select().from(identity);
+  const keyring = Keyring.open(settings.keyring, known?.keyringId);
+  const id = known?.relayId ?? newId('r');
+  if (!known) await db.insert(identity).values({ relayId: id, keyringId: keyring.id });
+
+  const everywhere = settings.listen === '0.0.0.0' || settings.listen === '::';
+  const urlAt = (address: string): string => `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
+  const url = settings.publicUrl ?? urlAt(everywhere ? hostname() : settings.listen);
+  const relay = new Relay({ id, url, settings, logger, db, keyring });
+  await relay.registry.load();
+  const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
+  const stopServing = serve(relay, server, fileURLToPath(bundled('../web')));
+  logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
+
+  return {
+    relayId: id, url, port, ...owner,
+    localUrl: urlAt(everywhere ? '127.0.0.1' : settings.listen),
+    async close() {
+      await stopServing();
+      await driver.close();
+      logger.info('stopped; the sessions keep running');
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { Logger } from 'pino';
+import { AuditLog } from './audit/log.ts';
+import { Jwts } from './auth/jwt.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Links } from './hosts/link.ts';
+import type { Keyring } from './keyring.ts';
+import { Registry } from './sessions/registry.ts';
+import type { Settings } from './settings.ts';
+import type { Db } from './store/store.ts';
+import { Connections } from './transport/connections.ts';
+
+/** The parts of a running relay, which its capabilities share. */
+export class Relay {
+  readonly id: string;
+  /** Its address for people. */
+  readonly url: string;
+  readonly settings: Settings;
+  readonly logger: Logger;
+  readonly db: Db;
+  readonly keyring: Keyring;
+  readonly jwts: Jwts;
+  readonly audit: AuditLog;
+  readonly registry: Registry;
+  readonly links = new Links();
+  readonly connections: Connections = new Connections(this);
+  readonly dispatcher: Dispatcher;
+
+  constructor({ id, url, settings, logger, db, keyring }: Pick<Relay, 'id' | 'url' | 'settings' | 'logger' | 'db' | 'keyring'>) {
+    this.id = id;
+    this.url = url;
+    this.settings = settings;
+    this.logger = logger;
+    this.db = db;
+    this.keyring = keyring;
+    this.jwts = new Jwts(keyring, id);
+    this.audit = new AuditLog(db, keyring);
+    this.registry = new Registry(db, {
+      changed: (session) => this.connections.sessionChanged(session),
+      removed: (session, why) => this.connections.sessionRemoved(session, why),
+    });
+    this.dispatcher = new Dispatcher(this);
+  }
+}

@@ -1,0 +1,40 @@
+import { PtylineError, sessionReport, type ForwardedCall, type Session, type Vouched } from '@ptyline/protocol';
+import { actorOf } from '../access/principal.ts';
+import { rightsOn } from '../access/rights.ts';
+import { userOf, type Handling } from '../context.ts';
+import type { HostLink } from '../hosts/link.ts';
+import { vouch } from '../hosts/warrants.ts';
+import type { Relay } from '../relay.ts';
+import { describeSession } from './placement.ts';
+import type { Placed } from './registry.ts';
+
+export const EVERYTHING: Session['can'] = { control: true, manage: true };
+
+export function callerOn({ keyring }: Relay, context: Handling, hostId: string, sessionId: string, can: Session['can']): Vouched {
+  const { user, credential } = userOf(context);
+  return { ...vouch(keyring, hostId, sessionId, actorOf(user), can), credential: credential.id };
+}
+
+/** The caller's rights as they are now, which may be less than when the call began. */
+export function mustSee(context: Handling, session: Placed): Session['can'] {
+  const can = rightsOn(context.connection?.principal ?? userOf(context), session);
+  if (!can) throw new PtylineError('forbidden', `Your access to ${session.report.name} was revoked.`);
+  return can;
+}
+
+/** Passes an authorised call on to a session's host, in the caller's name. */
+export async function forward(relay: Relay, context: Handling, session: Placed, extra: Partial<ForwardedCall> = {}): Promise<unknown> {
+  const { name: method, input, key, age } = context.call;
+  const can = mustSee(context, session);
+  const actor = callerOn(relay, context, session.host.id, session.id, can);
+  const output = await relay.links.to(session.host).call('forward', { method, input: { ...input, session: session.id }, key, actor, can, ...extra }, { age });
+  // A call that waited for output must not deliver it to someone who was cut off meanwhile.
+  mustSee(context, session);
+  return output;
+}
+
+/** Takes the report with which a host answered, and gives the session as the caller sees it. */
+export async function answerWith(relay: Relay, context: Handling, link: HostLink, report: unknown): Promise<Session> {
+  const session = await relay.registry.reported(link, sessionReport.parse(report));
+  return describeSession(relay, session, mustSee(context, session));
+}

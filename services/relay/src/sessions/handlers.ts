@@ -1,0 +1,155 @@
+import { hasCode, LIMITS, METHODS, newId, PtylineError, sessionReport, type ForwardedCall, type Output, type Session } from '@ptyline/protocol';
+import { and, eq } from 'drizzle-orm';
+import { actorOf } from '../access/principal.ts';
+import { atLeast, rightsOn } from '../access/rights.ts';
+import { findUser } from '../auth/directory.ts';
+import { found, socketOf, userOf, type Handlers, type Handling } from '../context.ts';
+import { findHost, mustBeOpen } from '../hosts/directory.ts';
+import { vouch } from '../hosts/warrants.ts';
+import type { Relay } from '../relay.ts';
+import { members, sessions } from '../store/schema.ts';
+import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
+import { answerWith, callerOn, EVERYTHING, forward, mustSee } from './forward.ts';
+import { describeSession, sessionsMoved } from './placement.ts';
+import { scopeOf, type Placed } from './registry.ts';
+import { View } from './view.ts';
+
+/** A list does not wait longer than this for a host's latest figures. */
+const LIST_TIMEOUT = 1000;
+
+export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'view' | 'events'> {
+  const { db, registry, links, keyring } = relay;
+
+  async function forwardForStatus(_input: unknown, context: Handling, extra?: Partial<ForwardedCall>): Promise<Session> {
+    const session = found(context, 'session');
+    const link = links.to(session.host);
+    return answerWith(relay, context, link, await forward(relay, context, session, extra));
+  }
+
+  /** A host's answer is checked like any input. */
+  const forwardFor = <M extends 'session.view' | 'session.output' | 'session.write'>(method: M) => async (_input: unknown, context: Handling): Promise<Output<M>> =>
+    METHODS[method].output.parse(await forward(relay, context, found(context, 'session'))) as Output<M>;
+
+  /** `replaces` is the session that the new one ends, on the caller's authority. */
+  async function launch(context: Handling, placement: Pick<Placed, 'host' | 'workspace' | 'owner'>, replaces: Placed | undefined): Promise<Session> {
+    const link = links.to(placement.host);
+    const id = newId('s');
+    const { name: method, input, key } = context.call;
+    const actorOn = (sessionId: string): ForwardedCall['actor'] => callerOn(relay, context, link.host.id, sessionId, EVERYTHING);
+    await registry.expect(id, placement);
+    const report = await link.call('forward', {
+      method, key, input: { ...input, session: replaces?.id }, can: EVERYTHING,
+      actor: actorOn(replaces?.id ?? id), newActor: actorOn(id), newId: id, replaces: replaces?.id,
+    }).catch(async (error: unknown) => {
+      if (!hasCode(error, 'host_offline', 'timeout')) await registry.unexpect(id);
+      throw error;
+    });
+    return answerWith(relay, context, link, report);
+  }
+
+  function viewOn(context: Handling, channel: number): View {
+    const view = socketOf(context, context.call.name).views.get(channel);
+    if (!view) throw new PtylineError('not_found', `No view is attached on channel ${channel}.`);
+    return view;
+  }
+
+  return {
+    async 'session.start'({ host: ref, name, replace }, context) {
+      const principal = userOf(context);
+      if (ref === undefined) throw new PtylineError('invalid_input', 'Name the host to start it on. List them with: ptyline hosts');
+      const [host, workspace] = [await findHost(db, principal, ref, context.scope), found(context, 'workspace')];
+      await mustBeOpen(db, host, workspace);
+      const previous = replace ? registry.on(host).find((each) => each.report.name === name && rightsOn(principal, each)?.manage) : undefined;
+      return launch(context, { host, workspace, owner: principal.user }, previous);
+    },
+    'session.restart': (_input, context) => launch(context, found(context, 'session'), found(context, 'session')),
+
+    async 'session.list'(_input, context) {
+      const inUse = new Set(registry.visibleTo(userOf(context)).map(({ host }) => host.id));
+      const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === userOf(context).user.id);
+      await Promise.allSettled(relevant.map(async (link) => {
+        const reports = await link.call('sessions', {}, { timeout: LIST_TIMEOUT });
+        await Promise.all([...reports.map((report) => registry.reported(link, report)), link.inOrder(() => Promise.resolve())]);
+      }));
+      const principal = context.connection?.principal ?? userOf(context);
+      return registry.visibleTo(principal).map((session) => describeSession(relay, session, mustSee(context, session)));
+    },
+    'session.status': forwardForStatus,
+    'session.view': forwardFor('session.view'),
+    'session.output': forwardFor('session.output'),
+    'session.write': forwardFor('session.write'),
+    'session.resize': forwardForStatus,
+    'session.rename': forwardForStatus,
+
+    async 'session.stop'(_input, context) {
+      const session = found(context, 'session');
+      const link = links.to(session.host);
+      const report = sessionReport.parse(await forward(relay, context, session));
+      await link.inOrder(() => registry.removed(link.host, session.id));
+      return describeSession(relay, { ...session, report }, mustSee(context, session));
+    },
+
+    async 'session.move'({ workspace: ref }, context) {
+      const [principal, session] = [userOf(context), found(context, 'session')];
+      const workspace = await findWorkspace(db, principal, ref, {});
+      mustHaveRole(principal, workspace, 'operator');
+      const moved = { ...session, workspace };
+      const output = await context.commit(async (tx) => {
+        await mustBeOpen(tx, session.host, workspace);
+        await tx.update(sessions).set({ workspaceId: workspace.id }).where(eq(sessions.id, session.id));
+        return describeSession(relay, moved, mustSee(context, moved));
+      });
+      await sessionsMoved(relay, [session.id], workspace);
+      return output;
+    },
+
+    async 'session.publish'({ session: ref }, context) {
+      const link = links.to(found(context, 'host'));
+      const session = await registry.reported(link, await link.call('publish', { session: ref, actor: context.actor }));
+      Object.assign(context.scope, scopeOf(session));
+      const output = describeSession(relay, session, mustSee(context, session));
+      return context.commit(() => Promise.resolve(output));
+    },
+
+    'lease.request': forwardForStatus,
+    'lease.take': forwardForStatus,
+    'lease.deny': forwardForStatus,
+    'lease.release': forwardForStatus,
+    async 'lease.grant'(input, context) {
+      const [session, user] = [found(context, 'session'), await findUser(db, input.to)];
+      const [member] = await db.select().from(members).where(and(eq(members.workspaceId, session.workspace.id), eq(members.userId, user.id)));
+      if (!atLeast(member?.role, 'operator')) throw new PtylineError('forbidden', `${user.name} is not an operator in ${session.workspace.name}, and so cannot have control.`);
+      return forwardForStatus(input, context, { grantee: vouch(keyring, session.host.id, session.id, actorOf(user), { control: true, manage: false }) });
+    },
+
+    async 'view.attach'(input, context) {
+      const [connection, session] = [socketOf(context, 'view.attach'), found(context, 'session')];
+      if (connection.views.has(input.channel)) throw new PtylineError('conflict', `Channel ${input.channel} is in use.`);
+      if (connection.views.size >= LIMITS.viewsPerConnection) throw new PtylineError('busy', `One connection has at most ${LIMITS.viewsPerConnection} views.`);
+      if (!connection.peer.open) throw new PtylineError('disconnected', 'The connection closed.');
+      const view = new View(connection, links.to(session.host), session, input);
+      try {
+        await forwardForStatus(input, context, { input: { ...input, session: session.id, channel: view.hostChannel } });
+        await view.open();
+      } catch (error) {
+        view.drop('it could not be opened');
+        throw error;
+      }
+      return describeSession(relay, session, mustSee(context, session));
+    },
+    async 'view.update'(input, context) {
+      const view = viewOn(context, input.channel);
+      await forward(relay, context, view.session, { input: { ...input, channel: view.hostChannel } });
+      return {};
+    },
+    'view.refresh': ({ channel }, context) => (viewOn(context, channel).refresh(), {}),
+    async 'view.detach'({ channel }, context) {
+      const view = viewOn(context, channel);
+      view.close();
+      await forward(relay, context, view.session, { input: { channel: view.hostChannel } });
+      return {};
+    },
+
+    'events.watch': (_input, context) => ((socketOf(context, 'events.watch').watching = true), {}),
+  };
+}

@@ -1,0 +1,163 @@
+import { PtylineError, type SessionReport } from '@ptyline/protocol';
+import { and, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
+import type { Principal } from '../access/principal.ts';
+import type { Named, Scope } from '../audit/log.ts';
+import { isOpenTo } from '../hosts/directory.ts';
+import type { HostLink, LinkedHost } from '../hosts/link.ts';
+import { hosts, sessions, users, workspaces } from '../store/schema.ts';
+import type { Db } from '../store/store.ts';
+
+/** A session on a host. The relay decides where it is placed; the host says the rest. */
+export interface Placed {
+  readonly id: string;
+  readonly host: Named;
+  readonly owner: Named;
+  workspace: Named;
+  report: SessionReport;
+}
+
+export interface RegistryEvents {
+  changed(session: Placed): void;
+  removed(session: Placed, why: string): void;
+}
+
+export function scopeOf({ id, report, workspace, host }: Placed): Scope {
+  return { session: { id, name: report.name }, workspace, host };
+}
+
+/** What must be right while the host is offline. A change to anything else is not worth a write. */
+function lasting({ name, state, cols, rows }: SessionReport): string {
+  return JSON.stringify([name, state, cols, rows]);
+}
+
+/** The sessions that hosts have, in memory and written through to the database. */
+export class Registry {
+  readonly #db: Db;
+  readonly #events: RegistryEvents;
+  readonly #sessions = new Map<string, Placed>();
+
+  constructor(db: Db, events: RegistryEvents) {
+    this.#db = db;
+    this.#events = events;
+  }
+
+  async load(): Promise<void> {
+    for (const { report, ...placement } of await this.#select(isNotNull(sessions.report))) {
+      this.#sessions.set(placement.id, { ...placement, report: JSON.parse(report ?? '') as SessionReport });
+    }
+  }
+
+  get all(): Placed[] {
+    return [...this.#sessions.values()];
+  }
+
+  get(id: string): Placed | undefined {
+    return this.#sessions.get(id);
+  }
+
+  on(host: Named): Placed[] {
+    return this.all.filter((session) => session.host.id === host.id);
+  }
+
+  visibleTo({ roles }: Principal): Placed[] {
+    return this.all.filter(({ workspace }) => roles.has(workspace.id)).sort((a, b) => a.report.createdAt.localeCompare(b.report.createdAt));
+  }
+
+  /** One that the caller may not watch is "not found". `scope` gets it all the same, so that its members see the refusal. */
+  find({ roles }: Principal, ref: string, scope: Scope): Placed {
+    const byId = this.get(ref);
+    const named = byId ? [byId] : this.all.filter(({ host, report }) => report.name === ref || `${host.name}/${report.name}` === ref);
+    const [session, ...others] = named.filter(({ workspace }) => roles.has(workspace.id));
+    if (session && others.length === 0) return session;
+    if (session) throw new PtylineError('ambiguous', `"${ref}" could be any of: ${[session, ...others].map(({ host }) => `${host.name}/${ref}`).join(', ')}. Name one of these.`);
+    if (named.length === 1 && named[0]) Object.assign(scope, scopeOf(named[0]));
+    throw new PtylineError('not_found', `There is no session "${ref}" that you can see. List them with: ptyline ls`);
+  }
+
+  /** Places a session before its host is asked to start it, so that it lands there even if the answer is lost. */
+  async expect(id: string, { host, workspace, owner }: Pick<Placed, 'host' | 'workspace' | 'owner'>): Promise<void> {
+    await this.#db.insert(sessions).values({ id, hostId: host.id, workspaceId: workspace.id, ownerId: owner.id });
+  }
+
+  /** For a session that its host refused to start. */
+  async unexpect(id: string): Promise<void> {
+    await this.#db.delete(sessions).where(eq(sessions.id, id));
+  }
+
+  /** Takes a host's report. Views hear of it at once, and the promise resolves when it is stored. */
+  async reported(link: HostLink, report: SessionReport): Promise<Placed> {
+    const known = this.get(report.id);
+    if (known?.host.id !== link.host.id) return link.inOrder(() => this.#take(link.host, report));
+    if (this.#update(known, report)) await link.inOrder(() => this.#store(known));
+    return known;
+  }
+
+  async sync(host: LinkedHost, reports: SessionReport[]): Promise<void> {
+    for (const { id } of this.on(host)) if (!reports.some((report) => report.id === id)) await this.removed(host, id);
+    for (const report of reports) {
+      await this.#take(host, report).catch((error: unknown) => {
+        if (!(error instanceof PtylineError)) throw error;
+      });
+    }
+  }
+
+  async removed(host: Named, id: string): Promise<void> {
+    const session = this.get(id);
+    if (session?.host.id !== host.id) return;
+    this.forget(session, `${session.report.name} was stopped.`);
+    await this.#db.update(sessions).set({ report: null }).where(eq(sessions.id, id));
+  }
+
+  forget(session: Placed, why: string): void {
+    this.#sessions.delete(session.id);
+    this.#events.removed(session, why);
+  }
+
+  /** True if it needs storing. */
+  #update(session: Placed, report: SessionReport): boolean {
+    const before = session.report;
+    session.report = report;
+    if (JSON.stringify(before) !== JSON.stringify(report)) this.#events.changed(session);
+    return lasting(before) !== lasting(report);
+  }
+
+  async #take(host: LinkedHost, report: SessionReport): Promise<Placed> {
+    const known = this.get(report.id);
+    if (known?.host.id === host.id) {
+      if (this.#update(known, report)) await this.#store(known);
+      return known;
+    }
+    // One that the relay did not start was started on the local socket. A restart there stays where the old one was.
+    const [restarted] = report.restarts ? await this.#db.select().from(sessions).where(and(eq(sessions.id, report.restarts), eq(sessions.hostId, host.id))) : [];
+    const stillOpen = restarted && (await isOpenTo(this.#db, host.id, [restarted.workspaceId]));
+    const home = { hostId: host.id, workspaceId: stillOpen ? restarted.workspaceId : host.home.id, ownerId: stillOpen ? restarted.ownerId : host.owner.id };
+    const earlierEnrolments = this.#db.select({ id: hosts.id }).from(hosts).where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
+    await this.#db.insert(sessions).values({ id: report.id, ...home }).onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
+
+    const [placement] = await this.#select(eq(sessions.id, report.id));
+    if (placement?.host.id !== host.id) throw new PtylineError('forbidden', `The session ${report.name} is known on another host. Remove that host first.`);
+    const session = { ...placement, report };
+    await this.#store(session, true);
+    this.#sessions.set(session.id, session);
+    this.#events.changed(session);
+    return session;
+  }
+
+  async #store({ id, report }: Placed, isNew = false): Promise<void> {
+    if (!isNew && !this.get(id)) return;
+    const atRest = { ...report, controller: null, requests: [], views: [], claims: [] };
+    await this.#db.update(sessions).set({ name: report.name, report: JSON.stringify(atRest) }).where(eq(sessions.id, id));
+  }
+
+  #select(where: SQL): Promise<(Omit<Placed, 'report'> & { report: string | null })[]> {
+    return this.#db.select({
+      id: sessions.id,
+      report: sessions.report,
+      host: { id: hosts.id, name: hosts.name },
+      owner: { id: users.id, name: users.name },
+      workspace: { id: workspaces.id, name: workspaces.name },
+    }).from(sessions)
+      .innerJoin(hosts, eq(hosts.id, sessions.hostId)).innerJoin(users, eq(users.id, sessions.ownerId)).innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId))
+      .where(where);
+  }
+}

@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { parseDuration, PtylineError, validate } from '@ptyline/protocol';
+import type { RelayLaunch } from '@ptyline/system';
+import { z } from 'zod';
+
+export interface Settings {
+  port: number;
+  listen: string;
+  publicUrl: string | undefined;
+  databaseUrl: string | undefined;
+  keyring: string;
+  /** Milliseconds that an access token lasts. */
+  accessTtl: number;
+  owner: string | undefined;
+  logLevel: string;
+}
+
+const schema = z.object({
+  PTYLINE_PORT: z.coerce.number().int().min(0).max(65_535).default(7420),
+  PTYLINE_LISTEN: z.string().default('127.0.0.1'),
+  PTYLINE_PUBLIC_URL: z.string().optional(),
+  PTYLINE_KEYRING: z.string().optional(),
+  PTYLINE_ACCESS_TTL: z.string().default('15m'),
+  PTYLINE_OWNER: z.string().optional(),
+  PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  DATABASE_URL: z.string().optional(),
+});
+
+export function readSettings(launch: RelayLaunch): Settings {
+  const env = validate(schema, Object.fromEntries(Object.entries(launch.env).filter(([, value]) => value)));
+  const accessTtl = parseDuration(env.PTYLINE_ACCESS_TTL);
+  if (accessTtl < 2000 || accessTtl > 86_400_000) throw new PtylineError('invalid_input', 'PTYLINE_ACCESS_TTL must be from 2s to 24h.');
+  return {
+    port: launch.port ?? env.PTYLINE_PORT,
+    listen: (launch.listen ?? env.PTYLINE_LISTEN).replace(/^\[|\]$/g, ''),
+    publicUrl: originOf(launch.publicUrl ?? env.PTYLINE_PUBLIC_URL),
+    databaseUrl: env.DATABASE_URL,
+    keyring: env.PTYLINE_KEYRING ?? join(launch.home.relay, 'keyring.json'),
+    accessTtl,
+    owner: env.PTYLINE_OWNER,
+    logLevel: env.PTYLINE_LOG_LEVEL,
+  };
+}
+
+function originOf(text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  const url = URL.canParse(text) ? new URL(text) : null;
+  if (url && /^https?:$/.test(url.protocol) && url.pathname === '/') return url.origin;
+  throw new PtylineError('invalid_input', `The public URL must be like https://ptyline.example.com, with no path. "${text}" is not.`);
+}

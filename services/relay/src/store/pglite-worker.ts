@@ -1,0 +1,41 @@
+/** Runs PGlite, which would starve the relay's timers and sockets on the main thread. */
+import { existsSync, fsyncSync, renameSync, rmSync } from 'node:fs';
+import { parentPort, workerData } from 'node:worker_threads';
+import { PGlite, types } from '@electric-sql/pglite';
+
+export type WorkerRequest = { sql: string; params: unknown[]; rowMode: 'array' | 'object' } | 'close';
+export type WorkerAnswer = { rows: unknown[] } | { error: { message: string; code: string | undefined } };
+
+interface NodeFs { NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number }) => number } } }
+
+async function open(dataDir: string): Promise<PGlite> {
+  if (!existsSync(dataDir)) {
+    // It is made under another name, so that a first start that is interrupted leaves no half of a database.
+    const fresh = `${dataDir}.new`;
+    rmSync(fresh, { recursive: true, force: true });
+    await (await PGlite.create(fresh)).close();
+    renameSync(fresh, dataDir);
+  }
+  // As shipped it never syncs: -F turns that off, and its file system has no fsync.
+  const startParams = [...PGlite.defaultStartParams.filter((flag) => flag !== '-F'), '-c', 'wal_sync_method=fsync'];
+  const db = await PGlite.create(dataDir, { startParams });
+  (db.Module as unknown as NodeFs).NODEFS.stream_ops.fsync = ({ nfd }) => (nfd !== undefined && fsyncSync(nfd), 0);
+  return db;
+}
+
+// Drizzle reads times from their text.
+const parsers = { [types.TIMESTAMPTZ]: (text: string) => text };
+const db = await open(workerData as string);
+
+async function answer(request: WorkerRequest): Promise<WorkerAnswer> {
+  try {
+    if (request === 'close') return (await db.close(), { rows: [] });
+    return { rows: (await db.query(request.sql, request.params, { rowMode: request.rowMode, parsers })).rows };
+  } catch (error) {
+    const { message, code } = error as { message: string; code?: string };
+    return { error: { message, code } };
+  }
+}
+
+parentPort?.on('message', (request: WorkerRequest) => void answer(request).then((result) => parentPort?.postMessage(result)));
+parentPort?.postMessage({ rows: [] });

@@ -1,0 +1,61 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { PGlite } from '@electric-sql/pglite';
+import { PtylineError, toPtylineError } from '@ptyline/protocol';
+import { drizzle } from 'drizzle-orm/pglite';
+import type { WorkerAnswer, WorkerRequest } from './pglite-worker.ts';
+import type { Driver } from './store.ts';
+
+/** PGlite has no background processes to do these. */
+const UPKEEP = { every: 10 * 60_000, statements: ['checkpoint', 'vacuum analyze'] };
+
+/** `crashed` is called if the database dies while in use. The caller must hold the directory's lock. */
+export async function openPglite(directory: string, workerScript: URL, crashed: (error: unknown) => void): Promise<Driver> {
+  const worker = new Worker(workerScript, { workerData: directory });
+  await once(worker, 'message').catch((error: unknown) => {
+    const { code, message } = toPtylineError(error);
+    throw new PtylineError(code, `Cannot open the database in ${directory}: ${message}`);
+  });
+  worker.on('error', crashed);
+
+  const ask = async (request: WorkerRequest): Promise<{ rows: unknown[] }> => {
+    worker.postMessage(request);
+    const [answer] = (await once(worker, 'message')) as [WorkerAnswer];
+    if ('error' in answer) throw Object.assign(new Error(answer.error.message), { code: answer.error.code });
+    return answer;
+  };
+  const query = (sql: string, params: unknown[] = [], options?: { rowMode?: 'array' | 'object' }): Promise<{ rows: unknown[] }> =>
+    ask({ sql, params, rowMode: options?.rowMode ?? 'object' });
+
+  // There is one connection, so queries and whole transactions take turns.
+  let last: Promise<unknown> = Promise.resolve();
+  const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
+    const result = last.then(work);
+    last = result.catch(() => undefined);
+    return result;
+  };
+  const client = {
+    query: (...args: Parameters<typeof query>) => inTurn(() => query(...args)),
+    transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) => inTurn(async () => {
+      await query('begin');
+      try {
+        const result = await work({ query });
+        await query('commit');
+        return result;
+      } catch (error) {
+        await query('rollback');
+        throw error;
+      }
+    }),
+  };
+
+  const upkeep = setInterval(() => UPKEEP.statements.forEach((sql) => void client.query(sql).catch(() => undefined)), UPKEEP.every).unref();
+  return {
+    db: drizzle({ client: client as unknown as PGlite }),
+    async close() {
+      clearInterval(upkeep);
+      await inTurn(() => ask('close'));
+      await worker.terminate();
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PtylineError } from '@ptyline/protocol';
+import { sql, type SQL } from 'drizzle-orm';
+import { pgTable, text, type AnyPgColumn, type PgDatabase, type PgQueryResultHKT } from 'drizzle-orm/pg-core';
+
+/** A database or a transaction, on either driver. */
+export type Db = PgDatabase<PgQueryResultHKT>;
+
+export interface Driver {
+  db: Db;
+  close(): Promise<void>;
+}
+
+/** Advisory lock numbers. */
+export const LOCKS = { changes: 0x70_74_79_01, relay: 0x70_74_79_02 } as const;
+
+const migrations = pgTable('migrations', { name: text().primaryKey() });
+
+/**
+ * Runs `work` in a transaction, under the one lock that orders every change and so the audit chain. PGlite has a single
+ * connection: `work` must use `tx` alone, and do nothing slow.
+ */
+export function change<T>(db: Db, work: (tx: Db) => Promise<T>): Promise<T> {
+  return db.transaction(async (tx) => {
+    await tx.execute(sql`select pg_advisory_xact_lock(${sql.raw(String(LOCKS.changes))})`);
+    return work(tx);
+  });
+}
+
+/** Applies the SQL files that the database has not seen, in order, all or none. */
+export async function migrate(db: Db, directory: string): Promise<void> {
+  const files = readdirSync(directory).filter((name) => name.endsWith('.sql')).sort();
+  await change(db, async (tx) => {
+    await tx.execute(sql`create table if not exists migrations (name text primary key)`);
+    const applied = (await tx.select().from(migrations)).map(({ name }) => name);
+    const unknown = applied.find((name) => !files.includes(name));
+    if (unknown) throw new PtylineError('unsupported_version', `The database is from a newer ptyline (it has migration ${unknown}). Upgrade ptyline.`);
+    for (const name of files.filter((file) => !applied.includes(file))) {
+      for (const statement of readFileSync(join(directory, name), 'utf8').split('--> statement-breakpoint')) await tx.execute(sql.raw(statement));
+      await tx.insert(migrations).values({ name });
+    }
+  });
+}
+
+/** Matches a row by its id, or by its name in any case. */
+export function byRef(table: { id: AnyPgColumn; name: AnyPgColumn }, ref: string): SQL {
+  return sql`(${table.id} = ${ref} or lower(${table.name}) = lower(${ref}))`;
+}

@@ -1,0 +1,114 @@
+import { isAuthError, Peer, PROTOCOL_VERSION, PtylineError, readHello, toPtylineError, type Request, type Socket, type Welcome } from '@ptyline/protocol';
+import { VERSION } from '@ptyline/system';
+import { actorOf, expired, loadPrincipal, type Principal } from '../access/principal.ts';
+import type { Scope } from '../audit/log.ts';
+import { authenticate } from '../auth/logins.ts';
+import type { Relay } from '../relay.ts';
+import type { View } from '../sessions/view.ts';
+import { greetWithin } from './greeting.ts';
+
+/** Well within what a timer can hold. */
+const LONGEST_WAIT = 86_400_000;
+
+/** One client's socket. It holds its principal, so that calls and frames need no database to be authorised. */
+export class Connection {
+  readonly peer: Peer;
+  readonly views = new Map<number, View>();
+  /** It has called `events.watch`. */
+  watching = false;
+  readonly #relay: Relay;
+  readonly #address: string;
+  readonly #headerToken: string | undefined;
+  readonly #greeted: () => void;
+  #principal: Principal | null = null;
+  #expiry: NodeJS.Timeout | undefined;
+  #reloads = 0;
+
+  /** `headerToken` came with the upgrade, and serves if `hello` has none. */
+  constructor(relay: Relay, socket: Socket, address: string, headerToken: string | undefined) {
+    this.#relay = relay;
+    this.#address = address;
+    this.#headerToken = headerToken;
+    this.peer = new Peer(socket, {
+      request: (request) => {
+        this.peer.checkLoad();
+        return this.#principal ? relay.dispatcher.call(request, { principal: this.#principal, address, connection: this }) : this.#hello(request);
+      },
+      frame: (channel, frame) => this.views.get(channel)?.frame(frame),
+      closed: (error) => {
+        clearTimeout(this.#expiry);
+        relay.connections.delete(this);
+        for (const view of [...this.views.values()]) view.drop(error.message);
+      },
+    });
+    this.#greeted = greetWithin(this.peer);
+  }
+
+  get principal(): Principal {
+    if (!this.#principal) throw new Error('The connection has not authenticated.');
+    return this.#principal;
+  }
+
+  /** Its token has been renewed. */
+  extend(expiresAt: number): void {
+    this.#principal = { ...this.principal, expiresAt: Math.max(expiresAt, this.principal.expiresAt) };
+    this.#watchExpiry();
+  }
+
+  /** Reads the person's rights again. If they cannot be read, the connection ends: it may have been revoked. */
+  async reload(): Promise<void> {
+    const turn = ++this.#reloads;
+    try {
+      const fresh = await loadPrincipal(this.#relay.db, this.principal.credential.id, this.principal.expiresAt);
+      if (turn === this.#reloads) this.#principal = { ...fresh, expiresAt: this.principal.expiresAt };
+      for (const view of [...this.views.values()]) view.recheck();
+    } catch (thrown) {
+      const error = toPtylineError(thrown);
+      for (const view of [...this.views.values()]) view.end(error);
+      this.#principal = { ...this.principal, roles: new Map() };
+      // A call that revoked its own token still gets its answer.
+      this.peer.closeWhenAnswered(error);
+    }
+  }
+
+  refused(action: string, error: PtylineError, scope: Scope): void {
+    void this.#relay.dispatcher.refused(action, error, { principal: this.principal, address: this.#address }, scope);
+  }
+
+  async #hello(request: Request): Promise<Welcome> {
+    const { connections, dispatcher, id } = this.#relay;
+    try {
+      const token = readHello(request) ?? this.#headerToken;
+      let [principal, changes] = [null as Principal | null, -1];
+      // A revocation during the look-up would not find this connection yet.
+      while (!principal || changes !== connections.changes) {
+        changes = connections.changes;
+        principal = await authenticate(this.#relay, token);
+      }
+      if (this.#principal || !this.peer.open) throw new PtylineError('conflict', 'This socket has said hello already.');
+      this.#principal = principal;
+      connections.add(this);
+      this.#greeted();
+      this.#watchExpiry();
+      return { protocol: PROTOCOL_VERSION, version: VERSION, actor: actorOf(principal.user), relayId: id };
+    } catch (thrown) {
+      const error = toPtylineError(thrown);
+      if (isAuthError(error)) await dispatcher.refused('auth.connect', error, { principal: error, address: this.#address });
+      throw error;
+    }
+  }
+
+  /** Asks for renewal each time that half of what is left has passed, and closes at the expiry. */
+  #watchExpiry(): void {
+    clearTimeout(this.#expiry);
+    const { user, expiresAt } = this.principal;
+    const left = expiresAt - Date.now();
+    if (left <= 0) return this.peer.close(expired(user, expiresAt));
+    if (!this.peer.open) return;
+    this.#expiry = setTimeout(() => {
+      const now = Date.now();
+      if (expiresAt > now && expiresAt - now < this.#relay.settings.accessTtl) this.peer.emit('auth.expiring', { expiresAt: new Date(expiresAt).toISOString() });
+      this.#watchExpiry();
+    }, Math.min(LONGEST_WAIT, left < 500 ? left : left / 2));
+  }
+}

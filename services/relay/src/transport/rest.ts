@@ -1,0 +1,58 @@
+import type { HttpBindings } from '@hono/node-server';
+import { LIMITS, METHODS, PtylineError, toPtylineError, type Method } from '@ptyline/protocol';
+import { Hono, type Context as HttpContext } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { z } from 'zod';
+import { authenticate } from '../auth/logins.ts';
+import type { Relay } from '../relay.ts';
+import { loginCookies, readPresented } from './browser.ts';
+
+export const FOREIGN_COOKIE = "The login cookie is good only from the relay's own origin. Behind a proxy, set --public-url.";
+
+/** A route for every method that has one, under `/api/v1`. */
+export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.use(bodyLimit({
+    maxSize: LIMITS.clientMessage,
+    onError() {
+      throw new PtylineError('too_large', `A request's body has at most ${LIMITS.clientMessage} bytes.`);
+    },
+  }));
+  // Fixed paths come first, so that a parameter does not swallow them.
+  const routed = Object.entries<Method>(METHODS).sort(([, a], [, b]) => Number(a.rest?.[1].includes(':') ?? 0) - Number(b.rest?.[1].includes(':') ?? 0));
+  for (const [name, method] of routed) {
+    if (!method.rest) continue;
+    app.on(method.rest[0], method.rest[1], async (http) => {
+      const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(relay, (header) => http.req.header(header), http.req.method === 'GET');
+      const input = await inputOf(http, method);
+      const principal = foreignCookie ? new PtylineError('forbidden', FOREIGN_COOKIE) : await authenticate(relay, token).catch(toPtylineError);
+      const output = await relay.dispatcher.call({ method: name, input, key: http.req.header('idempotency-key'), age: 0 }, {
+        principal,
+        address: http.env.incoming.socket.remoteAddress ?? '',
+        cookies: ownOrigin ? {
+          refreshToken,
+          set: (login) => loginCookies(relay, http.req.header('origin'), login).forEach((cookie) => http.header('set-cookie', cookie, { append: true })),
+        } : undefined,
+      });
+      return http.json(output, 200, { 'cache-control': 'no-store' });
+    });
+  }
+  return app;
+}
+
+async function inputOf(http: HttpContext, { input }: Method): Promise<object> {
+  const text = http.req.method === 'GET' ? '' : await http.req.text();
+  let body: unknown;
+  try {
+    body = JSON.parse(text || '{}');
+  } catch {
+    throw new PtylineError('invalid_input', "The request's body is not JSON.");
+  }
+  const query = Object.entries(http.req.method === 'GET' ? http.req.query() : {})
+    .map(([field, value]): [string, unknown] => [field, isNumber(input.shape[field] as z.ZodType | undefined) ? Number(value) : value]);
+  return { ...(body as object), ...Object.fromEntries(query), ...http.req.param() };
+}
+
+function isNumber(schema: z.core.$ZodType | undefined): boolean {
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? isNumber(schema.unwrap()) : schema instanceof z.ZodNumber;
+}

@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { getRequestListener } from '@hono/node-server';
+import { ERROR_STATUS, LIMITS, PtylineError, toPtylineError, type Peer } from '@ptyline/protocol';
+import { sql } from 'drizzle-orm';
+import { Hono } from 'hono';
+import { secureHeaders } from 'hono/secure-headers';
+import { WebSocketServer } from 'ws';
+import { acceptHost } from '../hosts/link.ts';
+import type { Relay } from '../relay.ts';
+import { readPresented } from './browser.ts';
+import { Connection } from './connection.ts';
+import { FOREIGN_COOKIE, restRoutes } from './rest.ts';
+import { webRoutes } from './web.ts';
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+const CONTENT_POLICY = {
+  defaultSrc: NONE, baseUri: NONE, frameAncestors: NONE, formAction: SELF,
+  scriptSrc: SELF, connectSrc: SELF, fontSrc: SELF, manifestSrc: SELF, imgSrc: [...SELF, 'data:'],
+  // xterm.js writes its colours into style elements and attributes.
+  styleSrc: [...SELF, "'unsafe-inline'"],
+};
+
+/** Takes the port first, so that a port in use is reported before anything slow. It answers 503 until `serve`. */
+export async function listen(port: number, address: string): Promise<{ server: Server; port: number }> {
+  const server = createServer((_request, response) => response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'));
+  await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'EADDRINUSE') throw new PtylineError('conflict', `Port ${port} on ${address} is already in use. Choose another with --port, or --port 0 for a free one.`);
+    throw new PtylineError('invalid_input', `Cannot listen on ${address} port ${port}: ${error.code === 'EACCES' ? 'permission denied' : 'this machine has no such address'}.`);
+  });
+  return { server, port: (server.address() as AddressInfo).port };
+}
+
+/** Returns the way to close it. */
+export function serve(relay: Relay, server: Server, webDirectory: string): () => Promise<void> {
+  const app = new Hono()
+    .use(secureHeaders({ contentSecurityPolicy: CONTENT_POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }))
+    .get('/healthz', (http) => relay.db.execute(sql`select 1`).then(() => http.json({ ok: true }), () => http.json({ ok: false }, 503)))
+    .route('/api/v1', restRoutes(relay))
+    .all('/api/*', (http) => {
+      throw new PtylineError('unknown_method', `There is no ${http.req.method} route at this path.`);
+    })
+    .route('/', webRoutes(webDirectory))
+    .onError((thrown, http) => {
+      const error = toPtylineError(thrown);
+      return http.json({ error }, ERROR_STATUS[error.code] ?? 500);
+    });
+  const listener = getRequestListener(app.fetch);
+  server.removeAllListeners('request').on('request', (request, response) => void listener(request, response));
+
+  const peers = new Set<Peer>();
+  const sockets = {
+    '/api/v1/socket': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.clientMessage }),
+    '/api/v1/host': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.serverMessage }),
+  };
+  server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
+    const path = request.url?.split('?')[0];
+    const address = request.socket.remoteAddress ?? '';
+    const { foreignCookie, token } = readPresented(relay, (name) => request.headers[name]?.toString(), false);
+    const refuse = (status: string): void => void socket.on('error', () => undefined).end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
+    if (path !== '/api/v1/socket' && path !== '/api/v1/host') return refuse('404 Not Found');
+    if (foreignCookie) {
+      const error = new PtylineError('forbidden', FOREIGN_COOKIE);
+      void relay.dispatcher.refused('auth.connect', error, { principal: error, address });
+      return refuse('403 Forbidden');
+    }
+    sockets[path].handleUpgrade(request, socket, head, (opened) => {
+      const peer = path === '/api/v1/host' ? acceptHost(relay, opened, address) : new Connection(relay, opened, address, token).peer;
+      peers.add(peer);
+      opened.once('close', () => peers.delete(peer));
+    });
+  });
+
+  return async () => {
+    const closed = once(server.close(), 'close');
+    for (const peer of peers) peer.close(new PtylineError('disconnected', 'The relay is shutting down.'));
+    server.closeAllConnections();
+    await Promise.race([closed, once(AbortSignal.timeout(1000), 'abort')]);
+  };
+}

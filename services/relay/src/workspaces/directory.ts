@@ -1,0 +1,36 @@
+import { PtylineError, type Role } from '@ptyline/protocol';
+import { eq } from 'drizzle-orm';
+import type { Principal } from '../access/principal.ts';
+import { atLeast } from '../access/rights.ts';
+import type { Scope } from '../audit/log.ts';
+import { workspaces } from '../store/schema.ts';
+import { byRef, type Db } from '../store/store.ts';
+
+export type WorkspaceRow = typeof workspaces.$inferSelect;
+
+/** Names one's own private workspace. */
+export const PRIVATE = 'private';
+
+export async function privateWorkspace(db: Db, userId: string): Promise<WorkspaceRow> {
+  const [workspace] = await db.select().from(workspaces).where(eq(workspaces.privateTo, userId));
+  if (!workspace) throw new Error(`User ${userId} has no private workspace.`);
+  return workspace;
+}
+
+/** One that the caller is not in is "not found". `scope` gets it all the same, so that its members see the refusal. */
+export async function findWorkspace(db: Db, { user, roles }: Principal, ref: string, scope: Scope): Promise<WorkspaceRow> {
+  const named = ref.toLowerCase() === PRIVATE ? [await privateWorkspace(db, user.id)] : await db.select().from(workspaces).where(byRef(workspaces, ref));
+  const workspace = named.find(({ id }) => roles.has(id));
+  scope.workspace = workspace ?? named[0];
+  if (!workspace) throw new PtylineError('not_found', `You are in no workspace "${ref}". List yours with: ptyline workspace list`);
+  return workspace;
+}
+
+export function mustHaveRole({ roles }: Principal, { id, name }: WorkspaceRow, needed: Role): void {
+  if (!atLeast(roles.get(id), needed)) throw new PtylineError('forbidden', `That needs the ${needed} role in ${name}, and you are an ${roles.get(id)} there.`);
+}
+
+export function mustBeShared(workspace: WorkspaceRow): WorkspaceRow {
+  if (workspace.privateTo) throw new PtylineError('conflict', "A private workspace has its owner and their hosts, and that is fixed. Make another with: ptyline workspace create NAME");
+  return workspace;
+}
