@@ -8,5 +8,6 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     maxWorkers: 2,
+    globalSetup: 'tests/support/global-setup.ts',
   },
 });

@@ -7,6 +7,8 @@ import { isListening, listenOn } from './sockets.ts';
 
 /** Taking a lock takes milliseconds, so an older claim was left by a process that died taking it. */
 const STALE_CLAIM = 5000;
+/** The process that has the lock may be just shutting down. */
+const HANDOVER = 1000;
 
 /**
  * Holds a directory until this process ends, however it ends. The lock is a listening socket, because Node has no
@@ -20,7 +22,8 @@ export async function lockDirectory(directory: string, what: string): Promise<vo
     await sleep(20);
   }
   try {
-    if (await isListening(lock)) {
+    for (const giveUp = performance.now() + HANDOVER; await isListening(lock); await sleep(50)) {
+      if (performance.now() < giveUp) continue;
       const pid = readFileSync(pidFile, 'utf8');
       throw new PtylineError('conflict', `Another ${what} (pid ${pid}) is already using ${directory}. Stop it first, or set another PTYLINE_HOME.`);
     }

@@ -5,7 +5,9 @@ export interface HostLaunch {
   home: Home;
   env: Environment;
   onDemand: boolean;
-  join: { url: string; code: string } | undefined;
+  /** With `code`, the relay to enrol with. Alone, a new address for the same relay. */
+  url: string | undefined;
+  code: string | undefined;
   /** The host has closed itself, on request or for having nothing to do. */
   stopped(this: void): void;
 }

@@ -100,17 +100,22 @@ export class Screen {
   }
 
   /** Replaces what shows with a keyframe. The scrollback stays, unless `dropScrollback`. */
-  restore(keyframe: Size & { data: Uint8Array }, dropScrollback = false): string {
-    const blank = undo(this.#state) + CLEAR + (dropScrollback ? '\x1b[3J' : '');
-    this.#state.internals.parse(blank);
+  restore(keyframe: Size & { data: Uint8Array }, dropScrollback = false): { reset: string; paint: string } {
+    const [reset, clear] = [undo(this.#state), CLEAR + (dropScrollback ? '\x1b[3J' : '')];
+    this.#state.internals.parse(reset + clear);
     this.#scanner = new Scanner();
     this.resize(keyframe);
-    return blank + this.write(keyframe.data);
+    return { reset, paint: clear + this.write(keyframe.data) };
   }
 
   /** The text that brings a real terminal, in its default state, to this screen. */
   repaint(): string {
     return CLEAR + writeKeyframe(this.#state, 'screens');
+  }
+
+  /** The text that paints this screen afresh on a real terminal in this state. */
+  redraw(): string {
+    return undo(this.#state) + this.repaint();
   }
 
   /** The text that takes a real terminal from this state to its defaults, with the cursor on a fresh line. */

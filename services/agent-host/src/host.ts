@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { post } from '@ptyline/client';
 import { PtylineError, type Actor } from '@ptyline/protocol';
 import { osUser, readEnrolment, toName, writeEnrolment, type Enrolment, type Environment, type Home } from '@ptyline/system';
@@ -55,9 +55,11 @@ export class Host {
     return { id: this.enrolment?.ownerId ?? 'local', name: osUser(this.options.env).name, kind: 'local' };
   }
 
-  async open(): Promise<void> {
+  /** `url` is a new address for its relay. */
+  async open(url: string | undefined): Promise<void> {
     await this.sessions.adopt();
     const enrolment = readEnrolment(this.options.home);
+    if (enrolment && url) writeEnrolment(this.options.home, Object.assign(enrolment, { url }));
     if (enrolment) this.#dial(enrolment);
   }
 
@@ -65,16 +67,16 @@ export class Host {
   async join(url: string, code: string): Promise<Enrolment> {
     const enrolment = { ...(await post(url, 'host.redeem', { code })), url };
     writeEnrolment(this.options.home, enrolment);
-    await once(this.#dial(enrolment), 'online', { signal: AbortSignal.timeout(JOIN_TIMEOUT) }).catch(() => {
-      throw new PtylineError('unreachable', `The host is enrolled, and cannot open a WebSocket to ${url}. Check that any proxy passes WebSockets.`);
-    });
-    return enrolment;
+    const uplink = this.#dial(enrolment);
+    await Promise.race([uplink.accepted, sleep(JOIN_TIMEOUT)]);
+    if (uplink.online) return enrolment;
+    throw new PtylineError('unreachable', `The host is enrolled, and cannot open a WebSocket to ${url}. Check that any proxy passes WebSockets.`);
   }
 
   /** Hands the relay the last events if it is there. The sessions keep running. */
   async close(): Promise<void> {
     for (const session of this.sessions.all) session.typing.flush();
-    await Promise.race([this.uplink?.upload(), once(AbortSignal.timeout(1000), 'abort')]);
+    await Promise.race([this.uplink?.upload(), sleep(1000)]);
     this.uplink?.close();
     for (const session of this.sessions.all) session.close();
   }

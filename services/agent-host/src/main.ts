@@ -1,6 +1,6 @@
 /** The host's entry point. The CLI loads it for `ptyline host`. */
-import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { isAuthError } from '@ptyline/protocol';
 import { lockDirectory, type HostLaunch, type RunningHost } from '@ptyline/system';
 import pino from 'pino';
 import { Host } from './host.ts';
@@ -10,7 +10,7 @@ import { readSettings } from './settings.ts';
 /** A host that a command started ends once it has had no sessions, clients or relay for about this long. */
 const IDLE_EXIT = 30_000;
 
-export async function start({ home, env, onDemand, join, stopped }: HostLaunch): Promise<RunningHost> {
+export async function start({ home, env, onDemand, url, code, stopped }: HostLaunch): Promise<RunningHost> {
   const settings = readSettings(env);
   // A log that cannot be written must not stop the host.
   const logger = pino({ name: 'host', level: settings.logLevel, base: {} }, pino.destination({ dest: 2, sync: true }).on('error', () => undefined));
@@ -25,7 +25,7 @@ export async function start({ home, env, onDemand, join, stopped }: HostLaunch):
   };
   const stop = (): void => void close().then(stopped);
   const host = new Host({ home, env, settings, logger, onDemand, stop, holderScript: fileURLToPath(new URL('holder.cjs', import.meta.url)) });
-  await host.open();
+  await host.open(code ? undefined : url);
   const socket = await serveLocalSocket(host);
 
   if (onDemand) {
@@ -36,10 +36,13 @@ export async function start({ home, env, onDemand, join, stopped }: HostLaunch):
       wasIdle = idle;
     }, IDLE_EXIT / 2);
   }
-  if (join) await host.join(join.url, join.code);
+  if (url && code) {
+    await host.join(url, code).catch((error: unknown) => {
+      // A service manager runs the same command line again, long after its code was used.
+      if (!isAuthError(error) || host.enrolment?.url !== url) throw error;
+      logger.warn(`The code is used or wrong, so the host goes on as ${host.name}.`);
+    });
+  }
 
-  const { uplink } = host;
-  const refused = async (): Promise<never> => Promise.reject((await once(uplink as NonNullable<typeof uplink>, 'refused'))[0] as Error);
-  const online = !uplink || uplink.online ? Promise.resolve() : Promise.race([once(uplink, 'online'), refused()]).then(() => undefined);
-  return { hostId: host.enrolment?.hostId ?? null, online, close };
+  return { hostId: host.enrolment?.hostId ?? null, online: host.uplink?.accepted ?? Promise.resolve(), close };
 }

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { deflateSync } from 'node:zlib';
 import type { Client, ConnectionState } from '@ptyline/client';
 import { connectToRelay } from '@ptyline/client/node';
@@ -33,19 +32,23 @@ interface Link {
 }
 
 /** The host's connection to its relay. It dials out, and dials again for as long as its token is good. */
-export class Uplink extends EventEmitter<{ online: []; refused: [PtylineError] }> {
+export class Uplink {
   readonly enrolment: Enrolment;
+  /** Resolves when the host is first online, and rejects if the relay refuses it before that. */
+  readonly accepted: Promise<void>;
   readonly #options: UplinkOptions;
   readonly #client: Client;
   #link: Link | null = null;
   #synced = false;
   #uploading: Promise<void> | null = null;
   #lastComplaint = '';
+  #settle: (refusal?: PtylineError) => void = () => undefined;
 
   constructor(options: UplinkOptions) {
-    super();
     const { enrolment, sessions, journal } = (this.#options = options);
     this.enrolment = enrolment;
+    this.accepted = new Promise((resolve, reject) => (this.#settle = (refusal) => (refusal ? reject(refusal) : resolve())));
+    this.accepted.catch(() => undefined);
     this.#client = connectToRelay(enrolment.url, {
       reconnect: true,
       credentials: { token: () => Promise.resolve(enrolment.token) },
@@ -125,12 +128,12 @@ export class Uplink extends EventEmitter<{ online: []; refused: [PtylineError] }
         this.#synced = true;
         this.#lastComplaint = '';
         logger.info({ relay: this.enrolment.url }, 'online');
-        this.emit('online');
+        this.#settle();
         return this.upload();
       }, (error: unknown) => peer.close(toPtylineError(error)));
     } else if (state.status === 'closed' && state.error) {
       logger.error({ reason: state.error.message }, 'the relay refuses this host; its sessions go on, on the local socket');
-      this.emit('refused', state.error);
+      this.#settle(state.error);
     } else if (state.status === 'offline' && state.error.message !== this.#lastComplaint) {
       this.#lastComplaint = state.error.message;
       logger.warn({ reason: state.error.message }, 'offline, and trying again');

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { ERROR_STATUS, LIMITS, PtylineError, toPtylineError, type Peer } from '@ptyline/protocol';
 import { sql } from 'drizzle-orm';
@@ -78,6 +79,6 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     const closed = once(server.close(), 'close');
     for (const peer of peers) peer.close(new PtylineError('disconnected', 'The relay is shutting down.'));
     server.closeAllConnections();
-    await Promise.race([closed, once(AbortSignal.timeout(1000), 'abort')]);
+    await Promise.race([closed, sleep(1000)]);
   };
 }

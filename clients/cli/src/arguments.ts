@@ -1,0 +1,50 @@
+import { parseDuration } from '@ptyline/protocol';
+import { InvalidArgumentError, type Command } from 'commander';
+import { usage } from './invocation.ts';
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text.trim())) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export function port(text: string): number {
+  if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('A port is from 0 to 65535.');
+  return Number(text);
+}
+
+export const seconds = (text: string): number => parseDuration(text, 's');
+export const milliseconds = (text: string): number => parseDuration(text, 'ms');
+
+export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
+}
+
+/** An ISO time, for a date with or without a time, or for how long ago. */
+export function moment(text: string): string {
+  // A date alone is local midnight, as a date with a time and no zone is local too.
+  const dated = /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00` : text;
+  const time = new Date(/^\d{4}-/.test(text) ? dated : /^[\d.]/.test(text) ? Math.max(0, Date.now() - seconds(text.replace(/\s*ago$/, ''))) : NaN);
+  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('Write a time such as 2026-01-31T14:00, or how long ago, such as 2h.');
+  return time.toISOString();
+}
+
+export function examples(command: Command, ...lines: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+}
+
+const SIMPLE_ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', a: '\x07', b: '\b', f: '\f', v: '\v', e: '\x1b', E: '\x1b', '\\': '\\', 0: '\0' };
+
+/** The bytes for `write -e`. Bytes outside an escape are kept as they are. */
+export function unescape(data: Buffer): Buffer {
+  const unescaped = data.toString('latin1').replace(/\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|.?)/gs, (whole, escape: string) => {
+    const code = parseInt(escape.slice(1), 16);
+    if (escape.length > 1 && escape.startsWith('x')) return String.fromCharCode(code);
+    if (escape.length > 1 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff)) return Buffer.from(String.fromCodePoint(code)).toString('latin1');
+    const simple = SIMPLE_ESCAPES[escape];
+    if (simple === undefined) throw usage(`"${whole}" is not an escape, and nothing was typed. For a backslash write \\\\.`);
+    return simple;
+  });
+  return Buffer.from(unescaped, 'latin1');
+}

@@ -1,0 +1,156 @@
+import type { Display } from '@ptyline/client';
+import type { KeyframePart } from '@ptyline/protocol';
+import { moveTo, printable, type Screen, type Size } from '@ptyline/terminal';
+import { headlessScreen } from '@ptyline/terminal/headless';
+import { Canvas } from './canvas.ts';
+
+/** Enough for the emulator to refill a taller screen as the host's does. The person scrolls in their own terminal. */
+const SCROLLBACK = 500;
+/** A controller's terminal is briefly a different size while its resize is on its way to the host. */
+const RESIZE_GRACE = 1000;
+
+export interface DisplayOptions {
+  write(this: void, text: string): void | Promise<void>;
+  /** Null where the output is not a terminal. */
+  size(): Size | null;
+  controlling(): boolean;
+  skipped(): void;
+  /** The terminal now has the session's size for the first time, and could take its scrollback. */
+  wantsHistory(): void;
+}
+
+/**
+ * Shows a session on the person's terminal. At the session's exact size its bytes pass straight through, so scrollback
+ * and selection are the terminal's own. At any other size it is painted from the emulator, on the alternate screen.
+ */
+export class TerminalDisplay implements Display {
+  /** When it last wrote modes, to which a terminal may answer with a focus report. */
+  restoredAt = -Infinity;
+  readonly #options: DisplayOptions;
+  readonly #screen: Screen = headlessScreen({ cols: 80, rows: 24 }, SCROLLBACK);
+  #mode: 'blank' | 'direct' | Canvas = 'blank';
+  #hasScrolledAway = false;
+  #overlay: string[] = [];
+  /** The rows that the overlay covers now, in direct mode. */
+  #covered: number[] = [];
+  #grace: NodeJS.Timeout | undefined;
+
+  constructor(options: DisplayOptions) {
+    this.#options = options;
+  }
+
+  keyframe(keyframe: KeyframePart): void | Promise<void> {
+    const direct = this.#fits(keyframe);
+    const stays = direct ? this.#mode === 'direct' : this.#mode instanceof Canvas;
+    const before = stays ? this.#uncover() : this.#leave();
+    const { reset, paint } = this.#screen.restore(keyframe);
+    this.restoredAt = performance.now();
+    if (!keyframe.full) this.#options.skipped();
+    if (stays && this.#mode instanceof Canvas) return this.#mode.schedule();
+    if (!direct) return this.#options.write(before + this.#enterCanvas());
+    this.#mode = 'direct';
+    return this.#options.write(before + (stays ? reset : this.#scrollAway()) + paint + this.#cover());
+  }
+
+  output(data: Uint8Array, controlling: boolean): void | Promise<void> {
+    const uncovered = this.#uncover();
+    const text = this.#screen.write(data, { clipboard: controlling });
+    return this.#mode instanceof Canvas ? this.#mode.took(text) : this.#options.write(uncovered + text + this.#cover());
+  }
+
+  resize(size: Size): void {
+    const leaving = this.#mode === 'direct' && !this.#fits(size) && !this.#options.controlling();
+    const before = leaving ? this.#leave() : this.#uncover();
+    this.#screen.resize(size);
+    void this.#options.write(before + (leaving ? this.#enterCanvas() : this.#cover()));
+    this.reconsider();
+  }
+
+  /** A resize moves the terminal's rows, and the overlay with them. */
+  terminalResized(): void {
+    if (this.#covered.length > 0) {
+      this.#covered = [];
+      void this.#options.write(this.#screen.redraw());
+    }
+    this.reconsider();
+  }
+
+  /** Chooses between the two ways of showing, after either size has changed. */
+  reconsider(patient = true): void {
+    clearTimeout(this.#grace);
+    const fits = this.#fits(this.#screen.size);
+    if (this.#mode instanceof Canvas && fits) {
+      const first = !this.#hasScrolledAway;
+      const text = this.#leave() + this.#scrollAway() + this.#screen.repaint();
+      this.#mode = 'direct';
+      this.restoredAt = performance.now();
+      void this.#options.write(text + this.#cover());
+      if (first) this.#options.wantsHistory();
+    } else if (this.#mode instanceof Canvas) {
+      this.#mode.invalidate();
+    } else if (this.#mode === 'direct' && !fits) {
+      if (patient && this.#options.controlling()) this.#grace = setTimeout(() => this.reconsider(false), RESIZE_GRACE);
+      else void this.#options.write(this.#leave() + this.#enterCanvas());
+    }
+  }
+
+  /** Shows lines over the session, or none. */
+  setOverlay(lines: string[]): void {
+    this.#overlay = lines;
+    if (this.#mode instanceof Canvas) this.#mode.schedule();
+    else if (this.#mode === 'direct') void this.#options.write(this.#uncover() + this.#cover());
+  }
+
+  /** The text that gives the terminal back. `keep` leaves the last screen on show, as a program that ends would. */
+  close(keep: boolean): string {
+    clearTimeout(this.#grace);
+    const painted = this.#mode instanceof Canvas;
+    const text = this.#leave();
+    this.#mode = 'blank';
+    if (!painted || !keep) return text;
+    const rows = this.#screen.lines.findLastIndex(Boolean) + 1;
+    return text + Array.from({ length: rows }, (_, row) => `${this.#screen.paintRow(row, this.#options.size()?.cols)}\r\n`).join('');
+  }
+
+  #fits({ cols, rows }: Size): boolean {
+    const size = this.#options.size();
+    return !size || (size.cols === cols && size.rows === rows);
+  }
+
+  #leave(): string {
+    return this.#mode instanceof Canvas ? this.#mode.close() : this.#mode === 'direct' ? this.#uncover() + this.#screen.leave() : '';
+  }
+
+  /** Moves what the person had on screen into their scrollback, once. */
+  #scrollAway(): string {
+    const text = this.#hasScrolledAway ? '' : '\n'.repeat(Math.max(0, (this.#options.size()?.rows ?? 0) - 1));
+    this.#hasScrolledAway = true;
+    return text;
+  }
+
+  #enterCanvas(): string {
+    this.#mode = new Canvas(this.#screen, this.#options.write, () => this.#options.size() ?? this.#screen.size, (size, cursorRow) => this.#overlayRows(size, cursorRow));
+    return this.#mode.open();
+  }
+
+  /** By row. It goes at the top, unless the cursor is there. */
+  #overlayRows({ cols, rows }: Size, cursorRow: number): Map<number, string> {
+    const lines = this.#overlay.slice(0, rows);
+    const top = cursorRow < lines.length ? rows - lines.length : 0;
+    const paint = (line: string): string => `\r\x1b[2K\x1b[?7l\x1b[7m${[...` ${printable(line)} `].slice(0, cols).join('')}\x1b[0m\x1b[?7h`;
+    return new Map(lines.map((line, index) => [top + index, paint(line)]));
+  }
+
+  #cover(): string {
+    if (this.#overlay.length === 0 || this.#mode !== 'direct' || !this.#options.size()) return '';
+    const rows = this.#overlayRows(this.#screen.size, this.#screen.cursor.row);
+    this.#covered = [...rows.keys()];
+    return this.#screen.around([...rows].map(([row, text]) => moveTo(row, 0) + text).join(''));
+  }
+
+  /** The overlay comes off before any output, so that it never scrolls into the scrollback. */
+  #uncover(): string {
+    const rows = this.#covered.splice(0);
+    return rows.length === 0 ? '' : this.#screen.around(rows.map((row) => moveTo(row, 0) + this.#screen.paintRow(row)).join(''));
+  }
+}

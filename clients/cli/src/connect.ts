@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@ptyline/client';
+import { connectToHost, connectToRelay } from '@ptyline/client/node';
+import { hasCode, PtylineError, type ErrorBody } from '@ptyline/protocol';
+import { isListening, isLocked } from '@ptyline/system';
+import { shellWords, type Invocation } from './invocation.ts';
+import { chooseRelay } from './login.ts';
+
+const HOST_START_TIMEOUT = 30_000;
+/** A view whose host has gone waits this long for whoever runs it to bring it back, before starting one. */
+const HOST_RETURN = 3000;
+const LONGEST_HOST_LOG = 8 * 1024 * 1024;
+
+/** Calls through the relay if there is one, and otherwise on this machine. It never falls back from one to the other. */
+export async function connect(invocation: Invocation): Promise<Client> {
+  const relay = invocation.options.local ? null : chooseRelay(invocation);
+  if (!relay) return connectLocal(invocation);
+  const client = connectToRelay(relay.url, relay);
+  await client.ready().catch((error: unknown) => {
+    if (!hasCode(error, 'unreachable', 'disconnected', 'timeout')) throw error;
+    throw new PtylineError('unreachable', `${error.message}\nThis machine's sessions are still in reach without the relay:\n  ptyline --local ${shellWords(invocation.args)}`);
+  });
+  return client;
+}
+
+export async function connectRelay(invocation: Invocation): Promise<Client> {
+  const relay = invocation.options.local ? null : chooseRelay(invocation);
+  if (!relay) throw new PtylineError('needs_relay', 'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".');
+  const client = connectToRelay(relay.url, relay);
+  await client.ready();
+  return client;
+}
+
+export async function connectLocal(invocation: Invocation): Promise<Client> {
+  let goneAt: number | null = null;
+  let wasOnline = false;
+  const client = connectToHost(invocation.home.hostSocket, {
+    async prepare() {
+      goneAt ??= performance.now();
+      if (!wasOnline || performance.now() - goneAt > HOST_RETURN) await ensureHost(invocation);
+    },
+  });
+  client.on('state', ({ status }) => status === 'online' && ([wasOnline, goneAt] = [true, null]));
+  await client.ready();
+  return client;
+}
+
+/** Runs `use` with a connection, and closes it. */
+export async function using<T>(connecting: Promise<Client>, use: (client: Client) => Promise<T>): Promise<T> {
+  const client = await connecting;
+  try {
+    return await use(client);
+  } finally {
+    client.close();
+  }
+}
+
+export function isRelay(client: Client): boolean {
+  return client.state.status === 'online' && client.state.welcome.relayId !== null;
+}
+
+/** Starts a host in the background, unless one is there or on its way. */
+async function ensureHost(invocation: Invocation): Promise<void> {
+  const { home } = invocation;
+  const giveUp = performance.now() + HOST_START_TIMEOUT;
+  while (!(await isListening(home.hostSocket))) {
+    if (performance.now() > giveUp) throw new PtylineError('unreachable', `This machine's host does not answer. Its log is ${home.hostLog}.`);
+    if (await isLocked(home.host)) await sleep(25);
+    else await spawnHost(invocation);
+  }
+}
+
+/** Resolves when it is ready, or has lost the race to another. */
+function spawnHost({ home, script, env }: Invocation): Promise<void> {
+  const log = openSync(home.hostLog, (statSync(home.hostLog, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_HOST_LOG ? 'w' : 'a', 0o600);
+  const child = spawn(process.execPath, [script, 'host', '--on-demand'], {
+    cwd: home.root, env: { ...env, PTYLINE_HOME: home.root, PTYLINE_TOKEN: undefined }, detached: true, stdio: ['ignore', 'ignore', log, 'ipc'],
+  });
+  closeSync(log);
+  return new Promise<void>((resolve, reject) => {
+    child.once('error', reject);
+    child.once('disconnect', () => reject(new PtylineError('unreachable', `This machine's host did not start. Its log is ${home.hostLog}.`)));
+    child.once('message', ({ error }: { error?: ErrorBody }) => (!error || error.code === 'conflict' ? resolve() : reject(new PtylineError(error.code, error.message))));
+  }).finally(() => {
+    if (child.connected) child.disconnect();
+    child.unref();
+  });
+}

@@ -1,0 +1,65 @@
+import { rmSync } from 'node:fs';
+import { post, relayUrl, type Credentials } from '@ptyline/client';
+import { PtylineError } from '@ptyline/protocol';
+import { readJson, writeJson, type Home } from '@ptyline/system';
+import { usage, type Invocation } from './invocation.ts';
+
+export interface StoredLogin {
+  url: string;
+  token: string;
+  /** These two are absent for a token from `token create`. */
+  expiresAt?: string;
+  refreshToken?: string | undefined;
+  relayId: string | null;
+}
+
+/** A token this close to its expiry is refreshed before use. */
+const EXPIRY_MARGIN = 1000;
+
+export function readLogin(home: Home): StoredLogin | null {
+  return readJson(home.login) as StoredLogin | null;
+}
+
+export function writeLogin(home: Home, login: StoredLogin): void {
+  writeJson(home.login, login);
+}
+
+export function forgetLogin(home: Home): void {
+  rmSync(home.login, { force: true });
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname);
+}
+
+/** The relay to call and how to prove who is calling; null if none is configured. */
+export function chooseRelay({ env, home }: Pick<Invocation, 'env' | 'home'>): { url: string; credentials: Credentials } | null {
+  const token = env.PTYLINE_TOKEN?.trim();
+  const stored = token && env.PTYLINE_URL ? null : readLogin(home);
+  const url = env.PTYLINE_URL ? relayUrl(env.PTYLINE_URL) : stored?.url;
+  if (!url && token) throw usage('PTYLINE_TOKEN is set, and no relay is. Set PTYLINE_URL too.');
+  if (!url) return null;
+  if (token) return { url, credentials: { token: () => Promise.resolve(token) } };
+  // A stored login is never sent to another machine than the one that gave it.
+  if (stored && (stored.url === url || (isLoopback(stored.url) && isLoopback(url)))) return { url, credentials: refreshing(home, url, stored) };
+  throw new PtylineError('unauthenticated', `You are not signed in to ${url}. Set PTYLINE_TOKEN, or run: ptyline login --url ${url}`);
+}
+
+function refreshing(home: Home, url: string, first: StoredLogin): Credentials {
+  let login = first;
+  return {
+    async token(renew) {
+      const { refreshToken: used, expiresAt = '' } = login;
+      if (!used || (!renew && Date.parse(expiresAt) - Date.now() > EXPIRY_MARGIN)) return login.token;
+      const { user: _user, ...fresh } = await post(url, 'auth.refresh', { refreshToken: used });
+      login = { ...login, ...fresh };
+      try {
+        // Unless someone has signed out, or in as another, in the meantime.
+        if (readLogin(home)?.refreshToken === used) writeLogin(home, login);
+      } catch {
+        // On a full disk the old refresh token still works.
+      }
+      return login.token;
+    },
+  };
+}

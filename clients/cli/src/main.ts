@@ -1,0 +1,47 @@
+/** The CLI's entry point. */
+import { toPtylineError } from '@ptyline/protocol';
+import { VERSION } from '@ptyline/system';
+import { Command, CommanderError } from 'commander';
+import { examples } from './arguments.ts';
+import { addAuditCommands } from './commands/audit.ts';
+import { addIoCommands } from './commands/io.ts';
+import { addLeaseCommands } from './commands/lease.ts';
+import { addLoginCommands } from './commands/login.ts';
+import { addServiceCommands } from './commands/services.ts';
+import { addSessionCommands } from './commands/sessions.ts';
+import { addTeamCommands } from './commands/team.ts';
+import { Invocation, usage, type GlobalOptions } from './invocation.ts';
+
+const [, script = '', ...args] = process.argv;
+const invocation = new Invocation(script, args, process.env);
+
+// A reader that has seen enough, such as head(1), is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') invocation.note(`ptyline: ${toPtylineError(error).message}`);
+  process.exit(error.code === 'EPIPE' ? 0 : 1);
+});
+process.stderr.on('error', () => undefined);
+
+const program = new Command('ptyline')
+  .description('Share real terminals through a relay of your own.')
+  .version(VERSION)
+  .option('-s, --session <NAME>', 'the session: a name, host/name or an id')
+  .option('--json', 'print JSON')
+  .option('--local', "use this machine's host directly, and no relay")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: () => undefined })
+  .exitOverride()
+  .hook('preAction', () => void (invocation.options = program.opts<GlobalOptions>()));
+examples(program, 'ptyline up                  run a relay and a host, and print a login link', 'ptyline new incident        start a shell and attach; Ctrl-\\ opens the menu', 'ptyline attach incident     join it from somewhere else');
+
+for (const add of [addSessionCommands, addIoCommands, addLeaseCommands, addAuditCommands, addServiceCommands, addLoginCommands, addTeamCommands]) add(program, invocation);
+
+try {
+  await program.parseAsync(args, { from: 'user' });
+} catch (error) {
+  if (!(error instanceof CommanderError)) invocation.fail(toPtylineError(error));
+  else if (error.exitCode !== 0) invocation.fail(usage(error.code === 'commander.help' ? 'Name a command.' : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`));
+}
+// A service leaves its sockets and timers behind, and a pipe may still be taking the result.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))));
+process.exit();

@@ -1,0 +1,80 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { connectToRelay } from '@ptyline/client/node';
+import { inject } from 'vitest';
+import { BASH, Machine, waitFor } from './machine.ts';
+
+export { BASH, BIN, isRunning, Machine, ROOT, waitFor } from './machine.ts';
+
+/** Gives a home an empty PGlite database, which saves its first start the seconds that making one takes. */
+export function seedDatabase(machine) {
+  cpSync(inject('emptyDatabase'), join(machine.home, 'relay/database'), { recursive: true });
+}
+
+/**
+ * A relay and a host named `box` on the machine of the user `owner`, as separate processes that a test can kill and
+ * start again. `box` is open to the workspace `ops`.
+ */
+export class Stack extends Machine {
+  static async start(env = {}) {
+    const stack = new Stack({ PTYLINE_OWNER: 'owner', ...env });
+    try {
+      if (!env.DATABASE_URL) seedDatabase(stack);
+      await stack.startRelay();
+      stack.loginUrl = stack.relay.ready.loginUrl;
+      stack.owner = await stack.client((await stack.json(['token', 'create'])).token);
+      const { code } = await stack.owner.call('host.enroll', { name: 'box' });
+      stack.host = await stack.service(['host', '--url', stack.url, '--code', code]);
+      await stack.owner.call('workspace.create', { name: 'ops' });
+      await stack.owner.call('workspace.allowHost', { workspace: 'ops', host: 'box' });
+      return stack;
+    } catch (error) {
+      await stack.close();
+      throw error;
+    }
+  }
+
+  /** On the same port as before, if it has run. */
+  async startRelay() {
+    this.relay = await this.service(['relay', '--port', this.url ? new URL(this.url).port : '0']);
+    this.url = this.relay.ready.url;
+  }
+
+  async startHost() {
+    this.host = await this.service(['host']);
+  }
+
+  /** Waits until the owner's client is connected and sees the host online. */
+  online() {
+    return waitFor('the host to be online', () => this.owner.call('host.list', {}).then((hosts) => hosts.some(({ name, online }) => name === 'box' && online), () => false));
+  }
+
+  /** A reconnecting client with a token. */
+  async client(token, url = this.url) {
+    const client = connectToRelay(url, { reconnect: true, credentials: { token: async () => token } });
+    this.onClose(() => client.close());
+    await client.ready();
+    return client;
+  }
+
+  /** A new user, with a role in `ops` if one is given. Pass it as the options of `run`, `ok` or `terminal` to act as them. */
+  async user(name, role, { admin = false } = {}) {
+    const { link } = await this.owner.call('user.add', { name, admin, ...(role && { workspace: 'ops', role }) });
+    const { id, token } = await this.owner.call('token.create', { user: name });
+    return { name, link, token, tokenId: id, client: await this.client(token), env: { PTYLINE_URL: this.url, PTYLINE_TOKEN: token } };
+  }
+
+  /** Starts a session of the owner's in `ops`. */
+  session(name, command = BASH, more = {}) {
+    return this.owner.call('session.start', { name, command, host: 'box', workspace: 'ops', ...more });
+  }
+
+  /** Waits until a session's screen has the text or matches the pattern, and gives its rows. */
+  shows(session, wanted) {
+    let lines = [];
+    return waitFor(() => `${session} to show ${wanted}. It shows:\n${lines.join('\n')}`, async () => {
+      ({ lines } = await this.owner.call('session.view', { session }));
+      return (typeof wanted === 'string' ? lines.join('\n').includes(wanted) : wanted.test(lines.join('\n'))) && lines;
+    });
+  }
+}
