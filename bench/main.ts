@@ -1,0 +1,98 @@
+/** npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory]. docs/performance.md explains the figures. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { slowLink } from './link.ts';
+import { cat, echo, interrupt, memory, percentile, writeLog } from './measures.ts';
+import { barePty, ptyline, sshAndTmux, type Peer } from './peers.ts';
+import type { Shell } from './shell.ts';
+
+const SLOW = 1_000_000;
+const { values: options } = parseArgs({ options: { rounds: { type: 'string', default: '3' }, only: { type: 'string', default: 'echo,cat,interrupt,memory' } } });
+const wanted = (measure: string): boolean => options.only.split(',').includes(measure);
+const directory = mkdtempSync(join(tmpdir(), 'ptyline-bench-'));
+const log = join(directory, 'log');
+/** By figure, then by peer: one value for each round. */
+const results = new Map<string, Map<Peer, number[]>>();
+const whole = new Map<Peer, boolean>();
+
+function note(figure: string, peer: Peer, value: number): void {
+  const byPeer = results.get(figure) ?? new Map<Peer, number[]>();
+  results.set(figure, byPeer.set(peer, [...(byPeer.get(peer) ?? []), value]));
+}
+
+async function inShell<T>(peer: Peer, port: number | null, use: (shell: Shell) => Promise<T>): Promise<T> {
+  const shell = peer.shell(port);
+  try {
+    await shell.open();
+    await shell.clear();
+    return await use(shell);
+  } finally {
+    peer.endShell();
+    shell.close();
+  }
+}
+
+async function round(peer: Peer): Promise<void> {
+  await inShell(peer, peer.port, async (shell) => {
+    if (wanted('echo')) {
+      const times = await echo(shell);
+      for (const rank of [50, 99]) note(`Keystroke echo p${rank} (ms)`, peer, percentile(times, rank));
+    }
+    if (wanted('cat')) {
+      const result = await cat(shell, log);
+      note('`cat` of 50 MB (s)', peer, result.seconds);
+      whole.set(peer, result.whole && (whole.get(peer) ?? true));
+    }
+    if (wanted('interrupt')) {
+      shell.readRate = SLOW;
+      note('Ctrl-C, terminal reading 1 MB/s (ms)', peer, await interrupt(shell, log));
+    }
+  });
+  if (!wanted('interrupt') || peer.port === null) return;
+  const link = await slowLink(peer.port, SLOW);
+  note('Ctrl-C, link of 1 MB/s (ms)', peer, await inShell(peer, link.port, (shell) => interrupt(shell, log)).finally(() => link.close()));
+}
+
+function printTable(head: string[], rows: string[][]): void {
+  console.log(`\n${[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+}
+
+const short = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 1 ? 3 : 2));
+
+writeLog(log);
+const peers: Peer[] = [];
+try {
+  const [bare, tmux] = [barePty(), await sshAndTmux(directory)];
+  peers.push(bare, tmux);
+  const ours = await ptyline(directory);
+  peers.push(ours);
+  for (let number = 1; number <= Number(options.rounds); number++) {
+    console.error(`Round ${number} of ${options.rounds}`);
+    for (const peer of number % 2 ? peers : peers.toReversed()) await round(peer);
+  }
+
+  console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}. Median (least to most) of ${options.rounds} rounds.`);
+  printTable(['Work', ...peers.map(({ name }) => name), 'ptyline ÷ ssh + tmux'], [
+    ...[...results].map(([figure, byPeer]) => {
+      const median = (peer: Peer): number => percentile(byPeer.get(peer) ?? [], 50);
+      const cell = (peer: Peer, values = byPeer.get(peer)): string => (values ? `${short(median(peer))} (${short(Math.min(...values))} to ${short(Math.max(...values))})` : '');
+      return [figure, ...peers.map((peer) => cell(peer)), `${(median(ours) / median(tmux)).toFixed(2)}×`];
+    }),
+    ...(whole.size > 0 ? [['Every byte of it arrived', ...peers.map((peer) => (whole.get(peer) ? 'yes' : 'no')), '']] : []),
+  ]);
+
+  if (wanted('memory')) {
+    const samples = await inShell(ours, ours.port, (shell) => memory(shell, log, { ...ours.processes(), CLI: shell.pid }));
+    const quarter = (values: number[], index: number): number[] => values.slice((index * values.length) / 4, ((index + 1) * values.length) / 4);
+    printTable(
+      ['Peak resident MB in a 1 GB flood', '1st quarter', '2nd', '3rd', '4th'],
+      Object.entries(samples).map(([role, values]) => [role, ...[0, 1, 2, 3].map((index) => Math.max(...quarter(values, index)).toFixed(0))]),
+    );
+  }
+  if (whole.get(ours) === false) process.exitCode = 1;
+} finally {
+  for (const peer of peers) await peer.stop();
+  rmSync(directory, { recursive: true, force: true });
+}

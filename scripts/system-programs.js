@@ -1,0 +1,45 @@
+// Makes sure that the system programs for the tests or the benchmark are there: node scripts/system-programs.js test|bench
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+const PROGRAMS = {
+  test: [
+    { program: 'chromium', apt: 'chromium', brew: 'chromium' },
+    { program: 'initdb', apt: 'postgresql', brew: 'postgresql' },
+    { program: 'tmux', apt: 'tmux', brew: 'tmux' },
+    { program: 'vim', apt: 'vim', brew: 'vim' },
+    { program: 'less', apt: 'less', brew: 'less' },
+    { program: 'top', apt: 'procps' },
+    { program: 'git', apt: 'git', brew: 'git' },
+  ],
+  bench: [
+    { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },
+    { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
+    { program: 'tmux', apt: 'tmux', brew: 'tmux' },
+    { program: 'ps', apt: 'procps' },
+  ],
+};
+
+/** Debian keeps server programs off the PATH. */
+function directories() {
+  const postgres = existsSync('/usr/lib/postgresql') ? readdirSync('/usr/lib/postgresql').map((version) => `/usr/lib/postgresql/${version}/bin`) : [];
+  return [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', ...postgres];
+}
+
+const has = (program) => directories().some((directory) => existsSync(join(directory, program)));
+const missing = () => PROGRAMS[process.argv[2]].filter(({ program }) => !has(program));
+const succeeds = ([file, ...args], stdio = ['ignore', 2, 2]) => spawnSync(file, args, { stdio }).status === 0;
+
+if (missing().length > 0 && has('apt-get')) {
+  const asRoot = process.getuid() === 0 ? [] : succeeds(['sudo', '-n', 'true'], 'ignore') ? ['sudo', '-n'] : null;
+  const apt = (...args) => succeeds([...asRoot, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args]);
+  if (asRoot && apt('update')) apt('install', '-y', '--no-install-recommends', ...missing().map((each) => each.apt));
+}
+
+const left = missing();
+if (left.length > 0) {
+  const line = process.platform === 'darwin' ? `brew install ${left.map((each) => each.brew ?? each.program).join(' ')}` : `sudo apt-get install ${left.map((each) => each.apt).join(' ')}`;
+  console.error(`This needs ${left.map((each) => each.program).join(', ')}. Install with:\n\n  ${line}\n`);
+  process.exit(1);
+}
