@@ -56,7 +56,7 @@
       <label>Current password <input type="password" bind:value={current} required autocomplete="current-password" /></label>
     {/if}
     <NewPassword bind:value={password} />
-    <p class="hint">This signs out your other logins.</p>
+    {#if relay.me.hasPassword}<p class="hint">This signs out your other logins.</p>{/if}
   </FormDialog>
 {/if}
 

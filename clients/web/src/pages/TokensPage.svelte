@@ -69,5 +69,8 @@
 
 <style>
   h2 { margin-bottom: 8px; }
-  th:first-child { width: 40%; }
+  /* So that the two tables line up. */
+  th { width: 18%; }
+  th:first-child { width: 45%; }
+  th:last-child { width: 1%; }
 </style>

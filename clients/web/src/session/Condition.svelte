@@ -1,13 +1,10 @@
 <script lang="ts">
-  import { describeExit } from '@ptyline/client';
   import type { ErrorCode, Session } from '@ptyline/protocol';
   import { href } from '../address.ts';
-  import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Spinner from '../ui/Spinner.svelte';
   import Waiting from '../ui/Waiting.svelte';
   import type { Attachment } from './attachment.svelte.ts';
-  import { restartSession } from './start.ts';
 
   const ENDINGS: Partial<Record<ErrorCode, string>> = {
     session_ended: 'This session was stopped',
@@ -43,14 +40,6 @@
     {@render waiting(`Host ${session?.host ?? ''} is offline`, 'This view resumes when the host is back.')}
   {:else if view.status === 'interrupted'}
     {@render waiting('Resuming…', view.error.message)}
-  {:else if view.status === 'finished' && session}
-    <div class="floating" role="status">
-      <p><strong>The program has ended</strong><span>{describeExit(session)}</span></p>
-      {#if session.can.manage}
-        <button onclick={() => notices.report(relay.client.call('session.stop', { session: session.id }))}>Remove</button>
-        <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
-      {/if}
-    </div>
   {:else if !attachment.drawn}
     <Waiting text="Attaching…" />
   {/if}

@@ -12,6 +12,7 @@
   import { Attachment } from './attachment.svelte.ts';
   import Condition from './Condition.svelte';
   import ControlBar from './ControlBar.svelte';
+  import ExitBar from './ExitBar.svelte';
   import FindBar from './FindBar.svelte';
   import Presence from './Presence.svelte';
   import Requests from './Requests.svelte';
@@ -72,6 +73,8 @@
     {#if live}
       <Presence {session} />
       <ControlBar {session} control={attachment.control} />
+    {:else if !session.alive}
+      <ExitBar {session} />
     {/if}
     <SessionMenu {session} {attachment} {find} />
   {/if}

@@ -111,6 +111,8 @@ export class Attachment {
     for (const stop of this.#listeners) stop();
     if (this.#view) leaveViewId(this.#id, this.#view.id);
     void this.#view?.close();
+    // They speak of this session, and their buttons act on it.
+    notices.clear();
     this.skipping.dispose();
     this.sizing.dispose();
     this.#emulator.dispose();

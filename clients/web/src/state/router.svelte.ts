@@ -33,7 +33,8 @@ class Router {
     const path = link && !link.target ? pathOf(link) : null;
     if (!link || path === null || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    if (link.href !== location.href) this.go(path + link.search);
+    if (link.href === location.href) this.replace(path + link.search);
+    else this.go(path + link.search);
   }
 }
 

@@ -6,7 +6,7 @@ import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal } from '@xterm/xterm';
 import { FONT_FAMILY } from './font.ts';
 import { enableLinks } from './links.ts';
-import { xtermTheme, type Scheme } from './palette.ts';
+import { colourOptions, type Scheme } from './palette.ts';
 import { shortcutOf } from './shortcuts.ts';
 import { inSlices } from './turns.ts';
 import { preferWebgl } from './webgl.ts';
@@ -36,7 +36,7 @@ export class Emulator implements Display {
       ...EMULATION,
       scrollback: SCROLLBACK,
       fontFamily: FONT_FAMILY,
-      theme: xtermTheme(scheme),
+      ...colourOptions(scheme),
       macOptionClickForcesSelection: true,
       showCursorImmediately: true,
     }));
@@ -94,7 +94,7 @@ export class Emulator implements Display {
   }
 
   paint(scheme: Scheme): void {
-    this.terminal.options.theme = xtermTheme(scheme);
+    this.terminal.options = colourOptions(scheme);
   }
 
   dispose(): void {

@@ -1,5 +1,5 @@
 import type { Traits } from '@ptyline/protocol';
-import type { ITheme } from '@xterm/xterm';
+import type { ITerminalOptions } from '@xterm/xterm';
 
 export type Scheme = 'light' | 'dark';
 
@@ -26,14 +26,16 @@ const NAMES = [
   'brightBlack', 'brightRed', 'brightGreen', 'brightYellow', 'brightBlue', 'brightMagenta', 'brightCyan', 'brightWhite',
 ] as const;
 
-export function xtermTheme(scheme: Scheme): ITheme {
+export function colourOptions(scheme: Scheme): ITerminalOptions {
   const { foreground, background, cursor, selection, ansi } = PALETTES[scheme];
-  return {
+  const theme = {
     foreground, background, cursor,
     cursorAccent: background,
     selectionBackground: selection,
     ...Object.fromEntries(NAMES.map((name, index) => [name, ansi[index]])),
   };
+  // Many programs assume a dark background, and their white or yellow text would vanish on a light one.
+  return { theme, minimumContrastRatio: scheme === 'light' ? 3 : 1 };
 }
 
 export function traitsOf(scheme: Scheme): Traits {

@@ -1,6 +1,7 @@
 import type { Size } from '@ptyline/terminal';
 import type { Terminal } from '@xterm/xterm';
 import { fitGrid, gridFor, type Box } from './fit.ts';
+import { realignScrollbar } from './scrollbar.ts';
 
 /** Dragging a window's edge is one resize for the program, not one for each pixel. */
 const SETTLE_MS = 80;
@@ -51,6 +52,7 @@ export class Sizing {
   #fit(): void {
     const { fontSize, squeeze, scale } = fitGrid(this.#terminal, this.#box);
     this.#terminal.options.fontSize = fontSize;
+    realignScrollbar(this.#terminal);
     this.#terminal.element?.style.setProperty('scale', squeeze < 1 ? String(squeeze) : null);
     this.scale = scale;
   }

@@ -1,0 +1,19 @@
+<script lang="ts">
+  import { describeExit } from '@ptyline/client';
+  import type { Session } from '@ptyline/protocol';
+  import { notices } from '../state/notices.svelte.ts';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import { restartSession } from './start.ts';
+
+  let { session }: { session: Session } = $props();
+  const relay = useRelay();
+</script>
+
+<span class={['tag clip', { bad: session.exitCode !== 0 }]}>{describeExit(session)}</span>
+{#if session.can.manage}
+  <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
+{/if}
+
+<style>
+  span { max-width: 38vw; padding: 4px 10px; border-radius: 13px; font-size: 13px; font-weight: 600; }
+</style>
