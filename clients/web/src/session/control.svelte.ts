@@ -53,7 +53,7 @@ export class Control {
     const holder = session.controller;
     if (this.standing === 'here' && before.standing === 'other') this.#tell('You have control now.');
     else if (holder && this.standing === 'other' && before.standing === 'here') this.#tell(`${holder.name} has control now.`);
-    else if (holder && before.asked && this.canAsk && holder.id === before.holder) this.#tell(`${holder.name} declined your request.`);
+    else if (holder && before.asked && this.canAsk && holder.id === before.holder) this.#tell(`Your request was not granted: ${holder.name} keeps control.`);
   }
 
   ask(): void {
