@@ -1,0 +1,119 @@
+import { accessSync, constants } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
+import { expect } from 'vitest';
+
+const QUIET = ['--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+
+/** Without WebGL the DOM renderer draws, and a test can read the screen as text. */
+export function launch({ webgl = false } = {}): Promise<Browser> {
+  const graphics = webgl ? ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'] : ['--disable-gpu', '--disable-3d-apis'];
+  return chromium.launch({ executablePath: findChromium(), args: [...QUIET, ...graphics] });
+}
+
+function findChromium(): string {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const found = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => {
+    try {
+      accessSync(path, constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+  if (!found) throw new Error('The web tests need chromium on PATH.');
+  return found;
+}
+
+/** Chromium itself logs every refused request, and these are refusals that the app expects and shows. */
+const EXPECTED = /^Failed to load resource: .*(status of 4\d\d|ERR_CONNECTION_(REFUSED|RESET))|^WebSocket connection to .* failed/;
+
+/** One browser tab, as a person uses it. */
+export class Tab {
+  readonly page: Page;
+  /** Console errors, which include violations of the content security policy, and uncaught exceptions. */
+  readonly problems: string[] = [];
+
+  constructor(page: Page) {
+    this.page = page;
+    page.on('pageerror', (error) => this.problems.push(error.stack ?? error.message));
+    page.on('console', (message) => {
+      if (message.type() !== 'error') return;
+      if (!EXPECTED.test(message.text()) || !`${message.location().url} ${message.text()}`.includes('/api/v1/')) this.problems.push(message.text());
+    });
+  }
+
+  /** In a browser profile of its own. */
+  static async open(browser: Browser, options: BrowserContextOptions = {}): Promise<Tab> {
+    const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, permissions: ['clipboard-read', 'clipboard-write'], ...options });
+    return new Tab(await context.newPage());
+  }
+
+  button(name: string): Locator {
+    return this.page.getByRole('button', { name, exact: true });
+  }
+
+  get dialog(): Locator {
+    return this.page.getByRole('dialog');
+  }
+
+  /** Presses a dialog's button, and waits for the dialog to go. */
+  async confirm(name: string): Promise<void> {
+    await this.dialog.getByRole('button', { name, exact: true }).click();
+    await this.dialog.waitFor({ state: 'detached' });
+  }
+
+  async goTo(name: string): Promise<void> {
+    await this.page.getByRole('navigation').getByRole('link', { name }).click();
+  }
+
+  async choose(item: string): Promise<void> {
+    await this.button('Session menu').click();
+    await this.page.getByRole('menuitem', { name: item, exact: true }).click();
+  }
+
+  async sees(text: string | RegExp): Promise<void> {
+    await this.page.getByText(text).first().waitFor();
+  }
+
+  async hasStatus(name: 'Control' | 'Connection', text: string | RegExp): Promise<void> {
+    await expect.poll(() => this.page.getByRole('status', { name }).innerText()).toMatch(text);
+  }
+
+  lines(): Promise<string[]> {
+    return this.page.locator('.xterm-rows > div').evaluateAll((rows) => rows.map((row) => row.textContent.replaceAll('\u00a0', ' ').trimEnd()));
+  }
+
+  async shows(text: string | RegExp): Promise<void> {
+    await expect.poll(async () => (await this.lines()).join('\n')).toMatch(text);
+  }
+
+  /** Types into whatever has the focus, which must be the terminal. */
+  async run(command: string): Promise<void> {
+    await this.page.keyboard.insertText(command);
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** The middle of the cell where some text starts, in a row with no wide characters. */
+  async pointAt(text: string): Promise<{ x: number; y: number }> {
+    await this.shows(text);
+    const lines = await this.lines();
+    const row = lines.findIndex((line) => line.includes(text));
+    const [cols = 0] = (await this.page.getByText(/^\d+×\d+/).innerText()).split('×').map(Number);
+    const { x, y, width, height } = (await this.page.locator('.xterm-screen').boundingBox())!;
+    return { x: x + ((lines[row]!.indexOf(text) + 0.5) * width) / cols, y: y + ((row + 0.5) * height) / lines.length };
+  }
+
+  clipboard(): Promise<string> {
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  async paste(text: string): Promise<void> {
+    await this.page.evaluate((pasted) => navigator.clipboard.writeText(pasted), text);
+    await this.page.keyboard.press(process.platform === 'darwin' ? 'Meta+V' : 'Control+Shift+V');
+  }
+
+  async shortcut(letter: 'C' | 'F'): Promise<void> {
+    await this.page.keyboard.press(`${process.platform === 'darwin' ? 'Meta' : 'Control+Shift'}+${letter}`);
+  }
+}
