@@ -12,5 +12,5 @@ export function headlessTerminal({ cols, rows }: Size, scrollback: number): xter
 }
 
 export function headlessScreen(size: Size, scrollback: number): Screen {
-  return new Screen(headlessTerminal(size, scrollback));
+  return new Screen(headlessTerminal(size, scrollback), { unseen: true });
 }

@@ -1,5 +1,6 @@
 /** All use of xterm.js's private fields is in this file. The version is pinned, and keyframe.test.ts guards it. */
 import type { Terminal } from '@xterm/headless';
+import { DeferredText } from './deferred.ts';
 
 /** The part of the public API that the headless and the browser terminal share, and that this package uses. */
 export type Xterm = Pick<Terminal, 'cols' | 'rows' | 'parser' | 'resize' | 'onData' | 'modes'>;
@@ -29,7 +30,7 @@ interface Link { id?: string | undefined; uri: string }
 
 interface Core {
   buffers: { normal: RawBuffer; alt: RawBuffer; active: RawBuffer };
-  options: { convertEol: boolean };
+  options: { convertEol: boolean; scrollback: number };
   coreService: {
     isCursorHidden: boolean;
     decPrivateModes: { cursorStyle?: 'block' | 'underline' | 'bar'; cursorBlink?: boolean };
@@ -95,6 +96,7 @@ const cappedLines = new WeakSet<object>();
 export class Internals {
   readonly #terminal: Xterm;
   readonly #core: Core;
+  readonly #deferred = new DeferredText();
 
   /** The terminal must be new. */
   constructor(terminal: Xterm) {
@@ -114,8 +116,23 @@ export class Internals {
 
   /** The public `write` waits for a timer, which would delay every keystroke and stall in a background tab. */
   parse(text: string): void {
+    this.catchUp();
     this.#core._inputHandler.parse(text);
     this.#core._onWriteParsed.fire();
+  }
+
+  /** For a terminal that is read only through this class: plain text waits until something depends on it. */
+  parseLazily(text: string): void {
+    const { rows } = this.#terminal;
+    const { scrollTop, scrollBottom } = this.#core.buffers.active;
+    const scrollsPlainly = !this.#deferred.empty || (scrollTop === 0 && scrollBottom === rows - 1 && !this.#terminal.modes.insertMode);
+    if (!scrollsPlainly || !DeferredText.accepts(text)) return this.parse(text);
+    this.#deferred.add(text, this.#core.options.scrollback + 2 * rows);
+    if (this.#deferred.full) this.catchUp();
+  }
+
+  catchUp(): void {
+    if (!this.#deferred.empty) this.#core._inputHandler.parse(this.#deferred.take());
   }
 
   get alternate(): boolean {
@@ -132,6 +149,7 @@ export class Internals {
 
   /** The last thing parsed was a character, which a combining mark or a repeat would refer to. */
   get justPrinted(): boolean {
+    this.catchUp();
     return this.#core._inputHandler._parser.precedingJoinState !== 0;
   }
 
@@ -153,6 +171,10 @@ export class Internals {
     return this.#core.mouseStateService.activeEncoding;
   }
 
+  get title(): string {
+    return this.#core._inputHandler._windowTitle;
+  }
+
   /** Each is its stack, then the current one. */
   get titles(): { window: string[]; icon: string[] } {
     const handler = this.#core._inputHandler;
@@ -164,6 +186,7 @@ export class Internals {
   }
 
   grid(alternate: boolean = this.alternate): Grid {
+    this.catchUp();
     const buffer = alternate ? this.#core.buffers.alt : this.#core.buffers.normal;
     const { cols, rows } = this.#terminal;
     const kitty = this.#core.coreService.kittyKeyboard;

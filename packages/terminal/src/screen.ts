@@ -22,10 +22,12 @@ const encoder = new TextEncoder();
  */
 export class Screen {
   readonly #state: State;
+  readonly #unseen: boolean;
   #scanner = new Scanner();
 
-  /** The terminal must be new, with Unicode 11 widths, and nothing else may write to it. */
-  constructor(terminal: Xterm) {
+  /** The terminal must be new, with Unicode 11 widths, and nothing else may write to it. If nothing else reads it, it is `unseen`. */
+  constructor(terminal: Xterm, { unseen = false } = {}) {
+    this.#unseen = unseen;
     const internals = new Internals(terminal);
     this.#state = { terminal, internals, settings: new Settings(terminal, internals) };
   }
@@ -41,7 +43,7 @@ export class Screen {
   }
 
   get title(): string {
-    return this.#state.internals.titles.window.at(-1) ?? '';
+    return this.#state.internals.title;
   }
 
   get lines(): string[] {
@@ -57,7 +59,7 @@ export class Screen {
     let parsed = 0;
     const draw = (more: string): void => void (text += more);
     const flush = (): void => {
-      if (text.length > parsed) internals.parse(text.slice(parsed));
+      if (text.length > parsed) internals[this.#unseen ? 'parseLazily' : 'parse'](text.slice(parsed));
       parsed = text.length;
     };
     const routes = {
@@ -92,6 +94,7 @@ export class Screen {
   }
 
   resize({ cols, rows }: Size): void {
+    this.#state.internals.catchUp();
     this.#state.terminal.resize(cols, rows);
   }
 

@@ -1,0 +1,45 @@
+/** Text that only prints and moves to new lines. A line feed at the very start may be half of a split CR LF. */
+const NOT_PLAIN = /[\x1b\x0b\x0c\x0e\x0f]|[^\r]\n/;
+/** They bound the time that catching up takes, to some tens of milliseconds. */
+const MOST = { characters: 1_500_000, parts: 1024 };
+
+/**
+ * Plain text that an emulator has yet to parse, since nobody has looked at it. That keeps parsing out of a keystroke's
+ * way, and lets a flood drop the lines that would have left the scrollback anyway.
+ */
+export class DeferredText {
+  #parts: { text: string; lines: number }[] = [];
+  #lines = 0;
+  #characters = 0;
+
+  static accepts(text: string): boolean {
+    return !NOT_PLAIN.test(text);
+  }
+
+  get empty(): boolean {
+    return this.#parts.length === 0;
+  }
+
+  get full(): boolean {
+    return this.#characters > MOST.characters || this.#parts.length > MOST.parts;
+  }
+
+  /** After `keptLines` new lines, nothing from before them is left in the emulator. */
+  add(text: string, keptLines: number): void {
+    let lines = 0;
+    for (let at = text.indexOf('\n', 1); at >= 0; at = text.indexOf('\n', at + 1)) lines++;
+    this.#parts.push({ text, lines });
+    this.#lines += lines;
+    this.#characters += text.length;
+    for (let first = this.#parts[0]; first && this.#lines - first.lines > keptLines; first = this.#parts[0]) {
+      this.#parts.shift();
+      this.#lines -= first.lines;
+      this.#characters -= first.text.length;
+    }
+  }
+
+  take(): string {
+    this.#lines = this.#characters = 0;
+    return this.#parts.splice(0).map(({ text }) => text).join('');
+  }
+}
