@@ -30,8 +30,18 @@ export function moment(text: string): string {
   return time.toISOString();
 }
 
+const EXAMPLES = new WeakMap<Command, string[]>();
+
 export function examples(command: Command, ...lines: string[]): Command {
-  return command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+  EXAMPLES.set(command, lines);
+  return command;
+}
+
+/** The end of a command's help. A subcommand with no examples of its own has those of its parent's that use it. */
+export function examplesOf(command: Command): string {
+  const { parent } = command;
+  const lines = EXAMPLES.get(command) ?? (parent && EXAMPLES.get(parent))?.filter((line) => line.split(' ')[2] === command.name()) ?? [];
+  return lines.length > 0 ? `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}` : '';
 }
 
 const SIMPLE_ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', a: '\x07', b: '\b', f: '\f', v: '\v', e: '\x1b', E: '\x1b', '\\': '\\', 0: '\0' };

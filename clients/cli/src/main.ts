@@ -2,7 +2,7 @@
 import { toPtylineError } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
 import { Command, CommanderError } from 'commander';
-import { examples } from './arguments.ts';
+import { examples, examplesOf } from './arguments.ts';
 import { addAuditCommands } from './commands/audit.ts';
 import { addIoCommands } from './commands/io.ts';
 import { addLeaseCommands } from './commands/lease.ts';
@@ -30,6 +30,7 @@ const program = new Command('ptyline')
   .option('--local', "use this machine's host directly, and no relay")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: () => undefined })
+  .addHelpText('afterAll', ({ command }) => examplesOf(command))
   .exitOverride()
   .hook('preAction', () => void (invocation.options = program.opts<GlobalOptions>()));
 examples(program, 'ptyline up                  run a relay and a host, and print a login link', 'ptyline new incident        start a shell and attach; Ctrl-\\ opens the menu', 'ptyline attach incident     join it from somewhere else');

@@ -9,7 +9,7 @@ const PAGE = 1000;
 interface AuditOptions { actor?: string; action?: string; since?: string; refused?: boolean; limit?: number }
 
 export function addAuditCommands(program: Command, invocation: Invocation): void {
-  const audit = examples(program.command('audit').description('print who did what, oldest first'), 'ptyline audit -s incident', 'ptyline audit --actor oncall --since 2h --json')
+  const audit = examples(program.command('audit').description('print who did what, oldest first'), 'ptyline audit -s incident', 'ptyline audit --actor oncall --since 2h --json', 'ptyline audit verify')
     .option('--actor <A>', 'only this person')
     .option('--action <ACTION>', 'only this action, or a group such as lease')
     .option('--since <T>', 'from a time, or from how long ago', moment)

@@ -2,7 +2,7 @@ import type { Client } from '@ptyline/client';
 import { Option, type Command } from 'commander';
 import { examples, port } from '../arguments.ts';
 import { connect, connectLocal, connectRelay, using } from '../connect.ts';
-import type { Invocation } from '../invocation.ts';
+import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
 import { runHost, stopHost, type HostOptions } from '../services/host.ts';
 import { runRelay, type RelayOptions } from '../services/relay.ts';
@@ -32,7 +32,11 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
     .option('--code <CODE>', 'a one-time code from "ptyline host enroll"')
     .addOption(new Option('--on-demand').hideHelp())
     .addOption(new Option('--supervised').hideHelp())
-    .action((options: HostOptions) => runHost(invocation, options));
+    // Since it runs by itself too, commander would take a mistyped subcommand for one argument too many.
+    .action((options: HostOptions, { args: [word] }: Command) => {
+      if (word !== undefined) throw usage(`unknown command '${word}'\nSee: ptyline host --help`);
+      return runHost(invocation, options);
+    });
 
   examples(host.command('enroll').alias('enrol').description('print the one-time code that makes a machine your host'), 'ptyline host enroll --name build-box', 'ptyline host enroll --name laptop --here')
     .requiredOption('--name <NAME>', "the new host's name")
@@ -51,6 +55,9 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
 
   examples(host.command('remove').argument('<HOST>').description('revoke one of your hosts'), 'ptyline host remove build-box')
     .action((name: string) => using(connectRelay(invocation), async (client) => invocation.result(await client.call('host.remove', { host: name }), `Removed ${name}.`)));
+
+  // After the subcommands, which would inherit it.
+  host.allowExcessArguments();
 
   examples(program.command('hosts').description('list the hosts that you can use'), 'ptyline hosts --json').action(() => using(connect(invocation), async (client) => {
     invocation.table(await client.call('host.list', {}), {

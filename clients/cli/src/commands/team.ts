@@ -14,7 +14,10 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
     if (!invocation.options.json) invocation.note(`Send this to ${invited.name}. It works once, for 7 days, in a browser or with: ptyline login LINK`);
   };
 
-  const user = examples(program.command('user').description('add, invite, list and remove users'), 'ptyline user add reviewer --workspace ops --role observer', 'ptyline user remove reviewer');
+  const user = examples(
+    program.command('user').description('add, invite, list and remove users'),
+    'ptyline user add reviewer --workspace ops --role observer', 'ptyline user invite reviewer', 'ptyline user list', 'ptyline user remove reviewer',
+  );
   user.command('add').argument('<NAME>').description('create a user and print their invitation link')
     .option('--workspace <W>', 'a workspace to add them to').addOption(roleOption()).option('--admin', 'make them a relay admin')
     .action(async (name: string, options: { workspace?: string; role?: Role; admin?: boolean }) => {
@@ -31,7 +34,7 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
   user.command('remove').argument('<NAME>').description('remove a user, with their tokens and hosts')
     .action(async (name: string) => invocation.result(await call('user.remove', { user: name }), `Removed ${name}.`));
 
-  const token = examples(program.command('token').description('create, list and revoke tokens'), 'ptyline token create --ttl 8h --label deploy', 'ptyline token revoke ID');
+  const token = examples(program.command('token').description('create, list and revoke tokens'), 'ptyline token create --ttl 8h --label deploy', 'ptyline token list', 'ptyline token revoke ID');
   token.command('create').description('print a new token')
     .option('--user <NAME>', 'for another user; for relay admins, and audited')
     .option('--ttl <D>', 'how long it lasts (default: 30d)', seconds)
@@ -56,6 +59,7 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
   const workspace = examples(
     program.command('workspace').description('create workspaces, and choose their members and hosts'),
     'ptyline workspace create ops', 'ptyline workspace add ops oncall --role operator', 'ptyline workspace allow-host ops build-box',
+    'ptyline workspace list', 'ptyline workspace remove ops oncall', 'ptyline workspace deny-host ops build-box',
   );
   workspace.command('create').argument('<NAME>').description('create a workspace')
     .action(async (name: string) => invocation.result(await call('workspace.create', { name }), `Created ${name}. Open a host to it with: ptyline workspace allow-host ${name} HOST`));
