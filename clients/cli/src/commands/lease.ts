@@ -17,7 +17,11 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
     invocation.result(session, `${who} control of ${session.name}.${requests.some(({ id }) => id === actor.id) ? ' Your request is waiting.' : ''}`);
   });
 
-  const lease = examples(program.command('lease').description('ask for, hand over and release control'), 'ptyline lease request -s incident --wait', 'ptyline lease grant -s incident oncall --for 10m');
+  const lease = examples(
+    program.command('lease').description('ask for, hand over and release control'),
+    'ptyline lease request -s incident --wait', 'ptyline lease grant -s incident oncall --for 10m', 'ptyline lease deny -s incident oncall',
+    'ptyline lease take -s incident --force', 'ptyline lease release -s incident',
+  );
   lease.command('request').description('take control if it is free, or else ask its holder').option('--wait', 'wait for the answer')
     .action(({ wait }: { wait?: boolean }) => change(async (client, ref) => {
       const session = await client.call('lease.request', { session: ref });

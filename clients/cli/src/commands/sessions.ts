@@ -70,7 +70,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       await attach(invocation, client, options, () => Promise.resolve(session));
     }));
 
-  examples(program.command('list').alias('ls').description('list sessions'), 'ptyline ls', 'ptyline ls --json').action(() => withClient(async (client) => {
+  examples(program.command('list').alias('ls').description('list sessions'), 'ptyline list', 'ptyline ls --json').action(() => withClient(async (client) => {
     invocation.table(await client.call('session.list', {}), {
       NAME: ({ name }) => name,
       HOST: ({ host }) => host,
