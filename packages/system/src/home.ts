@@ -1,6 +1,10 @@
-import { chmodSync, mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
+import { PtylineError } from '@ptyline/protocol';
+
+/** The mode bit of a directory that everyone shares, such as /tmp. */
+const STICKY = 0o1000;
 
 export type Environment = Record<string, string | undefined>;
 
@@ -17,9 +21,16 @@ export interface Home {
 
 export function openHome(env: Environment): Home {
   const root = resolve((env.PTYLINE_HOME || '~/.ptyline').replace(/^~(?=\/|$)/, homedir));
-  mkdirSync(root, { recursive: true, mode: 0o700 });
-  // The host's socket is guarded by this mode alone.
-  chmodSync(root, 0o700);
+  try {
+    mkdirSync(root, { recursive: true, mode: 0o700 });
+    if (statSync(root).mode & STICKY) throw new Error('it is a shared directory');
+    // The host's socket is guarded by this mode alone.
+    chmodSync(root, 0o700);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code === 'ENOSPC' || code === 'EDQUOT') throw error;
+    throw new PtylineError('invalid_input', `Cannot keep ptyline's state in ${root} (${message}). Set PTYLINE_HOME to a directory of your own.`);
+  }
   const host = join(root, 'host');
   return {
     root, host,
