@@ -30,6 +30,7 @@ CREATE TABLE "credentials" (
 	"id" text PRIMARY KEY NOT NULL,
 	"kind" text NOT NULL,
 	"user_id" text NOT NULL,
+	"parent_id" text,
 	"label" text NOT NULL,
 	"issued_by" text NOT NULL,
 	"renews" boolean NOT NULL,
@@ -87,7 +88,6 @@ CREATE TABLE "sessions" (
 	"workspace_id" text NOT NULL,
 	"owner_id" text NOT NULL,
 	"report" text,
-	"name" text,
 	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
@@ -121,13 +121,13 @@ ALTER TABLE "sessions" ADD CONSTRAINT "sessions_workspace_id_workspaces_id_fk" F
 ALTER TABLE "sessions" ADD CONSTRAINT "sessions_owner_id_users_id_fk" FOREIGN KEY ("owner_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD CONSTRAINT "workspaces_private_to_users_id_fk" FOREIGN KEY ("private_to") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "audit_session" ON "audit" USING btree ("session_id","id");--> statement-breakpoint
+CREATE INDEX "audit_session_name" ON "audit" USING btree ("session_name");--> statement-breakpoint
 CREATE INDEX "audit_workspace" ON "audit" USING btree ("workspace_id","id");--> statement-breakpoint
-CREATE INDEX "audit_actor" ON "audit" USING btree ("actor_name","id");--> statement-breakpoint
+CREATE INDEX "audit_actor" ON "audit" USING btree (lower("actor_name"),"id");--> statement-breakpoint
 CREATE INDEX "audit_at" ON "audit" USING btree ("at");--> statement-breakpoint
 CREATE INDEX "credentials_user" ON "credentials" USING btree ("user_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "hosts_name" ON "hosts" USING btree (lower("name")) WHERE "hosts"."removed_at" is null;--> statement-breakpoint
 CREATE INDEX "members_user" ON "members" USING btree ("user_id");--> statement-breakpoint
-CREATE INDEX "sessions_name" ON "sessions" USING btree ("name");--> statement-breakpoint
 CREATE INDEX "sessions_workspace" ON "sessions" USING btree ("workspace_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "users_name" ON "users" USING btree (lower("name")) WHERE "users"."removed_at" is null;--> statement-breakpoint
 CREATE UNIQUE INDEX "workspaces_name" ON "workspaces" USING btree (lower("name")) WHERE "workspaces"."private_to" is null;

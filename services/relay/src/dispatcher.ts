@@ -1,8 +1,9 @@
-import { dispatch, PtylineError, toPtylineError, type Call, type DispatchSteps, type Request } from '@ptyline/protocol';
+import { dispatch, hasCode, PtylineError, toPtylineError, type Call, type DispatchSteps, type Request } from '@ptyline/protocol';
 import { eq, lt } from 'drizzle-orm';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { authorise } from './access/authorise.ts';
 import { actorOf, ANONYMOUS, TokenRefusal } from './access/principal.ts';
+import { Concealed } from './access/rights.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { loginHandlers } from './auth/login-handlers.ts';
@@ -12,6 +13,7 @@ import type { Arrival, Context, Handlers, Handling, RelayMethod } from './contex
 import { hostHandlers } from './hosts/handlers.ts';
 import type { Relay } from './relay.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
+import { explain } from './store/failure.ts';
 import { idempotency } from './store/schema.ts';
 import { change } from './store/store.ts';
 import { workspaceHandlers } from './workspaces/handlers.ts';
@@ -20,11 +22,18 @@ import { workspaceHandlers } from './workspaces/handlers.ts';
 const AUDITED_REFUSALS = 300;
 const IDEMPOTENCY_LIFETIME = 24 * 3_600_000;
 
+interface IdempotencyRecord {
+  key: string;
+  inputDigest: string;
+}
+
 /** Every call to the relay goes through here, whatever its transport. */
 export class Dispatcher {
   readonly #relay: Relay;
   readonly #handlers: Handlers;
   readonly #refusals = new RateLimiterMemory({ points: AUDITED_REFUSALS, duration: 60 });
+  /** The latest call in progress under each idempotency key. */
+  readonly #running = new Map<string, Promise<unknown>>();
 
   constructor(relay: Relay) {
     this.#relay = relay;
@@ -38,8 +47,8 @@ export class Dispatcher {
     try {
       return await dispatch(this.#steps, request, this.#contextOf(arrival));
     } catch (thrown) {
-      const error = toPtylineError(thrown);
-      if (error.code === 'internal' || error.code === 'disk_full') this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
+      const error = explain(thrown);
+      if (hasCode(error, 'internal', 'disk_full', 'unreachable')) this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
       throw error;
     }
   }
@@ -56,13 +65,25 @@ export class Dispatcher {
 
   readonly #steps: DispatchSteps<Context> = {
     authorise: (call, context) => authorise(this.#relay, call, context),
-    run: (call, context) => this.#run(call, context),
+    run: (call, context) => this.#runInTurn(call, context).catch(async (error: unknown) => {
+      if (error instanceof Concealed) await this.#refused(call.name, error, context);
+      throw error;
+    }),
     // Each visit to the login page asks whether there is a login to refresh.
     refused: (name, error, context) => (name === 'auth.refresh' && error.code === 'unauthenticated' ? undefined : this.#refused(name, error, context)),
   };
 
-  async #run(call: Call, context: Context): Promise<unknown> {
+  /** A repeat that arrives while the first call is still running waits, and then gets its answer. */
+  async #runInTurn(call: Call, context: Context): Promise<unknown> {
     const record = this.#idempotencyRecord(call, context);
+    if (!record) return this.#run(call, context, null);
+    const run = (): Promise<unknown> => this.#run(call, context, record);
+    const result = this.#running.get(record.key)?.then(run, run) ?? run();
+    this.#running.set(record.key, result);
+    return result.finally(() => this.#running.get(record.key) === result && this.#running.delete(record.key));
+  }
+
+  async #run(call: Call, context: Context, record: IdempotencyRecord | null): Promise<unknown> {
     const [earlier] = record ? await this.#relay.db.select().from(idempotency).where(eq(idempotency.key, record.key)) : [];
     if (earlier && earlier.inputDigest !== record?.inputDigest) throw new PtylineError('conflict', 'This idempotency key was used with other input.');
     if (earlier?.output) return JSON.parse(earlier.output);
@@ -77,8 +98,7 @@ export class Dispatcher {
       await this.#relay.audit.append(tx, [{ action: call.name, details, ...context.scope }, ...others].map((entry) => ({ ...entry, actor: context.actor })));
       if (record) {
         await tx.delete(idempotency).where(lt(idempotency.createdAt, new Date(Date.now() - IDEMPOTENCY_LIFETIME)));
-        const added = await tx.insert(idempotency).values({ ...record, output: call.method.secret ? null : JSON.stringify(output) }).onConflictDoNothing().returning();
-        if (added.length === 0) throw new PtylineError('conflict', 'Another call with this idempotency key has just done that.');
+        await tx.insert(idempotency).values({ ...record, output: call.method.secret ? null : JSON.stringify(output) });
       }
       return output;
     });
@@ -87,7 +107,7 @@ export class Dispatcher {
   }
 
   /** Only for changes that the relay makes itself. A host keeps the keys of its own. */
-  #idempotencyRecord({ name, method, input, key }: Call, { actor }: Context): { key: string; inputDigest: string } | null {
+  #idempotencyRecord({ name, method, input, key }: Call, { actor }: Context): IdempotencyRecord | null {
     if (key === undefined || !Array.isArray(method.audit) || actor === ANONYMOUS) return null;
     const digest = (...parts: unknown[]): string => this.#relay.keyring.mac('idempotency', ...parts).toString('base64url');
     return { key: digest(actor.id, name, key), inputDigest: digest({ ...input, password: null, current: null }) };

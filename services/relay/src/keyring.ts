@@ -2,7 +2,7 @@ import { createHmac, createPrivateKey, createPublicKey, generateKeyPairSync, ran
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { newId, PtylineError } from '@ptyline/protocol';
-import { readJson, writeJson } from '@ptyline/system';
+import { readIfPresent, writeJson } from '@ptyline/system';
 import { z } from 'zod';
 
 const schema = z.object({
@@ -30,12 +30,20 @@ export class Keyring {
 
   /** `expectedId` is the keyring that the database was made with. With none, a missing file is created. */
   static open(path: string, expectedId: string | undefined): Keyring {
-    const stored = readJson(path);
+    const stored = readIfPresent(path);
     if (stored === null && expectedId === undefined) return Keyring.#create(path);
-    const file = schema.safeParse(stored).data;
-    if (file && (expectedId ?? file.id) === file.id) return new Keyring(file);
-    const problem = stored === null ? 'is missing' : file ? "is not this database's" : 'is damaged';
-    throw new PtylineError('invalid_input', `The keyring ${path} ${problem}. Restore it, or name the right one in PTYLINE_KEYRING.`);
+    const keyring = stored && Keyring.#parse(stored.toString());
+    if (keyring && (expectedId ?? keyring.id) === keyring.id) return keyring;
+    const problem = stored === null ? 'is missing' : keyring ? "is not this database's" : 'is damaged';
+    throw new PtylineError('conflict', `The keyring ${path} ${problem}. Restore it, or name the right one in PTYLINE_KEYRING.`);
+  }
+
+  static #parse(text: string): Keyring | null {
+    try {
+      return new Keyring(schema.parse(JSON.parse(text)));
+    } catch {
+      return null;
+    }
   }
 
   static #create(path: string): Keyring {

@@ -24,12 +24,13 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await lockDirectory(launch.home.relay, 'relay');
   const { server, port } = await listen(settings.port, settings.listen);
 
+  const lost = (error: unknown): never => {
+    logger.fatal({ reason: toPtylineError(error).message }, 'cannot go on without the database; the sessions keep running');
+    process.exit(1);
+  };
   const driver = settings.databaseUrl
-    ? await openPostgres(settings.databaseUrl)
-    : await openPglite(join(launch.home.relay, 'database'), bundled('pglite.js'), (error) => {
-      logger.fatal({ reason: toPtylineError(error).message }, 'the database failed');
-      process.exit(1);
-    });
+    ? await openPostgres(settings.databaseUrl, lost)
+    : await openPglite(join(launch.home.relay, 'database'), bundled('pglite.js'), lost);
   const { db } = driver;
   await migrate(db, fileURLToPath(bundled('migrations')));
   const [known] = await db.select().from(identity);

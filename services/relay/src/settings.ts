@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parseDuration, PtylineError, validate } from '@ptyline/protocol';
+import { nameSchema, parseDuration, PtylineError, validate } from '@ptyline/protocol';
 import type { RelayLaunch } from '@ptyline/system';
 import { z } from 'zod';
 
@@ -21,25 +21,37 @@ const schema = z.object({
   PTYLINE_PUBLIC_URL: z.string().optional(),
   PTYLINE_KEYRING: z.string().optional(),
   PTYLINE_ACCESS_TTL: z.string().default('15m'),
-  PTYLINE_OWNER: z.string().optional(),
+  PTYLINE_OWNER: nameSchema.optional(),
   PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   DATABASE_URL: z.string().optional(),
 });
 
 export function readSettings(launch: RelayLaunch): Settings {
   const env = validate(schema, Object.fromEntries(Object.entries(launch.env).filter(([, value]) => value)));
-  const accessTtl = parseDuration(env.PTYLINE_ACCESS_TTL);
-  if (accessTtl < 2000 || accessTtl > 86_400_000) throw new PtylineError('invalid_input', 'PTYLINE_ACCESS_TTL must be from 2s to 24h.');
+  const listen = (launch.listen ?? env.PTYLINE_LISTEN).replace(/^\[|\]$/g, '');
+  // To Node, no address means all of them.
+  if (!listen) throw new PtylineError('invalid_input', 'The address to listen on is empty. For every address, use 0.0.0.0.');
   return {
     port: launch.port ?? env.PTYLINE_PORT,
-    listen: (launch.listen ?? env.PTYLINE_LISTEN).replace(/^\[|\]$/g, ''),
+    listen,
     publicUrl: originOf(launch.publicUrl ?? env.PTYLINE_PUBLIC_URL),
     databaseUrl: env.DATABASE_URL,
     keyring: env.PTYLINE_KEYRING ?? join(launch.home.relay, 'keyring.json'),
-    accessTtl,
+    accessTtl: accessTtlOf(env.PTYLINE_ACCESS_TTL),
     owner: env.PTYLINE_OWNER,
     logLevel: env.PTYLINE_LOG_LEVEL,
   };
+}
+
+function accessTtlOf(text: string): number {
+  let ttl = NaN;
+  try {
+    ttl = parseDuration(text);
+  } catch {
+    // The error below names the setting.
+  }
+  if (ttl >= 2000 && ttl <= 86_400_000) return ttl;
+  throw new PtylineError('invalid_input', `PTYLINE_ACCESS_TTL must be a duration from 2s to 24h. "${text}" is not.`);
 }
 
 function originOf(text: string | undefined): string | undefined {

@@ -7,6 +7,8 @@ import { audit, hosts, sessions } from '../store/schema.ts';
 
 /** How long a reader waits for hosts to hand over their latest events. */
 const FLUSH_TIMEOUT = 1000;
+/** Postgres cannot read the way that JavaScript writes a year outside 1 to 9999. */
+const LAST_TIME = Date.UTC(9999, 0);
 
 export function auditHandlers({ db, audit: log, links, registry }: Relay): Handlers<'audit'> {
   function visibleTo({ user, roles }: Principal): SQL | undefined {
@@ -24,8 +26,8 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
   /** Every session that has or had the name. */
   function aboutSession(ref: string): SQL | undefined {
     const [name = '', host] = ref.split('/').reverse();
-    const renamed = inArray(audit.sessionId, db.select({ id: sessions.id }).from(sessions).where(eq(sessions.name, name)));
-    return and(or(eq(audit.sessionId, name), eq(audit.sessionName, name), renamed), host === undefined ? undefined : eq(audit.hostName, host));
+    const named = inArray(audit.sessionId, db.select({ id: audit.sessionId }).from(audit).where(eq(audit.sessionName, name)));
+    return and(or(eq(audit.sessionId, name), named), host === undefined ? undefined : eq(audit.hostName, host));
   }
 
   return {
@@ -39,10 +41,10 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
       const rows = await db.select().from(audit).where(and(
         visibleTo(principal),
         session ? aboutSession(session) : undefined,
-        actor ? or(eq(audit.actorName, actor), eq(audit.actorId, actor)) : undefined,
+        actor ? or(sql`lower(${audit.actorName}) = lower(${actor})`, eq(audit.actorId, actor)) : undefined,
         action ? or(eq(audit.action, action), sql`starts_with(${audit.action}, ${`${action}.`})`) : undefined,
         outcome && eq(audit.outcome, outcome),
-        since ? gte(audit.at, new Date(since)) : undefined,
+        since ? gte(audit.at, new Date(Math.min(Math.max(0, Date.parse(since)), LAST_TIME))) : undefined,
         before === undefined ? undefined : lt(audit.id, before),
       )).orderBy(desc(audit.id)).limit(limit);
       return rows.reverse().map((row) => ({

@@ -61,7 +61,7 @@ export class AuditLog {
     let last: Pick<Row, 'id' | 'hash'> = { id: 0, hash: GENESIS };
     const result = (firstBadRow: number | null): Output<'audit.verify'> => ({ ok: firstBadRow === null, rows: last.id, head: last.hash.toString('hex'), firstBadRow });
     for (;;) {
-      const page = await this.#db.select().from(audit).where(gt(audit.id, last.id)).orderBy(asc(audit.id)).limit(VERIFY_PAGE);
+      const page = await this.#db.select().from(audit).where(last.id > 0 ? gt(audit.id, last.id) : undefined).orderBy(asc(audit.id)).limit(VERIFY_PAGE);
       if (page.length === 0) return result(null);
       for (const row of page) {
         const sound = row.id === last.id + 1 && row.digest.equals(this.#digest(row.id, row.details)) && row.hash.equals(this.#hash(last.hash, row));

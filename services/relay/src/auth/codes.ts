@@ -28,6 +28,10 @@ export async function issueLink(tx: Db, url: string, kind: 'login' | 'invitation
   return { link: `${url}/${kind === 'login' ? 'login' : 'invite'}#${code}`, expiresAt };
 }
 
+export async function dropCodes(tx: Db, userId: string, kinds: Kind[]): Promise<void> {
+  await tx.delete(codes).where(and(eq(codes.userId, userId), inArray(codes.kind, kinds)));
+}
+
 export async function findCode(db: Db, code: string, kinds: Kind[]): Promise<CodeRow & { user: UserRow }> {
   const [row] = await db.select().from(codes).innerJoin(users, eq(users.id, codes.userId))
     .where(and(eq(codes.hash, hashOf(code)), inArray(codes.kind, kinds), gt(codes.expiresAt, new Date())));

@@ -1,5 +1,5 @@
 import { PtylineError, type Output } from '@ptyline/protocol';
-import { eq, ne } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
 import { actorOf, ANONYMOUS, type Principal, type UserRow } from '../access/principal.ts';
 import { socketOf, userOf, type Context, type Handlers, type IssuedLogin } from '../context.ts';
@@ -7,7 +7,7 @@ import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
 import { findCode, issueLink, useCode } from './codes.ts';
 import { describeUser, lookUpUser } from './directory.ts';
-import { authenticate, createLogin, LOGIN_LIFETIME, loginsOf, revokeCredentials, signLogin } from './logins.ts';
+import { authenticate, createLogin, endLogins, LOGIN_LIFETIME, revokeCredentials, signLogin } from './logins.ts';
 import { hashPassword, PasswordCheck } from './passwords.ts';
 
 /** How long past its token's expiry an attached view may go on renewing. */
@@ -24,7 +24,7 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       // A name that is nobody's is not recorded: it may be a password typed into the wrong field.
       context.actor = user ? { ...ANONYMOUS, name: user.name } : ANONYMOUS;
       context.scope.subjectId = user?.id;
-      if (!(await passwords.matches(password, user?.passwordHash, name, context.address)) || !user) {
+      if (!(await passwords.matches(password, user?.passwordHash, user?.name ?? name, context.address)) || !user) {
         throw new PtylineError('unauthenticated', 'The name or the password is wrong.');
       }
       context.actor = actorOf(user);
@@ -46,7 +46,7 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
         await useCode(tx, code, [kind]);
         if (kind === 'invitation') {
           await tx.update(users).set({ passwordHash }).where(eq(users.id, user.id));
-          await revokeCredentials(tx, ...loginsOf(user.id));
+          await endLogins(tx, user.id);
         }
         return { ...(await createLogin(relay, tx, user, label)), kind };
       });
@@ -76,10 +76,11 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
     },
 
     async 'auth.logout'(_input, context) {
-      const { user, credential } = userOf(context);
-      await context.commit(async (tx) => (await revokeCredentials(tx, eq(credentials.id, credential.id)), {}));
+      const { credential } = userOf(context);
+      let affected: string[] = [];
+      await context.commit(async (tx) => ((affected = await revokeCredentials(tx, eq(credentials.id, credential.id))), {}));
       context.cookies?.set(null);
-      await rightsChanged(relay, [user.id]);
+      await rightsChanged(relay, affected);
       return {};
     },
 
@@ -99,7 +100,7 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       await context.commit(async (tx) => {
         await tx.update(users).set({ passwordHash }).where(eq(users.id, user.id));
         // A first password replaces none that could have leaked.
-        if (user.passwordHash) await revokeCredentials(tx, ...loginsOf(user.id), ne(credentials.id, credential.id));
+        if (user.passwordHash) await endLogins(tx, user.id, credential.id);
         return {};
       });
       await rightsChanged(relay, [user.id]);

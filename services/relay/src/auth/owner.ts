@@ -1,5 +1,4 @@
 import { hostname } from 'node:os';
-import { nameSchema, validate } from '@ptyline/protocol';
 import { toName, type RunningRelay } from '@ptyline/system';
 import { and, asc, eq, isNull } from 'drizzle-orm';
 import { actorOf, type UserRow } from '../access/principal.ts';
@@ -16,7 +15,7 @@ export async function ensureOwner(relay: Relay, name: string): Promise<Pick<Runn
   const { db, audit } = relay;
   const [existing] = await db.select().from(users).where(and(eq(users.admin, true), isNull(users.removedAt))).orderBy(asc(users.createdAt)).limit(1);
   const owner: UserRow = existing ?? await change(db, async (tx) => {
-    const created = await createUser(tx, validate(nameSchema, name), true);
+    const created = await createUser(tx, name, true);
     await audit.append(tx, [{ actor: actorOf(created), action: 'user.add', subjectId: created.id, details: { name, admin: true, via: 'first run' } }]);
     return created;
   });

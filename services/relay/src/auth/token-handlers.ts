@@ -1,6 +1,7 @@
 import { newId, PtylineError } from '@ptyline/protocol';
 import { and, asc, eq, gt, inArray, isNull, or } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
+import { loadPrincipal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
@@ -17,13 +18,17 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
       const user = ref === undefined ? issuer : await findUser(db, ref);
       context.scope.subjectId = user.id;
       if (user.id !== issuer.id && !issuer.admin) throw new PtylineError('forbidden', 'Only a relay admin can issue a token for another user.');
-      // A token cannot make one that outlasts it.
+      // A token cannot make one that outlasts it, by expiry or by revocation.
       const limited = parent.kind === 'api';
       const expiresAt = new Date(Math.min(Date.now() + ttlMs, limited ? parent.expiresAt.getTime() : Infinity));
       const id = newId('t');
       const token = await jwts.sign('user', { subject: user.id, credential: id, expiresAt: expiresAt.getTime() });
       const created = await context.commit(async (tx) => {
-        await tx.insert(credentials).values({ id, kind: 'api', userId: user.id, label, issuedBy: issuer.name, renews: renews && parent.renews, expiresAt });
+        // It may have been revoked while this call waited for the lock.
+        await loadPrincipal(tx, parent.id, Infinity);
+        await tx.insert(credentials).values({
+          id, kind: 'api', userId: user.id, parentId: limited ? parent.id : null, label, issuedBy: issuer.name, renews: renews && parent.renews, expiresAt,
+        });
         return { id, user: user.name, token, expiresAt: expiresAt.toISOString() };
       });
       connections.listChanged('tokens');
@@ -48,8 +53,9 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
       if (!row) throw new PtylineError('not_found', 'There is no token with that id. List them with: ptyline token list');
       context.scope.subjectId = row.users.id;
       if (row.users.id !== user.id && !user.admin) throw new PtylineError('forbidden', "Only a relay admin can revoke another user's token.");
-      const revoked = await context.commit(async (tx) => (await revokeCredentials(tx, eq(credentials.id, id)), { id, user: row.users.name }));
-      await rightsChanged(relay, [row.users.id]);
+      let affected: string[] = [];
+      const revoked = await context.commit(async (tx) => ((affected = await revokeCredentials(tx, eq(credentials.id, id))), { id, user: row.users.name }));
+      await rightsChanged(relay, affected);
       return revoked;
     },
   };

@@ -1,12 +1,12 @@
 import { PtylineError } from '@ptyline/protocol';
-import { and, asc, eq, isNull } from 'drizzle-orm';
+import { asc, eq, isNull } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
 import { userOf, type Handlers } from '../context.ts';
 import { dropHosts, removeHosts } from '../hosts/removal.ts';
 import type { Relay } from '../relay.ts';
 import { codes, credentials, hosts, members, users } from '../store/schema.ts';
 import { findWorkspace, mustBeShared, mustHaveRole } from '../workspaces/directory.ts';
-import { issueLink } from './codes.ts';
+import { dropCodes, issueLink } from './codes.ts';
 import { createUser, describeUser, findUser } from './directory.ts';
 import { revokeCredentials } from './logins.ts';
 
@@ -33,7 +33,7 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
     'user.invite': ({ user }, context) => context.commit(async (tx) => {
       const { id, name } = await findUser(tx, user);
       context.scope.subjectId = id;
-      await tx.delete(codes).where(and(eq(codes.userId, id), eq(codes.kind, 'invitation')));
+      await dropCodes(tx, id, ['invitation']);
       return { id, name, ...(await issueLink(tx, relay.url, 'invitation', id)) };
     }),
 
@@ -44,15 +44,16 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
       if (id === userOf(context).user.id) throw new PtylineError('conflict', 'You cannot remove yourself. Another relay admin can.');
       context.scope.subjectId = id;
       let hostIds: string[] = [];
+      let affected: string[] = [];
       await context.commit(async (tx) => {
         await tx.update(users).set({ removedAt: new Date(), passwordHash: null }).where(eq(users.id, id));
-        await revokeCredentials(tx, eq(credentials.userId, id));
+        affected = await revokeCredentials(tx, eq(credentials.userId, id));
         await tx.delete(codes).where(eq(codes.userId, id));
         await tx.delete(members).where(eq(members.userId, id));
         hostIds = await removeHosts(tx, eq(hosts.ownerId, id));
         return { name };
       });
-      await rightsChanged(relay, [id]);
+      await rightsChanged(relay, [id, ...affected]);
       dropHosts(relay, hostIds);
       return { name };
     },

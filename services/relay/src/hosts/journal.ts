@@ -7,7 +7,8 @@ import { change } from '../store/store.ts';
 import type { LinkedHost } from './link.ts';
 import { isWarranted } from './warrants.ts';
 
-const HOST_ACTIONS = /^((session|lease|view)\.|host\.(join|stop|gap)$)/;
+/** What happens at a host. Moving and publishing are the relay's own acts. */
+const HOST_ACTIONS = /^(session\.(?!(move|publish)$)|lease\.|view\.|host\.(join|stop|gap)$)/;
 /** These times are the host's own, and one this far off is noted as such. */
 const CLOCK_SLACK = 60_000;
 
@@ -15,16 +16,20 @@ const CLOCK_SLACK = 60_000;
 export function storeJournal({ db, audit, keyring }: Relay, host: LinkedHost, journal: string, events: JournalEvent[]): Promise<void> {
   return change(db, async (tx) => {
     const [{ seq: stored } = { seq: 0 }] = await tx.select().from(journals).where(and(eq(journals.hostId, host.id), eq(journals.journal, journal)));
-    const fresh = events.filter(({ seq }) => seq > stored);
-    const seq = Math.max(...fresh.map((event) => event.seq));
+    let seq = stored;
+    const fresh: JournalEvent[] = [];
+    for (const event of events) {
+      if (event.seq > seq) fresh.push(event);
+      seq = Math.max(seq, event.seq);
+    }
     if (fresh.length === 0) return;
 
     // A session may have come and gone on the local socket while the relay was away.
-    const mentioned = new Map(fresh.flatMap(({ session }) => (session ? [[session.id, session.name]] : [])));
-    const homeless = [...mentioned].map(([id, name]) => ({ id, name, hostId: host.id, ownerId: host.owner.id, workspaceId: host.home.id }));
+    const mentioned = [...new Set(fresh.flatMap(({ session }) => session?.id ?? []))];
+    const homeless = mentioned.map((id) => ({ id, hostId: host.id, ownerId: host.owner.id, workspaceId: host.home.id }));
     if (homeless.length > 0) await tx.insert(sessions).values(homeless).onConflictDoNothing();
     const own = await tx.select({ id: sessions.id, workspace: { id: workspaces.id, name: workspaces.name } }).from(sessions)
-      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId)).where(and(inArray(sessions.id, [...mentioned.keys()]), eq(sessions.hostId, host.id)));
+      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId)).where(and(inArray(sessions.id, mentioned), eq(sessions.hostId, host.id)));
     const workspaceOf = new Map<string, Named>(own.map(({ id, workspace }) => [id, workspace]));
 
     await audit.append(tx, fresh.map((event): AuditEntry => {

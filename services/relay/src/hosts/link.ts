@@ -1,5 +1,5 @@
 import {
-  dispatchLink, HOST_CALLS, Peer, PROTOCOL_VERSION, PtylineError, readHello, RELAY_CALLS, toPtylineError,
+  dispatchLink, HOST_CALLS, isAuthError, Peer, PROTOCOL_VERSION, PtylineError, readHello, RELAY_CALLS,
   type CallOptions, type Events, type Frame, type LinkHandlers, type Request, type Socket, type Welcome,
 } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
@@ -10,9 +10,11 @@ import type { Named } from '../audit/log.ts';
 import { findUser } from '../auth/directory.ts';
 import type { Relay } from '../relay.ts';
 import { Streams } from '../sessions/streams.ts';
+import { explain } from '../store/failure.ts';
 import { hosts } from '../store/schema.ts';
 import { greetWithin } from '../transport/greeting.ts';
 import { privateWorkspace } from '../workspaces/directory.ts';
+import { checkAnswer } from './answers.ts';
 import { lookUpHost } from './directory.ts';
 import { storeJournal } from './journal.ts';
 import { hostRemoved } from './removal.ts';
@@ -44,7 +46,8 @@ export class Links {
   }
 
   add(link: HostLink): void {
-    this.get(link.host.id)?.peer.close(new PtylineError('conflict', 'This host has connected again.'));
+    const earlier = this.get(link.host.id);
+    if (earlier !== link) earlier?.peer.close(new PtylineError('conflict', 'This host has connected again.'));
     this.#links.set(link.host.id, link);
   }
 
@@ -79,8 +82,8 @@ export function acceptHost(relay: Relay, socket: Socket, address: string): Peer 
       greeted();
       return { protocol: PROTOCOL_VERSION, version: VERSION, actor: { id: row.id, name: row.name, kind: 'host' }, relayId: relay.id };
     } catch (thrown) {
-      const error = toPtylineError(thrown);
-      await relay.dispatcher.refused('host.connect', error, { principal: error, address });
+      const error = explain(thrown);
+      if (isAuthError(error)) await relay.dispatcher.refused('host.connect', error, { principal: error, address });
       throw error;
     }
   }
@@ -107,7 +110,7 @@ export class HostLink {
     const output = await this.peer.call(method, input, options).catch((error: unknown) => {
       throw this.peer.open ? error : offline(this.host);
     });
-    return HOST_CALLS[method].output.parse(output) as z.output<Calls[M]['output']>;
+    return checkAnswer(this.host, HOST_CALLS[method].output, output) as z.output<Calls[M]['output']>;
   }
 
   openChannel(frame: (frame: Frame) => void, ended: (error: PtylineError) => void): number {

@@ -18,7 +18,12 @@ export async function removeHosts(tx: Db, which: SQL): Promise<string[]> {
 }
 
 export function dropHosts({ links, registry, connections }: Relay, ids: string[]): void {
-  for (const session of registry.all.filter(({ host }) => ids.includes(host.id))) registry.forget(session, `Its host ${session.host.name} was removed from the relay.`);
+  for (const session of registry.all.filter(({ host }) => ids.includes(host.id))) {
+    registry.forget(session, `Its host ${session.host.name} was removed from the relay.`);
+    // Only the host's owner can still reach it. These go out before the link closes, and need no answer.
+    const link = links.get(session.host.id);
+    for (const { id } of session.report.claims) if (id !== link?.host.owner.id) link?.call('lease.revoke', { session: session.id, id }).catch(() => undefined);
+  }
   for (const id of ids) links.get(id)?.peer.close(hostRemoved());
   connections.listChanged('hosts', 'workspaces');
 }

@@ -12,6 +12,8 @@ type Level = (typeof LEVELS)[number];
 const NEEDED: Record<string, Level> = {
   'session.attach': 'watch',
   'session.detach': 'watch',
+  // A view that leaves withdraws its request, under the warrant that it attached with.
+  'lease.withdraw': 'watch',
   'session.input': 'control',
   'session.resize': 'control',
 };

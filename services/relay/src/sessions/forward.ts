@@ -1,7 +1,8 @@
 import { PtylineError, sessionReport, type ForwardedCall, type Session, type Vouched } from '@ptyline/protocol';
-import { actorOf } from '../access/principal.ts';
+import { actorOf, loadPrincipal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import { userOf, type Handling } from '../context.ts';
+import { checkAnswer } from '../hosts/answers.ts';
 import type { HostLink } from '../hosts/link.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
@@ -28,13 +29,14 @@ export async function forward(relay: Relay, context: Handling, session: Placed, 
   const can = mustSee(context, session);
   const actor = callerOn(relay, context, session.host.id, session.id, can);
   const output = await relay.links.to(session.host).call('forward', { method, input: { ...input, session: session.id }, key, actor, can, ...extra }, { age });
-  // A call that waited for output must not deliver it to someone who was cut off meanwhile.
+  // A call that waited for output must not deliver it to someone who was cut off meanwhile. A socket is told of that.
+  if (!context.connection) context.principal = await loadPrincipal(relay.db, userOf(context).credential.id, Infinity);
   mustSee(context, session);
   return output;
 }
 
 /** Takes the report with which a host answered, and gives the session as the caller sees it. */
 export async function answerWith(relay: Relay, context: Handling, link: HostLink, report: unknown): Promise<Session> {
-  const session = await relay.registry.reported(link, sessionReport.parse(report));
+  const session = await relay.registry.reported(link, checkAnswer(link.host, sessionReport, report));
   return describeSession(relay, session, mustSee(context, session));
 }

@@ -4,6 +4,7 @@ import { actorOf } from '../access/principal.ts';
 import { atLeast, rightsOn } from '../access/rights.ts';
 import { findUser } from '../auth/directory.ts';
 import { found, socketOf, userOf, type Handlers, type Handling } from '../context.ts';
+import { checkAnswer } from '../hosts/answers.ts';
 import { findHost, mustBeOpen } from '../hosts/directory.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
@@ -26,9 +27,8 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     return answerWith(relay, context, link, await forward(relay, context, session, extra));
   }
 
-  /** A host's answer is checked like any input. */
   const forwardFor = <M extends 'session.view' | 'session.output' | 'session.write'>(method: M) => async (_input: unknown, context: Handling): Promise<Output<M>> =>
-    METHODS[method].output.parse(await forward(relay, context, found(context, 'session'))) as Output<M>;
+    checkAnswer(found(context, 'session').host, METHODS[method].output, await forward(relay, context, found(context, 'session'))) as Output<M>;
 
   /** `replaces` is the session that the new one ends, on the caller's authority. */
   async function launch(context: Handling, placement: Pick<Placed, 'host' | 'workspace' | 'owner'>, replaces: Placed | undefined): Promise<Session> {
@@ -84,7 +84,7 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     async 'session.stop'(_input, context) {
       const session = found(context, 'session');
       const link = links.to(session.host);
-      const report = sessionReport.parse(await forward(relay, context, session));
+      const report = checkAnswer(session.host, sessionReport, await forward(relay, context, session));
       await link.inOrder(() => registry.removed(link.host, session.id));
       return describeSession(relay, { ...session, report }, mustSee(context, session));
     },
@@ -135,7 +135,9 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
         view.drop('it could not be opened');
         throw error;
       }
-      return describeSession(relay, session, mustSee(context, session));
+      const can = mustSee(context, session);
+      if (input.take === 'force' && !can.control) connection.refused('lease.take', new PtylineError('forbidden', 'An observer cannot take control.'), scopeOf(session));
+      return describeSession(relay, session, can);
     },
     async 'view.update'(input, context) {
       const view = viewOn(context, input.channel);

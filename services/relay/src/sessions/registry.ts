@@ -146,7 +146,7 @@ export class Registry {
   async #store({ id, report }: Placed, isNew = false): Promise<void> {
     if (!isNew && !this.get(id)) return;
     const atRest = { ...report, controller: null, requests: [], views: [], claims: [] };
-    await this.#db.update(sessions).set({ name: report.name, report: JSON.stringify(atRest) }).where(eq(sessions.id, id));
+    await this.#db.update(sessions).set({ report: JSON.stringify(atRest) }).where(eq(sessions.id, id));
   }
 
   #select(where: SQL): Promise<(Omit<Placed, 'report'> & { report: string | null })[]> {

@@ -32,7 +32,9 @@ async function answer(request: WorkerRequest): Promise<WorkerAnswer> {
     if (request === 'close') return (await db.close(), { rows: [] });
     return { rows: (await db.query(request.sql, request.params, { rowMode: request.rowMode, parsers })).rows };
   } catch (error) {
-    const { message, code } = error as { message: string; code?: string };
+    const { name, message, code, severity } = error as { name: string; message: string; code?: string; severity?: string };
+    // After these it answers nothing more. Ending the worker ends the relay, and the next start recovers from the WAL.
+    if (severity === 'PANIC' || severity === 'FATAL' || name === 'RuntimeError' || name === 'ExitStatus') throw error;
     return { error: { message, code } };
   }
 }

@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { statfsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { PGlite } from '@electric-sql/pglite';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
@@ -8,15 +10,24 @@ import type { Driver } from './store.ts';
 
 /** PGlite has no background processes to do these. */
 const UPKEEP = { every: 10 * 60_000, statements: ['checkpoint', 'vacuum analyze'] };
+/** Bytes. Postgres makes its WAL files whole, at 16 MiB each, and a new database is about twice that. */
+const LEAST_FREE = 32 * 1024 * 1024;
+
+/** When Postgres panics, all that PGlite says is "Aborted()". */
+function diagnose(directory: string, error: unknown): PtylineError {
+  const { bavail, bsize } = statfsSync(dirname(directory));
+  if (bavail * bsize < LEAST_FREE) return new PtylineError('disk_full', `The disk that holds ${directory} is full. Free some space and start again; nothing stored is lost.`);
+  const { code, message } = toPtylineError(error);
+  return new PtylineError(code, `Cannot use the database in ${directory}: ${message}`);
+}
 
 /** `crashed` is called if the database dies while in use. The caller must hold the directory's lock. */
 export async function openPglite(directory: string, workerScript: URL, crashed: (error: unknown) => void): Promise<Driver> {
   const worker = new Worker(workerScript, { workerData: directory });
   await once(worker, 'message').catch((error: unknown) => {
-    const { code, message } = toPtylineError(error);
-    throw new PtylineError(code, `Cannot open the database in ${directory}: ${message}`);
+    throw diagnose(directory, error);
   });
-  worker.on('error', crashed);
+  worker.on('error', (error) => crashed(diagnose(directory, error)));
 
   const ask = async (request: WorkerRequest): Promise<{ rows: unknown[] }> => {
     worker.postMessage(request);

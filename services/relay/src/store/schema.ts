@@ -26,6 +26,8 @@ export const credentials = pgTable('credentials', {
   id: text().primaryKey(),
   kind: text({ enum: ['login', 'api'] }).notNull(),
   userId: text('user_id').notNull().references(() => users.id),
+  /** The token that made this one. Null where a login did. */
+  parentId: text('parent_id'),
   label: text().notNull(),
   issuedBy: text('issued_by').notNull(),
   renews: boolean().notNull(),
@@ -87,9 +89,8 @@ export const sessions = pgTable('sessions', {
   ownerId: text('owner_id').notNull().references(() => users.id),
   /** JSON of the host's last report. Null before the first, and once the session is off its host. */
   report: text(),
-  name: text(),
   createdAt: createdAt(),
-}, (table) => [index('sessions_name').on(table.name), index('sessions_workspace').on(table.workspaceId)]);
+}, (table) => [index('sessions_workspace').on(table.workspaceId)]);
 
 /** Names are copied in, since a row says what things were called at the time. */
 export const audit = pgTable('audit', {
@@ -114,8 +115,9 @@ export const audit = pgTable('audit', {
   hash: bytea().notNull(),
 }, (table) => [
   index('audit_session').on(table.sessionId, table.id),
+  index('audit_session_name').on(table.sessionName),
   index('audit_workspace').on(table.workspaceId, table.id),
-  index('audit_actor').on(table.actorName, table.id),
+  index('audit_actor').on(sql`lower(${table.actorName})`, table.id),
   index('audit_at').on(table.at),
 ]);
 

@@ -1,10 +1,11 @@
-import { isAuthError, Peer, PROTOCOL_VERSION, PtylineError, readHello, toPtylineError, type Request, type Socket, type Welcome } from '@ptyline/protocol';
+import { isAuthError, Peer, PROTOCOL_VERSION, PtylineError, readHello, type Request, type Socket, type Welcome } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
 import { actorOf, expired, loadPrincipal, type Principal } from '../access/principal.ts';
 import type { Scope } from '../audit/log.ts';
 import { authenticate } from '../auth/logins.ts';
 import type { Relay } from '../relay.ts';
 import type { View } from '../sessions/view.ts';
+import { explain } from '../store/failure.ts';
 import { greetWithin } from './greeting.ts';
 
 /** Well within what a timer can hold. */
@@ -63,7 +64,7 @@ export class Connection {
       if (turn === this.#reloads) this.#principal = { ...fresh, expiresAt: this.principal.expiresAt };
       for (const view of [...this.views.values()]) view.recheck();
     } catch (thrown) {
-      const error = toPtylineError(thrown);
+      const error = explain(thrown);
       for (const view of [...this.views.values()]) view.end(error);
       this.#principal = { ...this.principal, roles: new Map() };
       // A call that revoked its own token still gets its answer.
@@ -92,7 +93,7 @@ export class Connection {
       this.#watchExpiry();
       return { protocol: PROTOCOL_VERSION, version: VERSION, actor: actorOf(principal.user), relayId: id };
     } catch (thrown) {
-      const error = toPtylineError(thrown);
+      const error = explain(thrown);
       if (isAuthError(error)) await dispatcher.refused('auth.connect', error, { principal: error, address: this.#address });
       throw error;
     }

@@ -1,10 +1,11 @@
 import type { HttpBindings } from '@hono/node-server';
-import { LIMITS, METHODS, PtylineError, toPtylineError, type Method } from '@ptyline/protocol';
+import { LIMITS, METHODS, PtylineError, type Method } from '@ptyline/protocol';
 import { Hono, type Context as HttpContext } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { authenticate } from '../auth/logins.ts';
 import type { Relay } from '../relay.ts';
+import { explain } from '../store/failure.ts';
 import { loginCookies, readPresented } from './browser.ts';
 
 export const FOREIGN_COOKIE = "The login cookie is good only from the relay's own origin. Behind a proxy, set --public-url.";
@@ -25,7 +26,7 @@ export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
     app.on(method.rest[0], method.rest[1], async (http) => {
       const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(relay, (header) => http.req.header(header), http.req.method === 'GET');
       const input = await inputOf(http, method);
-      const principal = foreignCookie ? new PtylineError('forbidden', FOREIGN_COOKIE) : await authenticate(relay, token).catch(toPtylineError);
+      const principal = foreignCookie ? new PtylineError('forbidden', FOREIGN_COOKIE) : await authenticate(relay, token).catch(explain);
       const output = await relay.dispatcher.call({ method: name, input, key: http.req.header('idempotency-key'), age: 0 }, {
         principal,
         address: http.env.incoming.socket.remoteAddress ?? '',
@@ -48,9 +49,10 @@ async function inputOf(http: HttpContext, { input }: Method): Promise<object> {
   } catch {
     throw new PtylineError('invalid_input', "The request's body is not JSON.");
   }
+  if (typeof body !== 'object' || Array.isArray(body)) throw new PtylineError('invalid_input', "The request's body is not a JSON object.");
   const query = Object.entries(http.req.method === 'GET' ? http.req.query() : {})
     .map(([field, value]): [string, unknown] => [field, isNumber(input.shape[field] as z.ZodType | undefined) ? Number(value) : value]);
-  return { ...(body as object), ...Object.fromEntries(query), ...http.req.param() };
+  return { ...body, ...Object.fromEntries(query), ...http.req.param() };
 }
 
 function isNumber(schema: z.core.$ZodType | undefined): boolean {

@@ -47,7 +47,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     .route('/', webRoutes(webDirectory))
     .onError((thrown, http) => {
       const error = toPtylineError(thrown);
-      return http.json({ error }, ERROR_STATUS[error.code] ?? 500);
+      return http.json({ error }, ERROR_STATUS[error.code] ?? 500, { 'cache-control': 'no-store' });
     });
   const listener = getRequestListener(app.fetch);
   server.removeAllListeners('request').on('request', (request, response) => void listener(request, response));

@@ -1,7 +1,7 @@
 import { PtylineError, type Role } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
-import { atLeast } from '../access/rights.ts';
+import { atLeast, Concealed } from '../access/rights.ts';
 import type { Scope } from '../audit/log.ts';
 import { workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
@@ -22,7 +22,7 @@ export async function findWorkspace(db: Db, { user, roles }: Principal, ref: str
   const named = ref.toLowerCase() === PRIVATE ? [await privateWorkspace(db, user.id)] : await db.select().from(workspaces).where(byRef(workspaces, ref));
   const workspace = named.find(({ id }) => roles.has(id));
   scope.workspace = workspace ?? named[0];
-  if (!workspace) throw new PtylineError('not_found', `You are in no workspace "${ref}". List yours with: ptyline workspace list`);
+  if (!workspace) throw new Concealed(`You are in no workspace "${ref}". List yours with: ptyline workspace list`);
   return workspace;
 }
 
