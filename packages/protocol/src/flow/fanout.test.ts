@@ -68,6 +68,16 @@ test.each([[125, 1], [1000, 1], [1000, 100]])('a controller at %i bytes/ms and %
   expect(controller.bytes).toBe(world.fanout.cursor);
 });
 
+test('a controller that pauses to paint is not taken for a slow link', async () => {
+  const world = new World();
+  const controller = world.view({ rate: 20_000, pacing: true });
+  for (let frame = 0; frame < 40; frame++) {
+    controller.busyUntil = Math.max(controller.busyUntil, world.now) + 35;
+    await world.run(50, 64 * KiB);
+  }
+  expect(controller.bytes).toBeGreaterThan(0.75 * 40 * 15 * 20_000);
+});
+
 test('under a flood observers share a few keyframes a second, and then get bytes again', async () => {
   const world = new World();
   const observers = Array.from({ length: 20 }, () => world.view());

@@ -5,6 +5,8 @@ const INITIAL = 32 * KiB;
 const LARGEST = 2048 * KiB;
 /** The queueing delay that a window aims for: what Ctrl-C waits behind. */
 const TARGET_DELAY = 25;
+/** Delay shrinks the window only once it has lasted this long. A terminal that pauses to paint is not a slow link. */
+const STANDING = 60;
 /** After this long with nothing in flight, the link's speed is unknown again. */
 const IDLE = 100;
 /** What a frame weighs beyond its data, so that tiny frames are bounded too. */
@@ -25,6 +27,8 @@ export class Window {
   #acked = 0;
   #roundTrip = Infinity;
   #progressAt = 0;
+  /** While every acknowledgement is late: since when, and the largest window that any of them suggests. */
+  #late: { since: number; ideal: number } | null = null;
 
   get size(): number {
     return this.#size;
@@ -65,11 +69,21 @@ export class Window {
     const delay = Math.max(now - last.at, 0.01);
     this.#roundTrip = Math.min(this.#roundTrip, delay);
     const allowed = this.#roundTrip + Math.max(TARGET_DELAY, this.#roundTrip / 2);
-    // A trickle that arrives in time says nothing about how much the link could carry.
-    if (delay <= allowed && last.load < this.#size / 4) return true;
     const ideal = (last.load / delay) * allowed;
-    const next = delay <= allowed ? Math.max(this.#size, Math.min(ideal, this.#size + weight)) : Math.min(this.#size, ideal);
-    this.#size = Math.round(Math.min(LARGEST, Math.max(SMALLEST, next)));
+    if (delay <= allowed) {
+      this.#late = null;
+      // A trickle that arrives in time says nothing about how much the link could carry.
+      if (last.load >= this.#size / 4) this.#resize(Math.max(this.#size, Math.min(ideal, this.#size + weight)));
+    } else {
+      this.#late = { since: this.#late?.since ?? now, ideal: Math.max(this.#late?.ideal ?? 0, ideal) };
+      if (now - this.#late.since < STANDING) return true;
+      this.#resize(Math.min(this.#size, this.#late.ideal));
+      this.#late = null;
+    }
     return true;
+  }
+
+  #resize(size: number): void {
+    this.#size = Math.round(Math.min(LARGEST, Math.max(SMALLEST, size)));
   }
 }
