@@ -33,7 +33,7 @@ export interface InputFrame {
   /** A random 48-bit number. The holder takes each writer's `seq` once and in order, from 1. */
   writer: number;
   seq: number;
-  /** When it was typed, on the receiver's clock. */
+  /** When it was typed, on the receiver's clock: negative if that was before the receiver started. */
   at: number;
   data: Uint8Array;
 }
@@ -57,6 +57,7 @@ export function endOf(item: StreamItem): number {
 const TYPES = ['output', 'resize', 'pass', 'keyframe', 'ack', 'input', 'receipt'] as const;
 const NUMBERS = { output: 1, resize: 3, pass: 2, keyframe: 4, ack: 1, input: 4, receipt: 3 } as const;
 const HEADER = 5;
+const ANY_TIME = { min: Number.MIN_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER };
 
 function numbersOf(frame: Frame): number[] {
   switch (frame.type) {
@@ -65,7 +66,7 @@ function numbersOf(frame: Frame): number[] {
     case 'pass': return [frame.cursor, frame.length];
     case 'keyframe': return [frame.cursor, frame.cols, frame.rows, (frame.full ? 1 : 0) | (frame.more ? 2 : 0)];
     case 'ack': return [frame.frames];
-    case 'input': return [frame.epoch, frame.writer, frame.seq, Math.max(0, Math.round(frame.at))];
+    case 'input': return [frame.epoch, frame.writer, frame.seq, Math.max(ANY_TIME.min, Math.round(frame.at))];
     case 'receipt': return [frame.writer, frame.seq, RECEIPTS.indexOf(frame.receipt)];
   }
 }
@@ -112,7 +113,7 @@ function build(type: Frame['type'], number: (index: number, range?: { min: numbe
       return { type, cursor: number(0), cols: number(1, LIMITS.cols), rows: number(2, LIMITS.rows), full, more, data };
     }
     case 'ack': return { type, frames: number(0) };
-    case 'input': return { type, epoch: number(0), writer: number(1), seq: number(2), at: number(3), data };
+    case 'input': return { type, epoch: number(0), writer: number(1), seq: number(2), at: number(3, ANY_TIME), data };
     case 'receipt': return { type, writer: number(0), seq: number(1), receipt: RECEIPTS[number(2)] ?? 'ended' };
   }
 }
