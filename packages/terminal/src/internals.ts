@@ -44,6 +44,7 @@ interface Core {
     parse(text: string): void;
     setModePrivate(modes: unknown): boolean;
     resetModePrivate(modes: unknown): boolean;
+    repeatPrecedingCharacter(count: { params: Int32Array }): boolean;
     saveCursor(): boolean;
     restoreCursor(): boolean;
     selectCharset(designation: string): void;
@@ -104,6 +105,7 @@ export class Internals {
     this.#core = (terminal as unknown as { _core: Core })._core;
     this.#learnCharsets();
     this.#capCells();
+    this.#capRepeats();
     this.#internLinks();
     this.#saveWholeCursor();
     this.#keepKeyboardFlags();
@@ -264,6 +266,21 @@ export class Internals {
     line.addCodepointToCell = function (this: RawLine, index, codePoint, width) {
       const combined = ((this._data[index * 3] ?? 0) & COMBINED) !== 0;
       if (!combined || (this._combined[index]?.length ?? 0) < LONGEST_CELL) add.call(this, index, codePoint, width);
+    };
+  }
+
+  /** Repeating a cluster, or inserting, costs many times what a plain repeat does, so those stop at a row's worth. */
+  #capRepeats(): void {
+    const handler = this.#core._inputHandler;
+    const repeat = handler.repeatPrecedingCharacter.bind(handler);
+    handler.repeatPrecedingCharacter = (count) => {
+      const { lines, ybase, x, y } = this.#core.buffers.active;
+      const { _data: cells } = lines.get(ybase + y);
+      const last = cells[3 * x - 3] ?? 0;
+      // A wide character's second cell has no width and no content.
+      const cluster = (last >>> WIDTH_SHIFT ? last : cells[3 * x - 6] ?? 0) & COMBINED;
+      if (cluster || this.#terminal.modes.insertMode) count.params[0] = Math.min(count.params[0] ?? 1, this.#terminal.cols);
+      return repeat(count);
     };
   }
 
