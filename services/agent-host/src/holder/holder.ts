@@ -12,6 +12,8 @@ const BATCH = { bytes: 56 * 1024, ms: 2 };
 /** Receipts wait this long, so that they travel behind the echo and not ahead of it. */
 const RECEIPT_DELAY = 5;
 const MOST_UNREAD_INPUT = 8 * 1024 * 1024;
+/** Past this, answers to queries are dropped until the program reads, so that they cannot crowd out typing. */
+const MOST_UNREAD_REPLIES = 256 * 1024;
 const MOST_WRITERS = 1024;
 
 type Input = Extract<ToHolder, { type: 'input' }>;
@@ -28,6 +30,7 @@ export class Holder {
   #batchTimer: NodeJS.Timeout | undefined;
   #epoch = 0;
   #inputBytes = 0;
+  #unreadReplies = 0;
   /** Each writer's last sequence number, least recent first. */
   readonly #writers = new Map<number, number>();
   readonly #receipts = new Map<number, { seq: number; bytes: number }>();
@@ -74,7 +77,7 @@ export class Holder {
         this.#epoch = Math.max(this.#epoch, message.epoch);
         return;
       case 'input': return this.#input(message, data, pty);
-      case 'reply': return pty && pty.backlog < MOST_UNREAD_INPUT ? pty.write(data) : undefined;
+      case 'reply': return pty && this.#reply(data, pty);
       case 'insert': return pty && this.#record('text', data);
       case 'resize':
         pty?.resize(message);
@@ -136,6 +139,13 @@ export class Holder {
     if (this.#writers.size > MOST_WRITERS) this.#writers.delete(this.#writers.keys().next().value ?? 0);
     if (this.#receipts.size === 0) setTimeout(() => this.#flushReceipts(), RECEIPT_DELAY);
     this.#receipts.set(writer, { seq, bytes: bytes + (this.#receipts.get(writer)?.bytes ?? 0) });
+  }
+
+  #reply(data: Buffer, pty: Pty): void {
+    if (pty.backlog === 0) this.#unreadReplies = 0;
+    if (this.#unreadReplies > MOST_UNREAD_REPLIES) return;
+    this.#unreadReplies += data.length;
+    pty.write(data);
   }
 
   #flushReceipts(): void {

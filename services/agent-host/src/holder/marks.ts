@@ -1,6 +1,7 @@
 /** A mark is `ESC ] 7770 ; SECRET ; PAYLOAD BEL`. */
 const PUBLIC = '\x1b]7770;';
 const BEL = 0x07;
+const ESC = 0x1b;
 /** CAN makes a terminal forget an unfinished sequence. */
 const CANCEL = Buffer.from([0x18]);
 const LONGEST_PAYLOAD = 256 * 1024;
@@ -21,7 +22,7 @@ export class MarkSplitter {
   #payload: Buffer | null = null;
 
   constructor(secret: string, events: MarkEvents) {
-    this.#opening = Buffer.from(`${PUBLIC}${secret};`);
+    this.#opening = Buffer.from(`${PUBLIC}${secret}`);
     this.#events = events;
   }
 
@@ -47,7 +48,7 @@ export class MarkSplitter {
   /** Only what could be part of the secret is held back, so that a lone ESC is never delayed. */
   #holdPartial(bytes: Buffer, passed: number): void {
     const window = bytes.subarray(-this.#opening.length);
-    const escape = window.lastIndexOf(0x1b);
+    const escape = window.lastIndexOf(ESC);
     const tail = escape < 0 ? NOTHING : window.subarray(escape);
     if (tail.length > 0 && tail.equals(this.#opening.subarray(0, tail.length))) {
       this.#partial = tail;
@@ -56,12 +57,16 @@ export class MarkSplitter {
     this.#output(bytes.subarray(passed, bytes.length - this.#partial.length + this.#passed));
   }
 
-  /** Returns what follows the mark. One that never ends stops swallowing output at the limit. */
+  /** Returns what follows the mark. One that an ESC cuts short is dropped, and one that never ends is output at the limit. */
   #collect(before: Buffer, bytes: Buffer): Buffer {
-    const end = bytes.indexOf(BEL);
+    const end = bytes.findIndex((byte) => byte === BEL || byte === ESC);
+    if (bytes[end] === ESC) {
+      this.#payload = null;
+      return bytes.subarray(end);
+    }
     const payload = Buffer.concat([before, end < 0 ? bytes : bytes.subarray(0, end)]);
     this.#payload = end < 0 && payload.length <= LONGEST_PAYLOAD ? payload : null;
-    if (end >= 0) this.#events.mark(payload);
+    if (end >= 0) this.#events.mark(payload.subarray(';'.length));
     else if (!this.#payload) this.#output(payload);
     return end < 0 ? NOTHING : bytes.subarray(end + 1);
   }
