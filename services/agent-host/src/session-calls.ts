@@ -92,11 +92,13 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     async 'session.output'({ session: ref, since, tailLines, settleMs, waitMs }) {
       const session = sessions.find(ref);
       const { stream } = session;
+      if (waitMs > 0) session.followers.arrived();
       await quiet(session, settleMs);
       if (since > stream.position.offset) throw new PtylineError('invalid_input', `Offset ${since} is past the end of the output, which is at ${stream.position.offset}.`);
       if (waitMs > 0) await stream.until(() => stream.position.offset > since || !session.alive, waitMs);
       const end = stream.position.offset;
       const { offset, data } = sessions.find(session.id).stream.log.output(tailLines === undefined ? since : Math.max(since, stream.log.tailOffset(tailLines, end)), end);
+      if (waitMs > 0 && (session.alive || offset + data.length < end)) session.followers.willReturn();
       return { data: data.toString('base64'), offset, next: offset + data.length, end, alive: session.alive };
     },
 

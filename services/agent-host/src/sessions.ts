@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { newId, PtylineError, toPtylineError, type Parsed, type Vouched } from '@ptyline/protocol';
 import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
@@ -14,6 +15,8 @@ import { loadStored, saveStored, SPOOL_FORMAT, type Stored } from './session/sto
 import type { Settings } from './settings.ts';
 
 const MOST_SESSIONS = 500;
+/** A host starts without a holder that has not answered by then, and adopts it when it does. */
+const HOLDER_WAIT = 5000;
 /** Characters of a command line in the journal. */
 const JOURNALED_COMMAND = 4096;
 
@@ -66,11 +69,18 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     const { directory, logger } = this.#options;
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     await Promise.all(readdirSync(directory).map(async (id) => {
+      const leave = (error: unknown): void => logger.error(`Session ${id} is left as it is. ${toPtylineError(error).message}`);
       try {
         const stored = loadStored(join(directory, id));
-        if (stored) await this.#open(stored, await HolderLink.adopt(join(directory, id)));
+        if (!stored) return;
+        if (stored.damage) logger.warn({ session: id }, stored.damage);
+        const holder = HolderLink.adopt(join(directory, id));
+        const opened = holder.then((found) => this.#open(stored, found)).catch(leave);
+        const answered = await Promise.race([holder.then(() => true, () => true), sleep(HOLDER_WAIT, false, { ref: false })]);
+        if (answered) await opened;
+        else logger.warn(`The holder of session ${id} does not answer. The session is listed again when it does.`);
       } catch (error) {
-        logger.error(`Session ${id} is left as it is. ${toPtylineError(error).message}`);
+        leave(error);
       }
     }));
   }
@@ -157,6 +167,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
   async stop(session: Session, actor: Vouched, how: Ending = 'stopped'): Promise<void> {
     await this.#end(session, actor, how);
+    await session.followers.finished();
     if (!this.#sessions.delete(session.id)) return;
     session.remove(new PtylineError('session_ended', `${session.stored.name} was ${how} by ${actor.name}.`));
     this.emit('removed', session);
@@ -198,7 +209,11 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       changed: (changed) => this.#sessions.has(changed.id) && this.emit('changed', changed),
     });
     created?.(session);
-    await session.open();
+    await session.open().catch((error: unknown) => {
+      // A holder whose host gives no credit would pause its program for good.
+      session.close();
+      throw error;
+    });
     this.#sessions.set(stored.id, session);
     this.emit('changed', session);
     return session;

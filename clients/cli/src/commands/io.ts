@@ -86,7 +86,8 @@ async function writeWhenRead(client: Client, session: string, data: Buffer): Pro
 /** With `follow`, it outlasts the relay and the host, and goes on from the byte where it was. */
 async function* pages(client: Client, ref: string, { tail, since = 0, wait, settle, follow }: OutputOptions): AsyncGenerator<{ data: Buffer; offset: number; next: number; missed: number }> {
   const session = follow ? (await client.call('session.status', { session: ref })).id : ref;
-  let request: Input<'session.output'> = { session, since, tailLines: tail, settleMs: wait || settle !== undefined ? settle ?? SETTLE : 0 };
+  const waitMs = follow ? FOLLOW_POLL : 0;
+  let request: Input<'session.output'> = { session, since, waitMs, tailLines: tail, settleMs: wait || settle !== undefined ? settle ?? SETTLE : 0 };
   let stopAt: number | undefined;
   if (follow) client.persist();
   for (;;) {
@@ -100,6 +101,6 @@ async function* pages(client: Client, ref: string, { tail, since = 0, wait, sett
     yield { ...page, data: Buffer.from(page.data, 'base64'), missed: request.tailLines === undefined ? page.offset - (request.since ?? 0) : 0 };
     stopAt = follow ? (page.alive ? Infinity : page.end) : stopAt ?? page.end;
     if (page.next >= stopAt) return;
-    request = { session, since: page.next, waitMs: follow ? FOLLOW_POLL : 0 };
+    request = { session, since: page.next, waitMs };
   }
 }

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { endOf, LIMITS, type StreamItem } from '@ptyline/protocol';
 import { readIfPresent } from '@ptyline/system';
 import { decodeRecord, jsonOf, positionAfter, type LogRecord, type Position, type Size } from './records.ts';
-import { listSegments, type Segment } from './segments.ts';
+import { listSegments, sizeOf, type Segment } from './segments.ts';
 
 /** Bytes of history in one answer to a view that is catching up. */
 const HISTORY_PAGE = 256 * 1024;
@@ -92,10 +92,19 @@ export class LogReader {
     return offset;
   }
 
-  /** Deletes the files that lie wholly before `cursor`. */
-  trim(cursor: number): void {
+  /**
+   * Deletes files that lie wholly before a checkpoint's cursor. It spares a tail of `tail` positions, as far as the log
+   * then fits in `mostBytes`: tiny records take many times their length on disk.
+   */
+  trim(checkpoint: number, tail: number, mostBytes: number): void {
     const segments = listSegments(this.#directory);
-    for (const { path } of segments.slice(0, Math.max(0, segments.findLastIndex((each) => each.cursor <= cursor)))) rmSync(path, { force: true });
+    let bytes = segments.reduce((sum, segment) => sum + sizeOf(segment), 0);
+    for (const [index, segment] of segments.entries()) {
+      const end = segments[index + 1]?.cursor ?? Infinity;
+      if (end > checkpoint - (bytes > mostBytes ? 0 : tail)) return;
+      bytes -= sizeOf(segment);
+      rmSync(segment.path, { force: true });
+    }
   }
 }
 

@@ -23,7 +23,7 @@ export interface Exit { exitCode: number | null; signal: string | null }
 export interface Gap extends Position, Size { reason: string }
 
 /** CRC-32 of the rest (4), data length (4), type (1), Unix time in ms (6), cursor (6), offset (6); big-endian. */
-const HEADER = 27;
+export const HEADER = 27;
 
 export function encodeRecord(type: RecordType, { cursor, offset }: Position, data: Uint8Array): Buffer {
   const bytes = Buffer.allocUnsafe(HEADER + data.length);

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Position } from './records.ts';
 
@@ -9,6 +9,11 @@ export interface Segment extends Position {
 
 export function segmentPath(directory: string, { cursor, offset }: Position): string {
   return join(directory, `${cursor}-${offset}.log`);
+}
+
+/** Zero for a file that has been deleted since it was listed. */
+export function sizeOf({ path }: Segment): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
 export function listSegments(directory: string): Segment[] {

@@ -1,6 +1,6 @@
-import { closeSync, ftruncateSync, openSync, statSync, writeSync } from 'node:fs';
+import { closeSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { decodeRecord, encodeRecord, jsonOf, positionAfter, type Gap, type Position, type RecordType, type Size } from './records.ts';
-import { listSegments, segmentPath } from './segments.ts';
+import { listSegments, segmentPath, sizeOf } from './segments.ts';
 
 /** The host frees the log a file at a time. */
 const SEGMENT_BYTES = 1024 * 1024;
@@ -83,7 +83,7 @@ export class LogWriter {
     const { directory, spoolBytes } = this.#options;
     if (this.#spooled + bytes.length > spoolBytes) {
       // The host deletes old files without telling.
-      this.#spooled = listSegments(directory).reduce((sum, { path }) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
+      this.#spooled = listSegments(directory).reduce((sum, segment) => sum + sizeOf(segment), 0);
       if (this.#spooled + bytes.length > spoolBytes) throw new Error('the spool is at its cap');
     }
     if (!this.#segment || this.#segment.bytes >= SEGMENT_BYTES) {
@@ -95,7 +95,15 @@ export class LogWriter {
     try {
       for (let done = 0; done < bytes.length;) done += writeSync(segment.fd, bytes, done, bytes.length - done, segment.bytes + done);
     } catch (error) {
-      ftruncateSync(segment.fd, segment.bytes);
+      try {
+        ftruncateSync(segment.fd, segment.bytes);
+      } catch {
+        // The write's error names the cause, and the next try writes over what it left.
+      }
+      if (segment.bytes === 0) {
+        this.#segment = null;
+        closeSync(segment.fd);
+      }
       throw error;
     }
     segment.bytes += bytes.length;

@@ -7,6 +7,7 @@ import type { Journal } from '../journal.ts';
 import { decodeRecord, type Size } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
 import { Control, type View } from './control.ts';
+import { Followers } from './followers.ts';
 import type { HolderLink } from './holder-link.ts';
 import { InputPath } from './input.ts';
 import { SYSTEM } from './lease.ts';
@@ -38,6 +39,7 @@ export class Session {
   readonly control: Control;
   readonly input: InputPath;
   readonly typing: Typing;
+  readonly followers = new Followers();
   readonly #options: SessionOptions;
   readonly #link: HolderLink | null;
   #traits: Traits;
@@ -47,10 +49,14 @@ export class Session {
   #problems = { log: null as string | null, state: null as string | null };
   #reporting: 'idle' | 'soon' | 'resting' | 'again' = 'idle';
   #closed = false;
+  #epoch: number;
+  /** The log's end, while the screen has yet to be rebuilt up to there. */
+  #adoptedAt: number | null = null;
 
   constructor(options: SessionOptions) {
     const { directory, stored, holder, settings, logger } = (this.#options = options);
     this.stored = stored;
+    this.#epoch = stored.lease.epoch;
     this.#link = holder?.link ?? null;
     this.#traits = options.traits ?? {};
     this.#problems.log = holder?.hello.problem ?? null;
@@ -85,8 +91,10 @@ export class Session {
   /** Rebuilds the screen and the lease, and goes live. */
   async open(): Promise<void> {
     const hello = this.#options.holder?.hello;
+    this.#adoptedAt = hello?.cursor ?? null;
     this.typing.flush();
     this.control.resume(hello?.epoch ?? 0);
+    this.#adoptedAt = null;
     await this.stream.replay(hello?.stored ?? Infinity, hello?.cursor ?? 0);
     if (!this.#link) return this.stream.lose();
     this.#link.listen({
@@ -164,7 +172,7 @@ export class Session {
       title: screen.title,
       outputBytes: position.offset,
       logCursor: this.stream.fanout.cursor,
-      warning: (log && `Its output is not being logged: ${log}.`) ?? (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ?? this.stream.warning,
+      warning: (log && `Its output is not being logged: ${log}.`) ?? (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ?? this.stream.warning ?? this.stored.damage ?? null,
       controller: holder && { ...plain(holder.actor), view: holder.view, until: holder.until ? new Date(holder.until).toISOString() : null, sinceCursor: leaseCursor },
       requests: requests.map(({ actor, at }) => ({ ...plain(actor), at: new Date(at).toISOString() })),
       views: this.control.views.map((view) => ({ id: view.id, actor: plain(view.actor), client: view.client, readOnly: view.readOnly })),
@@ -208,13 +216,18 @@ export class Session {
     this.stream.lose();
   }
 
+  get #cursor(): number {
+    return this.#adoptedAt ?? this.stream.position.cursor;
+  }
+
   #append(actor: Vouched, action: string, details: Record<string, unknown>, outcome: 'ok' | 'refused'): void {
     const { id, name, sharedAs } = this.stored;
-    this.#options.journal.append({ actor, action, details, outcome, session: { id, name, cursor: this.stream.position.cursor } }, sharedAs);
+    this.#options.journal.append({ actor, action, details, outcome, session: { id, name, cursor: this.#cursor } }, sharedAs);
   }
 
   #controlChanged(newEpoch: boolean): void {
-    if (newEpoch) this.stored.leaseCursor = this.stream.position.cursor;
+    if (this.#epoch !== this.control.lease.epoch) this.stored.leaseCursor = this.#cursor;
+    this.#epoch = this.control.lease.epoch;
     this.save(newEpoch);
     if (newEpoch) this.#link?.send({ type: 'epoch', epoch: this.control.lease.epoch });
     const view = this.control.controllingView;

@@ -1,9 +1,10 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { PtylineError, type Keyframe, type Vouched } from '@ptyline/protocol';
-import { readIfPresent, readJson, replaceFile, writeJson } from '@ptyline/system';
+import { readIfPresent, replaceFile, writeJson } from '@ptyline/system';
+import { z } from 'zod';
 import type { Exit } from '../log/records.ts';
-import type { Lease } from './lease.ts';
+import { FREE, SYSTEM, type Lease } from './lease.ts';
 
 export const SPOOL_FORMAT = 1;
 
@@ -30,6 +31,8 @@ export interface Stored {
   /** So that a host that was killed can still close these in the journal. */
   views: { id: string; actor: Vouched; client: string }[];
   typing: { journaled: number; open: { actor: Vouched; since: string } | null };
+  /** Set where this stands in for a file that could not be read. */
+  damage?: string;
 }
 
 export interface Checkpoint extends Keyframe {
@@ -37,10 +40,40 @@ export interface Checkpoint extends Keyframe {
   exit: Exit | null;
 }
 
+const vouched = z.object({ id: z.string(), name: z.string(), kind: z.string() });
+/** Enough of its shape to tell a whole file from a damaged one. */
+const intact = z.object({
+  id: z.string(), name: z.string(), command: z.array(z.string()), cwd: z.string(), createdAt: z.string(), owner: vouched,
+  lease: z.object({ epoch: z.int(), holder: z.object({ actor: vouched }).nullable(), requests: z.array(z.object({ actor: vouched })) }),
+  views: z.array(z.object({ actor: vouched })),
+  typing: z.object({ journaled: z.int() }),
+});
+
+/** A damaged file is set aside. Its session goes on, as a local one, so that its program and log stay in reach. */
 export function loadStored(directory: string): Stored | null {
-  const stored = readJson(join(directory, 'session.json')) as Stored | null;
-  if (stored && stored.format !== SPOOL_FORMAT) throw new PtylineError('unsupported_version', `It has spool format ${stored.format}, and this host reads ${SPOOL_FORMAT}. Upgrade ptyline.`);
-  return stored;
+  const path = join(directory, 'session.json');
+  const bytes = readIfPresent(path);
+  if (!bytes) return null;
+  const stored = parseOrNull(bytes);
+  if (typeof stored?.format === 'number' && stored.format !== SPOOL_FORMAT) {
+    throw new PtylineError('unsupported_version', `It has spool format ${stored.format}, and this host reads ${SPOOL_FORMAT}. Upgrade ptyline.`);
+  }
+  if (intact.safeParse(stored).success) return stored;
+  replaceFile(`${path}.damaged`, bytes);
+  const id = basename(directory);
+  return {
+    format: SPOOL_FORMAT, id, name: id, command: [], cwd: '~', term: 'xterm-256color', pid: null, createdAt: new Date().toISOString(), endedAt: null,
+    owner: SYSTEM, sharedAs: null, restarts: null, startKey: null, lease: FREE, leaseCursor: 0, views: [], typing: { journaled: 0, open: null },
+    damage: 'Its session.json was damaged, so its name, command and lease are lost, and only the local socket reaches it.',
+  };
+}
+
+function parseOrNull(bytes: Buffer): Stored | null {
+  try {
+    return JSON.parse(bytes.toString()) as Stored | null;
+  } catch {
+    return null;
+  }
 }
 
 export function saveStored(directory: string, stored: Stored, flush: boolean): void {

@@ -4,7 +4,7 @@ import type { Screen, Traits } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
 import type { Logger } from 'pino';
 import { LogReader, toStreamItem } from '../log/reader.ts';
-import { jsonOf, positionAfter, type Exit, type Gap, type LogRecord, type Position, type Size } from '../log/records.ts';
+import { HEADER, jsonOf, positionAfter, type Exit, type Gap, type LogRecord, type Position, type Size } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
 
@@ -15,6 +15,8 @@ const TURN = 8;
 const CREDIT = { ms: 20, least: 8 * KiB, initial: 32 * KiB, most: 512 * KiB };
 /** A checkpoint follows much output, though not too often, or some output and then quiet. */
 const CHECKPOINT = { busyBytes: 4096 * KiB, busyMs: 2000, quietBytes: 64 * KiB, quietMs: 3000 };
+/** Shares of the spool: the most that comes between two checkpoints, and the most that one leaves. Both must fit. */
+const SPOOL = { between: 0.25, kept: 0.7 };
 
 export interface StreamEvents {
   credit(cursor: number): void;
@@ -47,7 +49,8 @@ export class Stream {
   #liveFrom = Infinity;
   #credited = 0;
   #parseAhead = CREDIT.initial;
-  #checkpointed = { cursor: 0, at: 0 };
+  /** When the last checkpoint was saved, and what the log has grown by on disk since. */
+  #checkpointed = { at: performance.now(), bytesSince: 0 };
   #quiet: NodeJS.Timeout | undefined;
   #closed = false;
 
@@ -68,7 +71,6 @@ export class Stream {
     } catch (error) {
       this.#warn(`Its checkpoint is damaged (${toPtylineError(error).message}), so the screen was rebuilt from the log alone.`);
     }
-    this.#checkpointed = { cursor: this.position.cursor, at: performance.now() };
     this.fanout = new Fanout({
       keyframe: (kind) => this.keyframe(kind),
       read: (cursor) => Promise.resolve().then(() => this.log.items(cursor)),
@@ -83,13 +85,19 @@ export class Stream {
       if (this.position.cursor < stored) this.#warn(`Its log is cut or damaged in the middle of a record, at ${where}. The rest of that file is skipped.`);
     };
     let turnEnds = 0;
-    for (const record of this.log.records('cursor', this.position.cursor, damaged)) {
-      if (record.cursor >= stored) break;
-      for (const steps = this.#apply(record); !steps.next().done;) {
-        if (performance.now() < turnEnds) continue;
-        await yieldTurn();
-        turnEnds = performance.now() + TURN;
+    this.#busy = true;
+    try {
+      for (const record of this.log.records('cursor', this.position.cursor, damaged)) {
+        if (record.cursor >= stored) break;
+        for (const steps = this.#apply(record); !steps.next().done;) {
+          if (performance.now() < turnEnds) continue;
+          await yieldTurn();
+          turnEnds = performance.now() + TURN;
+        }
+        this.#wake();
       }
+    } finally {
+      this.#busy = false;
     }
     this.#liveFrom = liveFrom;
     this.#credited = 0;
@@ -171,7 +179,8 @@ export class Stream {
   /** Yields wherever other work may run. */
   *#apply(record: LogRecord): Generator<void> {
     const { title } = this.screen;
-    if (record.cursor < this.position.cursor) return;
+    // A checkpoint can lie inside a gap, since a live host gets the records that the disk did not.
+    if (positionAfter(record).cursor <= this.position.cursor) return;
     if (record.type === 'gap') {
       const gap = jsonOf<Gap>(record);
       this.screen.resize(gap);
@@ -185,19 +194,21 @@ export class Stream {
     if (record.type === 'exit') this.exit = jsonOf<Exit>(record);
     if (record.type === 'output' || record.type === 'text') {
       const live = record.type === 'output' && record.cursor >= this.#liveFrom;
-      const answer = live ? { traits: this.#events.traits(), reply: (text: string) => this.#events.reply(text) } : undefined;
+      const replies: string[] = [];
+      const answer = live ? { traits: this.#events.traits(), reply: (text: string) => void replies.push(text) } : undefined;
       for (const piece of this.screen.pieces(record.data)) {
         try {
           this.screen.write(piece, { answer });
         } catch (error) {
           this.#logger.error({ err: error }, 'the emulator failed on some output, and goes on after it');
         }
+        if (replies.length > 0) this.#events.reply(replies.splice(0).join(''));
         yield;
       }
     }
     this.position = positionAfter(record);
     this.lastAt = record.time;
-    this.#scheduleCheckpoint();
+    this.#scheduleCheckpoint(record);
     if (record.type === 'resize' || record.type === 'exit' || this.screen.title !== title) this.#events.changed();
   }
 
@@ -215,9 +226,9 @@ export class Stream {
     this.#events.credit(cursor);
   }
 
-  #scheduleCheckpoint(): void {
-    const bytes = this.position.cursor - this.#checkpointed.cursor;
-    const overdue = bytes > this.#settings.spoolBytes / 4 || (bytes > CHECKPOINT.busyBytes && performance.now() - this.#checkpointed.at > CHECKPOINT.busyMs);
+  #scheduleCheckpoint(record: LogRecord): void {
+    const bytes = (this.#checkpointed.bytesSince += HEADER + record.data.length);
+    const overdue = bytes > this.#settings.spoolBytes * SPOOL.between || (bytes > CHECKPOINT.busyBytes && performance.now() - this.#checkpointed.at > CHECKPOINT.busyMs);
     if (overdue) this.#checkpoint();
     else if (bytes > CHECKPOINT.quietBytes) this.#quiet = this.#quiet?.refresh() ?? setTimeout(() => this.#busy || this.#checkpoint(), CHECKPOINT.quietMs);
   }
@@ -229,11 +240,11 @@ export class Stream {
     if (this.#closed) return;
     try {
       saveCheckpoint(this.#directory, { cursor, offset, exit: this.exit, ...this.screen.size, data: this.screen.keyframe('full') });
-      this.log.trim(cursor - this.#settings.tailBytes);
+      this.log.trim(cursor, this.#settings.tailBytes, this.#settings.spoolBytes * SPOOL.kept);
     } catch (error) {
       this.#logger.warn({ reason: toPtylineError(error).message }, 'cannot save a checkpoint');
     }
-    this.#checkpointed = { cursor, at: performance.now() };
+    this.#checkpointed = { at: performance.now(), bytesSince: 0 };
   }
 
   #warn(warning: string): void {

@@ -1,4 +1,5 @@
 import type { Vouched } from '@ptyline/protocol';
+import { SYSTEM } from './lease.ts';
 import type { Stored } from './store.ts';
 
 /** A stretch of typing ends at a pause this long, or at this age. */
@@ -22,6 +23,8 @@ export class Typing {
     this.#state = state;
     this.#events = events;
     this.#bytes = Math.max(0, (inputBytes ?? 0) - state.journaled);
+    // If its author could not be stored, it must not be put down to whoever types next.
+    if (this.#bytes > 0) state.open ??= { actor: SYSTEM, since: new Date().toISOString() };
   }
 
   /** The actor is sending input. That is stored before it is written, so that it has an author whatever happens next. */
