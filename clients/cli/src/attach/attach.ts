@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeExit, View, type Client, type ViewState } from '@ptyline/client';
+import { describeExit, describeRefusal, View, type Client, type ViewState } from '@ptyline/client';
 import { LIMITS, PtylineError, type Session, type Traits } from '@ptyline/protocol';
 import { isReport, type Size } from '@ptyline/terminal';
 import type { Invocation } from '../invocation.ts';
@@ -87,7 +87,11 @@ export async function attach(invocation: Invocation, client: Client, options: At
         if (state.status !== 'live' || !ahead) return;
         const typed = ahead;
         ahead = null;
-        if (typed.every(({ at }) => performance.now() - at < LIMITS.inputAge)) type(typed.map(({ bytes }) => bytes).join(''));
+        // After the first notice of who has control, which would otherwise replace a refusal.
+        queueMicrotask(() => {
+          if (typed.some(({ at }) => performance.now() - at > LIMITS.inputAge)) menu?.notify(describeRefusal('late', opened.session));
+          else if (typed.length > 0) type(typed.map(({ bytes }) => bytes).join(''));
+        });
       });
     });
   } finally {

@@ -1,3 +1,4 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Display } from '@ptyline/client';
 import type { KeyframePart } from '@ptyline/protocol';
 import { moveTo, printable, type Screen, type Size } from '@ptyline/terminal';
@@ -8,6 +9,8 @@ import { Canvas } from './canvas.ts';
 const SCROLLBACK = 500;
 /** A controller's terminal is briefly a different size while its resize is on its way to the host. */
 const RESIZE_GRACE = 1000;
+/** How long output may be parsed before the keyboard gets a turn. */
+const TURN = 16;
 
 export interface DisplayOptions {
   write(this: void, text: string): void | Promise<void>;
@@ -29,6 +32,7 @@ export class TerminalDisplay implements Display {
   readonly #options: DisplayOptions;
   readonly #screen: Screen = headlessScreen({ cols: 80, rows: 24 }, SCROLLBACK);
   #mode: 'blank' | 'direct' | Canvas = 'blank';
+  #closed = false;
   #hasScrolledAway = false;
   #overlay: string[] = [];
   /** The rows that the overlay covers now, in direct mode. */
@@ -53,9 +57,19 @@ export class TerminalDisplay implements Display {
   }
 
   output(data: Uint8Array, controlling: boolean): void | Promise<void> {
+    if (this.#closed) return;
     const uncovered = this.#uncover();
-    const text = this.#screen.write(data, { clipboard: controlling });
-    return this.#mode instanceof Canvas ? this.#mode.took(text) : this.#options.write(uncovered + text + this.#cover());
+    const turnEnds = performance.now() + TURN;
+    let text = '';
+    let taken = 0;
+    for (const piece of this.#screen.pieces(data)) {
+      text += this.#screen.write(piece, { clipboard: controlling });
+      taken += piece.length;
+      if (performance.now() > turnEnds) break;
+    }
+    const written = this.#mode instanceof Canvas ? this.#mode.took(text) : this.#options.write(uncovered + text + this.#cover());
+    if (taken === data.length && performance.now() <= turnEnds) return written;
+    return Promise.all([written, yieldTurn()]).then(() => (taken < data.length ? this.output(data.subarray(taken), controlling) : undefined));
   }
 
   resize(size: Size): void {
@@ -107,6 +121,7 @@ export class TerminalDisplay implements Display {
     const painted = this.#mode instanceof Canvas;
     const text = this.#leave();
     this.#mode = 'blank';
+    this.#closed = true;
     if (!painted || !keep) return text;
     const rows = this.#screen.lines.findLastIndex(Boolean) + 1;
     return text + Array.from({ length: rows }, (_, row) => `${this.#screen.paintRow(row, this.#options.size()?.cols)}\r\n`).join('');

@@ -1,5 +1,5 @@
 import type { Traits } from '@ptyline/protocol';
-import { parseColour, PASTE_END, PASTE_START } from '@ptyline/terminal';
+import { isReport, parseColour, PASTE_END, PASTE_START } from '@ptyline/terminal';
 import { usage } from '../invocation.ts';
 
 /** Asks the terminal for its kitty keyboard support and its colours. The background comes last, so its reply ends them. */
@@ -8,10 +8,11 @@ export const PROBE = `\x1b[?u${Array.from({ length: 16 }, (_, index) => `\x1b]4;
 /** No program's query reaches the terminal, so any such reply is to the probe. */
 const REPLY = /\x1b\](10|11|4;\d+);([^\x07\x1b]*)(?:\x07|\x1b\\)|\x1b\[\?\d+u/g;
 const UNFINISHED_REPLY = /\x1b\]\d[\w;:/]{0,40}\x1b?$/;
+const UNFINISHED_PASTE_END = /\x1b(?:\[(?:2(?:01?)?)?)?$/;
 const REPLY_WAIT = 100;
 /** A key in the kitty protocol (with its modifiers and event), or in xterm's modifyOtherKeys. */
 const ENCODED_KEY = /^\x1b\[(?:(\d+)[\d:]*(?:;(\d*)(?::(\d))?[\d;:]*)?u|27;(\d+);(\d+)~)/;
-const ANY_KEY = /^(?:\x1b(?:\[[0-?]*[ -/]*[@-~]|O.|.)|[\xc0-\xff][\x80-\xbf]*|.)/s;
+const ANY_KEY = /^(?:\x1b(?:\[M...|\[[0-?]*[ -/]*[@-~]|O.|.)|[\xc0-\xff][\x80-\xbf]*|.)/s;
 const CTRL = 4;
 const LOCKS = 64 | 128;
 
@@ -55,9 +56,14 @@ export class Keyboard {
   push(chunk: Buffer): void {
     clearTimeout(this.#timer);
     const text = (this.#held + chunk.toString('latin1')).replace(REPLY, (_reply, slot?: string, value?: string) => (this.#learn(slot, value), ''));
-    this.#held = UNFINISHED_REPLY.exec(text)?.[0] ?? '';
+    this.#held = (this.#endsInPaste(text) ? UNFINISHED_PASTE_END : UNFINISHED_REPLY).exec(text)?.[0] ?? '';
     if (this.#held) this.#timer = setTimeout(() => this.#sort(this.#takeHeld()), REPLY_WAIT);
     this.#sort(text.slice(0, text.length - this.#held.length));
+  }
+
+  #endsInPaste(text: string): boolean {
+    const [start, end] = [text.lastIndexOf(PASTE_START), text.lastIndexOf(PASTE_END)];
+    return start === end ? this.#pasting : start > end;
   }
 
   #takeHeld(): string {
@@ -122,5 +128,5 @@ function nextKey(text: string, whole: boolean): { bytes: string; key: string | n
     return { bytes: encoded[0], key };
   }
   const bytes = (whole ? ANY_KEY : /^(?:[^\x00-\x1f]+|.)/s).exec(text)?.[0] ?? text;
-  return { bytes, key: /^\x1b\[[IO<]/.test(bytes) ? null : bytes };
+  return { bytes, key: isReport(bytes) ? null : bytes };
 }
