@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import { createConnection, createServer } from 'node:net';
+
+const TICK = 10;
+
+/** A TCP proxy on loopback that can slow what a server sends, or hold everything up without closing anything. */
+export class Proxy {
+  /** From the server, in bytes per second. */
+  rate = Infinity;
+  /** What it has passed on from the server, and how many connections it has accepted. */
+  delivered = 0;
+  connections = 0;
+  #stalled = false;
+  #pipes = new Set();
+  #server;
+  #timer = setInterval(() => this.#pipes.forEach((pipe) => this.#pass(pipe, true)), TICK);
+
+  /** It closes with `machine`. */
+  static async to(url, machine) {
+    const proxy = new Proxy();
+    machine.onClose(() => proxy.close());
+    proxy.#server = createServer({ noDelay: true }, (client) => proxy.#accept(client, Number(new URL(url).port))).listen(0, '127.0.0.1');
+    await once(proxy.#server, 'listening');
+    proxy.url = `http://127.0.0.1:${proxy.#server.address().port}`;
+    return proxy;
+  }
+
+  /** Bytes that it has taken from clients and not passed on. */
+  get heldFromClients() {
+    return [...this.#pipes].filter(({ slow }) => !slow).reduce((sum, { queue }) => sum + queue.length, 0);
+  }
+
+  stall() {
+    this.#stalled = true;
+  }
+
+  resume() {
+    this.#stalled = false;
+  }
+
+  close() {
+    clearInterval(this.#timer);
+    this.#server.close();
+    for (const { to } of this.#pipes) to.destroy();
+  }
+
+  #accept(client, port) {
+    this.connections++;
+    const server = createConnection({ host: '127.0.0.1', port, noDelay: true });
+    for (const [from, to] of [[client, server], [server, client]]) {
+      const pipe = { to, slow: from === server, queue: Buffer.alloc(0), ended: false };
+      this.#pipes.add(pipe);
+      from.on('error', () => {}).on('close', () => (pipe.ended = true)).on('data', (data) => {
+        pipe.queue = Buffer.concat([pipe.queue, data]);
+        this.#pass(pipe, false);
+      });
+    }
+  }
+
+  #pass(pipe, onTick) {
+    const limited = pipe.slow && this.rate < Infinity;
+    if (this.#stalled || (limited && !onTick)) return;
+    const data = pipe.queue.subarray(0, limited ? (this.rate * TICK) / 1000 : undefined);
+    pipe.queue = pipe.queue.subarray(data.length);
+    if (pipe.slow) this.delivered += data.length;
+    if (data.length > 0 && pipe.to.writable) pipe.to.write(data);
+    if (pipe.ended && pipe.queue.length === 0 && this.#pipes.delete(pipe)) pipe.to.end();
+  }
+}
