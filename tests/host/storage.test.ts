@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { isRunning, Machine, waitFor } from '../support/machine.ts';
@@ -75,6 +75,28 @@ test.each([['cut', '{"format": 1, "id'], ['hollow', '{"format": 1}']])('a sessio
   expect(isRunning(pid)).toBe(false);
 });
 
+test('state that could not be stored is stored once it can be', async () => {
+  const it = await setUp('cat');
+  const path = join(it.directory, 'session.json');
+  rmSync(path);
+  mkdirSync(path);
+  expect((await it.client.call('session.rename', { session: 'it', name: 'later' })).warning).toContain('Its state cannot be stored');
+  rmSync(path, { recursive: true });
+  await statusWhen(it.client, 'later', ({ warning }) => warning === null);
+  expect(JSON.parse(readFileSync(path, 'utf8')).name).toBe('later');
+});
+
+test('typing that is in the journal is not counted again from outdated state', async () => {
+  const it = await setUp('cat');
+  const path = join(it.directory, 'session.json');
+  const outdated = readFileSync(path);
+  await it.client.call('session.write', { session: 'it', data: 'abc' });
+  await it.killHost();
+  writeFileSync(path, outdated);
+  await it.startHost();
+  expect(await it.client.call('audit.list', { action: 'session.input' })).toMatchObject([{ actor: { kind: 'local' }, details: { bytes: 3 } }]);
+});
+
 test('only a bounded tail is kept, and the next host still has the screen and its modes', async () => {
   const it = await setUp(`printf '\\033]2;early\\007'; ${kibs(12 * 1024)}; echo done; cat`, SMALL);
   await expect.poll(it.screen, { timeout: 90_000 }).toContain('done');
@@ -126,6 +148,7 @@ test('when the disk takes no more, live output goes on and the status says why',
   await client.call('session.start', { name: 'full', command: sh(`${kibs(2000)}; echo done; read x; exit 5`) });
   await expect.poll(async () => (await client.call('session.view', { session: 'full' })).lines).toContain('done');
   expect((await machine.json(['status', '-s', 'full'])).warning).toMatch(/not being logged.*too large/);
+  expect(await machine.ok(['output', '-s', 'full', '--tail', '2'])).toBe(`${'2000'.padStart(1022, '0')}\r\ndone\r\n`);
   await client.call('session.write', { session: 'full', data: '\r' });
   expect((await statusWhen(client, 'full', ({ alive }) => !alive)).exitCode).toBe(5);
 });

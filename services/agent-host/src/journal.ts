@@ -67,6 +67,11 @@ export class Journal {
     return waiting.filter(({ journal }) => journal === waiting[0]?.journal);
   }
 
+  /** How much typing into a session the events that are still kept account for. */
+  bytesTyped(session: string): number {
+    return this.#entries.reduce((sum, entry) => sum + (entry.action === 'session.input' && entry.session?.id === session ? Number(entry.details.bytes ?? 0) : 0), 0);
+  }
+
   markSent(seq: number): void {
     this.#sent = seq;
     this.#write({ sent: seq });

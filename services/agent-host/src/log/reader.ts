@@ -2,11 +2,13 @@ import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { endOf, LIMITS, type StreamItem } from '@ptyline/protocol';
 import { readIfPresent } from '@ptyline/system';
-import { decodeRecord, jsonOf, positionAfter, type LogRecord, type Position, type Size } from './records.ts';
+import { decodeRecord, HEADER, jsonOf, positionAfter, type LogRecord, type Position, type Size } from './records.ts';
 import { listSegments, sizeOf, type Segment } from './segments.ts';
 
 /** Bytes of history in one answer to a view that is catching up. */
 const HISTORY_PAGE = 256 * 1024;
+/** Bytes of the newest records that stay readable while the disk takes none. */
+const MOST_UNSTORED = 1024 * 1024;
 const NEWLINE = 0x0a;
 
 export function toStreamItem(record: LogRecord): StreamItem {
@@ -18,17 +20,32 @@ export function toStreamItem(record: LogRecord): StreamItem {
 /** A host's side of a log: it reads, and deletes what is old. */
 export class LogReader {
   readonly #directory: string;
+  #unstored: LogRecord[] = [];
+  #unstoredBytes = 0;
 
   constructor(directory: string) {
     this.#directory = directory;
+  }
+
+  /** Keeps a record that the holder could not store, until `allStored`. */
+  remember(record: LogRecord): void {
+    this.#unstored.push(record);
+    this.#unstoredBytes += HEADER + record.data.length;
+    while (this.#unstoredBytes > MOST_UNSTORED) this.#unstoredBytes -= HEADER + (this.#unstored.shift()?.data.length ?? 0);
+  }
+
+  allStored(): void {
+    this.#unstored = [];
+    this.#unstoredBytes = 0;
   }
 
   /** The records that end after `value`, as a cursor or an offset. A damaged record hides the rest of its file. */
   *records(key: keyof Position, value: number, damaged?: (where: string) => void): Generator<LogRecord> {
     const segments = listSegments(this.#directory);
     for (const segment of segments.slice(Math.max(0, segments.findLastIndex((each) => each[key] <= value)))) {
-      for (const record of recordsOf(segment, damaged)) if (positionAfter(record)[key] > value) yield record;
+      for (const record of this.#stored(segment, damaged)) if (positionAfter(record)[key] > value) yield record;
     }
+    yield* this.#unstored.filter((record) => positionAfter(record)[key] > value);
   }
 
   /** The next stretch of the stream from `cursor`; nothing if that has been deleted or is in a gap. */
@@ -78,8 +95,8 @@ export class LogReader {
   /** The offset at which the last `lines` lines before `until` start, as tail(1) counts them. */
   tailOffset(lines: number, until: number): number {
     let [left, offset] = [lines, until];
-    for (const segment of listSegments(this.#directory).reverse()) {
-      for (const record of [...recordsOf(segment)].reverse()) {
+    for (const segment of [null, ...listSegments(this.#directory).reverse()]) {
+      for (const record of [...(segment ? this.#stored(segment) : this.#unstored)].reverse()) {
         if (left === 0) return offset;
         if (record.type !== 'output' || record.offset >= until) continue;
         // A newline that is the very last byte ends a line and does not start one.
@@ -105,6 +122,11 @@ export class LogReader {
       bytes -= sizeOf(segment);
       rmSync(segment.path, { force: true });
     }
+  }
+
+  /** A file's records, short of any that are also in memory. */
+  *#stored(segment: Segment, damaged?: (where: string) => void): Generator<LogRecord> {
+    for (const record of recordsOf(segment, damaged)) if (record.cursor < (this.#unstored[0]?.cursor ?? Infinity)) yield record;
   }
 }
 

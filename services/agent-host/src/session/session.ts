@@ -19,6 +19,7 @@ import { Typing } from './typing.ts';
 const STOP_GRACE = 2000;
 /** A program that sets its title in a loop must not flood everyone with reports. */
 const REPORT_INTERVAL = 100;
+const SAVE_RETRY = 1000;
 
 export interface SessionOptions {
   directory: string;
@@ -48,6 +49,7 @@ export class Session {
   #sizedBy: View | undefined;
   #problems = { log: null as string | null, state: null as string | null };
   #reporting: 'idle' | 'soon' | 'resting' | 'again' = 'idle';
+  #saveRetry: NodeJS.Timeout | undefined;
   #closed = false;
   #epoch: number;
   /** The log's end, while the screen has yet to be rebuilt up to there. */
@@ -67,6 +69,8 @@ export class Session {
       changed: () => this.#streamChanged(),
       gap: (details) => this.journal(SYSTEM, 'session.gap', details),
     });
+    // The journal is ahead where the last host died, or found the disk full, between writing it and storing this.
+    stored.typing.journaled = Math.max(stored.typing.journaled, options.journal.bytesTyped(stored.id));
     this.typing = new Typing(stored.typing, holder?.hello.inputBytes, {
       journal: (actor, details) => this.#append(actor, 'session.input', details, 'ok'),
       save: () => this.save(false),
@@ -100,6 +104,7 @@ export class Session {
     this.#link.listen({
       message: (message, data) => {
         const record = message.type === 'record' ? decodeRecord(data)?.record : undefined;
+        if (record && this.#problems.log) this.stream.log.remember(record);
         if (record) this.stream.push(record);
         else if (message.type === 'receipt') this.input.receipt(message);
         else if (message.type === 'spool') this.#setProblem('log', message.problem);
@@ -134,12 +139,14 @@ export class Session {
 
   /** A failure stops nothing: the holder has the epoch too, and a later host frees a lease that it finds outdated. */
   save(flush: boolean): void {
+    clearTimeout(this.#saveRetry);
     if (this.#closed) return;
     try {
       saveStored(this.#options.directory, this.stored, flush);
       this.#setProblem('state', null);
     } catch (error) {
       this.#setProblem('state', toPtylineError(error).message);
+      this.#saveRetry = setTimeout(() => this.save(true), SAVE_RETRY).unref();
     }
   }
 
@@ -253,6 +260,7 @@ export class Session {
   #setProblem(kind: 'log' | 'state', problem: string | null): void {
     if (this.#problems[kind] === problem) return;
     this.#problems[kind] = problem;
+    if (kind === 'log' && !problem) this.stream.log.allStored();
     if (problem) this.#options.logger.warn({ problem }, `cannot store a session's ${kind}`);
     this.announce();
   }
