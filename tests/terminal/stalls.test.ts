@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '@ptyline/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Proxy } from '../support/proxy.ts';
-import { Stack, waitFor } from '../support/stack.ts';
+import { Machine, Stack, waitFor } from '../support/stack.ts';
 import { outputOf, sh, TestView } from '../support/view.ts';
 
 let stack, operator;
@@ -52,6 +52,23 @@ test.concurrent('a silent link is noticed, keys typed offline are refused, and t
   await terminal.shows(({ text }) => !text.includes('Reconnecting'));
   expect(proxy.connections).toBeGreaterThan(1);
   await expectOnlyLaterKeys('silent', terminal);
+});
+
+test.concurrent('a host whose link goes silent is shown as offline, and dials again', async () => {
+  const [proxy, machine] = [await Proxy.to(stack.url, stack), new Machine()];
+  stack.onClose(() => machine.close());
+  const { code } = await stack.owner.call('host.enroll', { name: 'far' });
+  const host = await machine.service(['host', '--url', proxy.url, '--code', code]);
+  await stack.session('far', sh('stty raw -echo; printf ready,; cat'), { host: 'far', workspace: 'private' });
+  const terminal = stack.terminal(['attach', 'far']);
+  await terminal.shows('ready');
+  proxy.stall();
+  terminal.type('stale');
+  await terminal.shows('The host is offline');
+  await waitFor('the host to notice', () => host.stderr.includes('went silent'));
+  proxy.resume();
+  await terminal.shows('what you typed meanwhile was dropped');
+  await expectOnlyLaterKeys('far', terminal);
 });
 
 test('keys from before a host was started are still too late for it', async () => {

@@ -13,6 +13,8 @@ function typed(...chunks) {
     traits: (traits) => (seen.traits = traits),
   });
   for (const chunk of chunks) keyboard.push(Buffer.from(chunk, 'latin1'));
+  seen.atOnce = seen.input;
+  vi.runAllTimers();
   return seen;
 }
 
@@ -30,7 +32,7 @@ test.each([
 });
 
 test('other keys pass at once and unchanged', () => {
-  for (const keys of ['\x1b', '\x1b[', '\x1b]', '\x1b[A', '\x1b[92;7u', '\x1b[<0;1;1M', '\xff\xc3\xa9\0']) expect(typed(keys)).toMatchObject({ input: keys, menu: [] });
+  for (const keys of ['\x1b', '\x1b[', '\x1b]', '\x1b[A', '\x1b[92;7u', '\x1b[<0;1;1M', '\xff\xc3\xa9\0']) expect(typed(keys)).toMatchObject({ atOnce: keys, menu: [] });
 });
 
 test('a focus or mouse report does not close the menu', () => {
@@ -40,6 +42,12 @@ test('a focus or mouse report does not close the menu', () => {
 test('a paste opens no menu, and wherever it is split the menu key works again after it', () => {
   const paste = '\x1b[200~a\x1cd\x1b[201~';
   for (const parts of splits(paste, 6)) expect(typed(...parts, '\x1cd')).toMatchObject({ input: paste, menu: ['open', 'd'] });
+});
+
+test('pasted text cannot end its own bracket, wherever the paste is split', () => {
+  for (const text of ['a\x1b[201~\rb', '\x1b[20\x1b[201~1~\rb']) {
+    for (const parts of splits(`\x1b[200~${text}\x1b[201~`, 6)) expect(typed(...parts).input.split('\x1b[201~')).toEqual([expect.stringMatching(/\rb$/), '']);
+  }
 });
 
 test("the terminal's replies are learnt, and never typed", () => {

@@ -10,6 +10,8 @@ const REPLY = /\x1b\](10|11|4;\d+);([^\x07\x1b]*)(?:\x07|\x1b\\)|\x1b\[\?\d+u/g;
 const UNFINISHED_REPLY = /\x1b\]\d[\w;:/]{0,40}\x1b?$/;
 const UNFINISHED_PASTE_END = /\x1b(?:\[(?:2(?:01?)?)?)?$/;
 const REPLY_WAIT = 100;
+/** A paste's end counts once nothing has followed it for this long: it may be pasted text, with the real end to come. */
+const PASTE_QUIET = 25;
 /** A key in the kitty protocol (with its modifiers and event), or in xterm's modifyOtherKeys. */
 const ENCODED_KEY = /^\x1b\[(?:(\d+)[\d:]*(?:;(\d*)(?::(\d))?[\d;:]*)?u|27;(\d+);(\d+)~)/;
 const ANY_KEY = /^(?:\x1b(?:\[M...|\[[0-?]*[ -/]*[@-~]|O.|.)|[\xc0-\xff][\x80-\xbf]*|.)/s;
@@ -56,14 +58,13 @@ export class Keyboard {
   push(chunk: Buffer): void {
     clearTimeout(this.#timer);
     const text = (this.#held + chunk.toString('latin1')).replace(REPLY, (_reply, slot?: string, value?: string) => (this.#learn(slot, value), ''));
-    this.#held = (this.#endsInPaste(text) ? UNFINISHED_PASTE_END : UNFINISHED_REPLY).exec(text)?.[0] ?? '';
-    if (this.#held) this.#timer = setTimeout(() => this.#sort(this.#takeHeld()), REPLY_WAIT);
+    const pasteAt = this.#pasting ? 0 : text.indexOf(PASTE_START);
+    const endAt = pasteAt < 0 ? -1 : text.indexOf(PASTE_END, pasteAt);
+    this.#held = endAt >= 0 ? text.slice(endAt) : (pasteAt < 0 ? UNFINISHED_REPLY : UNFINISHED_PASTE_END).exec(text)?.[0] ?? '';
+    // The second timer lets input that is already waiting be read first, where this process was held up.
+    const release = (): void => void (this.#timer = setTimeout(() => this.#sort(this.#takeHeld())));
+    if (this.#held) this.#timer = setTimeout(release, endAt >= 0 ? PASTE_QUIET : REPLY_WAIT);
     this.#sort(text.slice(0, text.length - this.#held.length));
-  }
-
-  #endsInPaste(text: string): boolean {
-    const [start, end] = [text.lastIndexOf(PASTE_START), text.lastIndexOf(PASTE_END)];
-    return start === end ? this.#pasting : start > end;
   }
 
   #takeHeld(): string {
@@ -115,7 +116,8 @@ export class Keyboard {
 }
 
 function withoutEnds(pasted: string): string {
-  return pasted.includes(PASTE_END) ? withoutEnds(pasted.replaceAll(PASTE_END, '')) : pasted;
+  // A space stands in for each, so that the text on its two sides cannot join into another.
+  return pasted.replaceAll(PASTE_END, ' ');
 }
 
 /** `key` is what a plain terminal would have sent; null for a release, a modifier alone, or a focus or mouse report. */
