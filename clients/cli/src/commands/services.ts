@@ -4,9 +4,9 @@ import { examples, port } from '../arguments.ts';
 import { connect, connectLocal, connectRelay, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
-import { runHost, stopHost, type HostOptions } from '../services/host.ts';
-import { runRelay, type RelayOptions } from '../services/relay.ts';
-import { runUp } from '../services/up.ts';
+import { runHost, stopHost, type HostOptions } from '../launch/host.ts';
+import { runRelay, type RelayOptions } from '../launch/relay.ts';
+import { runUp } from '../launch/up.ts';
 
 /** Makes this machine a host of the relay that `relay` is connected to. */
 export async function enrolHere(invocation: Invocation, relay: Client, name: string): Promise<{ hostId: string; name: string }> {
