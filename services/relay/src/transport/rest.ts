@@ -1,7 +1,7 @@
+import type { IncomingMessage } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { LIMITS, METHODS, PtylineError, type Method } from '@ptyline/protocol';
 import { Hono, type Context as HttpContext } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { authenticate } from '../auth/logins.ts';
 import type { Relay } from '../relay.ts';
@@ -9,16 +9,12 @@ import { explain } from '../store/failure.ts';
 import { loginCookies, readPresented } from './browser.ts';
 
 export const FOREIGN_COOKIE = "The login cookie is good only from the relay's own origin. Behind a proxy, set --public-url.";
+/** Bytes of one body after which its connection is dropped with no answer. */
+const MOST_DRAINED = 32 * LIMITS.clientMessage;
 
 /** A route for every method that has one, under `/api/v1`. */
 export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
-  app.use(bodyLimit({
-    maxSize: LIMITS.clientMessage,
-    onError() {
-      throw new PtylineError('too_large', `A request's body has at most ${LIMITS.clientMessage} bytes.`);
-    },
-  }));
   // Fixed paths come first, so that a parameter does not swallow them.
   const routed = Object.entries<Method>(METHODS).sort(([, a], [, b]) => Number(a.rest?.[1].includes(':') ?? 0) - Number(b.rest?.[1].includes(':') ?? 0));
   for (const [name, method] of routed) {
@@ -41,8 +37,20 @@ export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
   return app;
 }
 
-async function inputOf(http: HttpContext, { input }: Method): Promise<object> {
-  const text = http.req.method === 'GET' ? '' : await http.req.text();
+/** One that is too large is read to its end and dropped: closing on a client that is still sending can lose it the answer. */
+async function readBody(request: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) <= LIMITS.clientMessage) chunks.push(chunk);
+    if (size > MOST_DRAINED) break;
+  }
+  if (size > LIMITS.clientMessage) throw new PtylineError('too_large', `A request's body has at most ${LIMITS.clientMessage} bytes.`);
+  return Buffer.concat(chunks).toString();
+}
+
+async function inputOf(http: HttpContext<{ Bindings: HttpBindings }>, { input }: Method): Promise<object> {
+  const text = http.req.method === 'GET' ? '' : await readBody(http.env.incoming);
   let body: unknown;
   try {
     body = JSON.parse(text || '{}');
