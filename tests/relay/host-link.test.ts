@@ -1,19 +1,20 @@
 import { newId } from '@ptyline/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Stack } from '../support/stack.ts';
+import { Stack, waitFor } from '../support/stack.ts';
 import { auditFromNow, outcome, rest, summary, Wire } from '../support/wire.ts';
 
 let stack, real, tenant, fake, hostToken, own;
 /** The calls that the relay has passed to the fake host. */
 const forwarded = [];
 let seq = 0;
+let answer = () => own;
 
 const reportOf = (id, name) => ({ ...real, id, name, claims: [], restarts: null });
 const event = (actor, action, session = own) => ({ seq: ++seq, at: new Date().toISOString(), actor, action, outcome: 'ok', session: session && { id: session.id, name: session.name, cursor: 0 }, details: {} });
 
 /** A host that is enrolled in earnest and says whatever a test has it say. */
 async function connect(sessions) {
-  const serve = ({ method, input }) => (method === 'forward' ? (forwarded.push(input), own) : method === 'sessions' ? [] : {});
+  const serve = ({ method, input }) => (method === 'forward' ? (forwarded.push(input), answer(input)) : method === 'sessions' ? [] : {});
   const link = await Wire.as(stack, hostToken, { path: 'host', serve });
   await link.call('sync', { platform: 'test', version: '0', sessions });
   return link;
@@ -96,6 +97,18 @@ test('a journal that is sent twice is stored once, also on a new link', async ()
 test('a time that cannot be right is noted, and not believed', async () => {
   const [row] = await report({ ...event({ id: 'x', name: 'x', kind: 'local' }, 'session.attach'), at: '2999-01-01T00:00:00Z' });
   expect([Date.parse(row.at) <= Date.now(), row.details.hostTime]).toEqual([true, '2999-01-01T00:00:00Z']);
+});
+
+test('a session that was still starting when its host was closed to the workspace does not land there', async () => {
+  let finish;
+  answer = ({ newId: id }) => new Promise((resolve) => (finish = () => resolve(reportOf(id, 'late'))));
+  const starting = outcome(stack.owner.call('session.start', { name: 'late', host: 'fake', workspace: 'ops' }));
+  await waitFor('the host to be asked', () => finish);
+  answer = () => own;
+  await tenant.client.call('workspace.denyHost', { workspace: 'ops', host: 'fake' });
+  finish();
+  expect(await starting).toBe('forbidden');
+  expect((await tenant.client.call('session.list', {})).find(({ name }) => name === 'late').workspace).toBe('@tenant');
 });
 
 test('a host that talks nonsense is told so, and harms nobody else', async () => {

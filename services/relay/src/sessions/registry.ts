@@ -1,10 +1,10 @@
 import { PtylineError, type SessionReport } from '@ptyline/protocol';
-import { and, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
+import { and, eq, inArray, isNotNull, notInArray, type SQL } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import { isOpenTo } from '../hosts/directory.ts';
 import type { HostLink, LinkedHost } from '../hosts/link.ts';
-import { hosts, sessions, users, workspaces } from '../store/schema.ts';
+import { hosts, openings, sessions, users, workspaces } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 
 /** A session on a host. The relay decides where it is placed; the host says the rest. */
@@ -28,6 +28,11 @@ export function scopeOf({ id, report, workspace, host }: Placed): Scope {
 /** What must be right while the host is offline. A change to anything else is not worth a write. */
 function lasting({ name, state, cols, rows }: SessionReport): string {
   return JSON.stringify([name, state, cols, rows]);
+}
+
+/** A report as it is stored: without who is there, which only a live host can say. */
+function atRest(report: SessionReport): string {
+  return JSON.stringify({ ...report, controller: null, requests: [], views: [], claims: [] });
 }
 
 /** The sessions that hosts have, in memory and written through to the database. */
@@ -134,19 +139,22 @@ export class Registry {
     const earlierEnrolments = this.#db.select({ id: hosts.id }).from(hosts).where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
     await this.#db.insert(sessions).values({ id: report.id, ...home }).onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
 
+    // Closing a host moves only the sessions that have a report, and so misses one that was still starting.
+    const own = and(eq(sessions.id, report.id), eq(sessions.hostId, host.id));
+    await this.#db.update(sessions).set({ report: atRest(report) }).where(own);
+    const open = this.#db.select({ id: openings.workspaceId }).from(openings).where(eq(openings.hostId, host.id));
+    await this.#db.update(sessions).set({ workspaceId: host.home.id }).where(and(own, notInArray(sessions.workspaceId, open)));
+
     const [placement] = await this.#select(eq(sessions.id, report.id));
     if (placement?.host.id !== host.id) throw new PtylineError('forbidden', `The session ${report.name} is known on another host. Remove that host first.`);
     const session = { ...placement, report };
-    await this.#store(session, true);
     this.#sessions.set(session.id, session);
     this.#events.changed(session);
     return session;
   }
 
-  async #store({ id, report }: Placed, isNew = false): Promise<void> {
-    if (!isNew && !this.get(id)) return;
-    const atRest = { ...report, controller: null, requests: [], views: [], claims: [] };
-    await this.#db.update(sessions).set({ report: JSON.stringify(atRest) }).where(eq(sessions.id, id));
+  async #store({ id, report }: Placed): Promise<void> {
+    if (this.get(id)) await this.#db.update(sessions).set({ report: atRest(report) }).where(eq(sessions.id, id));
   }
 
   #select(where: SQL): Promise<(Omit<Placed, 'report'> & { report: string | null })[]> {
