@@ -165,3 +165,43 @@ test('new attaches to a running name, and a session cannot be attached from insi
   await terminal.shows('This terminal is inside again');
   expect(terminal.text).toContain(`pid ${pid}`);
 });
+
+test('a program that ends at once still leaves all its output and its exit code', async () => {
+  const terminal = stack.terminal(['new', 'brief', '--', ...sh('seq 100; exit 4')]);
+  await terminal.shows('[brief exited with code 4]');
+  expect(terminal.history.filter(Boolean)).toEqual([...Array.from({ length: 100 }, (_, index) => String(index + 1)), '[brief exited with code 4]']);
+  const later = await attached(['brief'], '[brief exited with code 4]', { cols: 50, rows: 30 });
+  expect(later.text).toContain('99\n100\n[brief');
+});
+
+test('a menu that is open through scrolling output and a resize doubles no line', async () => {
+  await stack.session('busy', sh('stty -echo; echo 0; read x; seq 200; read x; seq 201 400; cat'));
+  const terminal = await attached(['busy'], /^0/m);
+  terminal.type(MENU);
+  await terminal.shows('d detach');
+  await stack.owner.call('session.write', { session: 'busy', data: '\r' });
+  await terminal.shows('200');
+  terminal.resize(70, 15);
+  await statusWhen(stack.owner, 'busy', ({ rows }) => rows === 15);
+  await stack.owner.call('session.write', { session: 'busy', data: '\r' });
+  await terminal.shows('400');
+  terminal.type('\x1b');
+  await showsSession(terminal, 'busy');
+  // In shrinking, the terminal itself moves the two rows that the menu covers into its scrollback, out of anyone's reach.
+  const expected = Array.from({ length: 401 }, (_, index) => String(index)).toSpliced(178, 2, expect.stringContaining('d detach'), expect.stringContaining('control: owner'));
+  expect(terminal.history.filter(Boolean)).toEqual(expected);
+});
+
+test("an observer's scrollback has each line once after the session has had another size", async () => {
+  await stack.session('steady', sh('stty -echo; seq 60; read x; seq 61 70; cat'));
+  await stack.shows('steady', '60');
+  const terminal = await attached(['steady', '--read-only'], '60');
+  for (const [cols, type] of [[70, 'alternate'], [80, 'normal']]) {
+    await stack.owner.call('session.resize', { session: 'steady', cols, rows: 24 });
+    await terminal.shows(({ xterm }) => xterm.buffer.active.type === type);
+  }
+  await stack.owner.call('session.write', { session: 'steady', data: '\r' });
+  await terminal.shows('70');
+  await showsSession(terminal, 'steady');
+  expect(terminal.history.filter(Boolean)).toEqual(Array.from({ length: 70 }, (_, index) => String(index + 1)));
+});

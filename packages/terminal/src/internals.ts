@@ -64,6 +64,8 @@ export interface Row {
   wrapped: boolean;
   /** Columns up to the last cell that is not blank. */
   used(cols: number): number;
+  /** UTF-16 units in its cells of several code points, or more. */
+  clusters(): number;
   cell(col: number): Cell;
   text(cols: number): string;
 }
@@ -327,6 +329,7 @@ function rowOf(line: RawLine): Row {
       while (end > 0 && ((data[end * 3 - 3] ?? 0) & (COMBINED | CODE_POINT)) === 0 && !data[end * 3 - 1]) end--;
       return end;
     },
+    clusters: () => Object.values(line._combined).reduce((sum, text) => sum + (text?.length ?? 0), 0),
     cell(col) {
       const content = data[col * 3] ?? 0;
       const code = content & CODE_POINT;

@@ -81,3 +81,9 @@ test('a screen keyframe has neither scrollback nor the hidden screen', () => {
   const has = (kind) => ['scrolled', 'hidden', 'shown'].filter((word) => new TextDecoder().decode(screen.keyframe(kind)).includes(word));
   expect([has('full'), has('screens'), has('screen')]).toEqual([['scrolled', 'hidden', 'shown'], ['hidden', 'shown'], ['shown']]);
 });
+
+test('a scrollback full of long clusters does not swell a keyframe', () => {
+  const { screen } = open({ cols: 200, rows: 5 });
+  screen.write(bytes(`e${'\u20d0'.repeat(30)}`.repeat(200).repeat(300)));
+  expect(screen.keyframe('full').length).toBeLessThan(2 * 1024 * 1024);
+});

@@ -12,7 +12,7 @@ export interface State {
 
 export type KeyframeKind = 'full' | 'screens' | 'screen';
 
-/** Cells of scrollback in a keyframe. It bounds the keyframe's size and the time that it blocks the host. */
+/** Cells of scrollback in a keyframe, where a cluster counts by its length. It bounds the keyframe's size and the time that it blocks the host. */
 const HISTORY_CELLS = 600_000;
 
 /** Erases without ED 2, or ED 0 from the top, on which some terminals copy the screen into their scrollback. */
@@ -114,7 +114,10 @@ function regionOf({ region: { top, bottom } }: Grid, rows: number): string {
 
 function keptHistory(grid: Grid, cols: number): number {
   let rows = 0;
-  for (let cells = 0; rows < grid.history && cells < HISTORY_CELLS;) cells += grid.row(-++rows).used(cols);
+  for (let cells = 0; rows < grid.history && cells < HISTORY_CELLS;) {
+    const row = grid.row(-++rows);
+    cells += row.used(cols) + row.clusters();
+  }
   return rows;
 }
 

@@ -37,6 +37,8 @@ export class TerminalDisplay implements Display {
   #overlay: string[] = [];
   /** The rows that the overlay covers now, in direct mode. */
   #covered: number[] = [];
+  /** Some of the overlay is left in unknown rows. Redrawing must wait until the sizes agree, or it would scroll. */
+  #smudged = false;
   #grace: NodeJS.Timeout | undefined;
 
   constructor(options: DisplayOptions) {
@@ -82,10 +84,7 @@ export class TerminalDisplay implements Display {
 
   /** A resize moves the terminal's rows, and the overlay with them. */
   terminalResized(): void {
-    if (this.#covered.length > 0) {
-      this.#covered = [];
-      void this.#options.write(this.#screen.redraw());
-    }
+    this.#smudged ||= this.#covered.splice(0).length > 0;
     this.reconsider();
   }
 
@@ -97,6 +96,7 @@ export class TerminalDisplay implements Display {
       const first = !this.#hasScrolledAway;
       const text = this.#leave() + this.#scrollAway() + this.#screen.repaint();
       this.#mode = 'direct';
+      this.#smudged = false;
       this.restoredAt = performance.now();
       void this.#options.write(text + this.#cover());
       if (first) this.#options.wantsHistory();
@@ -105,6 +105,10 @@ export class TerminalDisplay implements Display {
     } else if (this.#mode === 'direct' && !fits) {
       if (patient && this.#options.controlling()) this.#grace = setTimeout(() => this.reconsider(false), RESIZE_GRACE);
       else void this.#options.write(this.#leave() + this.#enterCanvas());
+    } else if (this.#mode === 'direct' && this.#smudged) {
+      this.#smudged = false;
+      this.restoredAt = performance.now();
+      void this.#options.write(this.#screen.redraw() + this.#cover());
     }
   }
 
@@ -157,7 +161,7 @@ export class TerminalDisplay implements Display {
   }
 
   #cover(): string {
-    if (this.#overlay.length === 0 || this.#mode !== 'direct' || !this.#options.size()) return '';
+    if (this.#overlay.length === 0 || this.#mode !== 'direct' || !this.#options.size() || !this.#fits(this.#screen.size)) return '';
     const rows = this.#overlayRows(this.#screen.size, this.#screen.cursor.row);
     this.#covered = [...rows.keys()];
     return this.#screen.around([...rows].map(([row, text]) => moveTo(row, 0) + text).join(''));
