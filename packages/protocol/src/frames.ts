@@ -71,14 +71,21 @@ function numbersOf(frame: Frame): number[] {
   }
 }
 
+/** Small frames share a buffer, since making one costs more than the rest of encoding a keystroke. */
+const SLAB = 8192;
+let slab = new DataView(new ArrayBuffer(0));
+let slabUsed = 0;
+
 export function encodeFrame(channel: number, frame: Frame): Uint8Array<ArrayBuffer> {
   const numbers = numbersOf(frame);
   const dataAt = HEADER + 8 * numbers.length;
-  const bytes = new Uint8Array(dataAt + ('data' in frame ? frame.data.length : 0));
-  const view = new DataView(bytes.buffer);
-  view.setUint8(0, TYPES.indexOf(frame.type) + 1);
-  view.setUint32(1, channel);
-  numbers.forEach((value, index) => view.setFloat64(HEADER + 8 * index, value));
+  const length = dataAt + ('data' in frame ? frame.data.length : 0);
+  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new DataView(new ArrayBuffer(Math.max(SLAB, length))), 0];
+  const bytes = new Uint8Array(slab.buffer, slabUsed, length);
+  slab.setUint8(slabUsed, TYPES.indexOf(frame.type) + 1);
+  slab.setUint32(slabUsed + 1, channel);
+  numbers.forEach((value, index) => slab.setFloat64(slabUsed + HEADER + 8 * index, value));
+  slabUsed += length;
   if ('data' in frame) bytes.set(frame.data, dataAt);
   return bytes;
 }

@@ -1,3 +1,4 @@
+import { writeSync } from 'node:fs';
 import { createConnection, type Server, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 
@@ -16,8 +17,30 @@ function withAddress<T>(path: string, use: (address: string) => T): T {
   }
 }
 
-export function connectTo(path: string): Socket {
-  return withAddress(path, (address) => createConnection(address));
+let readBuffer: Buffer | undefined;
+
+/** With `receive`, chunks go straight to it, and not through the stream. */
+export function connectTo(path: string, receive?: (chunk: Buffer) => void): Socket {
+  const onread = receive && {
+    buffer: (readBuffer ??= Buffer.allocUnsafe(128 * 1024)),
+    callback: (length: number, buffer: Uint8Array) => (receive(Buffer.from(buffer.subarray(0, length))), true),
+  };
+  return withAddress(path, (address) => createConnection({ path: address, ...(onread && { onread }) }));
+}
+
+/**
+ * Like `socket.write`, straight to the descriptor while nothing is queued. A keystroke wakes each process with cold
+ * caches, and Node's stream code is then a large part of its latency.
+ */
+export function writeAtOnce(socket: Socket, bytes: Uint8Array): void {
+  const fd = (socket as Socket & { _handle?: { fd: number } })._handle?.fd ?? -1;
+  let written = 0;
+  try {
+    if (fd >= 0 && socket.writable && socket.writableLength === 0 && !socket.connecting) written = writeSync(fd, bytes);
+  } catch {
+    // The stream waits if it is full, and reports anything else.
+  }
+  if (written < bytes.length) socket.write(bytes.subarray(written));
 }
 
 export function listenOn(server: Server, path: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeExit, describeRefusal, View, type Client, type ViewState } from '@ptyline/client';
 import { LIMITS, PtylineError, type Session, type Traits } from '@ptyline/protocol';
+import { optimiseEarly } from '@ptyline/system';
 import { isReport, type Size } from '@ptyline/terminal';
 import type { Invocation } from '../invocation.ts';
 import { TerminalDisplay } from './display.ts';
@@ -72,6 +73,7 @@ export async function attach(invocation: Invocation, client: Client, options: At
     if (session.id === env.PTYLINE_SESSION_ID) throw new PtylineError('conflict', `This terminal is inside ${session.name}, which would show itself without end.`);
 
     client.persist();
+    optimiseEarly();
     const { cols, rows } = ownSize() ?? session;
     const opened = (view = new View(client, { session: session.id, display, client: 'cli', cols, rows, traits, readOnly, take: take ? 'force' : 'own' }));
     process.stdout.on('resize', () => {

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { LIMITS } from '@ptyline/protocol';
+import { writeAtOnce } from '@ptyline/system';
 import type { Size } from '@ptyline/terminal';
 
 const { stdin, stdout } = process;
@@ -18,7 +19,8 @@ export function withinLimits({ cols, rows }: Size): Size {
 }
 
 export function write(text: string): void | Promise<void> {
-  if (text && !stdout.write(text) && !stdout.isTTY) return once(stdout, 'drain').then(() => undefined);
+  if (stdout.isTTY) return writeAtOnce(stdout, Buffer.from(text));
+  if (!stdout.write(text)) return once(stdout, 'drain').then(() => undefined);
 }
 
 /** Makes the terminal raw. Returns the way to put it back, which also runs if the process ends in any other way. */

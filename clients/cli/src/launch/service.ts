@@ -1,4 +1,5 @@
 import { toPtylineError, type ErrorBody } from '@ptyline/protocol';
+import { optimiseEarly } from '@ptyline/system';
 
 /** What a service tells the ptyline that started it. */
 export type Report<Ready> = { ready: Ready } | { error: ErrorBody } | { stopped: true };
@@ -15,7 +16,9 @@ export function tellParent(report: Report<unknown>): Promise<void> {
 /** Under a parent, a failure to start is the parent's to print. */
 export async function starting<T>(start: () => Promise<T>): Promise<T> {
   try {
-    return await start();
+    const started = await start();
+    optimiseEarly();
+    return started;
   } catch (error) {
     if (!process.connected) throw error;
     await tellParent({ error: toPtylineError(error).toJSON() });

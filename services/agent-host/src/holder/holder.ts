@@ -3,7 +3,7 @@ import type { Receipt } from '@ptyline/protocol';
 import type { RecordType } from '../log/records.ts';
 import { LogWriter } from '../log/writer.ts';
 import { MarkSplitter } from './marks.ts';
-import { HOLDER_VERSION, receive, send, type FromHolder, type Launch, type ToHolder } from './protocol.ts';
+import { HOLDER_VERSION, receiver, send, type FromHolder, type Launch, type ToHolder } from './protocol.ts';
 import { Pty } from './pty.ts';
 
 /** A read this large is bulk output, which waits a moment for more. Anything smaller, such as an echo, goes at once. */
@@ -53,7 +53,7 @@ export class Holder {
       if (this.#host === socket) this.#host = null;
       this.#settle();
     });
-    receive<ToHolder>(socket, (message, data) => this.#handle(message, data));
+    socket.on('data', receiver<ToHolder>(socket, (message, data) => this.#handle(message, data)));
 
     const { pty, log } = this.#program ?? {};
     const unstored = log?.unstored ?? [];

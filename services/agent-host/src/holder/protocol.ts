@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Receipt } from '@ptyline/protocol';
+import { writeAtOnce } from '@ptyline/system';
 import type { Size } from '../log/records.ts';
 
 /**
@@ -72,13 +73,13 @@ export function send<M extends ToHolder | FromHolder>(socket: Socket, message: M
   bytes.writeUInt32BE(data.length, 4);
   bytes.set(json, 8);
   bytes.set(data, 8 + json.length);
-  socket.write(bytes);
+  writeAtOnce(socket, bytes);
 }
 
-/** A malformed message closes the socket. */
-export function receive<M extends ToHolder | FromHolder>(socket: Socket, handle: (message: M, data: Buffer) => void): void {
+/** Gives the function that takes a socket's chunks. A malformed message closes the socket. */
+export function receiver<M extends ToHolder | FromHolder>(socket: Socket, handle: (message: M, data: Buffer) => void): (chunk: Buffer) => void {
   let rest: Buffer = NOTHING;
-  socket.on('data', (chunk: Buffer) => {
+  return (chunk) => {
     rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
     while (rest.length >= 8 && !socket.destroyed) {
       const dataAt = 8 + rest.readUInt32BE(0);
@@ -92,5 +93,5 @@ export function receive<M extends ToHolder | FromHolder>(socket: Socket, handle:
         socket.destroy(error as Error);
       }
     }
-  });
+  };
 }

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import { connectTo } from '@ptyline/system';
-import { HOLDER_SOCKET, HOLDER_VERSION, receive, send, type FromHolder, type Hello, type Launch, type ToHolder } from '../holder/protocol.ts';
+import { HOLDER_SOCKET, HOLDER_VERSION, receiver, send, type FromHolder, type Hello, type Launch, type ToHolder } from '../holder/protocol.ts';
 
 /** They keep an idle holder small. Its hot path is native code, so it loses little by them. */
 const NODE_FLAGS = ['--jitless', '--no-expose-wasm', '--max-semi-space-size=1', '--v8-pool-size=1'];
@@ -22,13 +22,13 @@ export class HolderLink {
   #awaited: ((message: FromHolder | null) => void) | null = null;
 
   private constructor(directory: string) {
-    this.#socket = connectTo(join(directory, HOLDER_SOCKET));
+    this.#socket = connectTo(join(directory, HOLDER_SOCKET), (chunk) => receive(chunk));
     this.#socket.on('error', () => undefined).on('close', () => {
       this.#awaited?.(null);
       for (const done of this.#syncs.splice(0)) done();
       this.#events?.closed();
     });
-    receive<FromHolder>(this.#socket, (message, data) => {
+    const receive = receiver<FromHolder>(this.#socket, (message, data) => {
       if (message.type === 'hello' || message.type === 'started' || message.type === 'failed') this.#awaited?.(message);
       else if (message.type === 'synced') this.#syncs.shift()?.();
       else if (this.#events) this.#events.message(message, data);
