@@ -11,6 +11,7 @@ const PROGRAMS = {
     { program: 'vim', apt: 'vim', brew: 'vim' },
     { program: 'less', apt: 'less', brew: 'less' },
     { program: 'top', apt: 'procps' },
+    { program: 'openssl', apt: 'openssl', brew: 'openssl' },
     { program: 'git', apt: 'git', brew: 'git' },
   ],
   bench: [

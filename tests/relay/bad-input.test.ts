@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createConnection } from 'node:net';
 import { encodeFrame, LIMITS } from '@ptyline/protocol';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import WebSocket from 'ws';
 import { Machine, Stack } from '../support/stack.ts';
 import { outcome, rest, Wire } from '../support/wire.ts';
 
@@ -136,4 +137,12 @@ describe('at the start', () => {
   test('a bad setting is named', async () => {
     expect(await stack.error(['up'], { env: { PTYLINE_PORT: 'http' } })).toMatchObject({ exit: 2, message: saying('PTYLINE_PORT') });
   });
+});
+
+test("the hosts' socket drops a large message from a peer that has not authenticated", async () => {
+  const socket = new WebSocket(`${stack.url.replace('http', 'ws')}/api/v1/host`).on('error', () => {});
+  await once(socket, 'open');
+  socket.send(Buffer.alloc(LIMITS.clientMessage));
+  // 1006: it was cut off with no closing handshake, so before the message had been read whole.
+  expect(await new Promise((resolve) => socket.on('close', resolve))).toBe(1006);
 });

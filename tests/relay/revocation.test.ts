@@ -180,3 +180,13 @@ test('a lease that was revoked while its host was away is freed when it returns'
   await waitFor('the lease to be free', async () => (await status(id)).controller === null);
   expect((await stack.owner.call('audit.list', { session: id, action: 'lease' })).at(-1).action).toBe('lease.revoke');
 });
+
+test("removing a workspace's last admin makes an operator its admin, and never an observer", async () => {
+  const [lead, observer, operator] = [await stack.user('lead'), await stack.user('onlooker'), await stack.user('deputy')];
+  await lead.client.call('workspace.create', { name: 'orphaned' });
+  await lead.client.call('workspace.add', { workspace: 'orphaned', user: observer.name, role: 'observer' });
+  await lead.client.call('workspace.add', { workspace: 'orphaned', user: operator.name, role: 'operator' });
+  await stack.owner.call('user.remove', { user: 'lead' });
+  const workspace = (await operator.client.call('workspace.list', {})).find(({ name }) => name === 'orphaned');
+  expect(workspace).toMatchObject({ role: 'admin', members: [{ name: 'deputy', role: 'admin' }, { name: 'onlooker', role: 'observer' }] });
+});

@@ -20,7 +20,7 @@ test('under a flood on a 1 Mbit/s link, less than a second of output follows Ctr
   const terminal = stack.terminal(['attach', 'flood'], { env: { ...operator.env, PTYLINE_URL: proxy.url } });
   await terminal.shows('$');
   terminal.type('yes\r');
-  await waitFor('the flood to fill every queue', () => proxy.delivered > 4 * proxy.rate);
+  await waitFor('the flood to fill every queue', () => proxy.delivered > 10 * proxy.rate);
   const before = proxy.delivered;
   terminal.type('\x03');
   await terminal.shows(/^\$$/m);
@@ -28,13 +28,13 @@ test('under a flood on a 1 Mbit/s link, less than a second of output follows Ctr
 });
 
 test('an observer that stops reading holds nobody up, and catches up by keyframe', async () => {
-  await stack.session('stuck', sh('stty -echo; echo ready; read x; seq 1000000; echo done; cat'));
+  await stack.session('stuck', sh('stty -echo; echo ready; read x; seq 5000000; echo done; cat'));
   await stack.shows('stuck', 'ready');
   const [controller, observer] = [await TestView.open(stack.owner, 'stuck', { take: 'own' }), await TestView.open(watcher.client, 'stuck')];
   const resume = observer.pause();
   controller.type('\r');
   await controller.shows('done', 100_000);
-  expect(controller.output === `${numbers(1_000_000)}done\r\n`).toBe(true);
+  expect(controller.output === `${numbers(5_000_000)}done\r\n`).toBe(true);
   resume();
   await observer.shows('done');
   expect(observer.text).toBe(controller.text);

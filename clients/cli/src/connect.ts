@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@ptyline/client';
+import type { Client, Credentials } from '@ptyline/client';
 import { connectToHost, connectToRelay } from '@ptyline/client/node';
-import { hasCode, PtylineError, type ErrorBody } from '@ptyline/protocol';
+import { hasCode, isAuthError, PtylineError, type ErrorBody } from '@ptyline/protocol';
 import { isListening, isLocked } from '@ptyline/system';
 import { shellWords, type Invocation } from './invocation.ts';
 import { chooseRelay } from './login.ts';
@@ -17,19 +17,23 @@ const LONGEST_HOST_LOG = 8 * 1024 * 1024;
 export async function connect(invocation: Invocation): Promise<Client> {
   const relay = invocation.options.local ? null : chooseRelay(invocation);
   if (!relay) return connectLocal(invocation);
-  const client = connectToRelay(relay.url, relay);
-  await client.ready().catch((error: unknown) => {
+  return signedIn(relay).catch((error: unknown) => {
     if (!hasCode(error, 'unreachable', 'disconnected', 'timeout')) throw error;
     throw new PtylineError('unreachable', `${error.message}\nThis machine's sessions are still in reach without the relay:\n  ptyline --local ${shellWords(invocation.args)}`);
   });
-  return client;
 }
 
 export async function connectRelay(invocation: Invocation): Promise<Client> {
   const relay = invocation.options.local ? null : chooseRelay(invocation);
   if (!relay) throw new PtylineError('needs_relay', 'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".');
+  return signedIn(relay);
+}
+
+async function signedIn(relay: { url: string; credentials: Credentials }): Promise<Client> {
   const client = connectToRelay(relay.url, relay);
-  await client.ready();
+  await client.ready().catch((error: unknown) => {
+    throw isAuthError(error) ? new PtylineError(error.code, `${error.message} Use a new token, or sign in with: ptyline login`) : error;
+  });
   return client;
 }
 

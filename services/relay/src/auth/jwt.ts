@@ -30,7 +30,7 @@ export class Jwts {
 
   /** An expired token is returned too. The caller refuses it, once it knows whose it is. */
   async read(audience: Audience, token: string | undefined): Promise<Claims> {
-    if (!token) throw new PtylineError('unauthenticated', 'You are not signed in. Sign in with: ptyline login');
+    if (!token) throw new PtylineError('unauthenticated', 'You are not signed in.');
     let payload: JWTPayload;
     try {
       ({ payload } = await jwtVerify(token, this.#keyring.publicKey, { algorithms: ['EdDSA'], issuer: this.#issuer, audience: `ptyline:${audience}` }));

@@ -5,7 +5,7 @@ import { userOf, type Handlers } from '../context.ts';
 import { dropHosts, removeHosts } from '../hosts/removal.ts';
 import type { Relay } from '../relay.ts';
 import { codes, credentials, hosts, members, users } from '../store/schema.ts';
-import { findWorkspace, mustBeShared, mustHaveRole } from '../workspaces/directory.ts';
+import { ensureAdmin, findWorkspace, mustBeShared, mustHaveRole } from '../workspaces/directory.ts';
 import { dropCodes, issueLink } from './codes.ts';
 import { createUser, describeUser, findUser } from './directory.ts';
 import { revokeCredentials } from './logins.ts';
@@ -45,11 +45,16 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
       context.scope.subjectId = id;
       let hostIds: string[] = [];
       let affected: string[] = [];
-      await context.commit(async (tx) => {
+      await context.commit(async (tx, alsoAudit) => {
         await tx.update(users).set({ removedAt: new Date(), passwordHash: null }).where(eq(users.id, id));
         affected = await revokeCredentials(tx, eq(credentials.userId, id));
         await tx.delete(codes).where(eq(codes.userId, id));
-        await tx.delete(members).where(eq(members.userId, id));
+        for (const { workspaceId } of await tx.delete(members).where(eq(members.userId, id)).returning()) {
+          const heir = await ensureAdmin(tx, workspaceId);
+          if (!heir) continue;
+          affected.push(heir.user.id);
+          alsoAudit({ action: 'workspace.add', workspace: heir.workspace, subjectId: heir.user.id, details: { user: heir.user.name, role: 'admin', reason: 'it had no admin left' } });
+        }
         hostIds = await removeHosts(tx, eq(hosts.ownerId, id));
         return { name };
       });

@@ -61,8 +61,8 @@ export function offline({ name }: Named): PtylineError {
   return new PtylineError('host_offline', `The host ${name} is offline. Its programs keep running, and it reconnects by itself.`);
 }
 
-/** Takes a socket from a host through `hello`, and then hands it to a link. */
-export function acceptHost(relay: Relay, socket: Socket, address: string): Peer {
+/** Takes a socket from a host through `hello`, calls `known`, and then hands it to a link. */
+export function acceptHost(relay: Relay, socket: Socket, address: string, known: () => void): Peer {
   let link: HostLink | undefined;
   const peer = new Peer(socket, {
     request: (request) => (link ? link.request(request) : hello(request)),
@@ -80,6 +80,7 @@ export function acceptHost(relay: Relay, socket: Socket, address: string): Peer 
       const [owner, home] = [await findUser(relay.db, row.ownerId), await privateWorkspace(relay.db, row.ownerId)];
       link ??= new HostLink(relay, peer, { id: row.id, name: row.name, owner: { id: owner.id, name: owner.name }, home });
       greeted();
+      known();
       return { protocol: PROTOCOL_VERSION, version: VERSION, actor: { id: row.id, name: row.name, kind: 'host' }, relayId: relay.id };
     } catch (thrown) {
       const error = explain(thrown);

@@ -13,6 +13,7 @@ import { acceptHost } from '../hosts/link.ts';
 import type { Relay } from '../relay.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
+import { limitStranger } from './greeting.ts';
 import { FOREIGN_COOKIE, restRoutes } from './rest.ts';
 import { webRoutes } from './web.ts';
 
@@ -69,7 +70,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
       return refuse('403 Forbidden');
     }
     sockets[path].handleUpgrade(request, socket, head, (opened) => {
-      const peer = path === '/api/v1/host' ? acceptHost(relay, opened, address) : new Connection(relay, opened, address, token).peer;
+      const peer = path === '/api/v1/host' ? acceptHost(relay, opened, address, limitStranger(request.socket)) : new Connection(relay, opened, address, token).peer;
       peers.add(peer);
       opened.once('close', () => peers.delete(peer));
     });

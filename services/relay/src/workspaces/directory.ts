@@ -1,9 +1,9 @@
 import { PtylineError, type Role } from '@ptyline/protocol';
-import { eq } from 'drizzle-orm';
+import { and, asc, eq } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
 import { atLeast, Concealed } from '../access/rights.ts';
-import type { Scope } from '../audit/log.ts';
-import { workspaces } from '../store/schema.ts';
+import type { Named, Scope } from '../audit/log.ts';
+import { members, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 
 export type WorkspaceRow = typeof workspaces.$inferSelect;
@@ -24,6 +24,17 @@ export async function findWorkspace(db: Db, { user, roles }: Principal, ref: str
   scope.workspace = workspace ?? named[0];
   if (!workspace) throw new Concealed(`You are in no workspace "${ref}". List yours with: ptyline workspace list`);
   return workspace;
+}
+
+/** Where a workspace has lost its last admin, its longest-standing operator becomes one. An observer never does. */
+export async function ensureAdmin(tx: Db, workspaceId: string): Promise<{ user: Named; workspace: Named } | null> {
+  const left = await tx.select({ role: members.role, user: users, workspace: workspaces }).from(members)
+    .innerJoin(users, eq(users.id, members.userId)).innerJoin(workspaces, eq(workspaces.id, members.workspaceId))
+    .where(eq(members.workspaceId, workspaceId)).orderBy(asc(users.createdAt));
+  const heir = left.find(({ role }) => role === 'operator');
+  if (!heir || left.some(({ role }) => role === 'admin')) return null;
+  await tx.update(members).set({ role: 'admin' }).where(and(eq(members.workspaceId, workspaceId), eq(members.userId, heir.user.id)));
+  return heir;
 }
 
 export function mustHaveRole({ roles }: Principal, { id, name }: WorkspaceRow, needed: Role): void {
