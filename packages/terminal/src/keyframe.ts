@@ -1,4 +1,5 @@
-import type { Grid, Internals, Xterm } from './internals.ts';
+import type { Xterm } from './xterm/core.ts';
+import type { Grid, Internals } from './xterm/internals.ts';
 import { ASCII, isPrintable, moveTo, Painter } from './painter.ts';
 import { ST } from './scanner.ts';
 import { keyboardStack, turnOff, turnOn, type Settings } from './settings.ts';

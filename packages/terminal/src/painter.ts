@@ -1,4 +1,4 @@
-import type { Cell, Charsets, Grid, Internals, Pen, Row } from './internals.ts';
+import type { Cell, Charsets, Grid, Internals, Pen, Row } from './xterm/internals.ts';
 import { ST } from './scanner.ts';
 import { background, changeStyle, PLAIN } from './style.ts';
 

@@ -1,6 +1,7 @@
 import { answer, type Traits } from './answers.ts';
 import { route, type Size } from './filter.ts';
-import { Internals, type Xterm } from './internals.ts';
+import type { Xterm } from './xterm/core.ts';
+import { Internals } from './xterm/internals.ts';
 import { CLEAR, resume, suspend, undo, writeKeyframe, type KeyframeKind, type State } from './keyframe.ts';
 import { moveTo, Painter } from './painter.ts';
 import { join, Scanner } from './scanner.ts';

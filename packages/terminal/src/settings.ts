@@ -1,4 +1,5 @@
-import type { Internals, Xterm } from './internals.ts';
+import type { Xterm } from './xterm/core.ts';
+import type { Internals } from './xterm/internals.ts';
 import { ST } from './scanner.ts';
 
 /** Something that a program has changed from the default, with the sequences that set it and put it back. */

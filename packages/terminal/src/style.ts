@@ -1,4 +1,4 @@
-import type { Pen } from './internals.ts';
+import type { Pen } from './xterm/internals.ts';
 
 export const PLAIN: Pen = { fg: 0, bg: 0, underline: 0, link: 0 };
 
