@@ -29,3 +29,8 @@ test('escapes give their bytes, and \\x a raw one', () => {
 test.each(['\\q', 'ends with \\', '\\xg', '\\ud800', '\\U00110000'])('%s is not an escape', (text) => {
   expect(() => unescape(Buffer.from(text))).toThrow('is not an escape');
 });
+
+test('an octal escape is refused, and not typed as a NUL and digits', () => {
+  expect(() => unescape(Buffer.from('\\033[A'))).toThrow('looks octal');
+  expect([...unescape(Buffer.from('\\0a\\01'))]).toEqual([0, 0x61, 0, 0x31]);
+});

@@ -48,7 +48,8 @@ const SIMPLE_ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', a: '
 
 /** The bytes for `write -e`. Bytes outside an escape are kept as they are. */
 export function unescape(data: Buffer): Buffer {
-  const unescaped = data.toString('latin1').replace(/\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|.?)/gs, (whole, escape: string) => {
+  const unescaped = data.toString('latin1').replace(/\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|0[0-7]{2}|.?)/gs, (whole, escape: string) => {
+    if (/^0../.test(escape)) throw usage(`"${whole}" looks octal, and nothing was typed. Write \\e for Escape, or \\xHH for any byte.`);
     const code = parseInt(escape.slice(1), 16);
     if (escape.length > 1 && escape.startsWith('x')) return String.fromCharCode(code);
     if (escape.length > 1 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff)) return Buffer.from(String.fromCodePoint(code)).toString('latin1');

@@ -25,6 +25,7 @@ export async function connect(invocation: Invocation): Promise<Client> {
 
 export async function connectRelay(invocation: Invocation): Promise<Client> {
   const relay = invocation.options.local ? null : chooseRelay(invocation);
+  if (invocation.options.local) throw new PtylineError('needs_relay', 'That needs a relay. Run it without --local.');
   if (!relay) throw new PtylineError('needs_relay', 'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".');
   return signedIn(relay);
 }

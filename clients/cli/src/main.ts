@@ -11,6 +11,7 @@ import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { Invocation, usage, type GlobalOptions } from './invocation.ts';
+import { explainLocalOnly } from './local-only.ts';
 
 const [, script = '', ...args] = process.argv;
 const invocation = new Invocation(script, args, process.env);
@@ -40,7 +41,7 @@ for (const add of [addSessionCommands, addIoCommands, addLeaseCommands, addAudit
 try {
   await program.parseAsync(args, { from: 'user' });
 } catch (error) {
-  if (!(error instanceof CommanderError)) invocation.fail(toPtylineError(error));
+  if (!(error instanceof CommanderError)) invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
   else if (error.exitCode !== 0) invocation.fail(usage(error.code === 'commander.help' ? 'Name a command.' : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`));
 }
 // A service leaves its sockets and timers behind, and a pipe may still be taking the result.

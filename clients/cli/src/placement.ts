@@ -19,7 +19,9 @@ export function enrolmentHere(invocation: Invocation, client: Client): (Enrolmen
 /** Which host a new session goes to and, for its owner on that machine, the ticket for their directory and environment. */
 export async function place(invocation: Invocation, client: Client, host: string | undefined): Promise<{ host?: string | undefined; ticket?: string }> {
   if (!isRelay(client)) return { host, ticket: await leaveOrigin(invocation, client) };
-  if (host === undefined && !enrolmentHere(invocation, client)) await offerToEnrol(invocation, client);
+  const enrolled = enrolmentHere(invocation, client);
+  const removed = enrolled?.mine && !(await client.call('host.list', {})).some(({ id }) => id === enrolled.hostId);
+  if (host === undefined && (!enrolled || removed)) await offerToEnrol(invocation, client);
   const here = enrolmentHere(invocation, client);
   const isHere = here && (host === undefined || host === here.hostId || host.toLowerCase() === here.name.toLowerCase());
   if (!isHere || !here.mine) return { host: host ?? here?.hostId };
@@ -35,7 +37,17 @@ export async function place(invocation: Invocation, client: Client, host: string
 
 async function leaveOrigin({ env }: Invocation, local: Client): Promise<string> {
   const defined = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  return (await local.call('host.ticket', { cwd: process.cwd(), env: Object.fromEntries(defined) })).ticket;
+  const origin = { cwd: currentDirectory(), env: Object.fromEntries(defined), umask: process.umask() };
+  return (await local.call('host.ticket', origin)).ticket;
+
+  function currentDirectory(): string {
+    try {
+      return process.cwd();
+    } catch {
+      // It has been deleted. The host says so, if the session is to start there.
+      return env.PWD ?? '/';
+    }
+  }
 }
 
 async function offerToEnrol(invocation: Invocation, client: Client): Promise<void> {
@@ -43,7 +55,7 @@ async function offerToEnrol(invocation: Invocation, client: Client): Promise<voi
   const machine = toName(hostname().split('.')[0] ?? '', 'host');
   const { name: me } = await client.call('auth.whoami', {});
   const name = hosts.some((host) => host.name === machine) ? `${machine}-${me}` : machine;
-  const other = readEnrolment(invocation.home);
+  const other = enrolmentHere(invocation, client) ? null : readEnrolment(invocation.home);
   const problem = other ? `This machine is a host of ${other.url}, not of this relay.` : 'This machine is not a host of this relay.';
   const asking = !other && process.stdin.isTTY && process.stderr.isTTY && !invocation.options.json;
   if (asking && /^y/i.test(await withPrompts((ask) => ask(`${problem} Enrol it as ${name}? [y/N]`)))) return void (await enrolHere(invocation, client, name));

@@ -37,6 +37,8 @@ export const forwardedCall = z.object({
   newId: s.id.optional(),
   /** For `session.start`: the live session that the caller may replace. */
   replaces: s.id.optional(),
+  /** For `session.start` and `session.rename`: the session with that name, if the caller is an operator there. */
+  namesake: s.id.optional(),
   /** With `newId`: the caller as vouched for on the new session, where `actor` is vouched for on the one it replaces. */
   newActor: vouched.optional(),
   /** For `lease.grant`: the operator that `to` names. */

@@ -66,6 +66,8 @@ export const hostSession = z.object({
   title: text(4096),
   exitCode: z.int().nullable(),
   signal: text(32).nullable(),
+  /** Set once someone ends it, as in "restarted by oncall". */
+  ending: text(512).nullish(),
   outputBytes: count,
   /** The log's end. A view that has reached it on a session that is not alive has everything. */
   logCursor: count,
@@ -83,6 +85,7 @@ export type HostSession = z.infer<typeof hostSession>;
 /** A session as one caller sees it. While `online` is false the rest is the host's last report. */
 export const session = hostSession.extend({
   host: z.string(),
+  /** `local` for a session that no relay knows. */
   hostId: z.string(),
   online: z.boolean(),
   /** Null on the local socket, which knows no workspaces. */

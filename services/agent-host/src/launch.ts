@@ -10,6 +10,7 @@ export type Variables = Record<string, string>;
 export interface Origin {
   cwd: string;
   env: Variables;
+  umask?: number | undefined;
 }
 
 /** ptyline's own settings and tokens, and what describes the caller's terminal instead of the session's. */

@@ -8,14 +8,15 @@ export type LocalCalls = { [M in Name]: (input: Parsed<M>) => Output<M> | Promis
 
 export function describeSession(host: Host, session: Session): Status {
   const { claims: _claims, restarts: _restarts, ...report } = session.report();
-  const hostId = host.enrolment?.hostId ?? 'local';
+  const { sharedAs } = session.stored;
+  const hostId = sharedAs !== null && sharedAs === host.enrolment?.hostId ? sharedAs : 'local';
   return { ...report, host: host.name, hostId, online: true, workspace: null, owner: session.stored.owner.name, can: { control: true, manage: true } };
 }
 
 /** A local caller may name a session `host/name` too. */
 export function withoutHost(host: Host, ref: string): string {
   const [name, onHost] = ref.split('/').reverse();
-  if (onHost === undefined || onHost === host.name) return name ?? ref;
+  if (onHost === undefined || onHost.toLowerCase() === host.name.toLowerCase()) return name ?? ref;
   throw new PtylineError('not_found', `This machine is ${host.name}, and the local socket cannot reach ${onHost}.`);
 }
 

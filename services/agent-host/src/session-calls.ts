@@ -9,7 +9,7 @@ import type { Sessions, Starter } from './sessions.ts';
 import type { Tickets } from './tickets.ts';
 
 /** A call about a session, from the local socket or from the relay. */
-export interface SessionContext extends Caller, Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'grantee'> {
+export interface SessionContext extends Caller, Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'grantee'> {
   port: Port;
   /** The enrolment that new sessions belong to. */
   sharedAs: string | null;
@@ -63,8 +63,14 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     return session;
   };
 
+  const protectNamesake = (name: string | undefined, { actor, namesake }: SessionContext): void => {
+    const other = name === undefined ? undefined : sessions.named(name);
+    if (other && !other.alive && actor.kind !== 'local' && other.id !== namesake) sessions.setAside(other);
+  };
+
   const handlers: Handlers = {
     'session.start'(input, context, call) {
+      protectNamesake(input.name, context);
       const previous = input.replace && input.name ? sessions.named(input.name) : undefined;
       const mayReplace = context.actor.kind === 'local' || previous?.id === context.replaces;
       if (previous?.alive && !mayReplace) throw new PtylineError('forbidden', `Only its owner or a workspace admin can replace ${previous.stored.name}. Choose another name.`);
@@ -77,9 +83,10 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
       await sessions.stop(session, actor);
       return session;
     },
-    async 'session.rename'({ session: ref, name }, { actor }) {
+    async 'session.rename'({ session: ref, name }, context) {
       const session = sessions.find(ref);
-      await sessions.rename(session, name, actor);
+      protectNamesake(name, context);
+      await sessions.rename(session, name, context.actor);
       return session;
     },
 

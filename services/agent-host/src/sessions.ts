@@ -7,7 +7,7 @@ import { newId, PtylineError, toPtylineError, type Parsed, type Vouched } from '
 import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
-import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin, type Variables } from './launch.ts';
+import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin } from './launch.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease.ts';
 import { Session, type SessionOptions } from './session/session.ts';
@@ -49,7 +49,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
   readonly #options: SessionsOptions;
   readonly #sessions = new Map<string, Session>();
   /** For `restart`. They are in memory only, since environments are never stored. */
-  readonly #environments = new WeakMap<Session, Variables>();
+  readonly #origins = new WeakMap<Session, Origin>();
   /** Names that a start in progress has claimed. */
   readonly #starting = new Set<string>();
   readonly #ending = new WeakMap<Session, Promise<void>>();
@@ -114,7 +114,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     checkExecutable(file, { cwd, env });
 
     const name = input.name ?? this.#unusedName(toName(basename(file), 'session'));
-    const previous = this.#takeName(name, replaces);
+    const previous = this.#takeName(name, replaces, 'Attach to it, choose another name, or start with --replace.');
     if (!previous && this.#sessions.size + this.#starting.size >= MOST_SESSIONS) {
       throw new PtylineError('busy', `A host has at most ${MOST_SESSIONS} sessions. Stop some, ended ones too.`);
     }
@@ -132,13 +132,13 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       saveStored(directory, stored, false);
       if (previous) await this.#end(previous, starter.actor, how);
       const { spoolBytes, strict } = this.#options.settings;
-      const launch = { file, args, cwd, env, cols: input.cols, rows: input.rows, secret: randomBytes(16).toString('hex'), spoolBytes, strict };
+      const launch = { file, args, cwd, env, umask: origin.umask, cols: input.cols, rows: input.rows, secret: randomBytes(16).toString('hex'), spoolBytes, strict };
       const holder = await HolderLink.start(this.#options.holderScript, directory, launch);
       if (previous) await this.stop(previous, starter.actor, how);
       const session = await this.#open(stored, holder, input.traits, (opened) => {
         opened.journal(starter.successor ?? starter.actor, restart ? 'session.restart' : 'session.start', { command: command.join(' ').slice(0, JOURNALED_COMMAND), cwd });
       });
-      this.#environments.set(session, given);
+      this.#origins.set(session, { ...origin, env: given });
       return session;
     } catch (error) {
       rmSync(directory, { recursive: true, force: true });
@@ -149,19 +149,23 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
   }
 
   restart(session: Session, starter: Starter): Promise<Session> {
-    const { name, command, cwd, term } = session.stored;
-    const input = { name, command, cwd, term, ...session.stream.screen.size, env: this.#environments.get(session) ?? {} };
-    return this.start(input, { ...starter, sharedAs: session.stored.sharedAs }, session, true);
+    const { name, command, cwd, term, owner, sharedAs } = session.stored;
+    const remembered = this.#origins.get(session);
+    // Whoever restarts someone else's session must not give it their own environment.
+    const own = owner.kind === 'local' || owner.id === starter.actor.id;
+    const input = { name, command, cwd, term, ...session.stream.screen.size, env: remembered?.env ?? {} };
+    return this.start(input, { ...starter, sharedAs, origin: remembered ?? (own ? starter.origin : undefined) }, session, true);
+  }
+
+  /** Someone who could not control an ended session wants its name. It gets another, and keeps its output. */
+  setAside(session: Session): void {
+    this.#setName(session, this.#unusedName(session.stored.name.slice(0, 56)), SYSTEM);
   }
 
   async rename(session: Session, name: string, actor: Vouched): Promise<void> {
-    const from = session.stored.name;
-    if (name === from) return;
-    const previous = this.#takeName(name, undefined);
-    session.stored.name = name;
-    session.save(true);
-    session.journal(actor, 'session.rename', { from, to: name });
-    session.announce();
+    if (name === session.stored.name) return;
+    const previous = this.#takeName(name, undefined, 'Choose another name.');
+    this.#setName(session, name, actor);
     if (previous) await this.stop(previous, actor, 'replaced');
   }
 
@@ -169,27 +173,36 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     await this.#end(session, actor, how);
     await session.followers.finished();
     if (!this.#sessions.delete(session.id)) return;
-    session.remove(new PtylineError('session_ended', `${session.stored.name} was ${how} by ${actor.name}.`));
+    session.remove(new PtylineError('session_ended', `${session.stored.name} was ${session.ending}.`));
     this.emit('removed', session);
   }
 
   #end(session: Session, actor: Vouched, how: Ending): Promise<void> {
     if (!this.#ending.has(session)) {
-      // Anyone may take the name of an ended session, so that is not done on their authority.
+      // Any operator may take the name of an ended session, so that is not done on their authority.
       if (how === 'replaced' && !session.alive) session.journal(SYSTEM, 'session.stop', { reason: 'its name was taken' });
       else session.journal(actor, 'session.stop', how === 'stopped' ? {} : { reason: how });
+      session.ending = `${how} by ${actor.name}`;
       this.#ending.set(session, session.terminate());
     }
     return this.#ending.get(session) ?? Promise.resolve();
   }
 
   /** The session that now has the name, and is to give it up. */
-  #takeName(name: string, replaces: Session | undefined): Session | undefined {
+  #takeName(name: string, replaces: Session | undefined, advice: string): Session | undefined {
     const previous = this.named(name);
     if (this.#starting.has(name) || (previous?.alive && previous !== replaces)) {
-      throw new PtylineError('conflict', `A session named ${name} is already running on this host. Attach to it, choose another name, or start with --replace.`);
+      throw new PtylineError('conflict', `A session named ${name} is already running on this host. ${advice}`);
     }
     return previous;
+  }
+
+  #setName(session: Session, name: string, actor: Vouched): void {
+    const from = session.stored.name;
+    session.stored.name = name;
+    session.save(true);
+    session.journal(actor, 'session.rename', { from, to: name });
+    session.announce();
   }
 
   #unusedName(base: string): string {

@@ -105,6 +105,6 @@ export async function attach(invocation: Invocation, client: Client, options: At
   const name = view.session?.name;
   const error = ending.status === 'closed' ? ending.error : null;
   if (error && error.code !== 'session_ended') throw error;
-  const exit = view.session && describeExit(view.session);
+  const exit = view.session && (view.session.ending ? `was ${view.session.ending}` : describeExit(view.session));
   invocation.note(`[${error?.message ?? (exit ? `${name} ${exit}` : `detached from ${name}; it keeps running`)}]`);
 }

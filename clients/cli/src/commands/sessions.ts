@@ -5,6 +5,7 @@ import { examples, variable, wholeNumber } from '../arguments.ts';
 import type { AttachOptions } from '../attach/attach.ts';
 import { connect, connectRelay, isRelay, using } from '../connect.ts';
 import { shellWords, usage, type Invocation } from '../invocation.ts';
+import { describeLocalOnly } from '../local-only.ts';
 import { enrolmentHere, place } from '../placement.ts';
 
 interface StartOptions {
@@ -16,6 +17,13 @@ interface StartOptions {
   cwd?: string;
   env?: Record<string, string>;
   replace?: boolean;
+}
+
+/** Attaching must not leave someone believing that a session is shared where it is not. */
+function mustBeIn({ name, workspace }: Session, wanted: string | undefined): void {
+  const names = workspace === null || workspace.startsWith('@') ? ['private', workspace] : [workspace];
+  if (wanted === undefined || names.some((each) => each?.toLowerCase() === wanted.toLowerCase())) return;
+  throw new PtylineError('conflict', `${name} is already running, and not in ${wanted}. Move it with: ptyline move -s ${name} ${wanted}`);
 }
 
 export function addSessionCommands(program: Command, invocation: Invocation): void {
@@ -46,8 +54,12 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       const { host, ...what } = target(words, options.host, 'name');
       const running = options.replace ? [] : (await client.call('session.list', {})).filter(({ name, alive }) => alive && name === what.name);
       const here = enrolmentHere(invocation, client)?.hostId;
-      const existing = running.find((each) => !isRelay(client) || (host === undefined ? each.hostId === here : [each.host, each.hostId].includes(host)));
-      if (existing) return attach(invocation, client, { menuKey: key }, () => Promise.resolve(existing));
+      const onHost = (host ?? here)?.toLowerCase();
+      const [existing, ...others] = running.filter((each) => !onHost || [each.host.toLowerCase(), each.hostId].includes(onHost));
+      if (existing && others.length === 0) {
+        mustBeIn(existing, options.workspace);
+        return attach(invocation, client, { menuKey: key }, () => Promise.resolve(existing));
+      }
       const placed = await place(invocation, client, host);
       await attach(invocation, client, { menuKey: key }, (terminal) => client.call('session.start', { ...options, ...what, ...placed, ...terminal }));
     }));
@@ -80,6 +92,8 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       VIEWS: ({ views }) => String(views.length),
       COMMAND: ({ command }) => shellWords(command).slice(0, 60),
     }, 'No sessions. Start one with: ptyline new');
+    const hidden = isRelay(client) && !invocation.options.json ? await describeLocalOnly(invocation) : [];
+    if (hidden.length > 0) invocation.note(...hidden);
   }));
 
   examples(program.command('status').argument('[SESSION]').description('describe a session'), 'ptyline status -s build').action((name?: string) => withClient(async (client) => {

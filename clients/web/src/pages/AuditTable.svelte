@@ -7,6 +7,7 @@
   const clock = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' });
   const placeOf = ({ session, host, workspace }: AuditRow): string => [session ?? host, workspace].filter(Boolean).join(' in ');
   const detailsOf = ({ details }: AuditRow): [string, string][] => Object.entries(details)
+    .filter(([key]) => key !== 'cursor')
     .filter(([, value]) => value !== null && value !== '')
     .map(([key, value]) => [printable(key), printable(typeof value === 'string' ? value : JSON.stringify(value))]);
 </script>

@@ -25,15 +25,19 @@ class Arrival {
   }
 }
 
-/** The person's newest session that nobody else controls, or else a new one. Null if they have no host online. */
+const SHELL = /(^|\/)(a|ba|c|da|fi|k|tc|z)?sh$/;
+
+/** The person's newest shell that nobody else controls, or else a new one. Null if they have no host online. */
 async function shellFor(relay: Relay): Promise<string | null> {
   const { client, me } = relay;
   const [sessions, hosts] = await Promise.all([client.call('session.list', {}), client.call('host.list', {})]);
   const [newest] = sessions
     .filter(({ owner, alive, online, can, controller }) => owner === me.name && alive && online && can.control && (controller?.id ?? me.id) === me.id)
+    .filter(({ command }) => command.some((word) => SHELL.test(word)) && !command.includes('-c'))
     .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   if (newest) {
-    claim(newest.id);
+    // One that they are using elsewhere keeps its size until they type here.
+    if (!newest.views.some(({ id }) => id === newest.controller?.view)) claim(newest.id);
     return newest.id;
   }
   const host = hosts.find(({ owner, online }) => owner === me.name && online);

@@ -106,7 +106,7 @@ export const placeMethods = {
   },
   'host.ticket': {
     description: 'Leave a directory and environment with the host, for one `session.start` or `session.restart`.',
-    input: z.object({ cwd: s.text(4096), env: s.environment }),
+    input: z.object({ cwd: s.text(4096), env: s.environment, umask: s.count.max(0o777).optional() }),
     output: z.object({ ticket: z.string() }),
     permission: 'local', servedBy: 'local', changes: false, secret: true,
   },

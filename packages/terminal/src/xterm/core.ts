@@ -58,6 +58,7 @@ export interface Core {
 
 /** In a cell's content word: it has several code points. */
 export const COMBINED = 0x200000;
+export const WIDTH_SHIFT = 22;
 
 export function coreOf(terminal: Xterm): Core {
   return (terminal as unknown as { _core: Core })._core;

@@ -1,4 +1,4 @@
-import { COMBINED, coreOf, showsAlternate, type Attributes, type Core, type Link, type RawLine, type Xterm } from './core.ts';
+import { COMBINED, coreOf, showsAlternate, WIDTH_SHIFT, type Attributes, type Core, type Link, type RawLine, type Xterm } from './core.ts';
 
 /** UTF-16 units in one cell. The longest real clusters have about half as many. */
 const LONGEST_CELL = 32;

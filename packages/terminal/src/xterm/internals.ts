@@ -1,5 +1,5 @@
 import { DeferredText } from '../deferred.ts';
-import { COMBINED, coreOf, showsAlternate, type Attributes, type Charset, type Core, type Link, type RawLine, type Xterm } from './core.ts';
+import { COMBINED, coreOf, showsAlternate, WIDTH_SHIFT, type Attributes, type Charset, type Core, type Link, type RawLine, type Xterm } from './core.ts';
 import { correct } from './corrections.ts';
 
 /** How a character looks. `fg` and `bg` are xterm.js's words of colour and flags; style.ts reads them. */
@@ -33,7 +33,7 @@ export interface Grid {
 }
 
 const CODE_POINT = 0x1fffff;
-const WIDTH_SHIFT = 22;
+
 const HAS_EXTENDED = 0x10000000;
 
 const designators = new WeakMap<object, string>();

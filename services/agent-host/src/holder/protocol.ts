@@ -15,6 +15,8 @@ export interface Launch extends Size {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** If absent, the host's. */
+  umask?: number | undefined;
   /** What authenticates this session's marks. */
   secret: string;
   spoolBytes: number;

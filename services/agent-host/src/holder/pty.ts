@@ -43,10 +43,12 @@ export class Pty {
   #unwrittenBytes = 0;
   #reading = false;
 
-  constructor({ file, args, env, cwd, cols, rows }: Launch, events: PtyEvents) {
+  constructor({ file, args, env, cwd, umask, cols, rows }: Launch, events: PtyEvents) {
     this.#events = events;
     const pairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    if (umask !== undefined) process.umask(umask);
     const child = native.fork(file, args, pairs, cwd, cols, rows, -1, -1, true, SPAWN_HELPER, (code, signal) => this.#exited(code, signal));
+    process.umask(0o077);
     this.pid = child.pid;
     this.tty = child.pty;
     this.#fd = child.fd;

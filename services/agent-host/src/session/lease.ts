@@ -91,7 +91,7 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
     }
     case 'deny': {
       mustDecide(lease, action.by, action.manages);
-      const asked = requests.find(({ actor }) => actor.id === action.to || actor.name === action.to);
+      const asked = requests.find(({ actor }) => actor.id === action.to || actor.name.toLowerCase() === action.to.toLowerCase());
       if (!asked) throw new PtylineError('not_found', `${action.to} is not asking for control.`);
       return { lease: without(lease, asked.actor.id), events: [event('deny', action.by, { to: asked.actor.name })] };
     }

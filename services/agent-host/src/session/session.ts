@@ -40,6 +40,8 @@ export class Session {
   readonly control: Control;
   readonly input: InputPath;
   readonly typing: Typing;
+  /** Who is ending it, as in "stopped by oncall". */
+  ending: string | null = null;
   readonly followers = new Followers();
   readonly #options: SessionOptions;
   readonly #link: HolderLink | null;
@@ -173,6 +175,7 @@ export class Session {
       id, name, command, cwd, pid, createdAt, endedAt, restarts, epoch, ...screen.size,
       state: !exit ? 'running' : exit.exitCode === null && exit.signal === null ? 'lost' : 'exited',
       alive: !exit,
+      ending: this.ending,
       exitCode: exit?.exitCode ?? null,
       signal: exit?.signal ?? null,
       cursor: screen.cursor,

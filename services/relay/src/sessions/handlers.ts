@@ -30,6 +30,11 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
   const forwardFor = <M extends 'session.view' | 'session.output' | 'session.write'>(method: M) => async (_input: unknown, context: Handling): Promise<Output<M>> =>
     checkAnswer(found(context, 'session').host, METHODS[method].output, await forward(relay, context, found(context, 'session'))) as Output<M>;
 
+  /** The session that has the name which the call asks for, if the caller could control it. */
+  function namesakeOn(context: Handling, host: Placed['host']): string | undefined {
+    return registry.on(host).find((each) => each.report.name === context.call.input.name && rightsOn(userOf(context), each)?.control)?.id;
+  }
+
   /** `replaces` is the session that the new one ends, on the caller's authority. */
   async function launch(context: Handling, placement: Pick<Placed, 'host' | 'workspace' | 'owner'>, replaces: Placed | undefined): Promise<Session> {
     const link = links.to(placement.host);
@@ -39,7 +44,7 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     await registry.expect(id, placement);
     const report = await link.call('forward', {
       method, key, input: { ...input, session: replaces?.id }, can: EVERYTHING,
-      actor: actorOn(replaces?.id ?? id), newActor: actorOn(id), newId: id, replaces: replaces?.id,
+      actor: actorOn(replaces?.id ?? id), newActor: actorOn(id), newId: id, replaces: replaces?.id, namesake: namesakeOn(context, placement.host),
     }).catch(async (error: unknown) => {
       if (!hasCode(error, 'host_offline', 'timeout')) await registry.unexpect(id);
       throw error;
@@ -79,7 +84,7 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     'session.output': forwardFor('session.output'),
     'session.write': forwardFor('session.write'),
     'session.resize': forwardForStatus,
-    'session.rename': forwardForStatus,
+    'session.rename': (input, context) => forwardForStatus(input, context, { namesake: namesakeOn(context, found(context, 'session').host) }),
 
     async 'session.stop'(_input, context) {
       const session = found(context, 'session');

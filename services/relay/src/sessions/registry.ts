@@ -71,7 +71,9 @@ export class Registry {
   /** One that the caller may not watch is "not found". `scope` gets it all the same, so that its members see the refusal. */
   find({ roles }: Principal, ref: string, scope: Scope): Placed {
     const byId = this.get(ref);
-    const named = byId ? [byId] : this.all.filter(({ host, report }) => report.name === ref || `${host.name}/${report.name}` === ref);
+    const [, onHost, name] = /^(?:(.*)\/)?(.*)$/s.exec(ref) ?? [];
+    const matches = ({ host, report }: Placed): boolean => report.name === name && (onHost ?? host.name).toLowerCase() === host.name.toLowerCase();
+    const named = byId ? [byId] : this.all.filter(matches);
     const [session, ...others] = named.filter(({ workspace }) => roles.has(workspace.id));
     if (session && others.length === 0) return session;
     if (session) throw new PtylineError('ambiguous', `"${ref}" could be any of: ${[session, ...others].map(({ host }) => `${host.name}/${ref}`).join(', ')}. Name one of these.`);
