@@ -147,3 +147,14 @@ test('commands that race to start the host, in a home with a very long path, get
   expect((await deep.json(['ls'])).map(({ name, alive }) => [name, alive]).sort()).toEqual([['a', true], ['b', true], ['c', true]]);
   expect([statSync(deep.home).mode & 0o777, existsSync(join(deep.directory, 'host.sock'))]).toEqual([0o700, true]);
 });
+
+test('a write that ends the program is reported as written', async () => {
+  const own = new Machine();
+  onTestFinished(() => own.close());
+  await own.ok(['ls']);
+  const client = await own.localClient();
+  for (let round = 0; round < 10; round++) {
+    const { id } = await client.call('session.start', { command: ['sh', '-c', 'read line'] });
+    expect(await client.call('session.write', { session: id, data: '\r' })).toMatchObject({ bytes: 1 });
+  }
+});

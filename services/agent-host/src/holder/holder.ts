@@ -104,6 +104,8 @@ export class Holder {
       const pty = new Pty(launch, {
         output: (data) => marks.push(data),
         exit: (exit) => {
+          // The input that ended the program was written, and the link is about to close.
+          this.#flushReceipts();
           this.#recordJson('exit', exit);
           this.#exited = true;
           this.#settle();
