@@ -24,13 +24,22 @@ const importDirections = Object.entries(MAY_IMPORT).map(([part, allowed]) => ({
   files: [`${part}/src/**`],
   ignores: TESTS,
   rules: {
-    'no-restricted-imports': ['error', {
-      patterns: [
-        { regex: `^@ptyline/(?!(${allowed.join('|')})(/|$))`, message: `${part} may import only: ${allowed.join(', ') || 'nothing of ours'}.` },
-        { regex: '^(\\.\\./)+(packages|services|clients|tests|[\\w-]+/src)/', message: 'Import another part by its package name.' },
-        ...(RUNS_IN_BROWSERS.includes(part) ? [{ regex: '^(node:|ws$)', message: `${part} runs in browsers.` }] : []),
-      ],
-    }],
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^@ptyline/(?!(${allowed.join('|')})(/|$))`,
+            message: `${part} may import only: ${allowed.join(', ') || 'nothing of ours'}.`,
+          },
+          {
+            regex: '^(\\.\\./)+(packages|services|clients|tests|[\\w-]+/src)/',
+            message: 'Import another part by its package name.',
+          },
+          ...(RUNS_IN_BROWSERS.includes(part) ? [{ regex: '^(node:|ws$)', message: `${part} runs in browsers.` }] : []),
+        ],
+      },
+    ],
   },
 }));
 
@@ -42,7 +51,11 @@ export default defineConfig(
   {
     languageOptions: { globals: globals.node },
     // Escape sequences are this project's subject.
-    rules: { 'no-control-regex': 'off', eqeqeq: 'error', '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }] },
+    rules: {
+      'no-control-regex': 'off',
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
   },
   {
     files: SOURCE,
@@ -56,7 +69,10 @@ export default defineConfig(
   },
   {
     files: ['**/*.svelte', '**/*.svelte.ts'],
-    languageOptions: { parser: svelte.configs.base.find((config) => config.languageOptions?.parser).languageOptions.parser, parserOptions: { parser: ts.parser } },
+    languageOptions: {
+      parser: svelte.configs.base.find((config) => config.languageOptions?.parser).languageOptions.parser,
+      parserOptions: { parser: ts.parser },
+    },
   },
   { files: ['clients/web/src/**', 'tests/web/**'], languageOptions: { globals: globals.browser } },
   importDirections,

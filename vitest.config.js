@@ -7,7 +7,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
-    maxWorkers: 2,
+    maxWorkers: 3,
     globalSetup: 'tests/support/global-setup.ts',
   },
 });

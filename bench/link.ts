@@ -8,7 +8,9 @@ export async function slowLink(port: number, rate: number): Promise<{ port: numb
   const server = createServer({ noDelay: true }, (client) => {
     let readyAt = 0;
     const far = createConnection({
-      port, host: '127.0.0.1', noDelay: true,
+      port,
+      host: '127.0.0.1',
+      noDelay: true,
       onread: {
         buffer: Buffer.alloc(SLICE),
         callback(length, buffer) {
@@ -21,7 +23,8 @@ export async function slowLink(port: number, rate: number): Promise<{ port: numb
       },
     });
     client.pipe(far);
-    for (const socket of [client, far]) socket.on('error', () => undefined).on('close', () => (client.destroy(), far.destroy()));
+    for (const socket of [client, far])
+      socket.on('error', () => undefined).on('close', () => (client.destroy(), far.destroy()));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { port: (server.address() as AddressInfo).port, close: () => server.close() };

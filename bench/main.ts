@@ -9,7 +9,9 @@ import { barePty, ptyline, sshAndTmux, type Peer } from './peers.ts';
 import type { Shell } from './shell.ts';
 
 const SLOW = 1_000_000;
-const { values: options } = parseArgs({ options: { rounds: { type: 'string', default: '3' }, only: { type: 'string', default: 'echo,cat,interrupt,memory' } } });
+const { values: options } = parseArgs({
+  options: { rounds: { type: 'string', default: '3' }, only: { type: 'string', default: 'echo,cat,interrupt,memory' } },
+});
 const wanted = (measure: string): boolean => options.only.split(',').includes(measure);
 const directory = mkdtempSync(join(tmpdir(), 'ptyline-bench-'));
 const log = join(directory, 'log');
@@ -52,7 +54,11 @@ async function round(peer: Peer): Promise<void> {
   });
   if (!wanted('interrupt') || peer.port === null) return;
   const link = await slowLink(peer.port, SLOW);
-  note('Ctrl-C, link of 1 MB/s (ms)', peer, await inShell(peer, link.port, (shell) => interrupt(shell, log)).finally(() => link.close()));
+  note(
+    'Ctrl-C, link of 1 MB/s (ms)',
+    peer,
+    await inShell(peer, link.port, (shell) => interrupt(shell, log)).finally(() => link.close()),
+  );
 }
 
 function printTable(head: string[], rows: string[][]): void {
@@ -73,22 +79,36 @@ try {
     for (const peer of number % 2 ? peers : peers.toReversed()) await round(peer);
   }
 
-  console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}. Median (least to most) of ${options.rounds} rounds.`);
-  printTable(['Work', ...peers.map(({ name }) => name), 'ptyline ÷ ssh + tmux'], [
-    ...[...results].map(([figure, byPeer]) => {
-      const median = (peer: Peer): number => percentile(byPeer.get(peer) ?? [], 50);
-      const cell = (peer: Peer, values = byPeer.get(peer)): string => (values ? `${short(median(peer))} (${short(Math.min(...values))} to ${short(Math.max(...values))})` : '');
-      return [figure, ...peers.map((peer) => cell(peer)), `${(median(ours) / median(tmux)).toFixed(2)}×`];
-    }),
-    ...(whole.size > 0 ? [['Every byte of it arrived', ...peers.map((peer) => (whole.get(peer) ? 'yes' : 'no')), '']] : []),
-  ]);
+  console.log(
+    `${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}. Median (least to most) of ${options.rounds} rounds.`,
+  );
+  printTable(
+    ['Work', ...peers.map(({ name }) => name), 'ptyline ÷ ssh + tmux'],
+    [
+      ...[...results].map(([figure, byPeer]) => {
+        const median = (peer: Peer): number => percentile(byPeer.get(peer) ?? [], 50);
+        const cell = (peer: Peer, values = byPeer.get(peer)): string =>
+          values ? `${short(median(peer))} (${short(Math.min(...values))} to ${short(Math.max(...values))})` : '';
+        return [figure, ...peers.map((peer) => cell(peer)), `${(median(ours) / median(tmux)).toFixed(2)}×`];
+      }),
+      ...(whole.size > 0
+        ? [['Every byte of it arrived', ...peers.map((peer) => (whole.get(peer) ? 'yes' : 'no')), '']]
+        : []),
+    ],
+  );
 
   if (wanted('memory')) {
-    const samples = await inShell(ours, ours.port, (shell) => memory(shell, log, { ...ours.processes(), CLI: shell.pid }));
-    const quarter = (values: number[], index: number): number[] => values.slice((index * values.length) / 4, ((index + 1) * values.length) / 4);
+    const samples = await inShell(ours, ours.port, (shell) =>
+      memory(shell, log, { ...ours.processes(), CLI: shell.pid }),
+    );
+    const quarter = (values: number[], index: number): number[] =>
+      values.slice((index * values.length) / 4, ((index + 1) * values.length) / 4);
     printTable(
       ['Peak resident MB in a 1 GB flood', '1st quarter', '2nd', '3rd', '4th'],
-      Object.entries(samples).map(([role, values]) => [role, ...[0, 1, 2, 3].map((index) => Math.max(...quarter(values, index)).toFixed(0))]),
+      Object.entries(samples).map(([role, values]) => [
+        role,
+        ...[0, 1, 2, 3].map((index) => Math.max(...quarter(values, index)).toFixed(0)),
+      ]),
     );
   }
   if (whole.get(ours) === false) process.exitCode = 1;

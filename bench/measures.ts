@@ -16,8 +16,12 @@ export function percentile(values: number[], rank: number): number {
 export function writeLog(path: string): void {
   let state = 1;
   const hex = (): string => (state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0).toString(16).padStart(8, '0');
-  const line = (number: number): string => `${String(number).padStart(8, '0')} request=${hex()} user=${hex()} span=${Array.from({ length: 7 }, hex).join('')}`;
-  writeFileSync(path, Array.from({ length: 500_000 }, (_, number) => `${line(number).padEnd(99, '.').slice(0, 99)}\n`).join(''));
+  const line = (number: number): string =>
+    `${String(number).padStart(8, '0')} request=${hex()} user=${hex()} span=${Array.from({ length: 7 }, hex).join('')}`;
+  writeFileSync(
+    path,
+    Array.from({ length: 500_000 }, (_, number) => `${line(number).padEnd(99, '.').slice(0, 99)}\n`).join(''),
+  );
 }
 
 /** Milliseconds from each key to its echo. */
@@ -44,7 +48,10 @@ export async function cat(shell: Shell, log: string): Promise<{ seconds: number;
   const sent = performance.now();
   const seconds = ((await shell.run(`cat '${log}'`)) - sent) / 1000;
   shell.tap = null;
-  const [received, wanted] = [Buffer.concat(chunks), Buffer.from(readFileSync(log, 'latin1').replaceAll('\n', '\r\n'), 'latin1')];
+  const [received, wanted] = [
+    Buffer.concat(chunks),
+    Buffer.from(readFileSync(log, 'latin1').replaceAll('\n', '\r\n'), 'latin1'),
+  ];
   const start = Math.max(0, received.indexOf(wanted.subarray(0, 32)));
   await shell.clear();
   return { seconds, whole: received.subarray(start, start + wanted.length).equals(wanted) };
@@ -62,12 +69,21 @@ export async function interrupt(shell: Shell, log: string): Promise<number> {
 }
 
 /** The resident megabytes of each process, sampled twice a second while 1 GB goes by. */
-export async function memory(shell: Shell, log: string, processes: Record<string, number>): Promise<Record<string, number[]>> {
+export async function memory(
+  shell: Shell,
+  log: string,
+  processes: Record<string, number>,
+): Promise<Record<string, number[]>> {
   const samples = Object.fromEntries(Object.keys(processes).map((role) => [role, [] as number[]]));
   const flood = shell.run(`for n in {1..20}; do cat '${log}'; done`);
   while ((await Promise.race([flood, sleep(500, 'going')])) === 'going') {
     const { stdout } = await promisify(execFile)('ps', ['-o', 'pid=,rss=', '-p', Object.values(processes).join()]);
-    const resident = new Map(stdout.trim().split('\n').map((line) => line.trim().split(/\s+/).map(Number) as [number, number]));
+    const resident = new Map(
+      stdout
+        .trim()
+        .split('\n')
+        .map((line) => line.trim().split(/\s+/).map(Number) as [number, number]),
+    );
     for (const [role, pid] of Object.entries(processes)) samples[role]?.push((resident.get(pid) ?? NaN) / 1024);
   }
   return samples;

@@ -29,32 +29,73 @@ async function end(child: ChildProcess): Promise<void> {
 }
 
 export function barePty(): Peer {
-  return { name: 'bare PTY', port: null, shell: () => new Shell(BASH, ENV), endShell: () => undefined, processes: () => ({}), stop: () => Promise.resolve() };
+  return {
+    name: 'bare PTY',
+    port: null,
+    shell: () => new Shell(BASH, ENV),
+    endShell: () => undefined,
+    processes: () => ({}),
+    stop: () => Promise.resolve(),
+  };
 }
 
 export async function sshAndTmux(directory: string): Promise<Peer> {
   const file = (name: string): string => join(directory, name);
-  for (const key of ['host_key', 'user_key']) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file(key)]);
+  for (const key of ['host_key', 'user_key'])
+    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file(key)]);
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), 'close');
-  writeFileSync(file('sshd_config'), [
-    `ListenAddress 127.0.0.1:${port}`, `HostKey ${file('host_key')}`, `AuthorizedKeysFile ${file('user_key.pub')}`,
-    'PidFile none', 'StrictModes no', 'UsePAM no', 'PasswordAuthentication no', 'KbdInteractiveAuthentication no', '',
-  ].join('\n'));
+  writeFileSync(
+    file('sshd_config'),
+    [
+      `ListenAddress 127.0.0.1:${port}`,
+      `HostKey ${file('host_key')}`,
+      `AuthorizedKeysFile ${file('user_key.pub')}`,
+      'PidFile none',
+      'StrictModes no',
+      'UsePAM no',
+      'PasswordAuthentication no',
+      'KbdInteractiveAuthentication no',
+      '',
+    ].join('\n'),
+  );
   // As root, Debian's sshd refuses to start without this directory.
   if (process.getuid?.() === 0 && process.platform === 'linux') mkdirSync('/run/sshd', { recursive: true });
-  const program = ['/usr/sbin', ...(process.env.PATH ?? '').split(':')].map((each) => join(each, 'sshd')).find((path) => existsSync(path)) ?? 'sshd';
+  const program =
+    ['/usr/sbin', ...(process.env.PATH ?? '').split(':')]
+      .map((each) => join(each, 'sshd'))
+      .find((path) => existsSync(path)) ?? 'sshd';
   const sshd = spawn(program, ['-D', '-e', '-f', file('sshd_config')], { stdio: ['ignore', 'ignore', 'pipe'] });
   await once(sshd.stderr.resume(), 'data');
 
-  const tmux = [execFileSync('sh', ['-c', 'command -v tmux'], { encoding: 'utf8' }).trim(), '-S', file('tmux'), '-f', '/dev/null'];
-  const options = ['-F', 'none', '-i', file('user_key'), '-o', 'StrictHostKeyChecking=no', '-o', 'UserKnownHostsFile=/dev/null', '-o', 'LogLevel=ERROR'];
+  const tmux = [
+    execFileSync('sh', ['-c', 'command -v tmux'], { encoding: 'utf8' }).trim(),
+    '-S',
+    file('tmux'),
+    '-f',
+    '/dev/null',
+  ];
+  const options = [
+    '-F',
+    'none',
+    '-i',
+    file('user_key'),
+    '-o',
+    'StrictHostKeyChecking=no',
+    '-o',
+    'UserKnownHostsFile=/dev/null',
+    '-o',
+    'LogLevel=ERROR',
+  ];
   const endShell = (): void => void spawnSync(tmux[0] ?? '', [...tmux.slice(1), 'kill-server']);
   return {
-    name: 'ssh + tmux', port, endShell,
-    shell: (through) => new Shell(['ssh', ...options, '-t', '-p', String(through), '127.0.0.1', ...tmux, 'new', ...BASH], ENV),
+    name: 'ssh + tmux',
+    port,
+    endShell,
+    shell: (through) =>
+      new Shell(['ssh', ...options, '-t', '-p', String(through), '127.0.0.1', ...tmux, 'new', ...BASH], ENV),
     processes: () => ({}),
     stop: () => (endShell(), end(sshd)),
   };
@@ -63,15 +104,29 @@ export async function sshAndTmux(directory: string): Promise<Peer> {
 export async function ptyline(directory: string): Promise<Peer> {
   const bin = resolve('bin/ptyline.js');
   const env = { ...ENV, PTYLINE_HOME: join(directory, 'ptyline'), PTYLINE_LOG_LEVEL: 'warn' };
-  const up = spawn(process.execPath, [bin, 'up', '--port', '0', '--json'], { env, stdio: ['ignore', 'pipe', 'inherit'] });
-  const [line] = (await Promise.race([once(createInterface(up.stdout), 'line'), sleep(60_000, ['{}'], { ref: false })])) as [string];
+  const up = spawn(process.execPath, [bin, 'up', '--port', '0', '--json'], {
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const [line] = (await Promise.race([
+    once(createInterface(up.stdout), 'line'),
+    sleep(60_000, ['{}'], { ref: false }),
+  ])) as [string];
   const { url, pids } = JSON.parse(line) as { url: string; pids: Record<string, number> };
   const endShell = (): void => void spawnSync(process.execPath, [bin, 'stop', 'bench'], { env });
   return {
-    name: 'ptyline', port: Number(new URL(url).port), endShell,
-    shell: (through) => new Shell([process.execPath, bin, 'new', 'bench', '--', ...BASH], { ...env, PTYLINE_URL: `http://127.0.0.1:${through}` }),
+    name: 'ptyline',
+    port: Number(new URL(url).port),
+    endShell,
+    shell: (through) =>
+      new Shell([process.execPath, bin, 'new', 'bench', '--', ...BASH], {
+        ...env,
+        PTYLINE_URL: `http://127.0.0.1:${through}`,
+      }),
     processes() {
-      const { pid } = JSON.parse(execFileSync(process.execPath, [bin, 'status', 'bench', '--json'], { env, encoding: 'utf8' })) as { pid: number };
+      const { pid } = JSON.parse(
+        execFileSync(process.execPath, [bin, 'status', 'bench', '--json'], { env, encoding: 'utf8' }),
+      ) as { pid: number };
       return { holder: Number(execFileSync('ps', ['-o', 'ppid=', '-p', String(pid)], { encoding: 'utf8' })), ...pids };
     },
     stop: () => (endShell(), end(up)),

@@ -38,7 +38,10 @@ export class Shell {
   expect(text: string): Promise<number> {
     this.#tail = '';
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`"${text}" never came. The output ended with ${JSON.stringify(this.#tail)}`)), TIMEOUT);
+      const timer = setTimeout(
+        () => reject(new Error(`"${text}" never came. The output ended with ${JSON.stringify(this.#tail)}`)),
+        TIMEOUT,
+      );
       this.#watch = { text, seen: (at) => (clearTimeout(timer), resolve(at)) };
     });
   }

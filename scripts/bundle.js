@@ -17,7 +17,9 @@ const common = {
   logLevel: 'warning',
   // Native and wasm packages stay dependencies. The last two are optional add-ons of ws.
   external: ['node-pty', '@electric-sql/pglite', 'bufferutil', 'utf-8-validate'],
-  banner: { js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);" },
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
 };
 
 const programs = {
@@ -26,10 +28,19 @@ const programs = {
   async host() {
     await build({ ...common, entryPoints: ['services/agent-host/src/main.ts'] });
     // CommonJS, since Node's module loader would cost each session more memory.
-    await build({ ...common, entryPoints: { holder: 'services/agent-host/src/holder/main.ts' }, format: 'cjs', banner: {}, outExtension: { '.js': '.cjs' } });
+    await build({
+      ...common,
+      entryPoints: { holder: 'services/agent-host/src/holder/main.ts' },
+      format: 'cjs',
+      banner: {},
+      outExtension: { '.js': '.cjs' },
+    });
   },
   async relay() {
-    await build({ ...common, entryPoints: { main: 'services/relay/src/main.ts', pglite: 'services/relay/src/store/pglite-worker.ts' } });
+    await build({
+      ...common,
+      entryPoints: { main: 'services/relay/src/main.ts', pglite: 'services/relay/src/store/pglite-worker.ts' },
+    });
     cpSync(`${root}migrations`, `${outdir}/migrations`, { recursive: true, filter: (path) => !path.endsWith('meta') });
   },
 };

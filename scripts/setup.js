@@ -12,5 +12,6 @@ function npm(...args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-if (changed('node_modules/.package-lock.json') < changed('package-lock.json')) npm('ci', '--include=dev', '--ignore-scripts', '--loglevel=error');
+if (changed('node_modules/.package-lock.json') < changed('package-lock.json'))
+  npm('ci', '--include=dev', '--ignore-scripts', '--loglevel=error');
 npm('run', '--silent', 'build');

@@ -24,7 +24,9 @@ const PROGRAMS = {
 
 /** Debian keeps server programs off the PATH. */
 function directories() {
-  const postgres = existsSync('/usr/lib/postgresql') ? readdirSync('/usr/lib/postgresql').map((version) => `/usr/lib/postgresql/${version}/bin`) : [];
+  const postgres = existsSync('/usr/lib/postgresql')
+    ? readdirSync('/usr/lib/postgresql').map((version) => `/usr/lib/postgresql/${version}/bin`)
+    : [];
   return [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', ...postgres];
 }
 
@@ -40,7 +42,10 @@ if (missing().length > 0 && has('apt-get')) {
 
 const left = missing();
 if (left.length > 0) {
-  const line = process.platform === 'darwin' ? `brew install ${left.map((each) => each.brew ?? each.program).join(' ')}` : `sudo apt-get install ${left.map((each) => each.apt).join(' ')}`;
+  const line =
+    process.platform === 'darwin'
+      ? `brew install ${left.map((each) => each.brew ?? each.program).join(' ')}`
+      : `sudo apt-get install ${left.map((each) => each.apt).join(' ')}`;
   console.error(`This needs ${left.map((each) => each.program).join(', ')}. Install with:\n\n  ${line}\n`);
   process.exit(1);
 }

@@ -12,17 +12,47 @@ beforeAll(async () => {
 });
 afterAll(() => machine.close());
 
-const start = (name, script, flags = [], options = {}) => machine.json(['start', '-s', name, ...flags, '--', ...sh(script)], options);
+const start = (name, script, flags = [], options = {}) =>
+  machine.json(['start', '-s', name, ...flags, '--', ...sh(script)], options);
 const ended = (name) => statusWhen(client, name, ({ alive }) => !alive);
-const prints = (name, text) => waitFor(`${name} to print ${text}`, async () => (await outputOf(client, name)).includes(text));
+const prints = (name, text) =>
+  waitFor(`${name} to print ${text}`, async () => (await outputOf(client, name)).includes(text));
 
 test('status, view and list describe a session, before and after its program ends', async () => {
-  const { id, pid } = await start('shown', String.raw`printf '\033]2;a title\007one\ntwo'; read x; exit 3`, ['--cols', '20', '--rows', '4']);
+  const { id, pid } = await start('shown', String.raw`printf '\033]2;a title\007one\ntwo'; read x; exit 3`, [
+    '--cols',
+    '20',
+    '--rows',
+    '4',
+  ]);
   await prints('shown', 'two');
-  expect((await machine.ok(['status', '-s', 'shown'])).split('\n')).toEqual(expect.arrayContaining(['alive: true', 'size: 20x4', 'cursor: (1,3)', 'title: a title', 'output_bytes: 20']));
-  expect(await machine.ok(['view', '--no-wait'], { env: { PTYLINE_SESSION: id } })).toBe('[20x4 cursor=(1,3)]\none\ntwo\n\n\n');
-  expect(await machine.json(['view', '-s', 'shown', '--settle', '10'])).toMatchObject({ cols: 20, rows: 4, cursor: { row: 1, col: 3 }, lines: ['one', 'two', '', ''], offset: 20 });
-  expect(await machine.json(['ls'])).toContainEqual(expect.objectContaining({ id, name: 'shown', alive: true, pid, cols: 20, rows: 4, exitCode: null, signal: null, outputBytes: 20, controller: null }));
+  expect((await machine.ok(['status', '-s', 'shown'])).split('\n')).toEqual(
+    expect.arrayContaining(['alive: true', 'size: 20x4', 'cursor: (1,3)', 'title: a title', 'output_bytes: 20']),
+  );
+  expect(await machine.ok(['view', '--no-wait'], { env: { PTYLINE_SESSION: id } })).toBe(
+    '[20x4 cursor=(1,3)]\none\ntwo\n\n\n',
+  );
+  expect(await machine.json(['view', '-s', 'shown', '--settle', '10'])).toMatchObject({
+    cols: 20,
+    rows: 4,
+    cursor: { row: 1, col: 3 },
+    lines: ['one', 'two', '', ''],
+    offset: 20,
+  });
+  expect(await machine.json(['ls'])).toContainEqual(
+    expect.objectContaining({
+      id,
+      name: 'shown',
+      alive: true,
+      pid,
+      cols: 20,
+      rows: 4,
+      exitCode: null,
+      signal: null,
+      outputBytes: 20,
+      controller: null,
+    }),
+  );
   await machine.ok(['write', '-s', 'shown', '-e', '\\r']);
   await ended('shown');
   expect(await machine.ok(['status', '-s', 'shown'])).toMatch(/^alive: false$[^]*^exit_status: exited with code 3$/m);
@@ -46,17 +76,34 @@ test('write is literal, reads escapes with -e, and takes stdin', async () => {
   await machine.ok(['write', '-s', 'bytes'], { input: Buffer.from([0x80, 0]) });
   await machine.ok(['write', '-s', 'bytes', '-'], { input: 'end' });
   await prints('bytes', 'end');
-  expect((await machine.run(['output', '-s', 'bytes'])).bytes).toEqual(Buffer.concat([
-    Buffer.from('readya\\n\n\r\t\x07\b\f\v\x1b\x1b\\\0'), Buffer.from([0xff]), Buffer.from('€😀--json'), Buffer.from([0x80, 0]), Buffer.from('end'),
-  ]));
+  expect((await machine.run(['output', '-s', 'bytes'])).bytes).toEqual(
+    Buffer.concat([
+      Buffer.from('readya\\n\n\r\t\x07\b\f\v\x1b\x1b\\\0'),
+      Buffer.from([0xff]),
+      Buffer.from('€😀--json'),
+      Buffer.from([0x80, 0]),
+      Buffer.from('end'),
+    ]),
+  );
 });
 
 test('output takes --tail, --since and --wait', async () => {
   await start('paged', 'seq 5');
   const output = (...flags) => machine.ok(['output', '-s', 'paged', ...flags]);
   expect(await output('--wait', '--settle', '5s')).toBe('1\r\n2\r\n3\r\n4\r\n5\r\n');
-  expect(await Promise.all([['--tail', '2'], ['--tail', '0'], ['--tail', '99', '--since', '10'], ['--since', '15']].map((flags) => output(...flags)))).toEqual(['4\r\n5\r\n', '', '\r\n5\r\n', '']);
-  expect(await machine.error(['output', '-s', 'paged', '--since', '16'])).toMatchObject({ message: expect.stringContaining('past the end') });
+  expect(
+    await Promise.all(
+      [
+        ['--tail', '2'],
+        ['--tail', '0'],
+        ['--tail', '99', '--since', '10'],
+        ['--since', '15'],
+      ].map((flags) => output(...flags)),
+    ),
+  ).toEqual(['4\r\n5\r\n', '', '\r\n5\r\n', '']);
+  expect(await machine.error(['output', '-s', 'paged', '--since', '16'])).toMatchObject({
+    message: expect.stringContaining('past the end'),
+  });
 });
 
 test('output --follow has the last words of a session that is stopped', async () => {
@@ -70,7 +117,10 @@ test('output --follow has the last words of a session that is stopped', async ()
 
 test('a name is refused while it runs, taken with --replace, and free once its program ends', async () => {
   const first = await start('name', 'cat');
-  expect(await machine.error(['start', '-s', 'name', '--', 'cat'])).toMatchObject({ exit: 1, message: expect.stringContaining('--replace') });
+  expect(await machine.error(['start', '-s', 'name', '--', 'cat'])).toMatchObject({
+    exit: 1,
+    message: expect.stringContaining('--replace'),
+  });
   expect(await machine.error(['start', '-s', 'name', '--replace', '--', 'no-such-program'])).toMatchObject({ exit: 1 });
   expect(isRunning(first.pid)).toBe(true);
   await start('name', 'true', ['--replace']);
@@ -99,8 +149,13 @@ test.each([
 
 test('resize reaches the program and takes the free lease, which can be released twice', async () => {
   await start('resized', 'read x; stty size');
-  expect(await machine.json(['resize', '-s', 'resized', '100', '30'])).toMatchObject({ cols: 100, rows: 30, controller: { kind: 'local' } });
-  for (let time = 0; time < 2; time++) expect((await machine.json(['lease', 'release', '-s', 'resized'])).controller).toBeNull();
+  expect(await machine.json(['resize', '-s', 'resized', '100', '30'])).toMatchObject({
+    cols: 100,
+    rows: 30,
+    controller: { kind: 'local' },
+  });
+  for (let time = 0; time < 2; time++)
+    expect((await machine.json(['lease', 'release', '-s', 'resized'])).controller).toBeNull();
   await machine.ok(['write', '-s', 'resized', '\r']);
   await prints('resized', '30 100');
 });
@@ -116,13 +171,26 @@ test('stop ends a process group that ignores HUP and TERM', async () => {
 test("a session has the caller's directory and environment, and none of ptyline's settings", async () => {
   const cwd = join(machine.directory, 'place');
   mkdirSync(cwd);
-  const env = { MINE: 'inherited-value', PTYLINE_TOKEN: 'made-up', PTYLINE_SCROLLBACK: '10', DATABASE_URL: 'made-up', TMUX: 'outer' };
-  const { id } = await machine.json(['--local', 'start', '-s', 'env', '--env', 'GIVEN=a=b', '--term', 'vt100', '--', 'env'], { cwd, env });
+  const env = {
+    MINE: 'inherited-value',
+    PTYLINE_TOKEN: 'made-up',
+    PTYLINE_SCROLLBACK: '10',
+    DATABASE_URL: 'made-up',
+    TMUX: 'outer',
+  };
+  const { id } = await machine.json(
+    ['--local', 'start', '-s', 'env', '--env', 'GIVEN=a=b', '--term', 'vt100', '--', 'env'],
+    { cwd, env },
+  );
   await ended('env');
   const lines = String(await outputOf(client, 'env')).split('\r\n');
   expect(lines).toEqual(expect.arrayContaining(['MINE=inherited-value', 'GIVEN=a=b', 'TERM=vt100', `PWD=${cwd}`]));
-  expect(lines.filter((line) => /^(PTYLINE_|DATABASE_URL|TMUX|NODE_)/.test(line))).toEqual([`PTYLINE_SESSION_ID=${id}`]);
-  expect(readFileSync(join(machine.home, 'host/sessions', id, 'session.json'), 'utf8')).not.toMatch(/inherited-value|a=b/);
+  expect(lines.filter((line) => /^(PTYLINE_|DATABASE_URL|TMUX|NODE_)/.test(line))).toEqual([
+    `PTYLINE_SESSION_ID=${id}`,
+  ]);
+  expect(readFileSync(join(machine.home, 'host/sessions', id, 'session.json'), 'utf8')).not.toMatch(
+    /inherited-value|a=b/,
+  );
 });
 
 test('restart brings back the command, directory and size, also under another host', async () => {
@@ -144,7 +212,11 @@ test('commands that race to start the host, in a home with a very long path, get
   await Promise.all(['a', 'b', 'c'].map((name) => deep.ok(['start', '-s', name, '--', 'cat'])));
   writeFileSync(join(deep.directory, 'host.sock'), "someone else's");
   await deep.ok(['host', 'stop']);
-  expect((await deep.json(['ls'])).map(({ name, alive }) => [name, alive]).sort()).toEqual([['a', true], ['b', true], ['c', true]]);
+  expect((await deep.json(['ls'])).map(({ name, alive }) => [name, alive]).sort()).toEqual([
+    ['a', true],
+    ['b', true],
+    ['c', true],
+  ]);
   expect([statSync(deep.home).mode & 0o777, existsSync(join(deep.directory, 'host.sock'))]).toEqual([0o700, true]);
 });
 

@@ -15,14 +15,31 @@ async function hold(script) {
   onTestFinished(() => machine.close());
   const directory = join(machine.home, 'host/sessions/held');
   mkdirSync(directory, { recursive: true });
-  const launch = { file: 'sh', args: ['-c', script], cwd: directory, env: machine.env, cols: 80, rows: 24, secret: SECRET, spoolBytes: 2 ** 28, strict: false };
+  const launch = {
+    file: 'sh',
+    args: ['-c', script],
+    cwd: directory,
+    env: machine.env,
+    cols: 80,
+    rows: 24,
+    secret: SECRET,
+    spoolBytes: 2 ** 28,
+    strict: false,
+  };
   const receipts = [];
-  const records = (type) => [...new LogReader(directory).records('cursor', 0)].filter((record) => record.type === type).map(({ data }) => String(data));
+  const records = (type) =>
+    [...new LogReader(directory).records('cursor', 0)]
+      .filter((record) => record.type === type)
+      .map(({ data }) => String(data));
   const held = {
-    directory, records,
+    directory,
+    records,
     prints: (text) => waitFor(text, () => records('output').join('').includes(text)),
     use({ link, hello }) {
-      link.listen({ message: (message) => message.type === 'receipt' && receipts.push(message.receipt), closed: () => {} });
+      link.listen({
+        message: (message) => message.type === 'receipt' && receipts.push(message.receipt),
+        closed: () => {},
+      });
       return Object.assign(held, { link, hello });
     },
     credit: () => held.link.send({ type: 'credit', cursor: 2 ** 40 }),
@@ -50,7 +67,13 @@ test('input is written once, in order and under the newest epoch, across hosts',
   held.use(await HolderLink.adopt(held.directory)).credit();
   expect(held.hello).toMatchObject({ version: 1, epoch: 2, inputBytes: 1 });
   const receipts = [];
-  for (const fields of [{ seq: 1, late: true }, { seq: 2, epoch: 1 }, { seq: 2, epoch: 2, late: true }, { seq: 3, epoch: 2 }]) receipts.push(await held.type('X', fields));
+  for (const fields of [
+    { seq: 1, late: true },
+    { seq: 2, epoch: 1 },
+    { seq: 2, epoch: 2, late: true },
+    { seq: 3, epoch: 2 },
+  ])
+    receipts.push(await held.type('X', fields));
   expect(receipts).toEqual(['written', 'not_controller', 'late', 'out_of_order']);
   await held.type('b', { seq: 2, epoch: 2 });
   await held.prints('b');

@@ -7,11 +7,17 @@ import { sh, TestView } from '../support/view.ts';
 
 const HUGE = '2147483647';
 const OUTPUTS = {
-  counts: () => [...'@ABCDEFGILMPSTXZ^`abde', ' @', ' A', "'}", "'~"].map((final) => `x\x1b[${HUGE}${final}\x1b[${HUGE}${HUGE};${HUGE}${final}`).join('').repeat(50),
+  counts: () =>
+    [...'@ABCDEFGILMPSTXZ^`abde', ' @', ' A', "'}", "'~"]
+      .map((final) => `x\x1b[${HUGE}${final}\x1b[${HUGE}${HUGE};${HUGE}${final}`)
+      .join('')
+      .repeat(50),
   parameters: () => `\x1b[${'1;'.repeat(500_000)}m\x1b[${'9'.repeat(500_000)}H\x1b[<${HUGE}u\x1b[8;${HUGE};${HUGE}t`,
-  strings: () => ['\x1b]0;', '\x1b]52;c;', '\x1b]8;;', '\x1bPq', '\x1b_'].map((start) => start + 'A'.repeat(2_000_000)).join(''),
+  strings: () =>
+    ['\x1b]0;', '\x1b]52;c;', '\x1b]8;;', '\x1bPq', '\x1b_'].map((start) => start + 'A'.repeat(2_000_000)).join(''),
   combining: () => `e${'\u0301'.repeat(500_000)}\x1b[${HUGE}b`,
-  links: () => Array.from({ length: 30_000 }, (_, index) => `\x1b]8;;https://example.com/${index}\x07link\x1b]8;;\x07\n`).join(''),
+  links: () =>
+    Array.from({ length: 30_000 }, (_, index) => `\x1b]8;;https://example.com/${index}\x07link\x1b]8;;\x07\n`).join(''),
   titles: () => Array.from({ length: 30_000 }, (_, index) => `\x1b]0;${index}\x07\x1b[22t\x1b[>1u`).join(''),
   queries: () => '\x1b[c\x1b[6n\x1b]11;?\x07\x1bP$qm\x1b\\'.repeat(40_000),
   random: () => createCipheriv('aes-128-ctr', Buffer.alloc(16, 1), Buffer.alloc(16)).update(Buffer.alloc(1_000_000)),
@@ -29,7 +35,12 @@ afterAll(() => machine.close());
 
 test.each(Object.keys(OUTPUTS))('a flood of %s stops no host, view or other session', async (name) => {
   writeFileSync(join(machine.directory, name), OUTPUTS[name]());
-  await client.call('session.start', { name, command: sh(String.raw`stty -echo -icanon; echo ready; read x; cat ${name}; printf '\030\033csurvived'; exec sleep 300`) });
+  await client.call('session.start', {
+    name,
+    command: sh(
+      String.raw`stty -echo -icanon; echo ready; read x; cat ${name}; printf '\030\033csurvived'; exec sleep 300`,
+    ),
+  });
   const terminal = machine.terminal(['attach', name]);
   // The person's own terminal is not under test, and a plain xterm.js takes quadratic time over links.
   terminal.xterm.parser.registerOscHandler(8, () => true);

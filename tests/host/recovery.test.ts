@@ -23,7 +23,11 @@ test('kill -9 of the relay and then the host costs no shell, no line and no leas
   const flows = async () => {
     await stack.online();
     const seen = [numbered(terminal.history.join('\n')).length, numbered(follower.stdout).length];
-    await waitFor('more lines', () => numbered(terminal.history.join('\n')).length > seen[0] + 10 && numbered(follower.stdout).length > seen[1] + 10);
+    await waitFor(
+      'more lines',
+      () =>
+        numbered(terminal.history.join('\n')).length > seen[0] + 10 && numbered(follower.stdout).length > seen[1] + 10,
+    );
   };
   await flows();
   const { controller, epoch } = await stack.owner.call('session.status', { session: 'count' });
@@ -42,7 +46,10 @@ test('kill -9 of the relay and then the host costs no shell, no line and no leas
   expect(await stack.owner.call('session.status', { session: 'count' })).toMatchObject({ pid, controller, epoch });
   terminal.type('exit\r');
   expect([await terminal.exited, await follower.done]).toEqual([0, 0]);
-  const all = Array.from({ length: Number(/^total (\d+)/m.exec(follower.stdout)[1]) }, (_, index) => `line ${index + 1}`);
+  const all = Array.from(
+    { length: Number(/^total (\d+)/m.exec(follower.stdout)[1]) },
+    (_, index) => `line ${index + 1}`,
+  );
   expect(numbered(terminal.history.join('\n'))).toEqual(all);
   expect(terminal.history.join('\n')).not.toContain('Reconnecting');
   expect(numbered(follower.stdout)).toEqual(all);
@@ -56,12 +63,17 @@ test('what happened while the relay was down reaches the audit log once', async 
   await stack.ok(['--local', 'resize', '-s', 'meanwhile', '90', '30']);
   await stack.host.kill();
   await stack.startRelay();
-  const actions = async () => (await audit('meanwhile')).map(({ action, actor }) => `${action} ${actor.kind}`).filter((row) => !row.startsWith('lease.lapse'));
+  const actions = async () =>
+    (await audit('meanwhile'))
+      .map(({ action, actor }) => `${action} ${actor.kind}`)
+      .filter((row) => !row.startsWith('lease.lapse'));
   for (let round = 0; round < 2; round++) {
     await stack.host.kill();
     await stack.startHost();
     await stack.online();
-    await expect.poll(actions).toEqual(['session.start user', 'lease.take local', 'session.input local', 'session.resize local']);
+    await expect
+      .poll(actions)
+      .toEqual(['session.start user', 'lease.take local', 'session.input local', 'session.resize local']);
   }
 });
 
@@ -84,7 +96,11 @@ test('a burst of typing that the host dies in is typed once, and has its author'
   typist.type('three');
   await typist.shows('three');
   expect([String(await outputOf(stack.owner, 'burst')), typist.refusals]).toEqual(['readyone,two,three', []]);
-  const typed = async () => (await audit('burst', 'session.input')).reduce((sums, { actor, details }) => ({ ...sums, [actor.name]: (sums[actor.name] ?? 0) + details.bytes }), {});
+  const typed = async () =>
+    (await audit('burst', 'session.input')).reduce(
+      (sums, { actor, details }) => ({ ...sums, [actor.name]: (sums[actor.name] ?? 0) + details.bytes }),
+      {},
+    );
   await expect.poll(typed).toEqual({ operator: 13 });
 });
 
@@ -97,7 +113,12 @@ test('a session whose holder is killed is lost, and its log can still be read', 
   await waitFor('the program to be hung up on', () => !isRunning(session.pid));
   await stack.host.kill();
   await stack.startHost();
-  expect(await statusWhen(stack.owner, 'orphan', ({ online }) => online)).toMatchObject({ state: 'lost', alive: false, exitCode: null, signal: null });
+  expect(await statusWhen(stack.owner, 'orphan', ({ online }) => online)).toMatchObject({
+    state: 'lost',
+    alive: false,
+    exitCode: null,
+    signal: null,
+  });
   expect(await stack.ok(['output', '-s', 'orphan'])).toBe('last words\r\n');
   expect(await audit('orphan', 'session.lost')).toHaveLength(1);
 });
@@ -114,7 +135,10 @@ test('a program that ends while there is no host keeps its screen and exit code'
 });
 
 test('a frozen holder does not keep the next host from its other sessions', async () => {
-  const [frozen] = [await stack.session('frozen', sh('echo thawed; cat')), await stack.session('other', sh('echo fine; cat'))];
+  const [frozen] = [
+    await stack.session('frozen', sh('echo thawed; cat')),
+    await stack.session('other', sh('echo fine; cat')),
+  ];
   await stack.host.kill();
   process.kill(holderOf(frozen), 'SIGSTOP');
   try {
@@ -124,6 +148,9 @@ test('a frozen holder does not keep the next host from its other sessions', asyn
   } finally {
     process.kill(holderOf(frozen), 'SIGCONT');
   }
-  expect(await statusWhen(stack.owner, 'frozen', ({ online }) => online)).toMatchObject({ alive: true, workspace: 'ops' });
+  expect(await statusWhen(stack.owner, 'frozen', ({ online }) => online)).toMatchObject({
+    alive: true,
+    workspace: 'ops',
+  });
   await stack.shows('frozen', 'thawed');
 });

@@ -20,9 +20,16 @@ async function setUp(script, env) {
   const session = await client.call('session.start', { name: 'it', command: sh(script) });
   await client.call('session.start', { name: 'bystander', command: sh('echo fine; cat') });
   const directory = join(machine.home, 'host/sessions', session.id);
-  const logs = () => readdirSync(directory).filter((name) => name.endsWith('.log')).map((name) => join(directory, name));
+  const logs = () =>
+    readdirSync(directory)
+      .filter((name) => name.endsWith('.log'))
+      .map((name) => join(directory, name));
   return {
-    machine, client, session, directory, logs,
+    machine,
+    client,
+    session,
+    directory,
+    logs,
     logBytes: () => logs().reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0),
     touch: (name) => writeFileSync(join(machine.directory, name), ''),
     has: (name) => readdirSync(machine.directory).includes(name),
@@ -46,7 +53,11 @@ test('a log that is cut in the middle of a record is read up to there, and the c
   await it.killHost();
   truncateSync(it.logs()[0], cut);
   await it.startHost();
-  expect(await it.machine.json(['status', '-s', 'it'])).toMatchObject({ state: 'lost', exitCode: null, warning: expect.stringContaining('in the middle of a record') });
+  expect(await it.machine.json(['status', '-s', 'it'])).toMatchObject({
+    state: 'lost',
+    exitCode: null,
+    warning: expect.stringContaining('in the middle of a record'),
+  });
   expect(await it.machine.ok(['output', '-s', 'it'])).toBe('kept\r\n');
 });
 
@@ -62,13 +73,20 @@ test('with a damaged checkpoint the screen is rebuilt from the log', async () =>
   expect(await it.screen()).toBe(before);
 });
 
-test.each([['cut', '{"format": 1, "id'], ['hollow', '{"format": 1}']])('a session whose session.json is %s can still be read, typed into and stopped', async (_kind, text) => {
+test.each([
+  ['cut', '{"format": 1, "id'],
+  ['hollow', '{"format": 1}'],
+])('a session whose session.json is %s can still be read, typed into and stopped', async (_kind, text) => {
   const it = await setUp('echo still here; cat');
   await it.killHost();
   writeFileSync(join(it.directory, 'session.json'), text);
   await it.startHost();
   const { id, pid } = it.session;
-  expect(await it.machine.json(['status', '-s', id])).toMatchObject({ alive: true, pid, warning: expect.stringContaining('session.json') });
+  expect(await it.machine.json(['status', '-s', id])).toMatchObject({
+    alive: true,
+    pid,
+    warning: expect.stringContaining('session.json'),
+  });
   await it.client.call('session.write', { session: id, data: 'typed' });
   await expect.poll(() => it.screen(id)).toContain('still here\ntyped');
   await it.machine.ok(['stop', id]);
@@ -80,7 +98,9 @@ test('state that could not be stored is stored once it can be', async () => {
   const path = join(it.directory, 'session.json');
   rmSync(path);
   mkdirSync(path);
-  expect((await it.client.call('session.rename', { session: 'it', name: 'later' })).warning).toContain('Its state cannot be stored');
+  expect((await it.client.call('session.rename', { session: 'it', name: 'later' })).warning).toContain(
+    'Its state cannot be stored',
+  );
   rmSync(path, { recursive: true });
   await statusWhen(it.client, 'later', ({ warning }) => warning === null);
   expect(JSON.parse(readFileSync(path, 'utf8')).name).toBe('later');
@@ -94,7 +114,9 @@ test('typing that is in the journal is not counted again from outdated state', a
   await it.killHost();
   writeFileSync(path, outdated);
   await it.startHost();
-  expect(await it.client.call('audit.list', { action: 'session.input' })).toMatchObject([{ actor: { kind: 'local' }, details: { bytes: 3 } }]);
+  expect(await it.client.call('audit.list', { action: 'session.input' })).toMatchObject([
+    { actor: { kind: 'local' }, details: { bytes: 3 } },
+  ]);
 });
 
 test('only a bounded tail is kept, and the next host still has the screen and its modes', async () => {
@@ -118,14 +140,19 @@ test('at the cap with no host, the program goes on and the log gets a labelled g
   expect(it.logBytes()).toBeLessThanOrEqual(6 * MiB);
   await it.startHost();
   await expect.poll(it.screen).toContain('8192\ndone');
-  const { outputBytes } = await statusWhen(it.client, 'it', ({ warning }) => warning?.includes('were not logged: the spool is at its cap'));
+  const { outputBytes } = await statusWhen(it.client, 'it', ({ warning }) =>
+    warning?.includes('were not logged: the spool is at its cap'),
+  );
   const [gap, ...others] = await it.client.call('audit.list', { action: 'session.gap' });
   expect([outputBytes, gap.details.bytes > MiB, others]).toEqual([8 * MiB + 6, true, []]);
   expect((await it.machine.run(['output', '-s', 'it'])).stderr).toContain(`${gap.details.bytes} bytes before offset`);
 });
 
 test('at the cap, a strict spool pauses the program until a host makes room', async () => {
-  const it = await setUp(`${AWAIT_GO}; ${kibs(8 * 1024)}; echo done; touch finished; cat`, { ...SMALL, PTYLINE_SPOOL_STRICT: 'true' });
+  const it = await setUp(`${AWAIT_GO}; ${kibs(8 * 1024)}; echo done; touch finished; cat`, {
+    ...SMALL,
+    PTYLINE_SPOOL_STRICT: 'true',
+  });
   await it.killHost();
   it.touch('go');
   await waitFor('the spool to fill', () => it.logBytes() > 6 * MiB - 128 * 1024);
@@ -134,7 +161,10 @@ test('at the cap, a strict spool pauses the program until a host makes room', as
   await it.startHost();
   await expect.poll(it.screen).toContain('8192\ndone');
   expect(await it.client.call('audit.list', { action: 'session.gap' })).toEqual([]);
-  const kept = String(await outputOf(it.client, 'it')).split('\r\n').slice(1, -2).map(Number);
+  const kept = String(await outputOf(it.client, 'it'))
+    .split('\r\n')
+    .slice(1, -2)
+    .map(Number);
   expect(kept).toEqual(kept.map((_, index) => 8193 - kept.length + index));
 });
 
@@ -142,7 +172,15 @@ test('when the disk takes no more, live output goes on and the status says why',
   const machine = new Machine();
   onTestFinished(() => machine.close());
   // A limit on file size fails writes as a full disk does, and any user may set one.
-  const host = machine.program(['bash', '-c', 'ulimit -f 256; exec "$@"', 'bash', process.execPath, machine.bin, 'host']);
+  const host = machine.program([
+    'bash',
+    '-c',
+    'ulimit -f 256; exec "$@"',
+    'bash',
+    process.execPath,
+    machine.bin,
+    'host',
+  ]);
   await host.shows('The host is running');
   const client = await machine.localClient();
   await client.call('session.start', { name: 'full', command: sh(`${kibs(2000)}; echo done; read x; exit 5`) });

@@ -15,9 +15,18 @@ afterAll(() => stack?.close());
 describe('each event is recorded once, under the name of whoever did it', () => {
   test('from the first row: the owner, their login, enrolment and the first workspace', async () => {
     const rows = await stack.owner.call('audit.list', { before: 9 });
-    expect(rows.map((row) => `${row.id} ${summary(row)}`)).toEqual([
-      'user.add', 'auth.login', 'auth.link', 'token.create', 'host.enroll', 'host.redeem', 'workspace.create', 'workspace.allowHost',
-    ].map((action, index) => `${index + 1} owner ${action}`));
+    expect(rows.map((row) => `${row.id} ${summary(row)}`)).toEqual(
+      [
+        'user.add',
+        'auth.login',
+        'auth.link',
+        'token.create',
+        'host.enroll',
+        'host.redeem',
+        'workspace.create',
+        'workspace.allowHost',
+      ].map((action, index) => `${index + 1} owner ${action}`),
+    );
   });
 
   test('logins, tokens and membership', async () => {
@@ -54,19 +63,44 @@ describe('each event is recorded once, under the name of whoever did it', () => 
     await wire.type(view, 'five\n');
     await stack.owner.call('audit.list', {});
     for (const [client, method, input] of [
-      [stack.owner, 'lease.request'], [wire, 'lease.deny', { to: 'owner' }], [stack.owner, 'lease.request'], [stack.owner, 'lease.release'],
-      [wire, 'lease.grant', { to: 'owner' }], [stack.owner, 'session.write', { data: 'ab' }], [stack.owner, 'lease.release'], [wire, 'lease.take'],
-      [stack.owner, 'lease.take', { force: true }], [wire, 'view.detach', { channel: view.channel }],
-      [stack.owner, 'session.rename', { name: 'resolved' }], [stack.owner, 'session.stop'],
-    ]) await client.call(method, { session, ...input });
+      [stack.owner, 'lease.request'],
+      [wire, 'lease.deny', { to: 'owner' }],
+      [stack.owner, 'lease.request'],
+      [stack.owner, 'lease.release'],
+      [wire, 'lease.grant', { to: 'owner' }],
+      [stack.owner, 'session.write', { data: 'ab' }],
+      [stack.owner, 'lease.release'],
+      [wire, 'lease.take'],
+      [stack.owner, 'lease.take', { force: true }],
+      [wire, 'view.detach', { channel: view.channel }],
+      [stack.owner, 'session.rename', { name: 'resolved' }],
+      [stack.owner, 'session.stop'],
+    ])
+      await client.call(method, { session, ...input });
 
     const rows = await stack.owner.call('audit.list', { session });
     expect(rows.filter(({ actor }) => actor.kind !== 'system').map(summary)).toEqual([
-      'owner session.start', 'oncall session.attach', 'oncall lease.take', 'oncall session.input', 'owner lease.request', 'oncall lease.deny',
-      'owner lease.request', 'owner lease.withdraw', 'oncall lease.grant', 'owner session.input', 'owner lease.release', 'oncall lease.take',
-      'owner lease.force', 'oncall session.detach', 'owner session.rename', 'owner session.stop',
+      'owner session.start',
+      'oncall session.attach',
+      'oncall lease.take',
+      'oncall session.input',
+      'owner lease.request',
+      'oncall lease.deny',
+      'owner lease.request',
+      'owner lease.withdraw',
+      'oncall lease.grant',
+      'owner session.input',
+      'owner lease.release',
+      'oncall lease.take',
+      'owner lease.force',
+      'oncall session.detach',
+      'owner session.rename',
+      'owner session.stop',
     ]);
-    expect(rows.filter(({ action }) => action === 'session.input').map(({ details }) => details)).toMatchObject([{ bytes: 5, since: expect.any(String) }, { bytes: 2 }]);
+    expect(rows.filter(({ action }) => action === 'session.input').map(({ details }) => details)).toMatchObject([
+      { bytes: 5, since: expect.any(String) },
+      { bytes: 2 },
+    ]);
     expect(new Set(rows.map(({ host, workspace }) => `${host} ${workspace}`))).toEqual(new Set(['box ops']));
   });
 
@@ -78,18 +112,29 @@ describe('each event is recorded once, under the name of whoever did it', () => 
     await local.call('session.stop', { session: 'unseen' });
     await stack.startRelay();
     await stack.online();
-    await expect.poll(async () => (await stack.owner.call('audit.list', { session: 'unseen', actor: 'owner' })).map(({ actor, action }) => `${actor.kind} ${action}`))
+    await expect
+      .poll(async () =>
+        (await stack.owner.call('audit.list', { session: 'unseen', actor: 'owner' })).map(
+          ({ actor, action }) => `${actor.kind} ${action}`,
+        ),
+      )
       .toEqual(['local session.start', 'local lease.take', 'local session.input', 'local session.stop']);
-    await expect.poll(() => Promise.all([oncall, observer].map(({ client }) => outcome(client.ready())))).toEqual(['ok', 'ok']);
+    await expect
+      .poll(() => Promise.all([oncall, observer].map(({ client }) => outcome(client.ready()))))
+      .toEqual(['ok', 'ok']);
   });
 
   test('a refusal over a workspace that is not the first thing that a call names', async () => {
     const { id } = await stack.session('staying', ['cat']);
     await oncall.client.call('workspace.create', { name: 'closed' });
     expect(await outcome(stack.owner.call('session.move', { session: id, workspace: 'closed' }))).toBe('not_found');
-    expect(await outcome(stack.owner.call('workspace.allowHost', { host: 'box', workspace: 'closed' }))).toBe('not_found');
+    expect(await outcome(stack.owner.call('workspace.allowHost', { host: 'box', workspace: 'closed' }))).toBe(
+      'not_found',
+    );
     expect(await outcome(stack.owner.call('user.add', { name: 'planted', workspace: 'closed' }))).toBe('not_found');
-    expect((await stack.owner.call('audit.list', { outcome: 'refused', actor: 'owner' })).map(({ action }) => action)).toEqual(['session.move', 'workspace.allowHost', 'user.add']);
+    expect(
+      (await stack.owner.call('audit.list', { outcome: 'refused', actor: 'owner' })).map(({ action }) => action),
+    ).toEqual(['session.move', 'workspace.allowHost', 'user.add']);
   });
 });
 
@@ -115,7 +160,13 @@ describe('reading', () => {
       expect(all.filter(matches)).not.toEqual([]);
       expect(await list(filter), JSON.stringify(filter)).toEqual(all.filter(matches));
     }
-    for (const filter of [{ action: 'leas' }, { action: '%' }, { session: 'other/resolved' }, { since: '9999-12-31T23:59:59-12:00' }]) expect(await list(filter)).toEqual([]);
+    for (const filter of [
+      { action: 'leas' },
+      { action: '%' },
+      { session: 'other/resolved' },
+      { since: '9999-12-31T23:59:59-12:00' },
+    ])
+      expect(await list(filter)).toEqual([]);
   });
 
   test('gives members their workspace, everyone what concerns them, and a relay admin no session', async () => {
@@ -126,22 +177,36 @@ describe('reading', () => {
 
     expect((await seenBy(stranger)).map(summary)).toEqual(['owner user.add', 'owner token.create']);
     const member = await seenBy(observer);
-    expect(member.filter(({ workspace }) => workspace !== 'ops').map(({ details }) => details.name ?? details.user)).toEqual(['observer', 'observer']);
-    expect(member.map(summary)).toEqual(expect.arrayContaining(['oncall session.input', 'stranger session.view refused']));
+    expect(
+      member.filter(({ workspace }) => workspace !== 'ops').map(({ details }) => details.name ?? details.user),
+    ).toEqual(['observer', 'observer']);
+    expect(member.map(summary)).toEqual(
+      expect.arrayContaining(['oncall session.input', 'stranger session.view refused']),
+    );
     const administered = await seenBy(admin);
     expect(administered.filter(({ session }) => session)).toEqual([]);
-    expect(administered.map(summary)).toEqual(expect.arrayContaining(['reviewer auth.login refused', 'owner host.enroll']));
+    expect(administered.map(summary)).toEqual(
+      expect.arrayContaining(['reviewer auth.login refused', 'owner host.enroll']),
+    );
 
     await stack.owner.call('session.move', { session: 'diary', workspace: 'ops' });
-    expect((await observer.client.call('audit.list', { session: 'diary' })).map(summary)).toEqual(['owner session.start', 'owner session.move']);
+    expect((await observer.client.call('audit.list', { session: 'diary' })).map(summary)).toEqual([
+      'owner session.start',
+      'owner session.move',
+    ]);
   });
 });
 
 describe('an idempotency key', () => {
   test('makes a change once on any transport, for its own caller and input', async () => {
     const audited = await auditFromNow(stack.owner);
-    const create = (name, { token }) => rest(stack.url, 'workspace.create', { name }, { token, headers: { 'idempotency-key': 'create' } });
-    const [first, ...repeats] = await Promise.all([create('once', oncall), create('once', oncall), oncall.client.call('workspace.create', { name: 'once' }, { key: 'create' })]);
+    const create = (name, { token }) =>
+      rest(stack.url, 'workspace.create', { name }, { token, headers: { 'idempotency-key': 'create' } });
+    const [first, ...repeats] = await Promise.all([
+      create('once', oncall),
+      create('once', oncall),
+      oncall.client.call('workspace.create', { name: 'once' }, { key: 'create' }),
+    ]);
     expect([...repeats, await create('once', oncall)]).toEqual([first, first, first]);
     await expect(create('other', oncall)).rejects.toThrow('used with other input');
     expect(await create('theirs', observer)).toMatchObject({ name: 'theirs' });
@@ -150,15 +215,23 @@ describe('an idempotency key', () => {
 
   test('never gives a secret twice', async () => {
     await oncall.client.call('token.create', { label: 'keyed' }, { key: 'token' });
-    await expect(oncall.client.call('token.create', { label: 'keyed' }, { key: 'token' })).rejects.toThrow('done already');
+    await expect(oncall.client.call('token.create', { label: 'keyed' }, { key: 'token' })).rejects.toThrow(
+      'done already',
+    );
     expect((await oncall.client.call('token.list', {})).filter(({ label }) => label === 'keyed')).toHaveLength(1);
   });
 
   test('starts and types once, at the host', async () => {
-    const start = () => oncall.client.call('session.start', { host: 'box', workspace: 'ops', command: ['cat'] }, { key: 'start' });
+    const start = () =>
+      oncall.client.call('session.start', { host: 'box', workspace: 'ops', command: ['cat'] }, { key: 'start' });
     const { id } = await start();
     expect((await start()).id).toBe(id);
-    for (const [data, key] of [['a', 'first'], ['a', 'first'], ['b', 'second']]) await oncall.client.call('session.write', { session: id, data }, { key });
+    for (const [data, key] of [
+      ['a', 'first'],
+      ['a', 'first'],
+      ['b', 'second'],
+    ])
+      await oncall.client.call('session.write', { session: id, data }, { key });
     expect((await stack.shows(id, 'b'))[0]).toBe('ab');
   });
 });

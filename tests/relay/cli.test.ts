@@ -18,38 +18,61 @@ afterAll(() => Promise.all([laptop?.close(), stack?.close()]));
 
 describe('everywhere', () => {
   test('-s, --json and --local go before or after the command, and never after --', async () => {
-    for (const args of [['-s', 'first', '--json', '--local', 'status'], ['status', '--local', '--json', '-s', 'first']]) {
+    for (const args of [
+      ['-s', 'first', '--json', '--local', 'status'],
+      ['status', '--local', '--json', '-s', 'first'],
+    ]) {
       expect(JSON.parse(await stack.ok(args))).toMatchObject({ name: 'first', workspace: null });
     }
-    expect(await stack.ok(['start', '-s', 'flags', '--', 'echo', '--json', '--local', '-s', 'x'])).toBe('Started flags on box.\n');
+    expect(await stack.ok(['start', '-s', 'flags', '--', 'echo', '--json', '--local', '-s', 'x'])).toBe(
+      'Started flags on box.\n',
+    );
     await stack.shows('flags', '--json --local -s x');
   });
 
   test('a flag beats the environment, which beats the stored login', async () => {
     const env = { PTYLINE_SESSION: 'first' };
-    expect([(await stack.json(['status'], { env })).name, (await stack.json(['status', '-s', 'second'], { env })).name]).toEqual(['first', 'second']);
+    expect([
+      (await stack.json(['status'], { env })).name,
+      (await stack.json(['status', '-s', 'second'], { env })).name,
+    ]).toEqual(['first', 'second']);
     const { token } = await stack.user('observer', 'observer');
     expect(await stack.json(['whoami'], { env: { PTYLINE_TOKEN: token } })).toMatchObject({ name: 'observer' });
     expect(await stack.json(['whoami', '--local'], { env: { PTYLINE_TOKEN: token } })).toMatchObject({ kind: 'local' });
-    expect(await stack.error(['ls'], { env: { PTYLINE_TOKEN: 'wrong' } })).toMatchObject({ code: 'unauthenticated', exit: 1 });
+    expect(await stack.error(['ls'], { env: { PTYLINE_TOKEN: 'wrong' } })).toMatchObject({
+      code: 'unauthenticated',
+      exit: 1,
+    });
   });
 
   test('an error is on stderr, or with --json is the value on stdout', async () => {
-    expect(await stack.run(['status', 'nowhere'])).toMatchObject({ code: 1, stdout: '', stderr: expect.stringMatching(/^ptyline: There is no session "nowhere".*\n$/) });
+    expect(await stack.run(['status', 'nowhere'])).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/^ptyline: There is no session "nowhere".*\n$/),
+    });
     const { code, stdout } = await stack.run(['status', 'nowhere', '--json']);
     expect([code, JSON.parse(stdout)]).toEqual([1, { error: { code: 'not_found', message: saying('nowhere') } }]);
   });
 
   test.each([
-    [['frobnicate'], 'unknown command'], [['ls', '--frobnicate'], 'unknown option'], [['user'], 'Name a command'], [['status'], 'Name a session'],
-    [['host', 'stpo'], "unknown command 'stpo'"], [['up', '--port', '70000'], '0 to 65535'], [['token', 'create', '--ttl', 'soon'], 'not a duration'],
-    [['workspace', 'add', 'ops', 'observer', '--role', 'king'], 'Allowed choices'], [['host', '--code', 'abc'], 'both --url and --code'],
+    [['frobnicate'], 'unknown command'],
+    [['ls', '--frobnicate'], 'unknown option'],
+    [['user'], 'Name a command'],
+    [['status'], 'Name a session'],
+    [['host', 'stpo'], "unknown command 'stpo'"],
+    [['up', '--port', '70000'], '0 to 65535'],
+    [['token', 'create', '--ttl', 'soon'], 'not a duration'],
+    [['workspace', 'add', 'ops', 'observer', '--role', 'king'], 'Allowed choices'],
+    [['host', '--code', 'abc'], 'both --url and --code'],
   ])('wrong usage exits with 2: %j', async (args, cause) => {
     expect(await stack.error(args)).toEqual({ exit: 2, code: 'invalid_input', message: saying(cause) });
   });
 
   test('--version is the package version', async () => {
-    expect(await laptop.ok(['--version'])).toBe(`${JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version}\n`);
+    expect(await laptop.ok(['--version'])).toBe(
+      `${JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version}\n`,
+    );
   });
 
   test('every command has help with an example of itself', async () => {
@@ -58,7 +81,11 @@ describe('everywhere', () => {
       const help = await laptop.ok([...words, '--help']);
       seen.push(words.join(' '));
       expect(help.split('\nExamples:\n')[1] ?? '', help).toContain(['ptyline', ...words].join(' '));
-      const listed = help.split('\nCommands:\n')[1]?.split('\n\n')[0].match(/(?<=^ {2})[a-z-]+/gm) ?? [];
+      const listed =
+        help
+          .split('\nCommands:\n')[1]
+          ?.split('\n\n')[0]
+          .match(/(?<=^ {2})[a-z-]+/gm) ?? [];
       for (const word of listed.filter((each) => each !== 'help')) await check([...words, word]);
     }
     await check([]);
@@ -66,7 +93,11 @@ describe('everywhere', () => {
   });
 
   test('with no relay, a command that needs one says how to get one', async () => {
-    expect(await laptop.error(['user', 'list'])).toMatchObject({ code: 'needs_relay', exit: 1, message: saying('ptyline up') });
+    expect(await laptop.error(['user', 'list'])).toMatchObject({
+      code: 'needs_relay',
+      exit: 1,
+      message: saying('ptyline up'),
+    });
   });
 });
 
@@ -75,13 +106,18 @@ describe('signing in on another machine', () => {
 
   test('with an invitation link, which user add prints alone on stdout', async () => {
     const link = await stack.ok(['user', 'add', 'oncall', '--workspace', 'ops', '--role', 'operator']);
-    expect(await laptop.ok(['login', link.trim()], { input: `${PASSWORD}\n` })).toBe(`Signed in to ${stack.url} as oncall.\n`);
+    expect(await laptop.ok(['login', link.trim()], { input: `${PASSWORD}\n` })).toBe(
+      `Signed in to ${stack.url} as oncall.\n`,
+    );
     expect(statSync(join(laptop.home, 'login.json')).mode & 0o777).toBe(0o600);
   });
 
   test('a failed login keeps the stored one, and logout revokes it', async () => {
     const before = stored();
-    expect(await laptop.error(['login', '--name', 'oncall'], { input: 'wrong\n' })).toMatchObject({ exit: 1, code: 'unauthenticated' });
+    expect(await laptop.error(['login', '--name', 'oncall'], { input: 'wrong\n' })).toMatchObject({
+      exit: 1,
+      code: 'unauthenticated',
+    });
     expect(await laptop.error(['login', '--token', 'wrong'])).toMatchObject({ exit: 1, code: 'unauthenticated' });
     expect(stored()).toEqual(before);
     expect(await laptop.json(['logout'])).toEqual({ signedOut: true });
@@ -134,19 +170,29 @@ describe('a second host', () => {
     const { code } = await laptop.json(['host', 'enroll', '--name', 'laptop']);
     const host = await laptop.service(['host', '--url', stack.url, '--code', code]);
     const hosts = await laptop.json(['hosts']);
-    expect(hosts).toMatchObject([{ name: 'box', online: true }, { name: 'laptop', online: true }]);
+    expect(hosts).toMatchObject([
+      { name: 'box', online: true },
+      { name: 'laptop', online: true },
+    ]);
     expect(host.ready).toEqual({ hostId: hosts[1].id, pid: host.pid });
   });
 
   test('takes sessions of a workspace only once it is open to it', async () => {
     const start = ['start', '-s', 'first', '--workspace', 'ops', '--', 'cat'];
-    expect(await laptop.error(start)).toMatchObject({ code: 'forbidden', message: saying('ptyline workspace allow-host ops laptop') });
+    expect(await laptop.error(start)).toMatchObject({
+      code: 'forbidden',
+      message: saying('ptyline workspace allow-host ops laptop'),
+    });
     await laptop.ok(['workspace', 'allow-host', 'ops', 'laptop']);
     expect(await laptop.json(start)).toMatchObject({ host: 'laptop', workspace: 'ops' });
   });
 
   test('an ambiguous name lists the candidates, and host/name or an id picks one', async () => {
-    expect(await stack.error(['status', 'first'])).toMatchObject({ code: 'ambiguous', exit: 1, message: saying('box/first, laptop/first') });
+    expect(await stack.error(['status', 'first'])).toMatchObject({
+      code: 'ambiguous',
+      exit: 1,
+      message: saying('box/first, laptop/first'),
+    });
     const { id, host } = await stack.json(['status', 'laptop/first']);
     expect([host, (await stack.json(['status', '-s', id])).host]).toEqual(['laptop', 'laptop']);
   });
@@ -156,7 +202,8 @@ describe('a second host', () => {
     mkdirSync(cwd);
     const { token } = await stack.owner.call('token.create', { user: 'oncall' });
     const options = { cwd, env: { MARK: 'from the caller', PTYLINE_TOKEN: token } };
-    const start = (machine, name, more, given) => machine.ok(['start', '-s', name, '--host', 'laptop', '--workspace', 'ops', '--cols', '200', ...more], given);
+    const start = (machine, name, more, given) =>
+      machine.ok(['start', '-s', name, '--host', 'laptop', '--workspace', 'ops', '--cols', '200', ...more], given);
     await start(laptop, 'here', PROGRAM, options);
     await stack.shows('here', `[${cwd}] [from the caller] []`);
     await start(stack, 'elsewhere', PROGRAM, options);
@@ -178,5 +225,9 @@ test('workspaces and users are made, listed and removed', async () => {
   await stack.ok(['user', 'remove', 'oncall']);
   expect((await stack.json(['user', 'list'])).map(({ name }) => name)).toEqual(['observer', 'owner']);
   expect(await stack.json(['hosts'])).toMatchObject([{ name: 'box' }]);
-  expect(await laptop.error(['ls'])).toMatchObject({ code: 'token_revoked', exit: 1, message: saying('oncall was removed') });
+  expect(await laptop.error(['ls'])).toMatchObject({
+    code: 'token_revoked',
+    exit: 1,
+    message: saying('oncall was removed'),
+  });
 });

@@ -19,7 +19,9 @@ function machine(env) {
 describe.each(['PGlite', 'Postgres'])('a whole stack on %s', (kind) => {
   let stack;
 
-  beforeAll(async () => (stack = await Stack.start(kind === 'Postgres' ? { DATABASE_URL: await server.database() } : {})));
+  beforeAll(
+    async () => (stack = await Stack.start(kind === 'Postgres' ? { DATABASE_URL: await server.database() } : {})),
+  );
   afterAll(() => stack?.close());
 
   test('shares a shell, revokes access and audits it', async () => {
@@ -30,48 +32,83 @@ describe.each(['PGlite', 'Postgres'])('a whole stack on %s', (kind) => {
     await stack.shows(id, /^42$/m);
     await stack.owner.call('workspace.remove', { workspace: 'ops', user: 'oncall' });
     expect((await wire.ended(view)).code).toBe('forbidden');
-    const rows = await stack.json(['audit', '-s', 'box/shared', '--actor', 'oncall', '--action', 'session', '--since', '1h']);
+    const rows = await stack.json([
+      'audit',
+      '-s',
+      'box/shared',
+      '--actor',
+      'oncall',
+      '--action',
+      'session',
+      '--since',
+      '1h',
+    ]);
     expect(rows.map(({ action }) => action).sort()).toEqual(['session.attach', 'session.detach', 'session.input']);
     expect(existsSync(join(stack.home, 'relay/database'))).toBe(kind === 'PGlite');
   });
 
   test('keeps every change that it confirmed before a kill -9', async () => {
     const confirmed = [];
-    const writers = [0, 1, 2].map(async (writer) => {
-      for (let number = 0; ; number++) confirmed.push((await stack.owner.call('workspace.create', { name: `w${writer}-${number}` })).name);
-    }).map(outcome);
+    const writers = [0, 1, 2]
+      .map(async (writer) => {
+        for (let number = 0; ; number++)
+          confirmed.push((await stack.owner.call('workspace.create', { name: `w${writer}-${number}` })).name);
+      })
+      .map(outcome);
     await waitFor('some changes', () => confirmed.length >= 20);
     await stack.relay.kill();
     await Promise.all(writers);
     await stack.startRelay();
     await stack.online();
 
-    const stored = (await stack.owner.call('workspace.list', {})).filter((each) => !each.private).map(({ name }) => name);
+    const stored = (await stack.owner.call('workspace.list', {}))
+      .filter((each) => !each.private)
+      .map(({ name }) => name);
     expect(stored).toEqual(expect.arrayContaining(confirmed));
-    expect((await stack.owner.call('audit.list', { action: 'workspace.create', limit: 1000 })).map(({ workspace }) => workspace).sort()).toEqual(stored.sort());
+    expect(
+      (await stack.owner.call('audit.list', { action: 'workspace.create', limit: 1000 }))
+        .map(({ workspace }) => workspace)
+        .sort(),
+    ).toEqual(stored.sort());
     expect(await stack.json(['audit', 'verify'])).toMatchObject({ ok: true });
-    expect(await stack.owner.call('session.list', {})).toMatchObject([{ name: 'shared', workspace: 'ops', alive: true }]);
+    expect(await stack.owner.call('session.list', {})).toMatchObject([
+      { name: 'shared', workspace: 'ops', alive: true },
+    ]);
   });
 
   if (kind === 'Postgres') {
-    const second = () => machine({ DATABASE_URL: stack.env.DATABASE_URL, PTYLINE_KEYRING: join(stack.home, 'relay/keyring.json') }).error(['relay', '--port', '0']);
+    const second = () =>
+      machine({ DATABASE_URL: stack.env.DATABASE_URL, PTYLINE_KEYRING: join(stack.home, 'relay/keyring.json') }).error([
+        'relay',
+        '--port',
+        '0',
+      ]);
     const health = async () => (await fetch(`${stack.url}/healthz`)).status;
 
     test('refuses a second relay, also after Postgres has been away', async () => {
-      expect(await second()).toMatchObject({ code: 'conflict', exit: 1, message: expect.stringContaining('Another relay is already using the database') });
+      expect(await second()).toMatchObject({
+        code: 'conflict',
+        exit: 1,
+        message: expect.stringContaining('Another relay is already using the database'),
+      });
       await server.stop();
       await expect.poll(health).toBe(503);
       await expect(stack.owner.call('user.list', {})).rejects.toThrow(/database/);
       await server.resume();
       await expect.poll(health).toBe(200);
-      await expect.poll(() => query(stack.env.DATABASE_URL, "select 1 from pg_locks where locktype = 'advisory' and granted")).toHaveLength(1);
+      await expect
+        .poll(() => query(stack.env.DATABASE_URL, "select 1 from pg_locks where locktype = 'advisory' and granted"))
+        .toHaveLength(1);
       expect(await second()).toMatchObject({ code: 'conflict' });
       expect(await outcome(stack.owner.call('workspace.create', { name: 'afterwards' }))).toBe('ok');
     });
 
     test('says which row of the audit log was changed', async () => {
       await query(stack.env.DATABASE_URL, "update audit set actor_name = 'reviewer' where id = 4");
-      expect(await stack.error(['audit', 'verify'])).toMatchObject({ exit: 1, message: expect.stringContaining('breaks at row 4') });
+      expect(await stack.error(['audit', 'verify'])).toMatchObject({
+        exit: 1,
+        message: expect.stringContaining('breaks at row 4'),
+      });
     });
   }
 });
@@ -105,7 +142,11 @@ test('a missing, damaged or foreign keyring, or a newer database, stops the rela
 
 test('a database that cannot be reached is named, without its password', async () => {
   const where = `127.0.0.1:${await freePort()}/relay`;
-  const { code, stderr } = await machine({ DATABASE_URL: `postgres://ptyline:database-password@${where}` }).run(['relay', '--port', '0']);
+  const { code, stderr } = await machine({ DATABASE_URL: `postgres://ptyline:database-password@${where}` }).run([
+    'relay',
+    '--port',
+    '0',
+  ]);
   expect([code, stderr]).toEqual([1, expect.stringContaining(`Cannot use the database ${where}`)]);
   expect(stderr).not.toContain('database-password');
 });

@@ -10,11 +10,20 @@ let seq = 0;
 let answer = () => own;
 
 const reportOf = (id, name) => ({ ...real, id, name, claims: [], restarts: null });
-const event = (actor, action, session = own) => ({ seq: ++seq, at: new Date().toISOString(), actor, action, outcome: 'ok', session: session && { id: session.id, name: session.name, cursor: 0 }, details: {} });
+const event = (actor, action, session = own) => ({
+  seq: ++seq,
+  at: new Date().toISOString(),
+  actor,
+  action,
+  outcome: 'ok',
+  session: session && { id: session.id, name: session.name, cursor: 0 },
+  details: {},
+});
 
 /** A host that is enrolled in earnest and says whatever a test has it say. */
 async function connect(sessions) {
-  const serve = ({ method, input }) => (method === 'forward' ? (forwarded.push(input), answer(input)) : method === 'sessions' ? [] : {});
+  const serve = ({ method, input }) =>
+    method === 'forward' ? (forwarded.push(input), answer(input)) : method === 'sessions' ? [] : {};
   const link = await Wire.as(stack, hostToken, { path: 'host', serve });
   await link.call('sync', { platform: 'test', version: '0', sessions });
   return link;
@@ -36,7 +45,11 @@ beforeAll(async () => {
   stack = await Stack.start();
   real = await stack.session('real', ['cat']);
   tenant = await stack.user('tenant', 'operator');
-  ({ token: hostToken } = await rest(stack.url, 'host.redeem', await tenant.client.call('host.enroll', { name: 'fake' })));
+  ({ token: hostToken } = await rest(
+    stack.url,
+    'host.redeem',
+    await tenant.client.call('host.enroll', { name: 'fake' }),
+  ));
   own = reportOf(newId('s'), 'own');
   fake = await connect([own]);
   await tenant.client.call('workspace.allowHost', { workspace: 'ops', host: 'fake' });
@@ -45,9 +58,15 @@ beforeAll(async () => {
 afterAll(() => stack?.close());
 
 test('a host names a user only for what the relay let that user do, on that session', async () => {
-  const [operator, observer] = [await vouchedFor(await stack.user('oncall', 'operator')), await vouchedFor(await stack.user('observer', 'observer'))];
+  const [operator, observer] = [
+    await vouchedFor(await stack.user('oncall', 'operator')),
+    await vouchedFor(await stack.user('observer', 'observer')),
+  ];
   const owner = (await stack.owner.ready()).actor;
-  expect((await report(event(operator, 'session.input'), event(observer, 'session.attach'))).map(summary)).toEqual(['oncall session.input', 'observer session.attach']);
+  expect((await report(event(operator, 'session.input'), event(observer, 'session.attach'))).map(summary)).toEqual([
+    'oncall session.input',
+    'observer session.attach',
+  ]);
 
   const forged = [
     event(owner, 'session.input'),
@@ -72,13 +91,20 @@ test("whatever a host calls local is its owner's", async () => {
 test("a host cannot report on another host's session", async () => {
   const before = await stack.owner.call('audit.list', { session: real.id });
   const claimed = { ...reportOf(real.id, 'captured'), alive: false };
-  expect((await report(event({ id: 'x', name: 'x', kind: 'local' }, 'session.stop', real))).map(summary)).toEqual(['fake host.report refused']);
+  expect((await report(event({ id: 'x', name: 'x', kind: 'local' }, 'session.stop', real))).map(summary)).toEqual([
+    'fake host.report refused',
+  ]);
   expect(await outcome(fake.call('session.changed', claimed))).toBe('forbidden');
   await fake.call('session.removed', { session: real.id });
   await fake.call('sync', { platform: 'test', version: '0', sessions: [own, claimed] });
   await fake.call('session.changed', { ...reportOf(newId('s'), 'heir'), restarts: real.id });
 
-  expect((await stack.owner.call('session.list', {})).map(({ host, name, alive }) => [host, name, alive]).sort()).toEqual([['box', 'real', true], ['fake', 'own', true]]);
+  expect(
+    (await stack.owner.call('session.list', {})).map(({ host, name, alive }) => [host, name, alive]).sort(),
+  ).toEqual([
+    ['box', 'real', true],
+    ['fake', 'own', true],
+  ]);
   expect(await stack.owner.call('audit.list', { session: real.id })).toEqual(before);
 });
 
@@ -91,11 +117,17 @@ test('a journal that is sent twice is stored once, also on a new link', async ()
   expect((await old.closed()).message).toContain('connected again');
   expect((await report(...events)).map(({ action }) => action)).toEqual(['session.detach']);
   expect(await report(...events)).toEqual([]);
-  expect(await tenant.client.call('host.list', {})).toMatchObject([{ name: 'box', online: true }, { name: 'fake', online: true }]);
+  expect(await tenant.client.call('host.list', {})).toMatchObject([
+    { name: 'box', online: true },
+    { name: 'fake', online: true },
+  ]);
 });
 
 test('a time that cannot be right is noted, and not believed', async () => {
-  const [row] = await report({ ...event({ id: 'x', name: 'x', kind: 'local' }, 'session.attach'), at: '2999-01-01T00:00:00Z' });
+  const [row] = await report({
+    ...event({ id: 'x', name: 'x', kind: 'local' }, 'session.attach'),
+    at: '2999-01-01T00:00:00Z',
+  });
   expect([Date.parse(row.at) <= Date.now(), row.details.hostTime]).toEqual([true, '2999-01-01T00:00:00Z']);
 });
 
@@ -114,7 +146,9 @@ test('a session that was still starting when its host was closed to the workspac
 test('a host that talks nonsense is told so, and harms nobody else', async () => {
   expect(await outcome(fake.call('journal', { journal: 'first', events: [{}] }))).toBe('invalid_input');
   expect(await outcome(fake.call('session.changed', { ...own, cols: 1e9 }))).toBe('invalid_input');
-  await expect(tenant.client.call('session.view', { session: own.id })).rejects.toThrow(/The host fake gave a malformed answer/);
+  await expect(tenant.client.call('session.view', { session: own.id })).rejects.toThrow(
+    /The host fake gave a malformed answer/,
+  );
   fake.peer.emit('view.ended', null);
   await fake.closed();
   expect(await stack.owner.call('session.status', { session: 'real' })).toMatchObject({ alive: true });

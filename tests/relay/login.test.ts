@@ -20,12 +20,19 @@ describe('an invitation', () => {
     await expect(call('auth.redeem', { code, password: 'short' })).rejects.toThrow('at least 8 characters');
     const results = await Promise.all([1, 2, 3].map(() => outcome(call('auth.redeem', { code, password: PASSWORD }))));
     expect(results.sort()).toEqual(['ok', 'unauthenticated', 'unauthenticated']);
-    expect((await call('auth.login', { name: 'Invited', password: PASSWORD })).user).toMatchObject({ name: 'invited', admin: false, hasPassword: true });
+    expect((await call('auth.login', { name: 'Invited', password: PASSWORD })).user).toMatchObject({
+      name: 'invited',
+      admin: false,
+      hasPassword: true,
+    });
   });
 
   test('replaces the one before it, and accepting it ends the old password and logins', async () => {
     const old = await signUp('forgetful');
-    const [first, second] = [await stack.owner.call('user.invite', { user: 'forgetful' }), await stack.owner.call('user.invite', { user: 'forgetful' })];
+    const [first, second] = [
+      await stack.owner.call('user.invite', { user: 'forgetful' }),
+      await stack.owner.call('user.invite', { user: 'forgetful' }),
+    ];
     expect(await outcome(call('auth.inspect', { code: codeOf(first.link) }))).toBe('unauthenticated');
     await call('auth.redeem', { code: codeOf(second.link), password: 'another password' });
     expect(await outcome(call('auth.refresh', { refreshToken: old.refreshToken }))).toBe('token_revoked');
@@ -43,12 +50,19 @@ describe('an invitation', () => {
 describe('a one-time code', () => {
   test('in the first login link signs the owner in, once', async () => {
     const code = codeOf(stack.loginUrl);
-    expect((await call('auth.redeem', { code })).user).toMatchObject({ name: 'owner', admin: true, hasPassword: false });
+    expect((await call('auth.redeem', { code })).user).toMatchObject({
+      name: 'owner',
+      admin: true,
+      hasPassword: false,
+    });
     expect(await outcome(call('auth.redeem', { code }))).toBe('unauthenticated');
   });
 
   test('is good for its own purpose only', async () => {
-    const [invitation, { code: enrolment }] = [await invite('purpose'), await stack.owner.call('host.enroll', { name: 'rig' })];
+    const [invitation, { code: enrolment }] = [
+      await invite('purpose'),
+      await stack.owner.call('host.enroll', { name: 'rig' }),
+    ];
     expect(await outcome(call('host.redeem', { code: invitation }))).toBe('unauthenticated');
     expect(await outcome(call('auth.redeem', { code: enrolment, password: PASSWORD }))).toBe('unauthenticated');
     expect(await call('host.redeem', { code: enrolment })).toMatchObject({ name: 'rig' });
@@ -66,7 +80,11 @@ describe('a one-time code', () => {
 describe('a password', () => {
   test('that is wrong, missing or for nobody gets the same answer', async () => {
     await signUp('known');
-    const errors = await Promise.all(['known', 'owner', 'unknown'].map((name) => call('auth.login', { name, password: '' }).catch((error) => error.toJSON())));
+    const errors = await Promise.all(
+      ['known', 'owner', 'unknown'].map((name) =>
+        call('auth.login', { name, password: '' }).catch((error) => error.toJSON()),
+      ),
+    );
     expect(errors).toEqual(Array(3).fill({ code: 'unauthenticated', message: 'The name or the password is wrong.' }));
   });
 
@@ -74,10 +92,15 @@ describe('a password', () => {
     const [{ user }] = [await signUp('guessed'), await signUp('bystander')];
     const audited = await auditFromNow(stack.owner);
     const names = ['guessed', 'GUESSED', user.id, 'guessed', user.id, 'Guessed', user.id];
-    const results = await Promise.all(names.map((name) => outcome(call('auth.login', { name, password: 'not the password' }))));
+    const results = await Promise.all(
+      names.map((name) => outcome(call('auth.login', { name, password: 'not the password' }))),
+    );
     expect(results.sort()).toEqual([...Array(2).fill('rate_limited'), ...Array(5).fill('unauthenticated')]);
     const response = await request(stack.url, 'auth.login', { name: 'guessed', password: PASSWORD });
-    expect([response.status, (await response.json()).error.message]).toEqual([429, expect.stringMatching(/Try again in \d+ s/)]);
+    expect([response.status, (await response.json()).error.message]).toEqual([
+      429,
+      expect.stringMatching(/Try again in \d+ s/),
+    ]);
     expect(await audited({ action: 'auth.login', outcome: 'refused' })).toHaveLength(8);
     expect(await outcome(call('auth.login', { name: 'bystander', password: PASSWORD }))).toBe('ok');
   });
@@ -85,7 +108,9 @@ describe('a password', () => {
   test('is changed only with the current one, which signs out the other logins', async () => {
     const [here, there] = [await signUp('changer'), await call('auth.login', { name: 'changer', password: PASSWORD })];
     const open = await Wire.as(stack, there.token);
-    expect(await outcome(call('auth.password', { current: 'not it', password: 'another password' }, here))).toBe('forbidden');
+    expect(await outcome(call('auth.password', { current: 'not it', password: 'another password' }, here))).toBe(
+      'forbidden',
+    );
     await call('auth.password', { current: PASSWORD, password: 'another password' }, here);
     expect((await open.closed()).code).toBe('token_revoked');
     expect(await outcome(call('auth.whoami', {}, here))).toBe('ok');
@@ -125,7 +150,9 @@ describe('a token', () => {
   test('that a relay admin issued is shown to its user', async () => {
     const { client, tokenId } = await stack.user('watched');
     expect(await client.call('token.list', {})).toMatchObject([{ id: tokenId, issuedBy: 'owner' }]);
-    expect(await client.call('audit.list', { action: 'token.create' })).toMatchObject([{ actor: { name: 'owner' }, details: { id: tokenId, user: 'watched' } }]);
+    expect(await client.call('audit.list', { action: 'token.create' })).toMatchObject([
+      { actor: { name: 'owner' }, details: { id: tokenId, user: 'watched' } },
+    ]);
   });
 
   test('is refused once altered or unsigned', async () => {

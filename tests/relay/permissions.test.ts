@@ -14,7 +14,13 @@ const UNUSABLE = {
 };
 /** Each user's role in `ops`. `session-owner` started the session, on the host `rig` of `host-owner`. */
 const ROLES = {
-  stranger: null, 'relay-admin': null, observer: 'observer', operator: 'operator', 'session-owner': 'operator', 'host-owner': 'operator', 'workspace-admin': 'admin',
+  stranger: null,
+  'relay-admin': null,
+  observer: 'observer',
+  operator: 'operator',
+  'session-owner': 'operator',
+  'host-owner': 'operator',
+  'workspace-admin': 'admin',
 };
 
 const USERS = Object.keys(ROLES);
@@ -29,7 +35,15 @@ const callers = {};
 let count = 0;
 const fresh = () => `made-${++count}`;
 
-const start = async () => (await callers['session-owner'].call('session.start', { name: fresh(), host: 'rig', workspace: 'ops', command: ['cat'] })).id;
+const start = async () =>
+  (
+    await callers['session-owner'].call('session.start', {
+      name: fresh(),
+      host: 'rig',
+      workspace: 'ops',
+      command: ['cat'],
+    })
+  ).id;
 const enrolmentCode = async () => (await callers['host-owner'].call('host.enroll', { name: fresh() })).code;
 const loginCode = async () => codeOf((await rest(stack.url, 'auth.link', {}, visitor)).link);
 const newUser = async () => (await stack.owner.call('user.add', { name: fresh(), workspace: 'ops' })).name;
@@ -82,36 +96,82 @@ const CASES = {
   'user.add': { may: ['relay-admin'], input: () => ({ name: fresh() }) },
   'user.invite': { may: ['relay-admin'], input: () => ({ user: 'colleague' }) },
   'user.list': { may: USERS },
-  'user.remove': { may: ['relay-admin'], input: async ({ allowed }) => ({ user: allowed ? await newUser() : 'colleague' }) },
+  'user.remove': {
+    may: ['relay-admin'],
+    input: async ({ allowed }) => ({ user: allowed ? await newUser() : 'colleague' }),
+  },
   'token.create': { may: USERS },
   'token.create for another': { may: ['relay-admin'], input: () => ({ user: 'colleague' }) },
   'token.list': { may: USERS },
-  'token.revoke': { may: USERS, input: async ({ call, allowed }) => ({ id: allowed ? (await call('token.create', {})).id : colleague.tokenId }) },
-  "token.revoke of another's": { may: ['relay-admin'], input: async ({ allowed }) => ({ id: allowed ? (await colleague.client.call('token.create', {})).id : colleague.tokenId }) },
+  'token.revoke': {
+    may: USERS,
+    input: async ({ call, allowed }) => ({ id: allowed ? (await call('token.create', {})).id : colleague.tokenId }),
+  },
+  "token.revoke of another's": {
+    may: ['relay-admin'],
+    input: async ({ allowed }) => ({
+      id: allowed ? (await colleague.client.call('token.create', {})).id : colleague.tokenId,
+    }),
+  },
 
   'workspace.create': { may: USERS, input: () => ({ name: fresh() }) },
   'workspace.list': { may: USERS },
-  'workspace.add': { may: ['workspace-admin'], hides: true, input: () => ({ workspace: 'ops', user: 'visitor', role: 'observer' }) },
-  'workspace.remove': { may: ['workspace-admin'], hides: true, input: async ({ allowed }) => ({ workspace: 'ops', user: allowed ? await newUser() : 'colleague' }) },
+  'workspace.add': {
+    may: ['workspace-admin'],
+    hides: true,
+    input: () => ({ workspace: 'ops', user: 'visitor', role: 'observer' }),
+  },
+  'workspace.remove': {
+    may: ['workspace-admin'],
+    hides: true,
+    input: async ({ allowed }) => ({ workspace: 'ops', user: allowed ? await newUser() : 'colleague' }),
+  },
   'workspace.allowHost': { may: ['host-owner'], input: () => ({ workspace: 'ops', host: 'rig' }) },
-  'workspace.denyHost': { may: ['host-owner'], input: async ({ allowed }) => ({ workspace: 'ops', host: allowed ? await openHost() : 'rig' }) },
+  'workspace.denyHost': {
+    may: ['host-owner'],
+    input: async ({ allowed }) => ({ workspace: 'ops', host: allowed ? await openHost() : 'rig' }),
+  },
   'host.enroll': { may: USERS, input: () => ({ name: fresh() }) },
   'host.redeem': { may: ANYONE, input: async () => ({ code: await enrolmentCode() }) },
   'host.list': { may: [...USERS, 'local'] },
   'host.remove': { may: ['host-owner'], input: async ({ allowed }) => ({ host: allowed ? await openHost() : 'rig' }) },
   'host.describe': { may: ['local'] },
   'host.ticket': { may: ['local'], input: () => ({ cwd: '/', env: {} }) },
-  'host.join': { may: ['local'], onSpareHost: true, input: async () => ({ url: stack.url, code: await enrolmentCode() }) },
+  'host.join': {
+    may: ['local'],
+    onSpareHost: true,
+    input: async () => ({ url: stack.url, code: await enrolmentCode() }),
+  },
   'host.stop': { may: ['local'], onSpareHost: true },
 
-  'session.start': { may: [...OPERATORS, 'local'], hides: true, input: ({ name }) => ({ name: fresh(), host: 'rig', workspace: name === 'local' ? 'private' : 'ops', command: ['true'] }) },
-  'session.start in private': { may: ['host-owner', 'local'], input: () => ({ name: fresh(), host: 'rig', command: ['true'] }) },
+  'session.start': {
+    may: [...OPERATORS, 'local'],
+    hides: true,
+    input: ({ name }) => ({
+      name: fresh(),
+      host: 'rig',
+      workspace: name === 'local' ? 'private' : 'ops',
+      command: ['true'],
+    }),
+  },
+  'session.start in private': {
+    may: ['host-owner', 'local'],
+    input: () => ({ name: fresh(), host: 'rig', command: ['true'] }),
+  },
   'session.list': { may: [...USERS, 'local'] },
   'session.status': { may: [...MEMBERS, 'local'], hides: true, input: one },
   'session.view': { may: [...MEMBERS, 'local'], hides: true, input: one },
   'session.output': { may: [...MEMBERS, 'local'], hides: true, input: one },
-  'session.write': { may: [...OPERATORS, 'local'], hides: true, input: async (caller) => ({ ...(await free(caller)), data: 'x' }) },
-  'session.resize': { may: [...OPERATORS, 'local'], hides: true, input: async (caller) => ({ ...(await free(caller)), ...SIZE }) },
+  'session.write': {
+    may: [...OPERATORS, 'local'],
+    hides: true,
+    input: async (caller) => ({ ...(await free(caller)), data: 'x' }),
+  },
+  'session.resize': {
+    may: [...OPERATORS, 'local'],
+    hides: true,
+    input: async (caller) => ({ ...(await free(caller)), ...SIZE }),
+  },
   'session.rename': { may: [...MANAGERS, 'local'], hides: true, input: () => ({ session: target, name: fresh() }) },
   'session.move': { may: MANAGERS, hides: true, input: () => ({ session: target, workspace: 'ops' }) },
   'session.publish': { may: ['host-owner'], input: () => ({ session: target, host: 'rig' }) },
@@ -124,8 +184,12 @@ const CASES = {
   'lease.request': { may: [...OPERATORS, 'local'], hides: true, input: free },
   'lease.take': { may: [...OPERATORS, 'local'], hides: true, input: free },
   'lease.take by force': {
-    may: [...MANAGERS, 'local'], hides: true,
-    input: async () => ({ session: (await stack.owner.call('lease.take', { session: target, force: true })).id, force: true }),
+    may: [...MANAGERS, 'local'],
+    hides: true,
+    input: async () => ({
+      session: (await stack.owner.call('lease.take', { session: target, force: true })).id,
+      force: true,
+    }),
   },
   'lease.grant': { may: [...OPERATORS, 'local'], hides: true, input: asked },
   'lease.deny': { may: [...OPERATORS, 'local'], hides: true, input: asked },
@@ -143,16 +207,28 @@ beforeAll(async () => {
   colleague = await stack.user('colleague', 'operator');
   const expiring = await colleague.client.call('token.create', { ttlMs: 1000 });
   const signUp = async (name, role) => {
-    const { link } = await stack.owner.call('user.add', { name, admin: name === 'relay-admin', ...(role && { workspace: 'ops', role }) });
+    const { link } = await stack.owner.call('user.add', {
+      name,
+      admin: name === 'relay-admin',
+      ...(role && { workspace: 'ops', role }),
+    });
     return rest(stack.url, 'auth.redeem', { code: codeOf(link), password: PASSWORD });
   };
   visitor = await signUp('visitor');
-  await Promise.all(USERS.map(async (name) => {
-    const { token } = await signUp(name, ROLES[name]);
-    const wire = await Wire.as(stack, token);
-    callers[name] = { token, call: (method, input) => wire.call(method, input) };
-  }));
-  await rig.service(['host', '--url', stack.url, '--code', (await callers['host-owner'].call('host.enroll', { name: 'rig' })).code]);
+  await Promise.all(
+    USERS.map(async (name) => {
+      const { token } = await signUp(name, ROLES[name]);
+      const wire = await Wire.as(stack, token);
+      callers[name] = { token, call: (method, input) => wire.call(method, input) };
+    }),
+  );
+  await rig.service([
+    'host',
+    '--url',
+    stack.url,
+    '--code',
+    (await callers['host-owner'].call('host.enroll', { name: 'rig' })).code,
+  ]);
   await waitFor('rig to be online', async () => (await callers['host-owner'].call('host.list'))[0].online);
   await callers['host-owner'].call('workspace.allowHost', { workspace: 'ops', host: 'rig' });
   await spare.service(['host']);
@@ -160,7 +236,10 @@ beforeAll(async () => {
 
   const revoked = await colleague.client.call('token.create', {});
   await colleague.client.call('token.revoke', { id: revoked.id });
-  await waitFor('the token to expire', async () => (await outcome(rest(stack.url, 'auth.whoami', {}, expiring))) !== 'ok');
+  await waitFor(
+    'the token to expire',
+    async () => (await outcome(rest(stack.url, 'auth.whoami', {}, expiring))) !== 'ok',
+  );
   Object.assign(callers, {
     'no token': {},
     'an expired token': { token: expiring.token },
@@ -179,7 +258,8 @@ test('every method has a case', () => {
 describe.each(Object.keys(CASES))('%s', (title) => {
   const [method] = title.split(' ');
   const { may, hides, unaudited, usesUpToken, onSpareHost, input = () => ({}) } = CASES[title];
-  const expected = (name) => (may.includes(name) ? 'ok' : UNUSABLE[name]?.[0] ?? (hides && !ROLES[name] ? 'not_found' : 'forbidden'));
+  const expected = (name) =>
+    may.includes(name) ? 'ok' : (UNUSABLE[name]?.[0] ?? (hides && !ROLES[name] ? 'not_found' : 'forbidden'));
 
   async function check(names, send) {
     const audited = await auditFromNow(stack.owner);
@@ -195,13 +275,15 @@ describe.each(Object.keys(CASES))('%s', (title) => {
     }
     expect(results).toEqual(Object.fromEntries(names.map((name) => [name, expected(name)])));
     const refused = unaudited ? [] : names.filter((name) => !may.includes(name));
-    expect((await audited({ outcome: 'refused' })).map(({ actor, action, details }) => [actor.name, action, details.code]))
-      .toEqual(refused.map((name) => [UNUSABLE[name]?.[1] ?? name, method, expected(name)]));
+    expect(
+      (await audited({ outcome: 'refused' })).map(({ actor, action, details }) => [actor.name, action, details.code]),
+    ).toEqual(refused.map((name) => [UNUSABLE[name]?.[1] ?? name, method, expected(name)]));
   }
 
   test('on the socket', () => check(USERS, ({ call }, given) => call(method, given)));
 
-  if (METHODS[method]?.rest) test('over REST', () => check(ANYONE, ({ token }, given) => rest(stack.url, method, given, { token })));
+  if (METHODS[method]?.rest)
+    test('over REST', () => check(ANYONE, ({ token }, given) => rest(stack.url, method, given, { token })));
 
   test("on the host's local socket", async () => {
     const client = await (onSpareHost ? spare : rig).localClient();
@@ -217,7 +299,9 @@ test('lists show outsiders nothing of the workspace, and observers nothing that 
     expect((await callers[name].call('host.list')).filter(({ owner }) => owner !== name)).toEqual([]);
     expect((await callers[name].call('workspace.list')).map((workspace) => workspace.name)).not.toContain('ops');
   }
-  expect(new Set((await callers.observer.call('session.list')).map(({ workspace }) => workspace))).toEqual(new Set(['ops']));
+  expect(new Set((await callers.observer.call('session.list')).map(({ workspace }) => workspace))).toEqual(
+    new Set(['ops']),
+  );
   expect(new Set((await callers.observer.call('token.list')).map(({ user }) => user))).toEqual(new Set(['observer']));
 });
 
@@ -225,7 +309,9 @@ test.each(Object.keys(UNUSABLE))('a socket is refused with %s, and that is audit
   const audited = await auditFromNow(stack.owner);
   const [code, actor] = UNUSABLE[name];
   expect(await outcome(Wire.as(stack, callers[name].token))).toBe(code);
-  expect(await audited({ outcome: 'refused' })).toMatchObject([{ action: 'auth.connect', actor: { name: actor }, details: { code } }]);
+  expect(await audited({ outcome: 'refused' })).toMatchObject([
+    { action: 'auth.connect', actor: { name: actor }, details: { code } },
+  ]);
 });
 
 test("only a host's token opens the link for hosts, and that link serves no method", async () => {

@@ -14,8 +14,15 @@ beforeAll(async () => (stack = await Stack.start({ PTYLINE_ACCESS_TTL: `${TTL}ms
 afterAll(() => stack?.close());
 
 const as = (token) => ({ env: { PTYLINE_URL: stack.url, PTYLINE_TOKEN: token } });
-const expiry = (token) => waitFor('the token to expire', async () => (await sleep(200), await outcome(rest(stack.url, 'auth.whoami', {}, { token }))) === 'token_expired');
-const comings = async (session) => (await stack.owner.call('audit.list', { session })).map(({ action }) => action).filter((action) => /tach$/.test(action));
+const expiry = (token) =>
+  waitFor(
+    'the token to expire',
+    async () => (await sleep(200), await outcome(rest(stack.url, 'auth.whoami', {}, { token }))) === 'token_expired',
+  );
+const comings = async (session) =>
+  (await stack.owner.call('audit.list', { session }))
+    .map(({ action }) => action)
+    .filter((action) => /tach$/.test(action));
 
 async function attached(session, options) {
   const terminal = stack.terminal(['attach', session], options);
@@ -46,7 +53,11 @@ describe.concurrent('when a token expires', () => {
     const { id, token } = await stack.json(['token', 'create', '--ttl', `${TTL}ms`]);
     const terminal = await attached('renews', as(token));
     await expiry(token);
-    expect(await stack.error(['ls'], as(token))).toMatchObject({ code: 'token_expired', exit: 1, message: expect.stringContaining('expired at') });
+    expect(await stack.error(['ls'], as(token))).toMatchObject({
+      code: 'token_expired',
+      exit: 1,
+      message: expect.stringContaining('expired at'),
+    });
     await sleep(TTL);
     await stillWorks(terminal);
     expect(await comings('renews')).toEqual(['session.attach']);
@@ -68,7 +79,9 @@ describe.concurrent('when a token expires', () => {
   test('a socket with no view cannot renew it, and is closed', async ({ expect }) => {
     const wire = await Wire.as(stack, (await stack.owner.call('token.create', { ttlMs: TTL })).token);
     expect(await outcome(wire.call('auth.renew'))).toBe('conflict');
-    expect(await outcome(wire.call('auth.renew', { token: (await stack.owner.call('token.create', {})).token }))).toBe('forbidden');
+    expect(await outcome(wire.call('auth.renew', { token: (await stack.owner.call('token.create', {})).token }))).toBe(
+      'forbidden',
+    );
     expect((await wire.closed()).code).toBe('token_expired');
   });
 });

@@ -45,21 +45,37 @@ describe('someone who does not have control', () => {
   };
 
   test('is tried with every method that changes a session', () => {
-    const changing = Object.entries(METHODS).filter(([name, { changes, permission }]) => changes && permission.startsWith('session:') && name !== 'view.attach');
+    const changing = Object.entries(METHODS).filter(
+      ([name, { changes, permission }]) => changes && permission.startsWith('session:') && name !== 'view.attach',
+    );
     expect(Object.keys(CHANGES).sort()).toEqual(changing.map(([name]) => name).sort());
   });
 
   async function changesNothing({ id, user, wire, view }, methods) {
     const before = await status(id);
     const audited = await auditFromNow(stack.owner);
-    for (const method of methods) expect(await outcome(wire.call(method, { session: id, ...CHANGES[method] })), method).toMatch(/^(forbidden|lease_held)$/);
-    for (const epoch of [view.epoch, before.epoch]) expect(await wire.type({ ...view, epoch }, 'intruding\n')).toBe('not_controller');
+    for (const method of methods)
+      expect(await outcome(wire.call(method, { session: id, ...CHANGES[method] })), method).toMatch(
+        /^(forbidden|lease_held)$/,
+      );
+    for (const epoch of [view.epoch, before.epoch])
+      expect(await wire.type({ ...view, epoch }, 'intruding\n')).toBe('not_controller');
     await wire.call('view.update', { channel: view.channel, cols: 33, rows: 11 });
     await wire.attach(id, { take: 'force', cols: 33, rows: 11 });
 
-    expect(await status(id)).toMatchObject({ name: before.name, workspace: 'ops', alive: true, cols: 80, rows: 24, epoch: before.epoch, requests: [] });
+    expect(await status(id)).toMatchObject({
+      name: before.name,
+      workspace: 'ops',
+      alive: true,
+      cols: 80,
+      rows: 24,
+      epoch: before.epoch,
+      requests: [],
+    });
     const refusals = async () => (await audited({ outcome: 'refused', session: id })).map(summary).sort();
-    await expect.poll(refusals).toEqual([...methods, 'session.input', 'lease.take'].map((action) => `${user.name} ${action} refused`).sort());
+    await expect
+      .poll(refusals)
+      .toEqual([...methods, 'session.input', 'lease.take'].map((action) => `${user.name} ${action} refused`).sort());
     expect(await typed(id)).not.toContain('intruding');
   }
 
@@ -73,16 +89,34 @@ describe('someone who does not have control', () => {
   test('changes nothing as a former controller, and each attempt is audited', async () => {
     const former = await controlling();
     await former.wire.call('lease.grant', { session: former.id, to: 'owner' });
-    await changesNothing(former, Object.keys(CHANGES).filter((method) => method !== 'lease.request'));
+    await changesNothing(
+      former,
+      Object.keys(CHANGES).filter((method) => method !== 'lease.request'),
+    );
   });
 });
 
 describe('a live view is cut with the reason, and its lease is freed, by the time that the call answers', () => {
   test.each([
-    ['removing the user', ({ user }) => ['user.remove', { user: user.name }], 'token_revoked', /the user oncall-\d+ was removed/],
+    [
+      'removing the user',
+      ({ user }) => ['user.remove', { user: user.name }],
+      'token_revoked',
+      /the user oncall-\d+ was removed/,
+    ],
     ['revoking the token', ({ user }) => ['token.revoke', { id: user.tokenId }], 'token_revoked', /token was revoked/],
-    ['removing the member', ({ user }) => ['workspace.remove', { workspace: 'ops', user: user.name }], 'forbidden', /not a member/],
-    ['moving the session', ({ id }) => ['session.move', { session: id, workspace: 'private' }], 'forbidden', /not a member/],
+    [
+      'removing the member',
+      ({ user }) => ['workspace.remove', { workspace: 'ops', user: user.name }],
+      'forbidden',
+      /not a member/,
+    ],
+    [
+      'moving the session',
+      ({ id }) => ['session.move', { session: id, workspace: 'private' }],
+      'forbidden',
+      /not a member/,
+    ],
     ['closing the host', () => ['workspace.denyHost', { workspace: 'ops', host: 'box' }], 'forbidden', /not a member/],
   ])('%s', async (_title, act, code, message) => {
     onTestFinished(() => stack.owner.call('workspace.allowHost', { workspace: 'ops', host: 'box' }));
@@ -92,18 +126,35 @@ describe('a live view is cut with the reason, and its lease is freed, by the tim
 
     expect(await status(id)).toMatchObject({ controller: null, views: [], alive: true });
     expect(await wire.ended(view)).toMatchObject({ code, message: expect.stringMatching(message) });
-    wire.peer.sendFrame(view.channel, { type: 'input', epoch: view.epoch, writer: 1, seq: 1, at: wire.peer.toRemoteTime(performance.now()), data: Buffer.from('after\n') });
+    wire.peer.sendFrame(view.channel, {
+      type: 'input',
+      epoch: view.epoch,
+      writer: 1,
+      seq: 1,
+      at: wire.peer.toRemoteTime(performance.now()),
+      data: Buffer.from('after\n'),
+    });
     expect(await outcome(wire.attach(id))).toMatch(/token_revoked|not_found/);
     expect(await outcome(rest(stack.url, 'session.view', { session: id }, user))).toMatch(/token_revoked|not_found/);
     expect(await typed(id)).toEqual(['before', 'end']);
     expect(wire.frames.filter(({ type, data }) => type === 'output' && Buffer.from(data).includes('end'))).toEqual([]);
-    expect((await stack.owner.call('audit.list', { session: id, action: 'lease.revoke' })).map(({ details }) => details.from)).toEqual([user.name]);
+    expect(
+      (await stack.owner.call('audit.list', { session: id, action: 'lease.revoke' })).map(
+        ({ details }) => details.from,
+      ),
+    ).toEqual([user.name]);
   });
 
   test('removing the host, whose program goes on', async () => {
     const machine = new Machine();
     onTestFinished(() => machine.close());
-    await machine.service(['host', '--url', stack.url, '--code', (await stack.owner.call('host.enroll', { name: 'rig' })).code]);
+    await machine.service([
+      'host',
+      '--url',
+      stack.url,
+      '--code',
+      (await stack.owner.call('host.enroll', { name: 'rig' })).code,
+    ]);
     await stack.owner.call('workspace.allowHost', { workspace: 'ops', host: 'rig' });
     const { id, wire, view } = await controlling((await stack.session('remote', ['cat'], { host: 'rig' })).id);
 
@@ -119,7 +170,10 @@ test('a demoted controller loses the lease and goes on watching, until promoted 
   await stack.owner.call('workspace.add', { workspace: 'ops', user: user.name, role: 'observer' });
   expect(await status(id)).toMatchObject({ controller: null, views: [{ id: view.view }] });
   expect(await wire.type(view, 'demoted\n')).toBe('not_controller');
-  expect(wire.events.findLast(({ name }) => name === 'session.changed').data.can).toEqual({ control: false, manage: false });
+  expect(wire.events.findLast(({ name }) => name === 'session.changed').data.can).toEqual({
+    control: false,
+    manage: false,
+  });
 
   await stack.owner.call('workspace.add', { workspace: 'ops', user: user.name, role: 'operator' });
   const { epoch } = await wire.call('lease.take', { session: id, view: view.view });
@@ -136,7 +190,8 @@ test('someone promoted while attached is named in the audit log for all that the
   const audited = await auditFromNow(stack.owner);
   await wire.call('lease.request', { session: id, view });
   await wire.call('view.detach', { channel });
-  const actions = async () => (await audited({ session: id })).map(summary).filter((row) => !row.includes('session.input'));
+  const actions = async () =>
+    (await audited({ session: id })).map(summary).filter((row) => !row.includes('session.input'));
   await expect.poll(actions).toEqual(['reviewer lease.request', 'reviewer lease.withdraw', 'reviewer session.detach']);
 });
 
@@ -158,7 +213,10 @@ test('a waiting request does not outlive the membership', async () => {
   expect(await wire.call('lease.release', { session: id })).toMatchObject({ controller: null, requests: [] });
 });
 
-test.each([['socket', (user, input) => user.client.call('session.output', input)], ['REST', (user, input) => rest(stack.url, 'session.output', input, user)]])(
+test.each([
+  ['socket', (user, input) => user.client.call('session.output', input)],
+  ['REST', (user, input) => rest(stack.url, 'session.output', input, user)],
+])(
   'a read that was waiting on the %s gives nothing that was printed after the revocation',
   async (_transport, read) => {
     const { id, outputBytes } = await stack.session(`quiet-${++count}`, ['cat']);
@@ -182,11 +240,21 @@ test('a lease that was revoked while its host was away is freed when it returns'
 });
 
 test("removing a workspace's last admin makes an operator its admin, and never an observer", async () => {
-  const [lead, observer, operator] = [await stack.user('lead'), await stack.user('onlooker'), await stack.user('deputy')];
+  const [lead, observer, operator] = [
+    await stack.user('lead'),
+    await stack.user('onlooker'),
+    await stack.user('deputy'),
+  ];
   await lead.client.call('workspace.create', { name: 'orphaned' });
   await lead.client.call('workspace.add', { workspace: 'orphaned', user: observer.name, role: 'observer' });
   await lead.client.call('workspace.add', { workspace: 'orphaned', user: operator.name, role: 'operator' });
   await stack.owner.call('user.remove', { user: 'lead' });
   const workspace = (await operator.client.call('workspace.list', {})).find(({ name }) => name === 'orphaned');
-  expect(workspace).toMatchObject({ role: 'admin', members: [{ name: 'deputy', role: 'admin' }, { name: 'onlooker', role: 'observer' }] });
+  expect(workspace).toMatchObject({
+    role: 'admin',
+    members: [
+      { name: 'deputy', role: 'admin' },
+      { name: 'onlooker', role: 'observer' },
+    ],
+  });
 });

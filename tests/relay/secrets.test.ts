@@ -6,7 +6,13 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Machine, Stack } from '../support/stack.ts';
 import { codeOf, outcome, rest } from '../support/wire.ts';
 
-const [PASSWORD, MISTYPED, KEYS, VALUE, INHERITED] = ['chosen-password-7f3a', 'mistyped-password-19c2', 'typed-secret-5d1e', 'env-value-88b0', 'inherited-value-42aa'];
+const [PASSWORD, MISTYPED, KEYS, VALUE, INHERITED] = [
+  'chosen-password-7f3a',
+  'mistyped-password-19c2',
+  'typed-secret-5d1e',
+  'env-value-88b0',
+  'inherited-value-42aa',
+];
 
 let stack, laptop, host;
 const requestLines = [];
@@ -17,8 +23,14 @@ const credentials = { password: PASSWORD, 'a password in the name field': MISTYP
 async function loggingProxy(url) {
   const server = createServer((client) => {
     const upstream = createConnection({ host: '127.0.0.1', port: Number(new URL(url).port) });
-    client.on('data', (chunk) => requestLines.push(...(chunk.toString('latin1').match(/^([A-Z]+ \S+ HTTP\/1\.1|[Rr]eferer: .*)/gm) ?? [])));
-    client.on('error', () => upstream.destroy()).pipe(upstream).on('error', () => client.destroy()).pipe(client);
+    client.on('data', (chunk) =>
+      requestLines.push(...(chunk.toString('latin1').match(/^([A-Z]+ \S+ HTTP\/1\.1|[Rr]eferer: .*)/gm) ?? [])),
+    );
+    client
+      .on('error', () => upstream.destroy())
+      .pipe(upstream)
+      .on('error', () => client.destroy())
+      .pipe(client);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   stack.onClose(() => void server.close());
@@ -27,10 +39,14 @@ async function loggingProxy(url) {
 
 /** The files under a directory that have any of the texts, as `file: what`. */
 function search(directory, texts) {
-  return readdirSync(directory, { recursive: true }).filter((file) => statSync(join(directory, file)).isFile()).flatMap((file) => {
-    const bytes = readFileSync(join(directory, file));
-    return Object.entries(texts).filter(([, text]) => bytes.includes(text)).map(([what]) => `${file}: ${what}`);
-  });
+  return readdirSync(directory, { recursive: true })
+    .filter((file) => statSync(join(directory, file)).isFile())
+    .flatMap((file) => {
+      const bytes = readFileSync(join(directory, file));
+      return Object.entries(texts)
+        .filter(([, text]) => bytes.includes(text))
+        .map(([what]) => `${file}: ${what}`);
+    });
 }
 
 beforeAll(async () => {
@@ -50,8 +66,13 @@ beforeAll(async () => {
   const issued = await rest(url, 'token.create', {}, keyed);
   await rest(url, 'auth.password', { current: PASSWORD, password: PASSWORD }, keyed);
   Object.assign(credentials, {
-    invitation: codeOf(link), 'login code': codeOf(stack.loginUrl), 'enrolment code': code,
-    'access token': token, 'refresh token': refreshToken, 'issued token': issued.token, "host's token": stored('host/enrolment.json').token,
+    invitation: codeOf(link),
+    'login code': codeOf(stack.loginUrl),
+    'enrolment code': code,
+    'access token': token,
+    'refresh token': refreshToken,
+    'issued token': issued.token,
+    "host's token": stored('host/enrolment.json').token,
   });
 
   const env = { PTYLINE_URL: url, PTYLINE_TOKEN: issued.token, FROM_CALLER: INHERITED };
@@ -77,7 +98,12 @@ afterAll(async () => {
   await stack?.close();
 });
 
-const everything = () => ({ ...credentials, keystrokes: KEYS, 'a value from --env': VALUE, "a value from the caller's environment": INHERITED });
+const everything = () => ({
+  ...credentials,
+  keystrokes: KEYS,
+  'a value from --env': VALUE,
+  "a value from the caller's environment": INHERITED,
+});
 
 test.each([
   ['relay', () => stack.relay.stderr, 'a host is online'],

@@ -44,12 +44,19 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
   beforeEach(() => db.delete(audit));
 
   const rows = () => db.select().from(audit).orderBy(asc(audit.id));
-  const append = (count) => change(db, (tx) => log.append(tx, Array.from({ length: count }, (_, number) => ({ actor, action: 'lease.take', details: { number } }))));
+  const append = (count) =>
+    change(db, (tx) =>
+      log.append(
+        tx,
+        Array.from({ length: count }, (_, number) => ({ actor, action: 'lease.take', details: { number } })),
+      ),
+    );
 
   test('has every table and column of the schema after migrating, and migrating again changes nothing', async () => {
     await append(1);
     await Promise.all([migrate(db, MIGRATIONS), migrate(db, MIGRATIONS)]);
-    for (const table of Object.values(schema)) expect(await db.select().from(table)).toHaveLength(table === audit ? 1 : 0);
+    for (const table of Object.values(schema))
+      expect(await db.select().from(table)).toHaveLength(table === audit ? 1 : 0);
   });
 
   test('applies new migrations all or none, and is then refused by the older version', async () => {
@@ -62,34 +69,51 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
 
     rmSync(join(newer, '9999_bad.sql'));
     await migrate(db, newer);
-    await expect(migrate(db, MIGRATIONS)).rejects.toMatchObject({ code: 'unsupported_version', message: expect.stringContaining('9998_good.sql') });
+    await expect(migrate(db, MIGRATIONS)).rejects.toMatchObject({
+      code: 'unsupported_version',
+      message: expect.stringContaining('9998_good.sql'),
+    });
     expect(readdirSync(MIGRATIONS)).not.toContain('9998_good.sql');
   });
 
   test('keeps neither a change nor its audit row if it fails', async () => {
     const user = { id: 'u_1', name: 'oncall', admin: false };
-    await expect(change(db, async (tx) => {
-      await tx.insert(users).values(user);
-      await log.append(tx, [{ actor, action: 'user.add' }]);
-      await tx.insert(users).values({ ...user, id: 'u_2', name: 'ONCALL' });
-    })).rejects.toMatchObject({ cause: { code: '23505' } });
+    await expect(
+      change(db, async (tx) => {
+        await tx.insert(users).values(user);
+        await log.append(tx, [{ actor, action: 'user.add' }]);
+        await tx.insert(users).values({ ...user, id: 'u_2', name: 'ONCALL' });
+      }),
+    ).rejects.toMatchObject({ cause: { code: '23505' } });
     expect([await db.select().from(users), await rows()]).toEqual([[], []]);
   });
 
   test('chains concurrent appends with no gap or fork', async () => {
-    await Promise.all(Array.from({ length: 60 }, (_, number) => log.record({ actor, action: 'lease.take', details: { number } })));
+    await Promise.all(
+      Array.from({ length: 60 }, (_, number) => log.record({ actor, action: 'lease.take', details: { number } })),
+    );
     expect(new Set((await rows()).map(({ details }) => details)).size).toBe(60);
     expect(await log.verify()).toMatchObject({ ok: true, rows: 60 });
   });
 
   test('verifies a chain of several pages', async () => {
     for (const count of [1000, 1000, 1]) await append(count);
-    expect(await log.verify()).toEqual({ ok: true, rows: 2001, firstBadRow: null, head: (await rows()).at(-1).hash.toString('hex') });
+    expect(await log.verify()).toEqual({
+      ok: true,
+      rows: 2001,
+      firstBadRow: null,
+      head: (await rows()).at(-1).hash.toString('hex'),
+    });
   });
 
   test('verifies rows with text that a database would alter, and cuts long details', async () => {
     const awkward = 'a\0b \ud800 € 😀 \\x00 \'"';
-    await log.record({ at: new Date('2001-02-03T04:05:06.789Z'), actor: { ...actor, name: awkward }, action: 'auth.login', details: { awkward } });
+    await log.record({
+      at: new Date('2001-02-03T04:05:06.789Z'),
+      actor: { ...actor, name: awkward },
+      action: 'auth.login',
+      details: { awkward },
+    });
     await log.record({ actor, action: 'session.start', details: { command: '😀'.repeat(100_000) } });
     const [first, second] = await rows();
     expect([first.at.toISOString(), JSON.parse(first.details)]).toEqual(['2001-02-03T04:05:06.789Z', { awkward }]);
@@ -101,8 +125,12 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
     await append(4);
     const original = (await rows())[2];
     for (const [column, value] of Object.entries(original).filter(([name]) => name !== 'id')) {
-      const other = value instanceof Date ? new Date(value.getTime() + 1) : Buffer.isBuffer(value) ? Buffer.alloc(32) : 'changed';
-      await db.update(audit).set({ ...original, [column]: other }).where(eq(audit.id, 3));
+      const other =
+        value instanceof Date ? new Date(value.getTime() + 1) : Buffer.isBuffer(value) ? Buffer.alloc(32) : 'changed';
+      await db
+        .update(audit)
+        .set({ ...original, [column]: other })
+        .where(eq(audit.id, 3));
       expect(await log.verify(), column).toMatchObject({ ok: false, firstBadRow: 3 });
     }
   });
@@ -111,8 +139,24 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
     ['the first row removed', ['delete from audit where id = 1'], 1],
     ['a row removed', ['delete from audit where id = 3'], 3],
     ['a row removed and the gap closed', ['delete from audit where id = 3', 'update audit set id = 3 where id = 4'], 3],
-    ['two rows swapped', ['update audit set id = 9 where id = 2', 'update audit set id = 2 where id = 3', 'update audit set id = 3 where id = 9'], 2],
-    ['a row put before the first', ['create temporary table copied on commit drop as select * from audit where id = 1', 'update copied set id = 0', 'insert into audit select * from copied'], 1],
+    [
+      'two rows swapped',
+      [
+        'update audit set id = 9 where id = 2',
+        'update audit set id = 2 where id = 3',
+        'update audit set id = 3 where id = 9',
+      ],
+      2,
+    ],
+    [
+      'a row put before the first',
+      [
+        'create temporary table copied on commit drop as select * from audit where id = 1',
+        'update copied set id = 0',
+        'insert into audit select * from copied',
+      ],
+      1,
+    ],
   ])('finds %s', async (_title, statements, firstBadRow) => {
     await append(4);
     await change(db, async (tx) => {
@@ -123,7 +167,10 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
 
   test('finds a row that was added without the keyring', async () => {
     await append(2);
-    await new AuditLog(db, Keyring.open(join(directory, 'other.json'), undefined)).record({ actor, action: 'lease.take' });
+    await new AuditLog(db, Keyring.open(join(directory, 'other.json'), undefined)).record({
+      actor,
+      action: 'lease.take',
+    });
     expect(await log.verify()).toMatchObject({ ok: false, firstBadRow: 3 });
   });
 });

@@ -8,7 +8,10 @@ import { codeOf, rest } from '../support/wire.ts';
 // These tests are one story, on one machine.
 let machine, up, onDemand, early, shell;
 
-const online = () => waitFor('the host to be online', async () => (await machine.run(['hosts', '--json'])).stdout.includes('"online":true'));
+const online = () =>
+  waitFor('the host to be online', async () =>
+    (await machine.run(['hosts', '--json'])).stdout.includes('"online":true'),
+  );
 
 beforeAll(async () => {
   machine = new Machine({ PTYLINE_OWNER: 'owner' });
@@ -21,7 +24,11 @@ afterAll(() => machine?.close());
 
 test('the ready line is all of stdout, and comes once the host is online and the CLI is signed in', async () => {
   const { url, loginUrl } = up.ready;
-  expect(JSON.parse(up.stdout)).toEqual({ url: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/), loginUrl, pids: { relay: machine.pidOf('relay'), host: machine.pidOf('host') } });
+  expect(JSON.parse(up.stdout)).toEqual({
+    url: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
+    loginUrl,
+    pids: { relay: machine.pidOf('relay'), host: machine.pidOf('host') },
+  });
   expect(await machine.json(['hosts'])).toMatchObject([{ online: true, owner: 'owner' }]);
   expect(await machine.ok(['whoami'])).toBe(`owner (relay admin) at ${url}\n`);
   expect((await rest(url, 'auth.redeem', { code: codeOf(loginUrl) })).user.name).toBe('owner');
@@ -39,7 +46,12 @@ test('it takes over from an on-demand host, whose sessions stay local until move
 test('its state is private', () => {
   const mode = (path) => statSync(join(machine.home, path)).mode & 0o777;
   expect(['.', 'host'].map(mode)).toEqual([0o700, 0o700]);
-  for (const path of [...readdirSync(machine.home).filter((name) => name.includes('.')), 'relay/keyring.json', 'host/enrolment.json']) expect(mode(path), path).toBe(0o600);
+  for (const path of [
+    ...readdirSync(machine.home).filter((name) => name.includes('.')),
+    'relay/keyring.json',
+    'host/enrolment.json',
+  ])
+    expect(mode(path), path).toBe(0o600);
 });
 
 test.each(['relay', 'host'])('it starts a killed %s again, and the session is the same', async (service) => {
@@ -53,7 +65,10 @@ test.each(['relay', 'host'])('it starts a killed %s again, and the session is th
 });
 
 test('a second one on the same home fails, and leaves the first alone', async () => {
-  expect(await machine.error(['up', '--port', '0'])).toMatchObject({ exit: 1, message: expect.stringContaining('Another relay') });
+  expect(await machine.error(['up', '--port', '0'])).toMatchObject({
+    exit: 1,
+    message: expect.stringContaining('Another relay'),
+  });
   expect(await machine.json(['hosts'])).toMatchObject([{ online: true }]);
 });
 
@@ -63,7 +78,11 @@ test('SIGTERM ends both services and no session, and the error then shows the --
   expect([await up.done, ...services.map(isRunning), isRunning(shell.pid)]).toEqual([0, false, false, true]);
 
   const { code, stdout, stderr } = await machine.run(['write', '-s', 'shell', 'two words']);
-  expect([code, stdout, stderr]).toEqual([1, '', expect.stringContaining("ptyline --local write -s shell 'two words'")]);
+  expect([code, stdout, stderr]).toEqual([
+    1,
+    '',
+    expect.stringContaining("ptyline --local write -s shell 'two words'"),
+  ]);
   expect(await machine.json(['--local', 'status', 'shell'])).toMatchObject({ alive: true, outputBytes: 0 });
 });
 

@@ -6,10 +6,31 @@ export function describeTerminal(terminal, { scrollback = true } = {}) {
   const core = terminal._core;
   const alternate = terminal.buffer.active.type === 'alternate';
   const look = (cell) => {
-    const flags = ['Bold', 'Dim', 'Italic', 'Blink', 'Inverse', 'Invisible', 'Strikethrough', 'Overline', 'Protected'].filter((flag) => cell[`is${flag}`]());
+    const flags = [
+      'Bold',
+      'Dim',
+      'Italic',
+      'Blink',
+      'Inverse',
+      'Invisible',
+      'Strikethrough',
+      'Overline',
+      'Protected',
+    ].filter((flag) => cell[`is${flag}`]());
     const link = cell.hasExtendedAttrs() && core._oscLinkService.getLinkData(cell.extended.urlId)?.uri;
-    const underline = cell.fg & 0x10000000 && !link && `u${cell.getUnderlineStyle()}/${cell.isUnderlineColorDefault() ? '' : cell.getUnderlineColor()}`;
-    return [!cell.isFgDefault() && `fg${cell.getFgColorMode()}/${cell.getFgColor()}`, background(cell), ...flags, underline, link].filter(Boolean).join();
+    const underline =
+      cell.fg & 0x10000000 &&
+      !link &&
+      `u${cell.getUnderlineStyle()}/${cell.isUnderlineColorDefault() ? '' : cell.getUnderlineColor()}`;
+    return [
+      !cell.isFgDefault() && `fg${cell.getFgColorMode()}/${cell.getFgColor()}`,
+      background(cell),
+      ...flags,
+      underline,
+      link,
+    ]
+      .filter(Boolean)
+      .join();
   };
   const background = (cell) => (cell.isBgDefault() ? '' : `bg${cell.getBgColorMode()}/${cell.getBgColor()}`);
   const rowsOf = (buffer) => {
@@ -35,8 +56,17 @@ export function describeTerminal(terminal, { scrollback = true } = {}) {
     rows: { main: rowsOf(terminal.buffer.normal), alternate: alternate ? rowsOf(terminal.buffer.alternate) : null },
     alternate,
     cursor: [terminal.buffer.active.cursorY, terminal.buffer.active.cursorX],
-    cursorLook: [core.coreService.isCursorHidden, core.coreService.decPrivateModes.cursorStyle, core.coreService.decPrivateModes.cursorBlink],
-    modes: { ...terminal.modes, newline: terminal.options.convertEol, mouse: core.mouseStateService.activeEncoding, kitty: core.coreService.kittyKeyboard.flags },
+    cursorLook: [
+      core.coreService.isCursorHidden,
+      core.coreService.decPrivateModes.cursorStyle,
+      core.coreService.decPrivateModes.cursorBlink,
+    ],
+    modes: {
+      ...terminal.modes,
+      newline: terminal.options.convertEol,
+      mouse: core.mouseStateService.activeEncoding,
+      kitty: core.coreService.kittyKeyboard.flags,
+    },
     region: [active.scrollTop, active.scrollBottom],
     tabs: Object.keys(active.tabs).filter((col) => col > 0 && col < terminal.cols),
     pen: look(core._inputHandler._curAttrData),

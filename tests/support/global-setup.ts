@@ -6,7 +6,9 @@ import { once } from 'node:events';
 
 export default async function setup(project) {
   const directory = mkdtempSync(join(tmpdir(), 'ptyline-empty-'));
-  const worker = new Worker(new URL('../../dist/relay/pglite.js', import.meta.url), { workerData: join(directory, 'database') });
+  const worker = new Worker(new URL('../../dist/relay/pglite.js', import.meta.url), {
+    workerData: join(directory, 'database'),
+  });
   await once(worker, 'message');
   worker.postMessage('close');
   await once(worker, 'message');

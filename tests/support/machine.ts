@@ -42,7 +42,15 @@ export class Machine {
 
   constructor(env = {}) {
     mkdirSync(this.home);
-    this.env = { PATH: process.env.PATH, LANG: 'C.UTF-8', TERM: 'xterm-256color', SHELL: '/bin/bash', HOME: this.directory, PTYLINE_HOME: this.home, ...env };
+    this.env = {
+      PATH: process.env.PATH,
+      LANG: 'C.UTF-8',
+      TERM: 'xterm-256color',
+      SHELL: '/bin/bash',
+      HOME: this.directory,
+      PTYLINE_HOME: this.home,
+      ...env,
+    };
   }
 
   /** Starts a command and leaves it running. `stdout` and `stderr` fill as it goes; `done` gives its exit code. */
@@ -50,9 +58,15 @@ export class Machine {
     const child = spawn(process.execPath, [this.bin, ...args], { cwd, env: { ...this.env, ...env } });
     const chunks = [];
     const process_ = {
-      child, pid: child.pid, stderr: '',
-      get bytes() { return Buffer.concat(chunks); },
-      get stdout() { return this.bytes.toString(); },
+      child,
+      pid: child.pid,
+      stderr: '',
+      get bytes() {
+        return Buffer.concat(chunks);
+      },
+      get stdout() {
+        return this.bytes.toString();
+      },
       done: once(child, 'close').then(([code]) => (this.#children.delete(process_), code)),
       async kill(signal = 'SIGKILL') {
         child.kill(signal);
@@ -92,7 +106,11 @@ export class Machine {
   /** Starts `up`, `relay` or `host`, and waits for its ready line, which is `ready`. */
   async service(args, options) {
     const service = this.spawn([...args, '--json'], options);
-    await waitFor(() => `${args[0]} to be ready: ${service.stderr}`, () => service.stdout.includes('\n') || service.child.exitCode !== null, 90_000);
+    await waitFor(
+      () => `${args[0]} to be ready: ${service.stderr}`,
+      () => service.stdout.includes('\n') || service.child.exitCode !== null,
+      90_000,
+    );
     service.ready = JSON.parse(service.stdout || '{"error":true}');
     if (service.ready.error) throw new Error(`ptyline ${args.join(' ')} failed: ${service.stderr}`);
     return service;

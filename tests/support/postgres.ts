@@ -14,9 +14,17 @@ const NOBODY = { uid: 65_534, gid: 65_534 };
 
 function findPrograms() {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
-  const directories = [...process.env.PATH.split(delimiter), ...versions.map((version) => join(DEBIAN, version, 'bin'))];
-  const found = directories.find((directory) => ['initdb', 'postgres'].every((program) => existsSync(join(directory, program))));
-  if (!found) throw new Error('These tests need Postgres. Install it with: apt-get install postgresql (or: brew install postgresql)');
+  const directories = [
+    ...process.env.PATH.split(delimiter),
+    ...versions.map((version) => join(DEBIAN, version, 'bin')),
+  ];
+  const found = directories.find((directory) =>
+    ['initdb', 'postgres'].every((program) => existsSync(join(directory, program))),
+  );
+  if (!found)
+    throw new Error(
+      'These tests need Postgres. Install it with: apt-get install postgresql (or: brew install postgresql)',
+    );
   return found;
 }
 
@@ -41,7 +49,11 @@ export class Postgres {
     const server = new Postgres();
     try {
       if (server.#options.uid) chownSync(server.#directory, NOBODY.uid, NOBODY.gid);
-      await promisify(execFile)(join(server.#programs, 'initdb'), ['-D', 'data', '-U', 'ptyline', '-A', 'trust', '-E', 'UTF8', '--no-sync'], server.#options);
+      await promisify(execFile)(
+        join(server.#programs, 'initdb'),
+        ['-D', 'data', '-U', 'ptyline', '-A', 'trust', '-E', 'UTF8', '--no-sync'],
+        server.#options,
+      );
       server.#port = await freePort();
       await server.resume();
       return server;
@@ -54,9 +66,15 @@ export class Postgres {
   async resume() {
     let log = '';
     const args = ['-D', 'data', '-h', '127.0.0.1', '-p', String(this.#port), '-c', 'unix_socket_directories='];
-    this.#server = spawn(join(this.#programs, 'postgres'), args, { ...this.#options, stdio: ['ignore', 'ignore', 'pipe'] });
+    this.#server = spawn(join(this.#programs, 'postgres'), args, {
+      ...this.#options,
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
     this.#server.stderr.on('data', (chunk) => (log += chunk));
-    await waitFor(() => `Postgres to start: ${log}`, () => log.includes('ready to accept connections'));
+    await waitFor(
+      () => `Postgres to start: ${log}`,
+      () => log.includes('ready to accept connections'),
+    );
   }
 
   /** Gives the URL of a new, empty database. */

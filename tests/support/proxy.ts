@@ -19,7 +19,9 @@ export class Proxy {
   static async to(url, machine) {
     const proxy = new Proxy();
     machine.onClose(() => proxy.close());
-    proxy.#server = createServer({ noDelay: true }, (client) => proxy.#accept(client, Number(new URL(url).port))).listen(0, '127.0.0.1');
+    proxy.#server = createServer({ noDelay: true }, (client) =>
+      proxy.#accept(client, Number(new URL(url).port)),
+    ).listen(0, '127.0.0.1');
     await once(proxy.#server, 'listening');
     proxy.url = `http://127.0.0.1:${proxy.#server.address().port}`;
     return proxy;
@@ -47,13 +49,19 @@ export class Proxy {
   #accept(client, port) {
     this.connections++;
     const server = createConnection({ host: '127.0.0.1', port, noDelay: true });
-    for (const [from, to] of [[client, server], [server, client]]) {
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ]) {
       const pipe = { to, slow: from === server, queue: Buffer.alloc(0), ended: false };
       this.#pipes.add(pipe);
-      from.on('error', () => {}).on('close', () => (pipe.ended = true)).on('data', (data) => {
-        pipe.queue = Buffer.concat([pipe.queue, data]);
-        this.#pass(pipe, false);
-      });
+      from
+        .on('error', () => {})
+        .on('close', () => (pipe.ended = true))
+        .on('data', (data) => {
+          pipe.queue = Buffer.concat([pipe.queue, data]);
+          this.#pass(pipe, false);
+        });
     }
   }
 

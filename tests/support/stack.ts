@@ -46,7 +46,12 @@ export class Stack extends Machine {
 
   /** Waits until the owner's client is connected and sees the host online. */
   online() {
-    return waitFor('the host to be online', () => this.owner.call('host.list', {}).then((hosts) => hosts.some(({ name, online }) => name === 'box' && online), () => false));
+    return waitFor('the host to be online', () =>
+      this.owner.call('host.list', {}).then(
+        (hosts) => hosts.some(({ name, online }) => name === 'box' && online),
+        () => false,
+      ),
+    );
   }
 
   /** A reconnecting client with a token. */
@@ -61,7 +66,14 @@ export class Stack extends Machine {
   async user(name, role, { admin = false } = {}) {
     const { link } = await this.owner.call('user.add', { name, admin, ...(role && { workspace: 'ops', role }) });
     const { id, token } = await this.owner.call('token.create', { user: name });
-    return { name, link, token, tokenId: id, client: await this.client(token), env: { PTYLINE_URL: this.url, PTYLINE_TOKEN: token } };
+    return {
+      name,
+      link,
+      token,
+      tokenId: id,
+      client: await this.client(token),
+      env: { PTYLINE_URL: this.url, PTYLINE_TOKEN: token },
+    };
   }
 
   /** Starts a session of the owner's in `ops`. */
@@ -72,9 +84,14 @@ export class Stack extends Machine {
   /** Waits until a session's screen has the text or matches the pattern, and gives its rows. */
   shows(session, wanted) {
     let lines = [];
-    return waitFor(() => `${session} to show ${wanted}. It shows:\n${lines.join('\n')}`, async () => {
-      ({ lines } = await this.owner.call('session.view', { session }));
-      return (typeof wanted === 'string' ? lines.join('\n').includes(wanted) : wanted.test(lines.join('\n'))) && lines;
-    });
+    return waitFor(
+      () => `${session} to show ${wanted}. It shows:\n${lines.join('\n')}`,
+      async () => {
+        ({ lines } = await this.owner.call('session.view', { session }));
+        return (
+          (typeof wanted === 'string' ? lines.join('\n').includes(wanted) : wanted.test(lines.join('\n'))) && lines
+        );
+      },
+    );
   }
 }

@@ -4,7 +4,14 @@ import { spawn } from 'node-pty';
 
 /** A plain xterm.js terminal, with none of ptyline's changes. */
 export function plainTerminal(cols, rows) {
-  const terminal = new xterm.Terminal({ cols, rows, scrollback: 20_000, allowProposedApi: true, logLevel: 'off', windowOptions: { pushTitle: true, popTitle: true } });
+  const terminal = new xterm.Terminal({
+    cols,
+    rows,
+    scrollback: 20_000,
+    allowProposedApi: true,
+    logLevel: 'off',
+    windowOptions: { pushTitle: true, popTitle: true },
+  });
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = '11';
   return terminal;
@@ -59,7 +66,12 @@ export class TestTerminal {
 
   /** Waits until the screen has the text or matches the pattern, or until the function holds. */
   async shows(wanted, timeout = 30_000) {
-    const holds = () => (typeof wanted === 'function' ? wanted(this) : typeof wanted === 'string' ? this.text.includes(wanted) : wanted.test(this.text));
+    const holds = () =>
+      typeof wanted === 'function'
+        ? wanted(this)
+        : typeof wanted === 'string'
+          ? this.text.includes(wanted)
+          : wanted.test(this.text);
     for (const giveUp = Date.now() + timeout; !holds(); await new Promise((resolve) => setTimeout(resolve, 10))) {
       if (Date.now() > giveUp) throw new Error(`The terminal never showed ${wanted}. It shows:\n${this.text}`);
     }
@@ -72,6 +84,11 @@ export class TestTerminal {
   }
 
   #rows(from, to) {
-    return Array.from({ length: to - from }, (_, row) => this.xterm.buffer.active.getLine(from + row).translateToString(true).trimEnd());
+    return Array.from({ length: to - from }, (_, row) =>
+      this.xterm.buffer.active
+        .getLine(from + row)
+        .translateToString(true)
+        .trimEnd(),
+    );
   }
 }

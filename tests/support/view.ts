@@ -13,7 +13,10 @@ export class TestView {
   /** Resolves once it has drawn its first keyframe. */
   static async open(client, session, options = {}) {
     const opened = new TestView(client, session, options);
-    await waitFor(() => `a view of ${session}: ${opened.view.state.error?.message}`, () => opened.keyframes.length > 0 && opened.view.session);
+    await waitFor(
+      () => `a view of ${session}: ${opened.view.state.error?.message}`,
+      () => opened.keyframes.length > 0 && opened.view.session,
+    );
     return opened;
   }
 
@@ -60,11 +63,19 @@ export class TestView {
   }
 
   shows(text, timeout) {
-    return waitFor(() => `a view to show ${text}. It shows:\n${this.text}`, () => this.text.includes(text), timeout);
+    return waitFor(
+      () => `a view to show ${text}. It shows:\n${this.text}`,
+      () => this.text.includes(text),
+      timeout,
+    );
   }
 
   reaches(status, timeout) {
-    return waitFor(() => `a view to be ${status}. It is ${this.view.state.status}`, () => this.view.state.status === status, timeout);
+    return waitFor(
+      () => `a view to be ${status}. It is ${this.view.state.status}`,
+      () => this.view.state.status === status,
+      timeout,
+    );
   }
 }
 
@@ -82,10 +93,14 @@ export async function outputOf(client, session) {
 /** Waits until a session's status meets the condition, and gives that status. It outlasts a relay or host that is down. */
 export function statusWhen(client, session, condition, timeout) {
   let status;
-  return waitFor(() => `${session} to meet ${condition}. It is ${JSON.stringify(status)}`, async () => {
-    status = await client.call('session.status', { session }).catch(() => null);
-    return status && condition(status) && status;
-  }, timeout);
+  return waitFor(
+    () => `${session} to meet ${condition}. It is ${JSON.stringify(status)}`,
+    async () => {
+      status = await client.call('session.status', { session }).catch(() => null);
+      return status && condition(status) && status;
+    },
+    timeout,
+  );
 }
 
 export const sh = (script) => ['sh', '-c', script];

@@ -6,7 +6,9 @@ import { waitFor } from './machine.ts';
 /** Calls a method over HTTP, and gives the whole response. */
 export function request(url, method, input = {}, { token, headers } = {}) {
   const [verb, pattern] = METHODS[method].rest;
-  const rest = Object.fromEntries(Object.entries(input).filter(([field, value]) => value !== undefined && !pattern.includes(`:${field}`)));
+  const rest = Object.fromEntries(
+    Object.entries(input).filter(([field, value]) => value !== undefined && !pattern.includes(`:${field}`)),
+  );
   const path = pattern.replace(/:(\w+)/g, (_whole, field) => encodeURIComponent(input[field]));
   return fetch(`${url}/api/v1${path}${verb === 'GET' ? `?${new URLSearchParams(rest)}` : ''}`, {
     method: verb,
@@ -24,7 +26,10 @@ export async function rest(...args) {
 
 /** `ok`, or the code that a call failed with. */
 export function outcome(call) {
-  return call.then(() => 'ok', (error) => error.code ?? error.message);
+  return call.then(
+    () => 'ok',
+    (error) => error.code ?? error.message,
+  );
 }
 
 /** A socket to a relay with none of the client's manners: it never renews, redials or holds back what it may not send. */
@@ -62,19 +67,34 @@ export class Wire {
   /** Attaches a view, and gives the session with the view's channel and id. */
   async attach(session, more = {}) {
     const [channel, view] = [this.#nextChannel++, crypto.randomUUID()];
-    return { ...(await this.call('view.attach', { session, channel, view, cols: 80, rows: 24, ...more })), channel, view };
+    return {
+      ...(await this.call('view.attach', { session, channel, view, cols: 80, rows: 24, ...more })),
+      channel,
+      view,
+    };
   }
 
   /** Sends one input frame as a writer of its own, and gives its receipt. */
   async type({ channel, epoch }, text) {
     const writer = ++this.#seq + Math.floor(Math.random() * 2 ** 40);
-    this.peer.sendFrame(channel, { type: 'input', epoch, writer, seq: 1, at: this.peer.toRemoteTime(performance.now()), data: Buffer.from(text) });
+    this.peer.sendFrame(channel, {
+      type: 'input',
+      epoch,
+      writer,
+      seq: 1,
+      at: this.peer.toRemoteTime(performance.now()),
+      data: Buffer.from(text),
+    });
     return (await waitFor('a receipt', () => this.frames.find((frame) => frame.writer === writer))).receipt;
   }
 
   /** Waits for the relay to end a view, and gives the reason. */
   async ended({ channel }) {
-    return (await waitFor('the view to end', () => this.events.find(({ name, data }) => name === 'view.ended' && data.channel === channel))).data.error;
+    return (
+      await waitFor('the view to end', () =>
+        this.events.find(({ name, data }) => name === 'view.ended' && data.channel === channel),
+      )
+    ).data.error;
   }
 
   closed() {
@@ -100,7 +120,8 @@ export function codeOf(link) {
 /** Gives a function that reads the audit rows written from now on, as one client sees them. */
 export async function auditFromNow(client) {
   const [{ id: last }] = await client.call('audit.list', { limit: 1 });
-  return async (filter = {}) => (await client.call('audit.list', { limit: 1000, ...filter })).filter(({ id }) => id > last);
+  return async (filter = {}) =>
+    (await client.call('audit.list', { limit: 1000, ...filter })).filter(({ id }) => id > last);
 }
 
 /** An audit row in a few words, such as `oncall lease.take refused`. */

@@ -24,16 +24,29 @@ async function attached(session, wanted, options) {
 const looks = ({ xterm }) => describeTerminal(xterm, { scrollback: false });
 
 test('input modes set long ago hold for a terminal that attaches later', async () => {
-  await stack.session('modes', sh(String.raw`printf '\033[?1h\033[?2004h\033[?1002h\033[?1006h'; seq 300000; stty -echo; echo ready; cat -v`));
+  await stack.session(
+    'modes',
+    sh(String.raw`printf '\033[?1h\033[?2004h\033[?1002h\033[?1006h'; seq 300000; stty -echo; echo ready; cat -v`),
+  );
   await stack.shows('modes', 'ready');
   const terminal = await attached('modes', 'ready');
-  expect(looks(terminal).modes).toMatchObject({ applicationCursorKeysMode: true, bracketedPasteMode: true, mouseTrackingMode: 'drag', mouse: 'SGR' });
+  expect(looks(terminal).modes).toMatchObject({
+    applicationCursorKeysMode: true,
+    bracketedPasteMode: true,
+    mouseTrackingMode: 'drag',
+    mouse: 'SGR',
+  });
   terminal.type('\x1bOA\x1b[200~text\x1b[201~\x1b[<0;3;4M\r');
   await terminal.shows('^[OA^[[200~text^[[201~^[[<0;3;4M');
 });
 
 test('joining inside the alternate screen is the same as having been there', async () => {
-  await stack.session('alt', sh(String.raw`stty -echo; echo main; read x; printf '\033[?1049h\033[3;9r\033[?25l\033[9;1H'; seq 20; echo inside; read x; seq 3; echo more; read x; printf '\033[r\033[?1049lback'; cat`));
+  await stack.session(
+    'alt',
+    sh(
+      String.raw`stty -echo; echo main; read x; printf '\033[?1049h\033[3;9r\033[?25l\033[9;1H'; seq 20; echo inside; read x; seq 3; echo more; read x; printf '\033[r\033[?1049lback'; cat`,
+    ),
+  );
   const always = await attached('alt', 'main');
   always.type('\r');
   await always.shows('inside');
@@ -50,9 +63,14 @@ test('joining inside the alternate screen is the same as having been there', asy
 
 test.each([0, 1, 3])('with %i views, each query is answered once, and attaching types nothing', async (count) => {
   const name = `query${count}`;
-  await stack.session(name, sh(String.raw`stty raw -echo; printf ready; head -c 1 >/dev/null; printf '\033[c\033[6n\033]11;?\007'; cat -v`));
+  await stack.session(
+    name,
+    sh(String.raw`stty raw -echo; printf ready; head -c 1 >/dev/null; printf '\033[c\033[6n\033]11;?\007'; cat -v`),
+  );
   await stack.shows(name, 'ready');
-  const terminals = await Promise.all(Array.from({ length: count }, (_, index) => stack.terminal(['attach', name], index ? watcher : {})));
+  const terminals = await Promise.all(
+    Array.from({ length: count }, (_, index) => stack.terminal(['attach', name], index ? watcher : {})),
+  );
   await Promise.all(terminals.map((terminal) => terminal.shows('ready')));
   await write(name, 'x');
   await stack.shows(name, '^G');
@@ -66,7 +84,10 @@ test.each([0, 1, 3])('with %i views, each query is answered once, and attaching 
 });
 
 test("only the live controller's clipboard is written, and none is read", async () => {
-  await stack.session('clip', sh(String.raw`echo ready; read x; printf '\033]52;c;T0xE\007\033]52;c;?\007'; echo copied; cat`));
+  await stack.session(
+    'clip',
+    sh(String.raw`echo ready; read x; printf '\033]52;c;T0xE\007\033]52;c;?\007'; echo copied; cat`),
+  );
   const [controller, observer] = [await attached('clip', 'ready'), stack.terminal(['attach', 'clip'], watcher)];
   await observer.shows('ready');
   controller.type('\r');
@@ -74,7 +95,11 @@ test("only the live controller's clipboard is written, and none is read", async 
   await controller.close();
   const reloaded = stack.terminal(['attach', 'clip']);
   await reloaded.shows('copied');
-  expect([controller, observer, reloaded].map(({ raw }) => raw.match(/\x1b\]52;[^\x07]*/g))).toEqual([['\x1b]52;c;T0xE'], null, null]);
+  expect([controller, observer, reloaded].map(({ raw }) => raw.match(/\x1b\]52;[^\x07]*/g))).toEqual([
+    ['\x1b]52;c;T0xE'],
+    null,
+    null,
+  ]);
 });
 
 test.each([
@@ -102,11 +127,20 @@ test('the host and every view agree on widths', async () => {
 test.each(['attach', 'write'])('1 MiB sent at once by %s reaches a program that is not reading yet', async (way) => {
   const [name, gate] = [`mib-${way}`, join(stack.directory, `mib-${way}`)];
   const data = Array.from({ length: 16_384 }, (_, index) => `${String(index).padStart(63, '.')}\n`).join('');
-  await stack.session(name, sh(`stty raw -echo; printf ready; until [ -e ${gate} ]; do sleep 0.1; done; head -c 1048576 | openssl dgst -sha256 -r; cat`));
+  await stack.session(
+    name,
+    sh(
+      `stty raw -echo; printf ready; until [ -e ${gate} ]; do sleep 0.1; done; head -c 1048576 | openssl dgst -sha256 -r; cat`,
+    ),
+  );
   await stack.shows(name, 'ready');
   if (way === 'attach') (await attached(name, 'ready')).type(data);
   else await stack.ok(['write', '-s', name], { input: data });
-  const typed = async () => (await stack.owner.call('audit.list', { session: name, action: 'session.input' })).reduce((sum, row) => sum + row.details.bytes, 0);
+  const typed = async () =>
+    (await stack.owner.call('audit.list', { session: name, action: 'session.input' })).reduce(
+      (sum, row) => sum + row.details.bytes,
+      0,
+    );
   await expect.poll(typed, { interval: 300 }).toBe(data.length);
   await stack.program(['touch', gate]).exited;
   expect((await stack.shows(name, /ready\w{64}/))[0]).toContain(createHash('sha256').update(data).digest('hex'));
@@ -129,7 +163,10 @@ test.each(['attach', 'library'])('a paste through %s cannot end its own bracket'
 test('observers of other sizes leave the size alone', async () => {
   await stack.session('size');
   const controller = await attached('size', '$', { cols: 100, rows: 30 });
-  const observers = [[40, 20], [250, 70]].map(([cols, rows]) => stack.terminal(['attach', 'size'], { ...watcher, cols, rows }));
+  const observers = [
+    [40, 20],
+    [250, 70],
+  ].map(([cols, rows]) => stack.terminal(['attach', 'size'], { ...watcher, cols, rows }));
   await statusWhen(stack.owner, 'size', ({ views }) => views.length === 3);
   observers[0].resize(50, 21);
   controller.type('stty size\r');

@@ -30,7 +30,10 @@ test('under a flood on a 1 Mbit/s link, less than a second of output follows Ctr
 test('an observer that stops reading holds nobody up, and catches up by keyframe', async () => {
   await stack.session('stuck', sh('stty -echo; echo ready; read x; seq 5000000; echo done; cat'));
   await stack.shows('stuck', 'ready');
-  const [controller, observer] = [await TestView.open(stack.owner, 'stuck', { take: 'own' }), await TestView.open(watcher.client, 'stuck')];
+  const [controller, observer] = [
+    await TestView.open(stack.owner, 'stuck', { take: 'own' }),
+    await TestView.open(watcher.client, 'stuck'),
+  ];
   const resume = observer.pause();
   controller.type('\r');
   await controller.shows('done', 100_000);
@@ -53,26 +56,40 @@ test('a controller that stops reading stops pacing, and then gets back in step',
   expect(controller.screen.lines).toEqual(lines);
 });
 
-test('200 times, every byte comes and then the exit code, also while paused by flow control', { timeout: 400_000 }, async () => {
-  const expected = `${numbers(20_000)}END`;
-  const client = await stack.localClient();
-  let runs = 0;
-  await Promise.all(Array.from({ length: 4 }, async () => {
-    for (let run = runs++; run < 200; run = runs++) {
-      const paced = run % 10 === 0;
-      const { id } = await client.call('session.start', { command: sh(`${paced ? 'stty -echo; echo ready; read x; ' : ''}seq 20000; printf END; exit 7`) });
-      if (paced) {
-        await statusWhen(stack.owner, id, ({ outputBytes }) => outputBytes > 0);
-        const controller = await TestView.open(stack.owner, id, { take: 'own' });
-        controller.type('\r');
-        // It takes output in fits and starts, so the program ends with its last bytes still in the PTY.
-        let resume = controller.pause();
-        await waitFor('the view to finish', () => (resume(), (resume = controller.pause()), controller.view.state.status === 'finished'));
-        expect([controller.output === expected, controller.view.session.exitCode]).toEqual([true, 7]);
-      }
-      const { exitCode } = await statusWhen(client, id, ({ alive }) => !alive);
-      expect([String(await outputOf(client, id)).replace('ready\r\n', '') === expected, exitCode]).toEqual([true, 7]);
-      await client.call('session.stop', { session: id });
-    }
-  }));
-});
+test(
+  '200 times, every byte comes and then the exit code, also while paused by flow control',
+  { timeout: 400_000 },
+  async () => {
+    const expected = `${numbers(20_000)}END`;
+    const client = await stack.localClient();
+    let runs = 0;
+    await Promise.all(
+      Array.from({ length: 4 }, async () => {
+        for (let run = runs++; run < 200; run = runs++) {
+          const paced = run % 10 === 0;
+          const { id } = await client.call('session.start', {
+            command: sh(`${paced ? 'stty -echo; echo ready; read x; ' : ''}seq 20000; printf END; exit 7`),
+          });
+          if (paced) {
+            await statusWhen(stack.owner, id, ({ outputBytes }) => outputBytes > 0);
+            const controller = await TestView.open(stack.owner, id, { take: 'own' });
+            controller.type('\r');
+            // It takes output in fits and starts, so the program ends with its last bytes still in the PTY.
+            let resume = controller.pause();
+            await waitFor(
+              'the view to finish',
+              () => (resume(), (resume = controller.pause()), controller.view.state.status === 'finished'),
+            );
+            expect([controller.output === expected, controller.view.session.exitCode]).toEqual([true, 7]);
+          }
+          const { exitCode } = await statusWhen(client, id, ({ alive }) => !alive);
+          expect([String(await outputOf(client, id)).replace('ready\r\n', '') === expected, exitCode]).toEqual([
+            true,
+            7,
+          ]);
+          await client.call('session.stop', { session: id });
+        }
+      }),
+    );
+  },
+);

@@ -3,30 +3,41 @@ import { delimiter, join } from 'node:path';
 import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
 import { expect } from 'vitest';
 
-const QUIET = ['--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+const QUIET = [
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
 
 /** Without WebGL the DOM renderer draws, and a test can read the screen as text. */
 export function launch({ webgl = false } = {}): Promise<Browser> {
-  const graphics = webgl ? ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'] : ['--disable-gpu', '--disable-3d-apis'];
+  const graphics = webgl
+    ? ['--use-angle=swiftshader', '--enable-unsafe-swiftshader']
+    : ['--disable-gpu', '--disable-3d-apis'];
   return chromium.launch({ executablePath: findChromium(), args: [...QUIET, ...graphics] });
 }
 
 function findChromium(): string {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const found = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => {
-    try {
-      accessSync(path, constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
+  const found = ['chromium', 'chromium-browser', 'google-chrome']
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
   if (!found) throw new Error('The web tests need chromium on PATH.');
   return found;
 }
 
 /** Chromium itself logs every refused request, and these are refusals that the app expects and shows. */
-const EXPECTED = /^Failed to load resource: .*(status of 4\d\d|ERR_CONNECTION_(REFUSED|RESET))|^WebSocket connection to .* failed/;
+const EXPECTED =
+  /^Failed to load resource: .*(status of 4\d\d|ERR_CONNECTION_(REFUSED|RESET))|^WebSocket connection to .* failed/;
 
 /** One browser tab, as a person uses it. */
 export class Tab {
@@ -39,13 +50,18 @@ export class Tab {
     page.on('pageerror', (error) => this.problems.push(error.stack ?? error.message));
     page.on('console', (message) => {
       if (message.type() !== 'error') return;
-      if (!EXPECTED.test(message.text()) || !`${message.location().url} ${message.text()}`.includes('/api/v1/')) this.problems.push(message.text());
+      if (!EXPECTED.test(message.text()) || !`${message.location().url} ${message.text()}`.includes('/api/v1/'))
+        this.problems.push(message.text());
     });
   }
 
   /** In a browser profile of its own. */
   static async open(browser: Browser, options: BrowserContextOptions = {}): Promise<Tab> {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, permissions: ['clipboard-read', 'clipboard-write'], ...options });
+    const context = await browser.newContext({
+      viewport: { width: 1280, height: 760 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+      ...options,
+    });
     return new Tab(await context.newPage());
   }
 
@@ -81,7 +97,9 @@ export class Tab {
   }
 
   lines(): Promise<string[]> {
-    return this.page.locator('.xterm-rows > div').evaluateAll((rows) => rows.map((row) => row.textContent.replaceAll('\u00a0', ' ').trimEnd()));
+    return this.page
+      .locator('.xterm-rows > div')
+      .evaluateAll((rows) => rows.map((row) => row.textContent.replaceAll('\u00a0', ' ').trimEnd()));
   }
 
   async shows(text: string | RegExp): Promise<void> {

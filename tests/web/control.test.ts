@@ -53,10 +53,12 @@ test("an observer's window shows the whole screen and never changes its size", a
   const watcher = await scene.member('watcher', 'observer', id, { viewport: { width: 390, height: 500 } });
   await owner.run(`clear; printf '\\e[999;999H\\e[5Dcorner\\e[H'`);
   await watcher.shows(/ corner$/);
-  await expect.poll(async () => {
-    const { x, y, width, height } = (await watcher.page.locator('.xterm-screen').boundingBox())!;
-    return x + width <= 390 && y + height <= 500;
-  }).toBe(true);
+  await expect
+    .poll(async () => {
+      const { x, y, width, height } = (await watcher.page.locator('.xterm-screen').boundingBox())!;
+      return x + width <= 390 && y + height <= 500;
+    })
+    .toBe(true);
 
   await watcher.page.setViewportSize({ width: 2400, height: 1400 });
   await watcher.page.getByText(`${before.cols}×${before.rows}`, { exact: true }).waitFor();
@@ -83,7 +85,11 @@ test('an observer scrolls from where they are after their font has changed', asy
 });
 
 test('an observer who cannot keep up is told so, and gets the scrollback once it is calm', async () => {
-  const { id } = await scene.stack.session('flood', ['sh', '-c', 'read go; yes $(printf %070d 0) & read stop; kill $!; wait; seq -f line-%g- 300; cat']);
+  const { id } = await scene.stack.session('flood', [
+    'sh',
+    '-c',
+    'read go; yes $(printf %070d 0) & read stop; kill $!; wait; seq -f line-%g- 300; cat',
+  ]);
   const tab = await scene.member('straggler', 'observer', id);
   await scene.owner.call('session.write', { session: id, data: '\r' });
   await tab.sees('Skipped output');
@@ -99,7 +105,10 @@ test('a duplicated tab is a view of its own, and typing in it moves control ther
   const id = await scene.shell();
   const first = await scene.controller(id);
   // A tab opened by script gets a copy of the session storage, as a duplicated one does.
-  const [popup] = await Promise.all([first.page.waitForEvent('popup'), first.page.evaluate(() => void open(location.href))]);
+  const [popup] = await Promise.all([
+    first.page.waitForEvent('popup'),
+    first.page.evaluate(() => void open(location.href)),
+  ]);
   const second = new Tab(popup);
   await second.hasStatus('Control', 'You have control elsewhere');
   await second.run('echo second-$((1 + 1))');
@@ -133,5 +142,9 @@ test('a view outlives kill -9 of the relay and of the host, and says which is mi
   await tab.hasStatus('Control', /You have control$/);
   await tab.run('echo $kept-2');
   await tab.shows('same-shell-2');
-  expect((await tab.lines()).filter((line) => /^(before|same|typed)/.test(line))).toEqual(['before-0', 'same-shell-1', 'same-shell-2']);
+  expect((await tab.lines()).filter((line) => /^(before|same|typed)/.test(line))).toEqual([
+    'before-0',
+    'same-shell-1',
+    'same-shell-2',
+  ]);
 });

@@ -35,7 +35,10 @@ test('an invited person chooses a password, signs out, and signs in again at the
   await page.getByLabel('Repeat it').fill(PASSWORD);
   await tab.button('Accept invitation').click();
   await tab.sees('No sessions yet');
-  expect(await page.evaluate(() => [document.cookie, JSON.stringify([localStorage, sessionStorage])])).toEqual(['', '[{},{}]']);
+  expect(await page.evaluate(() => [document.cookie, JSON.stringify([localStorage, sessionStorage])])).toEqual([
+    '',
+    '[{},{}]',
+  ]);
 
   await tab.goTo('Account of newcomer');
   await tab.button('Sign out').click();

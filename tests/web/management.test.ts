@@ -109,7 +109,8 @@ test('a token is issued and revoked, and its label stays text', async () => {
   await tab.page.getByLabel('Label').fill(label);
   await tab.button('Create').click();
   const token = await tab.dialog.locator('code').first().innerText();
-  const whoami = async () => (await fetch(`${scene.url}/api/v1/auth/whoami`, { headers: { authorization: `Bearer ${token}` } })).status;
+  const whoami = async () =>
+    (await fetch(`${scene.url}/api/v1/auth/whoami`, { headers: { authorization: `Bearer ${token}` } })).status;
   expect(await whoami()).toBe(200);
   await tab.confirm('Done');
 
@@ -144,7 +145,12 @@ test('a password is changed, and no page is wider than a phone', async () => {
     await tab.button('Show the sidebar').click();
     await tab.goTo(name);
     await page.locator('.card, h2').filter({ visible: true }).first().waitFor();
-    expect(await page.locator('main, .scroll, .card').evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length), name).toBe(0);
+    expect(
+      await page
+        .locator('main, .scroll, .card')
+        .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth).length),
+      name,
+    ).toBe(0);
   }
 
   await tab.button('Change password').click();

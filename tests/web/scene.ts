@@ -73,7 +73,11 @@ class Scene {
 
   async #redeem(tab: Tab, link: string, password?: string): Promise<Cookie[]> {
     const data = { code: new URL(link).hash.slice(1), password, cookie: true, label: 'Test browser' };
-    await tab.page.request.post(`${this.url}/api/v1/auth/redeem`, { data, headers: { origin: this.url }, failOnStatusCode: true });
+    await tab.page.request.post(`${this.url}/api/v1/auth/redeem`, {
+      data,
+      headers: { origin: this.url },
+      failOnStatusCode: true,
+    });
     return tab.page.context().cookies();
   }
 }

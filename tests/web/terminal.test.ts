@@ -42,7 +42,9 @@ test("OSC 52 writes only the live controller's clipboard, and never reads it", a
   const tab = await scene.controller(id);
   const other = await scene.member('bystander', 'operator', id);
   // Browser profiles share one system clipboard, so the bystander's writes are counted instead.
-  await other.page.evaluate(() => (navigator.clipboard.writeText = async (text) => console.error(`The bystander's clipboard got ${text}.`)));
+  await other.page.evaluate(
+    () => (navigator.clipboard.writeText = async (text) => console.error(`The bystander's clipboard got ${text}.`)),
+  );
   await tab.run(String.raw`clear; stty -icanon -echo; printf '\e]52;c;T0xE\a\e]52;c;?\a'; echo sent:$((0)); cat -v`);
   await expect.poll(() => tab.clipboard()).toBe('OLD');
   await other.shows('sent:0');
@@ -99,7 +101,9 @@ test('find, copy and links work, and plain Ctrl keys go to the shell', async () 
   await expect.poll(() => tab.clipboard()).toBe('needle1');
 
   const link = (target: string, text: string): string => String.raw`\e]8;;${target}\a${text}\e]8;;\a\n`;
-  await tab.run(`clear; printf '${link('javascript:void(0)', 'script')}${link(`${scene.url}/healthz`, 'health')}'; stty -icanon -echo -iexten; echo keys:$((0)); cat -v`);
+  await tab.run(
+    `clear; printf '${link('javascript:void(0)', 'script')}${link(`${scene.url}/healthz`, 'health')}'; stty -icanon -echo -iexten; echo keys:$((0)); cat -v`,
+  );
   await tab.shows(/^script\nhealth\nkeys:0/);
   for (const key of ['F', 'V', 'K']) await page.keyboard.press(`Control+${key}`);
   await tab.shows('^F^V^K');
@@ -135,9 +139,12 @@ test('WebGL draws where there is one, and the DOM takes over when its context is
 /** The colour that a person sees in the middle of the terminal. */
 async function centreOf({ page }: Tab): Promise<number[]> {
   const png = await page.screenshot({ clip: { x: 350, y: 200, width: 1, height: 1 } });
-  return page.evaluate(async (bytes) => {
-    const context = new OffscreenCanvas(1, 1).getContext('2d')!;
-    context.drawImage(await createImageBitmap(new Blob([new Uint8Array(bytes)])), 0, 0);
-    return [...context.getImageData(0, 0, 1, 1).data.slice(0, 3)];
-  }, [...png]);
+  return page.evaluate(
+    async (bytes) => {
+      const context = new OffscreenCanvas(1, 1).getContext('2d')!;
+      context.drawImage(await createImageBitmap(new Blob([new Uint8Array(bytes)])), 0, 0);
+      return [...context.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+    },
+    [...png],
+  );
 }

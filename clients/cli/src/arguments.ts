@@ -25,8 +25,15 @@ export function variable(text: string, earlier: Record<string, string> = {}): Re
 export function moment(text: string): string {
   // A date alone is local midnight, as a date with a time and no zone is local too.
   const dated = /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00` : text;
-  const time = new Date(/^\d{4}-/.test(text) ? dated : /^[\d.]/.test(text) ? Math.max(0, Date.now() - seconds(text.replace(/\s*ago$/, ''))) : NaN);
-  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('Write a time such as 2026-01-31T14:00, or how long ago, such as 2h.');
+  const time = new Date(
+    /^\d{4}-/.test(text)
+      ? dated
+      : /^[\d.]/.test(text)
+        ? Math.max(0, Date.now() - seconds(text.replace(/\s*ago$/, '')))
+        : NaN,
+  );
+  if (Number.isNaN(time.getTime()))
+    throw new InvalidArgumentError('Write a time such as 2026-01-31T14:00, or how long ago, such as 2h.');
   return time.toISOString();
 }
 
@@ -40,22 +47,42 @@ export function examples(command: Command, ...lines: string[]): Command {
 /** The end of a command's help. A subcommand with no examples of its own has those of its parent's that use it. */
 export function examplesOf(command: Command): string {
   const { parent } = command;
-  const lines = EXAMPLES.get(command) ?? (parent && EXAMPLES.get(parent))?.filter((line) => line.split(' ')[2] === command.name()) ?? [];
+  const lines =
+    EXAMPLES.get(command) ??
+    (parent && EXAMPLES.get(parent))?.filter((line) => line.split(' ')[2] === command.name()) ??
+    [];
   return lines.length > 0 ? `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}` : '';
 }
 
-const SIMPLE_ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', a: '\x07', b: '\b', f: '\f', v: '\v', e: '\x1b', E: '\x1b', '\\': '\\', 0: '\0' };
+const SIMPLE_ESCAPES: Record<string, string> = {
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  v: '\v',
+  e: '\x1b',
+  E: '\x1b',
+  '\\': '\\',
+  0: '\0',
+};
 
 /** The bytes for `write -e`. Bytes outside an escape are kept as they are. */
 export function unescape(data: Buffer): Buffer {
-  const unescaped = data.toString('latin1').replace(/\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|0[0-7]{2}|.?)/gs, (whole, escape: string) => {
-    if (/^0../.test(escape)) throw usage(`"${whole}" looks octal, and nothing was typed. Write \\e for Escape, or \\xHH for any byte.`);
-    const code = parseInt(escape.slice(1), 16);
-    if (escape.length > 1 && escape.startsWith('x')) return String.fromCharCode(code);
-    if (escape.length > 1 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff)) return Buffer.from(String.fromCodePoint(code)).toString('latin1');
-    const simple = SIMPLE_ESCAPES[escape];
-    if (simple === undefined) throw usage(`"${whole}" is not an escape, and nothing was typed. For a backslash write \\\\.`);
-    return simple;
-  });
+  const unescaped = data
+    .toString('latin1')
+    .replace(/\\(x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|0[0-7]{2}|.?)/gs, (whole, escape: string) => {
+      if (/^0../.test(escape))
+        throw usage(`"${whole}" looks octal, and nothing was typed. Write \\e for Escape, or \\xHH for any byte.`);
+      const code = parseInt(escape.slice(1), 16);
+      if (escape.length > 1 && escape.startsWith('x')) return String.fromCharCode(code);
+      if (escape.length > 1 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff))
+        return Buffer.from(String.fromCodePoint(code)).toString('latin1');
+      const simple = SIMPLE_ESCAPES[escape];
+      if (simple === undefined)
+        throw usage(`"${whole}" is not an escape, and nothing was typed. For a backslash write \\\\.`);
+      return simple;
+    });
   return Buffer.from(unescaped, 'latin1');
 }

@@ -19,21 +19,30 @@ export async function connect(invocation: Invocation): Promise<Client> {
   if (!relay) return connectLocal(invocation);
   return signedIn(relay).catch((error: unknown) => {
     if (!hasCode(error, 'unreachable', 'disconnected', 'timeout')) throw error;
-    throw new PtylineError('unreachable', `${error.message}\nThis machine's sessions are still in reach without the relay:\n  ptyline --local ${shellWords(invocation.args)}`);
+    throw new PtylineError(
+      'unreachable',
+      `${error.message}\nThis machine's sessions are still in reach without the relay:\n  ptyline --local ${shellWords(invocation.args)}`,
+    );
   });
 }
 
 export async function connectRelay(invocation: Invocation): Promise<Client> {
   const relay = invocation.options.local ? null : chooseRelay(invocation);
   if (invocation.options.local) throw new PtylineError('needs_relay', 'That needs a relay. Run it without --local.');
-  if (!relay) throw new PtylineError('needs_relay', 'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".');
+  if (!relay)
+    throw new PtylineError(
+      'needs_relay',
+      'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".',
+    );
   return signedIn(relay);
 }
 
 async function signedIn(relay: { url: string; credentials: Credentials }): Promise<Client> {
   const client = connectToRelay(relay.url, relay);
   await client.ready().catch((error: unknown) => {
-    throw isAuthError(error) ? new PtylineError(error.code, `${error.message} Use a new token, or sign in with: ptyline login`) : error;
+    throw isAuthError(error)
+      ? new PtylineError(error.code, `${error.message} Use a new token, or sign in with: ptyline login`)
+      : error;
   });
   return client;
 }
@@ -71,7 +80,8 @@ async function ensureHost(invocation: Invocation): Promise<void> {
   const { home } = invocation;
   const giveUp = performance.now() + HOST_START_TIMEOUT;
   while (!(await isListening(home.hostSocket))) {
-    if (performance.now() > giveUp) throw new PtylineError('unreachable', `This machine's host does not answer. Its log is ${home.hostLog}.`);
+    if (performance.now() > giveUp)
+      throw new PtylineError('unreachable', `This machine's host does not answer. Its log is ${home.hostLog}.`);
     if (await isLocked(home.host)) await sleep(25);
     else await spawnHost(invocation);
   }
@@ -79,15 +89,26 @@ async function ensureHost(invocation: Invocation): Promise<void> {
 
 /** Resolves when it is ready, or has lost the race to another. */
 function spawnHost({ home, script, env }: Invocation): Promise<void> {
-  const log = openSync(home.hostLog, (statSync(home.hostLog, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_HOST_LOG ? 'w' : 'a', 0o600);
+  const log = openSync(
+    home.hostLog,
+    (statSync(home.hostLog, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_HOST_LOG ? 'w' : 'a',
+    0o600,
+  );
   const child = spawn(process.execPath, [script, 'host', '--on-demand'], {
-    cwd: home.root, env: { ...env, PTYLINE_HOME: home.root, PTYLINE_TOKEN: undefined }, detached: true, stdio: ['ignore', 'ignore', log, 'ipc'],
+    cwd: home.root,
+    env: { ...env, PTYLINE_HOME: home.root, PTYLINE_TOKEN: undefined },
+    detached: true,
+    stdio: ['ignore', 'ignore', log, 'ipc'],
   });
   closeSync(log);
   return new Promise<void>((resolve, reject) => {
     child.once('error', reject);
-    child.once('disconnect', () => reject(new PtylineError('unreachable', `This machine's host did not start. Its log is ${home.hostLog}.`)));
-    child.once('message', ({ error }: { error?: ErrorBody }) => (!error || error.code === 'conflict' ? resolve() : reject(new PtylineError(error.code, error.message))));
+    child.once('disconnect', () =>
+      reject(new PtylineError('unreachable', `This machine's host did not start. Its log is ${home.hostLog}.`)),
+    );
+    child.once('message', ({ error }: { error?: ErrorBody }) =>
+      !error || error.code === 'conflict' ? resolve() : reject(new PtylineError(error.code, error.message)),
+    );
   }).finally(() => {
     if (child.connected) child.disconnect();
     child.unref();

@@ -41,7 +41,8 @@ export class Invocation {
 
   session(argument?: string): string {
     const session = this.namedSession(argument);
-    if (session === undefined) throw usage('Name a session with -s NAME, or set PTYLINE_SESSION. List them with: ptyline ls');
+    if (session === undefined)
+      throw usage('Name a session with -s NAME, or set PTYLINE_SESSION. List them with: ptyline ls');
     return session;
   }
 
@@ -60,9 +61,20 @@ export class Invocation {
   table<Row>(rows: Row[], columns: Record<string, (row: Row) => string>, empty: string): void {
     if (this.options.json) return this.result(rows);
     if (rows.length === 0) return this.note(empty);
-    const cells = [Object.keys(columns), ...rows.map((row) => Object.values(columns).map((cell) => printable(cell(row))))];
-    const widths = cells.reduce((most, line) => line.map((cell, index) => Math.max(cell.length, most[index] ?? 0)), [] as number[]);
-    const [head, ...body] = cells.map((line) => line.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join('  ').trimEnd());
+    const cells = [
+      Object.keys(columns),
+      ...rows.map((row) => Object.values(columns).map((cell) => printable(cell(row)))),
+    ];
+    const widths = cells.reduce(
+      (most, line) => line.map((cell, index) => Math.max(cell.length, most[index] ?? 0)),
+      [] as number[],
+    );
+    const [head, ...body] = cells.map((line) =>
+      line
+        .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
     const bold = process.stdout.isTTY && !this.env.NO_COLOR;
     process.stdout.write(`${[bold ? `\x1b[1m${head}\x1b[0m` : head, ...body].join('\n')}\n`);
   }

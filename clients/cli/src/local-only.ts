@@ -6,14 +6,20 @@ import type { Invocation } from './invocation.ts';
 import { chooseRelay } from './login.ts';
 
 /** Says where this machine's sessions are that no relay knows, to someone whose calls go through one. */
-export async function describeLocalOnly(invocation: Invocation, wanted: (name: string) => boolean = () => true): Promise<string[]> {
+export async function describeLocalOnly(
+  invocation: Invocation,
+  wanted: (name: string) => boolean = () => true,
+): Promise<string[]> {
   const { hostSocket } = invocation.home;
   if (invocation.options.local || !(await isListening(hostSocket))) return [];
   const client = Promise.resolve(connectToHost(hostSocket));
   const sessions = await using(client, (host) => host.call('session.list', {}, { timeout: 1000 })).catch(() => []);
   return sessions
     .filter(({ hostId, name }) => hostId === 'local' && wanted(name))
-    .map(({ name }) => `${name} is local to this machine. Use --local, or share it with: ptyline move -s ${name} WORKSPACE`);
+    .map(
+      ({ name }) =>
+        `${name} is local to this machine. Use --local, or share it with: ptyline move -s ${name} WORKSPACE`,
+    );
 }
 
 /** Adds that to an error about a session which the relay does not have, or whose name is taken. */

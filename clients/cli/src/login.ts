@@ -33,7 +33,10 @@ export function isLoopback(url: string): boolean {
 }
 
 /** The relay to call and how to prove who is calling; null if none is configured. */
-export function chooseRelay({ env, home }: Pick<Invocation, 'env' | 'home'>): { url: string; credentials: Credentials } | null {
+export function chooseRelay({
+  env,
+  home,
+}: Pick<Invocation, 'env' | 'home'>): { url: string; credentials: Credentials } | null {
   const token = env.PTYLINE_TOKEN?.trim();
   const stored = token && env.PTYLINE_URL ? null : readLogin(home);
   const url = env.PTYLINE_URL ? relayUrl(env.PTYLINE_URL) : stored?.url;
@@ -41,8 +44,12 @@ export function chooseRelay({ env, home }: Pick<Invocation, 'env' | 'home'>): { 
   if (!url) return null;
   if (token) return { url, credentials: { token: () => Promise.resolve(token) } };
   // A stored login is never sent to another machine than the one that gave it.
-  if (stored && (stored.url === url || (isLoopback(stored.url) && isLoopback(url)))) return { url, credentials: refreshing(home, url, stored) };
-  throw new PtylineError('unauthenticated', `You are not signed in to ${url}. Set PTYLINE_TOKEN, or run: ptyline login --url ${url}`);
+  if (stored && (stored.url === url || (isLoopback(stored.url) && isLoopback(url))))
+    return { url, credentials: refreshing(home, url, stored) };
+  throw new PtylineError(
+    'unauthenticated',
+    `You are not signed in to ${url}. Set PTYLINE_TOKEN, or run: ptyline login --url ${url}`,
+  );
 }
 
 function refreshing(home: Home, url: string, first: StoredLogin): Credentials {

@@ -34,16 +34,39 @@ const program = new Command('ptyline')
   .addHelpText('afterAll', ({ command }) => examplesOf(command))
   .exitOverride()
   .hook('preAction', () => void (invocation.options = program.opts<GlobalOptions>()));
-examples(program, 'ptyline up                  run a relay and a host, and print a login link', 'ptyline new incident        start a shell and attach; Ctrl-\\ opens the menu', 'ptyline attach incident     join it from somewhere else');
+examples(
+  program,
+  'ptyline up                  run a relay and a host, and print a login link',
+  'ptyline new incident        start a shell and attach; Ctrl-\\ opens the menu',
+  'ptyline attach incident     join it from somewhere else',
+);
 
-for (const add of [addSessionCommands, addIoCommands, addLeaseCommands, addAuditCommands, addServiceCommands, addLoginCommands, addTeamCommands]) add(program, invocation);
+for (const add of [
+  addSessionCommands,
+  addIoCommands,
+  addLeaseCommands,
+  addAuditCommands,
+  addServiceCommands,
+  addLoginCommands,
+  addTeamCommands,
+])
+  add(program, invocation);
 
 try {
   await program.parseAsync(args, { from: 'user' });
 } catch (error) {
   if (!(error instanceof CommanderError)) invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
-  else if (error.exitCode !== 0) invocation.fail(usage(error.code === 'commander.help' ? 'Name a command.' : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`));
+  else if (error.exitCode !== 0)
+    invocation.fail(
+      usage(
+        error.code === 'commander.help'
+          ? 'Name a command.'
+          : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`,
+      ),
+    );
 }
 // A service leaves its sockets and timers behind, and a pipe may still be taking the result.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))));
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
+);
 process.exit();

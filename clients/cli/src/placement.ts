@@ -17,7 +17,11 @@ export function enrolmentHere(invocation: Invocation, client: Client): (Enrolmen
 }
 
 /** Which host a new session goes to and, for its owner on that machine, the ticket for their directory and environment. */
-export async function place(invocation: Invocation, client: Client, host: string | undefined): Promise<{ host?: string | undefined; ticket?: string }> {
+export async function place(
+  invocation: Invocation,
+  client: Client,
+  host: string | undefined,
+): Promise<{ host?: string | undefined; ticket?: string }> {
   if (!isRelay(client)) return { host, ticket: await leaveOrigin(invocation, client) };
   const enrolled = enrolmentHere(invocation, client);
   const removed = enrolled?.mine && !(await client.call('host.list', {})).some(({ id }) => id === enrolled.hostId);
@@ -28,7 +32,10 @@ export async function place(invocation: Invocation, client: Client, host: string
 
   return using(connectLocal(invocation), async (local) => {
     // A host that this command has just started is still dialling.
-    for (const giveUp = performance.now() + ONLINE_WAIT; !(await local.call('host.describe', {})).online && performance.now() < giveUp;) {
+    for (
+      const giveUp = performance.now() + ONLINE_WAIT;
+      !(await local.call('host.describe', {})).online && performance.now() < giveUp;
+    ) {
       await new Promise((resolve) => setTimeout(resolve, 50));
     }
     return { host: here.hostId, ticket: await leaveOrigin(invocation, local) };
@@ -56,9 +63,16 @@ async function offerToEnrol(invocation: Invocation, client: Client): Promise<voi
   const { name: me } = await client.call('auth.whoami', {});
   const name = hosts.some((host) => host.name === machine) ? `${machine}-${me}` : machine;
   const other = enrolmentHere(invocation, client) ? null : readEnrolment(invocation.home);
-  const problem = other ? `This machine is a host of ${other.url}, not of this relay.` : 'This machine is not a host of this relay.';
+  const problem = other
+    ? `This machine is a host of ${other.url}, not of this relay.`
+    : 'This machine is not a host of this relay.';
   const asking = !other && process.stdin.isTTY && process.stderr.isTTY && !invocation.options.json;
-  if (asking && /^y/i.test(await withPrompts((ask) => ask(`${problem} Enrol it as ${name}? [y/N]`)))) return void (await enrolHere(invocation, client, name));
-  const elsewhere = hosts.length > 0 ? `\nOr choose another with --host: ${hosts.map((host) => host.name).join(', ')}` : '';
-  throw new PtylineError('not_found', `${problem} Enrol it in one step with: ptyline host enroll --name ${name} --here${elsewhere}`);
+  if (asking && /^y/i.test(await withPrompts((ask) => ask(`${problem} Enrol it as ${name}? [y/N]`))))
+    return void (await enrolHere(invocation, client, name));
+  const elsewhere =
+    hosts.length > 0 ? `\nOr choose another with --host: ${hosts.map((host) => host.name).join(', ')}` : '';
+  throw new PtylineError(
+    'not_found',
+    `${problem} Enrol it in one step with: ptyline host enroll --name ${name} --here${elsewhere}`,
+  );
 }

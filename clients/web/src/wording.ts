@@ -1,7 +1,12 @@
 import { describeExit } from '@ptyline/client';
 import type { Session } from '@ptyline/protocol';
 
-const UNITS = [['d', 86_400_000], ['h', 3_600_000], ['min', 60_000], ['s', 1000]] as const;
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+  ['s', 1000],
+] as const;
 
 export function describeSpan(ms: number): string {
   const [unit, length] = UNITS.find(([, length]) => ms >= length) ?? UNITS[3];
@@ -30,11 +35,19 @@ export function describeState(session: Session): { text: string; tone: Tone } {
 
 /** Earlier entries win, since each browser also claims to be the ones after it. */
 const BROWSERS = { Edg: 'Edge', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' };
-const SYSTEMS = { Android: 'Android', iPhone: 'iPhone', iPad: 'iPad', Mac: 'macOS', Windows: 'Windows', Linux: 'Linux' };
+const SYSTEMS = {
+  Android: 'Android',
+  iPhone: 'iPhone',
+  iPad: 'iPad',
+  Mac: 'macOS',
+  Windows: 'Windows',
+  Linux: 'Linux',
+};
 
 /** A label by which a person recognises one of their logins. */
 export function describeBrowser(userAgent: string): string {
-  const find = (names: Record<string, string>): string | undefined => Object.entries(names).find(([mark]) => userAgent.includes(mark))?.[1];
+  const find = (names: Record<string, string>): string | undefined =>
+    Object.entries(names).find(([mark]) => userAgent.includes(mark))?.[1];
   return [find(BROWSERS) ?? 'A browser', find(SYSTEMS)].filter(Boolean).join(' on ');
 }
 

@@ -1,6 +1,20 @@
 import {
-  backoff, hasCode, isAuthError, Peer, PROTOCOL_VERSION, PtylineError, toPtylineError,
-  type CallOptions, type Events, type Frame, type Input, type MethodName, type Output, type PeerHandlers, type Socket, type Welcome,
+  backoff,
+  hasCode,
+  isAuthError,
+  Peer,
+  PROTOCOL_VERSION,
+  PtylineError,
+  toPtylineError,
+  type CallOptions,
+  type Events,
+  type Frame,
+  type Input,
+  type MethodName,
+  type Output,
+  type PeerHandlers,
+  type Socket,
+  type Welcome,
 } from '@ptyline/protocol';
 import { Emitter } from './emitter.ts';
 import { unreachable } from './http.ts';
@@ -122,7 +136,11 @@ export class Client extends Emitter<ClientEvents> {
     try {
       this.#lastToken = await this.#options.credentials?.token(renew);
       peer = this.#peer = await this.#open();
-      const welcome = (await peer.call('hello', { protocol: PROTOCOL_VERSION, token: this.#successor ?? this.#lastToken }, { timeout: OPEN_TIMEOUT })) as Welcome;
+      const welcome = (await peer.call(
+        'hello',
+        { protocol: PROTOCOL_VERSION, token: this.#successor ?? this.#lastToken },
+        { timeout: OPEN_TIMEOUT },
+      )) as Welcome;
       if (this.#state.status === 'closed') return peer.close();
       if (!peer.open) throw new PtylineError('disconnected', 'The connection closed.');
       this.#attempt = 0;
@@ -155,7 +173,8 @@ export class Client extends Emitter<ClientEvents> {
           event: (name, data) => name !== 'state' && this.emit(name as keyof Events, data as never),
           frame: (channel, frame) => this.#channels.get(channel)?.(frame),
           // An expired token may yet be refreshed, and dialling finds that out.
-          closed: (error) => this.peer === peer && this.#dropped(error, isAuthError(error) && error.code !== 'token_expired'),
+          closed: (error) =>
+            this.peer === peer && this.#dropped(error, isAuthError(error) && error.code !== 'token_expired'),
         });
         resolve(peer);
       });

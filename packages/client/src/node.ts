@@ -9,7 +9,7 @@ const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 
 /** `path` is the relay's socket for clients, or the one for hosts. */
 export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' = 'socket'): Client {
-  const address = `${url.replace(/^http/, 'ws') }/api/v1/${path}`;
+  const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
   return new Client({ ...options, address: url, open: () => new WebSocket(address, SOCKET) });
 }
 

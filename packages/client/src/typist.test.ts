@@ -7,7 +7,11 @@ beforeEach(() => {
   vi.useFakeTimers();
   [sent, refusals] = [[], []];
   typist = new Typist((reason) => refusals.push(reason));
-  line = { channel: 1, epoch: 1, peer: { toRemoteTime: (time) => time, sendFrame: (_channel, frame) => sent.push(frame) } };
+  line = {
+    channel: 1,
+    epoch: 1,
+    peer: { toRemoteTime: (time) => time, sendFrame: (_channel, frame) => sent.push(frame) },
+  };
 });
 afterEach(() => void vi.useRealTimers());
 

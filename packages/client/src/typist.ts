@@ -54,7 +54,14 @@ export class Typist {
     while (load < IN_FLIGHT_BYTES) {
       const data = this.#waiting.shift();
       if (!data) return;
-      const frame: InputFrame = { type: 'input', epoch: line.epoch, writer: this.#writer, seq: ++this.#seq, at: performance.now(), data };
+      const frame: InputFrame = {
+        type: 'input',
+        epoch: line.epoch,
+        writer: this.#writer,
+        seq: ++this.#seq,
+        at: performance.now(),
+        data,
+      };
       this.#inFlight.push(frame);
       load += data.length;
       send(frame, line);

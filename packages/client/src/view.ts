@@ -1,6 +1,17 @@
 import {
-  backoff, endOf, hasCode, Intake, PtylineError, systemClock, toPtylineError,
-  type Frame, type Input, type KeyframePart, type Session, type StreamFrame, type Traits,
+  backoff,
+  endOf,
+  hasCode,
+  Intake,
+  PtylineError,
+  systemClock,
+  toPtylineError,
+  type Frame,
+  type Input,
+  type KeyframePart,
+  type Session,
+  type StreamFrame,
+  type Traits,
 } from '@ptyline/protocol';
 import type { Client } from './client.ts';
 import { Emitter } from './emitter.ts';
@@ -68,7 +79,8 @@ export class View extends Emitter<ViewEvents> {
 
   constructor(client: Client, options: ViewOptions) {
     super();
-    this.id = options.id ?? Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join('');
+    this.id =
+      options.id ?? Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join('');
     this.#client = client;
     this.#options = options;
     this.#terminal = { cols: options.cols, rows: options.rows, traits: options.traits ?? {} };
@@ -79,7 +91,10 @@ export class View extends Emitter<ViewEvents> {
         else if (state.status === 'closed') this.#close(state.error);
       }),
       client.on('session.changed', (session) => session.id === this.#session?.id && this.#update(session)),
-      client.on('view.ended', ({ channel, error }) => channel === this.#channel && this.#failed(new PtylineError(error.code, error.message))),
+      client.on(
+        'view.ended',
+        ({ channel, error }) => channel === this.#channel && this.#failed(new PtylineError(error.code, error.message)),
+      ),
     ];
     if (client.peer) void this.#attach();
   }
@@ -129,7 +144,8 @@ export class View extends Emitter<ViewEvents> {
   async close(): Promise<void> {
     const channel = this.#channel;
     this.#close(null);
-    if (channel !== null && this.#client.peer) await this.#client.call('view.detach', { channel }, { timeout: 1000 }).catch(() => undefined);
+    if (channel !== null && this.#client.peer)
+      await this.#client.call('view.detach', { channel }, { timeout: 1000 }).catch(() => undefined);
   }
 
   /** A failure needs no handling: the next attach says it all again. */
@@ -140,12 +156,16 @@ export class View extends Emitter<ViewEvents> {
   #line(): Line | null {
     const { peer } = this.#client;
     const attached = this.#state.status === 'live' || this.#state.status === 'finished';
-    return attached && peer && this.#channel !== null && this.#session ? { peer, channel: this.#channel, epoch: this.#session.epoch } : null;
+    return attached && peer && this.#channel !== null && this.#session
+      ? { peer, channel: this.#channel, epoch: this.#session.epoch }
+      : null;
   }
 
   async #takeAndType(first: Uint8Array): Promise<void> {
     const early = (this.#early = [first]);
-    const session = await this.#client.call('lease.take', { session: this.#session?.id ?? '', view: this.id }, { timeout: 2000 }).catch(() => null);
+    const session = await this.#client
+      .call('lease.take', { session: this.#session?.id ?? '', view: this.id }, { timeout: 2000 })
+      .catch(() => null);
     this.#early = null;
     if (session) this.#update(session);
     if (session && this.controlling) for (const data of early) this.type(data);
@@ -154,7 +174,10 @@ export class View extends Emitter<ViewEvents> {
 
   async #attach(): Promise<void> {
     this.#release();
-    const intake = new Intake(systemClock, (frames) => channel === this.#channel && this.#client.peer?.sendFrame(channel, { type: 'ack', frames }));
+    const intake = new Intake(
+      systemClock,
+      (frames) => channel === this.#channel && this.#client.peer?.sendFrame(channel, { type: 'ack', frames }),
+    );
     const channel: number = (this.#channel = this.#client.openChannel((frame) => this.#receive(frame, intake)));
     const { client, readOnly = false, take = 'no' } = this.#options;
     const terminal = this.#terminal;
@@ -162,7 +185,10 @@ export class View extends Emitter<ViewEvents> {
     try {
       const session = await this.#client.call('view.attach', {
         session: this.#session?.id ?? this.#options.session,
-        channel, client, readOnly, ...terminal,
+        channel,
+        client,
+        readOnly,
+        ...terminal,
         view: this.id,
         cursor: this.#received,
         // Coming back takes only what this view had, and nobody has taken since.
@@ -189,11 +215,14 @@ export class View extends Emitter<ViewEvents> {
     } else if (frame.type !== 'ack' && frame.type !== 'input') {
       const whole = frame.type === 'keyframe' ? intake.assemble(frame) : frame;
       const end = whole ? (this.#received = whole.type === 'keyframe' ? whole.cursor : endOf(whole)) : null;
-      this.#inTurn(() => (whole ? this.#draw(whole) : undefined), () => {
-        intake.taken(frame);
-        this.#drawn = end ?? this.#drawn;
-        this.#checkFinished();
-      });
+      this.#inTurn(
+        () => (whole ? this.#draw(whole) : undefined),
+        () => {
+          intake.taken(frame);
+          this.#drawn = end ?? this.#drawn;
+          this.#checkFinished();
+        },
+      );
     }
   }
 
@@ -201,9 +230,11 @@ export class View extends Emitter<ViewEvents> {
   #inTurn(work: () => void | Promise<void>, done: () => void): void {
     const pending = this.#drawing ? this.#drawing.then(work) : work();
     if (!pending) return done();
-    const drawing: Promise<void> = pending.then(done, (error: unknown) => this.#close(toPtylineError(error))).then(() => {
-      if (this.#drawing === drawing) this.#drawing = null;
-    });
+    const drawing: Promise<void> = pending
+      .then(done, (error: unknown) => this.#close(toPtylineError(error)))
+      .then(() => {
+        if (this.#drawing === drawing) this.#drawing = null;
+      });
     this.#drawing = drawing;
   }
 
@@ -223,14 +254,18 @@ export class View extends Emitter<ViewEvents> {
   }
 
   #checkFinished(): void {
-    if (this.#state.status === 'live' && this.#session?.alive === false && this.#drawn >= this.#session.logCursor) this.#become({ status: 'finished' });
+    if (this.#state.status === 'live' && this.#session?.alive === false && this.#drawn >= this.#session.logCursor)
+      this.#become({ status: 'finished' });
   }
 
   #failed(error: PtylineError): void {
     const passing = hasCode(error, 'host_offline', 'disconnected', 'timeout', 'internal');
     if (!passing || !this.#session) return this.#close(error);
     this.#interrupt(error);
-    this.#retry = setTimeout(() => this.#client.peer && void this.#attach(), Math.min(1000, backoff(this.#attempt++, Math.random())));
+    this.#retry = setTimeout(
+      () => this.#client.peer && void this.#attach(),
+      Math.min(1000, backoff(this.#attempt++, Math.random())),
+    );
   }
 
   #interrupt(error: PtylineError): void {

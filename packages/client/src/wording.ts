@@ -2,7 +2,11 @@ import type { Session } from '@ptyline/protocol';
 import type { InputRefusal } from './typist.ts';
 
 /** How a session ended, or null while it runs. */
-export function describeExit({ state, exitCode, signal }: Pick<Session, 'state' | 'exitCode' | 'signal'>): string | null {
+export function describeExit({
+  state,
+  exitCode,
+  signal,
+}: Pick<Session, 'state' | 'exitCode' | 'signal'>): string | null {
   if (state === 'running') return null;
   if (signal) return `killed by signal ${signal}`;
   return exitCode === null ? 'lost, exit status unknown' : `exited with code ${exitCode}`;
@@ -10,11 +14,18 @@ export function describeExit({ state, exitCode, signal }: Pick<Session, 'state' 
 
 export function describeRefusal(reason: InputRefusal, session: Session | null): string {
   switch (reason) {
-    case 'offline': return 'Offline: what you typed was not sent.';
+    case 'offline':
+      return 'Offline: what you typed was not sent.';
     case 'late':
-    case 'out_of_order': return 'The link stalled: what you typed meanwhile was dropped.';
-    case 'full': return 'The program is not reading its input: the rest was dropped.';
-    case 'ended': return 'The program has ended.';
-    case 'not_controller': return session?.controller ? `${session.controller.name} has control.` : 'Nobody has control, and you are only watching.';
+    case 'out_of_order':
+      return 'The link stalled: what you typed meanwhile was dropped.';
+    case 'full':
+      return 'The program is not reading its input: the rest was dropped.';
+    case 'ended':
+      return 'The program has ended.';
+    case 'not_controller':
+      return session?.controller
+        ? `${session.controller.name} has control.`
+        : 'Nobody has control, and you are only watching.';
   }
 }

@@ -21,10 +21,22 @@ export interface DispatchSteps<Context> {
   refused(name: MethodName, error: PtylineError, context: Context): void | Promise<void>;
 }
 
-const REFUSALS: ReadonlySet<ErrorCode> = new Set(['unauthenticated', 'token_expired', 'token_revoked', 'forbidden', 'lease_held', 'input_late', 'rate_limited']);
+const REFUSALS: ReadonlySet<ErrorCode> = new Set([
+  'unauthenticated',
+  'token_expired',
+  'token_revoked',
+  'forbidden',
+  'lease_held',
+  'input_late',
+  'rate_limited',
+]);
 
 /** The one path of every call, on every transport: validate, authorise, run, and record a refusal. */
-export async function dispatch<Context>(steps: DispatchSteps<Context>, request: Request, context: Context): Promise<unknown> {
+export async function dispatch<Context>(
+  steps: DispatchSteps<Context>,
+  request: Request,
+  context: Context,
+): Promise<unknown> {
   if (!Object.hasOwn(METHODS, request.method)) throw unknownMethod(request.method);
   const name = request.method as MethodName;
   const method: Method = METHODS[name];
@@ -37,7 +49,8 @@ export async function dispatch<Context>(steps: DispatchSteps<Context>, request: 
   } catch (thrown) {
     const error = toPtylineError(thrown);
     // What a caller may not see is "not found" to them, and is a refusal all the same.
-    if (REFUSALS.has(error.code) || (!authorised && error.code === 'not_found')) await steps.refused(name, error, context);
+    if (REFUSALS.has(error.code) || (!authorised && error.code === 'not_found'))
+      await steps.refused(name, error, context);
     throw thrown;
   }
 }
@@ -53,10 +66,15 @@ export function dispatchLink<T extends LinkTable>(table: T, handlers: LinkHandle
 export function validate<S extends z.ZodType>(schema: S, value: unknown): z.output<S> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const problems = result.error.issues.slice(0, 3).map((issue) => `${issue.path.join('.').slice(0, 80) || 'input'}: ${issue.message}`);
+  const problems = result.error.issues
+    .slice(0, 3)
+    .map((issue) => `${issue.path.join('.').slice(0, 80) || 'input'}: ${issue.message}`);
   throw new PtylineError('invalid_input', `Bad ${[...new Set(problems)].join('; ')}.`);
 }
 
 function unknownMethod(name: string): PtylineError {
-  return new PtylineError('unknown_method', `There is no method "${name.slice(0, 64)}". The other side may be an older version.`);
+  return new PtylineError(
+    'unknown_method',
+    `There is no method "${name.slice(0, 64)}". The other side may be an older version.`,
+  );
 }

@@ -55,7 +55,8 @@ const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', '53100']);
 export function toPtylineError(error: unknown): PtylineError {
   if (error instanceof PtylineError) return error;
   // The CLI loads each service as its own bundle, with its own copy of this class.
-  if (error instanceof Error && error.name === 'PtylineError') return new PtylineError((error as PtylineError).code, error.message);
+  if (error instanceof Error && error.name === 'PtylineError')
+    return new PtylineError((error as PtylineError).code, error.message);
   // The innermost cause is the real one; wrappers such as a query error may quote stored values.
   let cause = error;
   while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;

@@ -26,19 +26,26 @@ test('a frame type from a later version is ignored', () => {
 });
 
 test('any bytes give a frame or an error that names the cause', () => {
-  fc.assert(fc.property(fc.integer({ min: 0, max: 8 }), fc.uint8Array({ maxLength: 60, size: 'max' }), (type, rest) => {
-    try {
-      const frame = decodeFrame(Uint8Array.of(type, ...rest))?.frame ?? {};
-      expect(Object.values(frame).filter((value) => typeof value === 'number' && !Number.isSafeInteger(value))).toEqual([]);
-    } catch (error) {
-      expect(error).toBeInstanceOf(PtylineError);
-      expect(error.message).toMatch(/^Malformed frame: /);
-    }
-  }), { seed: 1, numRuns: 2000 });
+  fc.assert(
+    fc.property(fc.integer({ min: 0, max: 8 }), fc.uint8Array({ maxLength: 60, size: 'max' }), (type, rest) => {
+      try {
+        const frame = decodeFrame(Uint8Array.of(type, ...rest))?.frame ?? {};
+        expect(
+          Object.values(frame).filter((value) => typeof value === 'number' && !Number.isSafeInteger(value)),
+        ).toEqual([]);
+      } catch (error) {
+        expect(error).toBeInstanceOf(PtylineError);
+        expect(error.message).toMatch(/^Malformed frame: /);
+      }
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
 });
 
 test('durations', () => {
-  expect(['500ms', '30s', '2h', '1h30m', '1.5 s', '7D', '45'].map((text) => parseDuration(text))).toEqual([500, 30_000, 7_200_000, 5_400_000, 1500, 604_800_000, 45_000]);
+  expect(['500ms', '30s', '2h', '1h30m', '1.5 s', '7D', '45'].map((text) => parseDuration(text))).toEqual([
+    500, 30_000, 7_200_000, 5_400_000, 1500, 604_800_000, 45_000,
+  ]);
   expect(parseDuration('45', 'ms')).toBe(45);
   for (const text of ['', 'soon', '-1s', '1x', '1.2.3']) expect(() => parseDuration(text)).toThrow('is not a duration');
 });

@@ -61,13 +61,20 @@ const ANY_TIME = { min: Number.MIN_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER };
 
 function numbersOf(frame: Frame): number[] {
   switch (frame.type) {
-    case 'output': return [frame.cursor];
-    case 'resize': return [frame.cursor, frame.cols, frame.rows];
-    case 'pass': return [frame.cursor, frame.length];
-    case 'keyframe': return [frame.cursor, frame.cols, frame.rows, (frame.full ? 1 : 0) | (frame.more ? 2 : 0)];
-    case 'ack': return [frame.frames];
-    case 'input': return [frame.epoch, frame.writer, frame.seq, Math.max(ANY_TIME.min, Math.round(frame.at))];
-    case 'receipt': return [frame.writer, frame.seq, RECEIPTS.indexOf(frame.receipt)];
+    case 'output':
+      return [frame.cursor];
+    case 'resize':
+      return [frame.cursor, frame.cols, frame.rows];
+    case 'pass':
+      return [frame.cursor, frame.length];
+    case 'keyframe':
+      return [frame.cursor, frame.cols, frame.rows, (frame.full ? 1 : 0) | (frame.more ? 2 : 0)];
+    case 'ack':
+      return [frame.frames];
+    case 'input':
+      return [frame.epoch, frame.writer, frame.seq, Math.max(ANY_TIME.min, Math.round(frame.at))];
+    case 'receipt':
+      return [frame.writer, frame.seq, RECEIPTS.indexOf(frame.receipt)];
   }
 }
 
@@ -80,7 +87,8 @@ export function encodeFrame(channel: number, frame: Frame): Uint8Array<ArrayBuff
   const numbers = numbersOf(frame);
   const dataAt = HEADER + 8 * numbers.length;
   const length = dataAt + ('data' in frame ? frame.data.length : 0);
-  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new DataView(new ArrayBuffer(Math.max(SLAB, length))), 0];
+  if (slabUsed + length > slab.byteLength)
+    [slab, slabUsed] = [new DataView(new ArrayBuffer(Math.max(SLAB, length))), 0];
   const bytes = new Uint8Array(slab.buffer, slabUsed, length);
   slab.setUint8(slabUsed, TYPES.indexOf(frame.type) + 1);
   slab.setUint32(slabUsed + 1, channel);
@@ -100,7 +108,10 @@ export function decodeFrame(bytes: Uint8Array): { channel: number; frame: Frame 
   if (bytes.length < dataAt) throw malformed(`${type} needs ${dataAt} bytes and has ${bytes.length}`);
   const data = bytes.subarray(dataAt);
   if (data.length > LIMITS.frameData) {
-    throw new PtylineError('too_large', `A frame has ${data.length} bytes of data, and the limit is ${LIMITS.frameData}.`);
+    throw new PtylineError(
+      'too_large',
+      `A frame has ${data.length} bytes of data, and the limit is ${LIMITS.frameData}.`,
+    );
   }
   const number = (index: number, { min, max } = { min: 0, max: Number.MAX_SAFE_INTEGER }): number => {
     const value = view.getFloat64(HEADER + 8 * index);
@@ -110,18 +121,28 @@ export function decodeFrame(bytes: Uint8Array): { channel: number; frame: Frame 
   return { channel: view.getUint32(1), frame: build(type, number, data) };
 }
 
-function build(type: Frame['type'], number: (index: number, range?: { min: number; max: number }) => number, data: Uint8Array): Frame {
+function build(
+  type: Frame['type'],
+  number: (index: number, range?: { min: number; max: number }) => number,
+  data: Uint8Array,
+): Frame {
   switch (type) {
-    case 'output': return { type, cursor: number(0), data };
-    case 'resize': return { type, cursor: number(0), cols: number(1, LIMITS.cols), rows: number(2, LIMITS.rows) };
-    case 'pass': return { type, cursor: number(0), length: number(1) };
+    case 'output':
+      return { type, cursor: number(0), data };
+    case 'resize':
+      return { type, cursor: number(0), cols: number(1, LIMITS.cols), rows: number(2, LIMITS.rows) };
+    case 'pass':
+      return { type, cursor: number(0), length: number(1) };
     case 'keyframe': {
       const [full, more] = [(number(3) & 1) !== 0, (number(3) & 2) !== 0];
       return { type, cursor: number(0), cols: number(1, LIMITS.cols), rows: number(2, LIMITS.rows), full, more, data };
     }
-    case 'ack': return { type, frames: number(0) };
-    case 'input': return { type, epoch: number(0), writer: number(1), seq: number(2), at: number(3, ANY_TIME), data };
-    case 'receipt': return { type, writer: number(0), seq: number(1), receipt: RECEIPTS[number(2)] ?? 'ended' };
+    case 'ack':
+      return { type, frames: number(0) };
+    case 'input':
+      return { type, epoch: number(0), writer: number(1), seq: number(2), at: number(3, ANY_TIME), data };
+    case 'receipt':
+      return { type, writer: number(0), seq: number(1), receipt: RECEIPTS[number(2)] ?? 'ended' };
   }
 }
 

@@ -1,19 +1,44 @@
 export { dispatch, dispatchLink, validate, type Call, type DispatchSteps } from './dispatch.ts';
 export { backoff, parseDuration } from './duration.ts';
-export { ERROR_STATUS, hasCode, isAuthError, PtylineError, toPtylineError, type ErrorBody, type ErrorCode } from './errors.ts';
+export {
+  ERROR_STATUS,
+  hasCode,
+  isAuthError,
+  PtylineError,
+  toPtylineError,
+  type ErrorBody,
+  type ErrorCode,
+} from './errors.ts';
 export type { Events, Welcome } from './events.ts';
 export { systemClock, type Clock } from './flow/clock.ts';
 export { Fanout, FLOW, type Outlet, type Source, type Subscription } from './flow/fanout.ts';
 export { Intake } from './flow/intake.ts';
 export {
-  concatBytes, decodeFrame, encodeFrame, endOf,
-  type Frame, type InputFrame, type Keyframe, type KeyframeKind, type KeyframePart, type Receipt, type StreamFrame, type StreamItem,
+  concatBytes,
+  decodeFrame,
+  encodeFrame,
+  endOf,
+  type Frame,
+  type InputFrame,
+  type Keyframe,
+  type KeyframeKind,
+  type KeyframePart,
+  type Receipt,
+  type StreamFrame,
+  type StreamItem,
 } from './frames.ts';
 export { newId } from './ids.ts';
 export { LIMITS, PROTOCOL_VERSION } from './limits.ts';
 export {
-  HOST_CALLS, journalEvent, RELAY_CALLS, sessionReport,
-  type ForwardedCall, type JournalEvent, type LinkHandlers, type SessionReport, type Vouched,
+  HOST_CALLS,
+  journalEvent,
+  RELAY_CALLS,
+  sessionReport,
+  type ForwardedCall,
+  type JournalEvent,
+  type LinkHandlers,
+  type SessionReport,
+  type Vouched,
 } from './link.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';

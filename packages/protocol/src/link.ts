@@ -20,7 +20,10 @@ export const journalEvent = z.object({
   seq: s.count,
   at: s.time,
   actor: vouched,
-  action: z.string().regex(/^[a-z]+\.[a-zA-Z]+$/).max(64),
+  action: z
+    .string()
+    .regex(/^[a-z]+\.[a-zA-Z]+$/)
+    .max(64),
   outcome: s.auditRow.shape.outcome,
   session: z.object({ id: s.id, name: s.name, cursor: s.count }).nullable(),
   details: s.details,
@@ -86,5 +89,8 @@ export const RELAY_CALLS = {
 export type LinkTable = Record<string, { input: z.ZodType; output: z.ZodType }>;
 
 export type LinkHandlers<T extends LinkTable> = {
-  [M in keyof T]: (input: z.output<T[M]['input']>, age: number) => z.input<T[M]['output']> | Promise<z.input<T[M]['output']>>;
+  [M in keyof T]: (
+    input: z.output<T[M]['input']>,
+    age: number,
+  ) => z.input<T[M]['output']> | Promise<z.input<T[M]['output']>>;
 };

@@ -10,7 +10,10 @@ export interface Socket {
   close(): void;
   terminate?(): void;
   addEventListener(type: 'message', listener: (event: { data: unknown }) => void): void;
-  addEventListener(type: 'open' | 'close' | 'error', listener: (event: { code?: number; message?: string }) => void): void;
+  addEventListener(
+    type: 'open' | 'close' | 'error',
+    listener: (event: { code?: number; message?: string }) => void,
+  ): void;
 }
 
 export interface Request {
@@ -73,12 +76,16 @@ export class Peer {
     this.#socket = socket;
     this.#handlers = handlers;
     socket.addEventListener('message', ({ data }) => this.#receive(data));
-    socket.addEventListener('error', ({ message }) => this.#end(new PtylineError('disconnected', `The connection failed${message ? `: ${message}` : ''}.`)));
+    socket.addEventListener('error', ({ message }) =>
+      this.#end(new PtylineError('disconnected', `The connection failed${message ? `: ${message}` : ''}.`)),
+    );
     socket.addEventListener('close', ({ code }) => {
       while (this.#held) this.#releaseHeld();
-      this.#end(code === MESSAGE_TOO_BIG
-        ? new PtylineError('too_large', `A message was over the limit of ${LIMITS.clientMessage} bytes.`)
-        : new PtylineError('disconnected', 'The connection closed.'));
+      this.#end(
+        code === MESSAGE_TOO_BIG
+          ? new PtylineError('too_large', `A message was over the limit of ${LIMITS.clientMessage} bytes.`)
+          : new PtylineError('disconnected', 'The connection closed.'),
+      );
     });
     this.#heartbeat = setInterval(() => this.#beat(), LIMITS.heartbeat);
     this.#send({ type: 'ping', clock: performance.now() });
@@ -93,11 +100,18 @@ export class Peer {
     return local + Math.max(...this.#clockOffsets);
   }
 
-  call(method: string, input: unknown, { key, timeout = LIMITS.callTimeout, age = 0 }: CallOptions = {}): Promise<unknown> {
+  call(
+    method: string,
+    input: unknown,
+    { key, timeout = LIMITS.callTimeout, age = 0 }: CallOptions = {},
+  ): Promise<unknown> {
     if (this.#closed) return Promise.reject(this.#closed);
     const id = this.#nextId++;
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.#take(id)?.reject(new PtylineError('timeout', `No answer to ${method} in ${timeout / 1000} s.`)), timeout);
+      const timer = setTimeout(
+        () => this.#take(id)?.reject(new PtylineError('timeout', `No answer to ${method} in ${timeout / 1000} s.`)),
+        timeout,
+      );
       this.#pending.set(id, { resolve, reject, timer });
       const at = this.#clockOffsets.length > 0 ? this.toRemoteTime(performance.now() - age) : undefined;
       this.#send({ type: 'call', id, method, input, key, at });
@@ -180,13 +194,17 @@ export class Peer {
 
   #handle(message: Message): void {
     switch (message.type) {
-      case 'call': return void this.#serve(message);
+      case 'call':
+        return void this.#serve(message);
       case 'result':
         this.#holdLaterMessages();
         return this.#take(message.id)?.resolve(message.output);
-      case 'error': return this.#take(message.id)?.reject(errorFrom(message.error));
-      case 'event': return this.#handlers.event?.(message.name, message.data);
-      case 'bye': return this.#end(errorFrom(message.error));
+      case 'error':
+        return this.#take(message.id)?.reject(errorFrom(message.error));
+      case 'event':
+        return this.#handlers.event?.(message.name, message.data);
+      case 'bye':
+        return this.#end(errorFrom(message.error));
       case 'ping':
       case 'pong':
         this.#clockOffsets = [...this.#clockOffsets.slice(-5), message.clock - performance.now()];
@@ -224,16 +242,21 @@ export class Peer {
 
   /** For a server: refuses a client that has too many calls open. */
   checkLoad(): void {
-    if (this.#serving > LIMITS.callsInFlight) throw new PtylineError('busy', `More than ${LIMITS.callsInFlight} calls are open on this connection.`);
+    if (this.#serving > LIMITS.callsInFlight)
+      throw new PtylineError('busy', `More than ${LIMITS.callsInFlight} calls are open on this connection.`);
   }
 }
 
 /** Checks the `hello` that opens a socket, and gives its token. */
 export function readHello(request: Request): string | undefined {
   const { protocol, token } = (request.input ?? {}) as { protocol?: unknown; token?: unknown };
-  if (request.method !== 'hello') throw new PtylineError('unauthenticated', 'The first call on a socket must be "hello".');
+  if (request.method !== 'hello')
+    throw new PtylineError('unauthenticated', 'The first call on a socket must be "hello".');
   if (protocol !== PROTOCOL_VERSION) {
-    throw new PtylineError('unsupported_version', `This side speaks protocol ${PROTOCOL_VERSION}, not ${String(protocol).slice(0, 20)}. Upgrade the older ptyline.`);
+    throw new PtylineError(
+      'unsupported_version',
+      `This side speaks protocol ${PROTOCOL_VERSION}, not ${String(protocol).slice(0, 20)}. Upgrade the older ptyline.`,
+    );
   }
   return typeof token === 'string' ? token : undefined;
 }
@@ -249,10 +272,20 @@ function parseMessage(text: string): Message {
   } catch {
     throw new PtylineError('bad_frame', 'Malformed message: it is not JSON.');
   }
-  const optional = (field: string, type: string): boolean => message?.[field] === undefined || typeof message[field] === type;
-  const sound = typeof message?.type === 'string' && (message.type === 'call'
-    ? typeof message.id === 'number' && typeof message.method === 'string' && optional('key', 'string') && optional('at', 'number')
-    : !['ping', 'pong'].includes(message.type) || Number.isFinite(message.clock));
-  if (!sound) throw new PtylineError('bad_frame', 'Malformed message: its type, id, method or clock is missing or of the wrong kind.');
+  const optional = (field: string, type: string): boolean =>
+    message?.[field] === undefined || typeof message[field] === type;
+  const sound =
+    typeof message?.type === 'string' &&
+    (message.type === 'call'
+      ? typeof message.id === 'number' &&
+        typeof message.method === 'string' &&
+        optional('key', 'string') &&
+        optional('at', 'number')
+      : !['ping', 'pong'].includes(message.type) || Number.isFinite(message.clock));
+  if (!sound)
+    throw new PtylineError(
+      'bad_frame',
+      'Malformed message: its type, id, method or clock is missing or of the wrong kind.',
+    );
   return message as Message;
 }

@@ -5,13 +5,22 @@ export const name = z
   .string()
   .normalize('NFC')
   .max(LIMITS.nameLength, `a name has at most ${LIMITS.nameLength} characters`)
-  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u, 'a name is letters, digits, "_", "." and "-", and does not start with "." or "-"');
+  .regex(
+    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u,
+    'a name is letters, digits, "_", "." and "-", and does not start with "." or "-"',
+  );
 
 /** Text that can be stored and handed to a program. */
-export const text = (max: number): z.ZodString => z.string().max(max).regex(/^[^\0]*$/, 'must not contain a NUL character');
+export const text = (max: number): z.ZodString =>
+  z
+    .string()
+    .max(max)
+    .regex(/^[^\0]*$/, 'must not contain a NUL character');
 
 /** A name or an id; for a session also `host/name`, and for a workspace also `private`. */
-export const ref = text(2 * LIMITS.nameLength + 1).min(1).normalize('NFC');
+export const ref = text(2 * LIMITS.nameLength + 1)
+  .min(1)
+  .normalize('NFC');
 export const id = z.string().regex(/^[\w-]{1,64}$/);
 export const secret = z.string().trim().min(1).max(4096);
 export const time = z.iso.datetime({ offset: true });

@@ -14,7 +14,8 @@ function made(name, mode) {
 }
 
 test('a home is made private, whether it is new or not', () => {
-  for (const root of [join(directory, 'new/home'), made('open', 0o755)]) expect(statSync(openHome({ PTYLINE_HOME: root }).root).mode & 0o777).toBe(0o700);
+  for (const root of [join(directory, 'new/home'), made('open', 0o755)])
+    expect(statSync(openHome({ PTYLINE_HOME: root }).root).mode & 0o777).toBe(0o700);
 });
 
 test('a shared directory is refused as a home and keeps its mode, and so is a file', () => {

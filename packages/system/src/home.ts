@@ -29,11 +29,15 @@ export function openHome(env: Environment): Home {
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === 'ENOSPC' || code === 'EDQUOT') throw error;
-    throw new PtylineError('invalid_input', `Cannot keep ptyline's state in ${root} (${message}). Set PTYLINE_HOME to a directory of your own.`);
+    throw new PtylineError(
+      'invalid_input',
+      `Cannot keep ptyline's state in ${root} (${message}). Set PTYLINE_HOME to a directory of your own.`,
+    );
   }
   const host = join(root, 'host');
   return {
-    root, host,
+    root,
+    host,
     login: join(root, 'login.json'),
     hostSocket: join(root, 'host.sock'),
     hostLog: join(root, 'host.log'),
@@ -54,5 +58,10 @@ export function osUser(env: Environment): { name: string; shell: string } {
 
 /** The nearest valid ptyline name to a user's, a machine's or a program's. */
 export function toName(text: string, fallback: string): string {
-  return text.replace(/[^\w.-]+/g, '-').replace(/^[.-]+/, '').slice(0, 48) || fallback;
+  return (
+    text
+      .replace(/[^\w.-]+/g, '-')
+      .replace(/^[.-]+/, '')
+      .slice(0, 48) || fallback
+  );
 }

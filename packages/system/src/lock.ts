@@ -18,14 +18,18 @@ export async function lockDirectory(directory: string, what: string): Promise<vo
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   const [lock, claim, pidFile] = [join(directory, 'lock'), join(directory, 'lock.claim'), join(directory, 'pid')];
   while (!mkdirSync(claim, { recursive: true })) {
-    if (Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > STALE_CLAIM) rmSync(claim, { recursive: true, force: true });
+    if (Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > STALE_CLAIM)
+      rmSync(claim, { recursive: true, force: true });
     await sleep(20);
   }
   try {
     for (const giveUp = performance.now() + HANDOVER; await isListening(lock); await sleep(50)) {
       if (performance.now() < giveUp) continue;
       const pid = readFileSync(pidFile, 'utf8');
-      throw new PtylineError('conflict', `Another ${what} (pid ${pid}) is already using ${directory}. Stop it first, or set another PTYLINE_HOME.`);
+      throw new PtylineError(
+        'conflict',
+        `Another ${what} (pid ${pid}) is already using ${directory}. Stop it first, or set another PTYLINE_HOME.`,
+      );
     }
     rmSync(lock, { force: true });
     writeFileSync(pidFile, String(process.pid));

@@ -40,6 +40,9 @@ export class DeferredText {
 
   take(): string {
     this.#lines = this.#characters = 0;
-    return this.#parts.splice(0).map(({ text }) => text).join('');
+    return this.#parts
+      .splice(0)
+      .map(({ text }) => text)
+      .join('');
   }
 }

@@ -13,23 +13,74 @@ function answers(text, traits = {}) {
 }
 
 test.each([
-  '\x05', '\x1bZ', '\x1b[c', '\x1b[>c', '\x1b[=c', '\x1b[5n', '\x1b[6n', '\x1b[?6n', '\x1b[>q', '\x1b[?u', '\x1b[?4m', '\x1b[?1$p', '\x1b[x', '\x1b[14t', '\x1b[18t', '\x1b[21t',
-  '\x1b[?2031h', '\x1b[?2048h', '\x1b[1;1;1;1;1;1*y', '\x1b[?1;1S', '\x1b]4;1;?\x07', '\x1b]10;?;?\x07', '\x1b]52;c;?\x07', '\x1b]1337;ReportCellSize\x07',
-  '\x1bP$qm\x1b\\', '\x1bP+q544e\x1b\\', '\x1b_Gi=1,a=q;\x1b\\', '\x1bPtmux;x\x1b\\',
+  '\x05',
+  '\x1bZ',
+  '\x1b[c',
+  '\x1b[>c',
+  '\x1b[=c',
+  '\x1b[5n',
+  '\x1b[6n',
+  '\x1b[?6n',
+  '\x1b[>q',
+  '\x1b[?u',
+  '\x1b[?4m',
+  '\x1b[?1$p',
+  '\x1b[x',
+  '\x1b[14t',
+  '\x1b[18t',
+  '\x1b[21t',
+  '\x1b[?2031h',
+  '\x1b[?2048h',
+  '\x1b[1;1;1;1;1;1*y',
+  '\x1b[?1;1S',
+  '\x1b]4;1;?\x07',
+  '\x1b]10;?;?\x07',
+  '\x1b]52;c;?\x07',
+  '\x1b]1337;ReportCellSize\x07',
+  '\x1bP$qm\x1b\\',
+  '\x1bP+q544e\x1b\\',
+  '\x1b_Gi=1,a=q;\x1b\\',
+  '\x1bPtmux;x\x1b\\',
 ])('%j, which asks for a reply, reaches no view', (query) => {
   expect(filtered(`a${query}b`, { clipboard: true })).toBe('ab');
 });
 
 test('nothing that passes makes a terminal reply', () => {
-  const piece = fc.constantFrom('\x1b', '\x1b[', '\x1b]', '\x1bP', '\x9b', '\x1b\\', '\x07', '\x18', '\r', '\x7f', '?', '>', '$', ';', '6', '11', 'n', 'c', 'p', 'q', 'm', 'u');
+  const piece = fc.constantFrom(
+    '\x1b',
+    '\x1b[',
+    '\x1b]',
+    '\x1bP',
+    '\x9b',
+    '\x1b\\',
+    '\x07',
+    '\x18',
+    '\r',
+    '\x7f',
+    '?',
+    '>',
+    '$',
+    ';',
+    '6',
+    '11',
+    'n',
+    'c',
+    'p',
+    'q',
+    'm',
+    'u',
+  );
   const terminal = headlessTerminal(SIZE, 0);
   const screen = headlessScreen(SIZE, 0);
   const replies = [];
   terminal.onData((reply) => replies.push(reply));
-  fc.assert(fc.property(fc.array(piece, { maxLength: 20 }), (pieces) => {
-    terminal._core._inputHandler.parse(screen.write(bytes(pieces.join(''))));
-    expect(replies).toEqual([]);
-  }), { seed: 1, numRuns: 10_000 });
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 20 }), (pieces) => {
+      terminal._core._inputHandler.parse(screen.write(bytes(pieces.join(''))));
+      expect(replies).toEqual([]);
+    }),
+    { seed: 1, numRuns: 10_000 },
+  );
 });
 
 test('of a list, only the harmless part passes', () => {
@@ -56,7 +107,9 @@ test('a clipboard write passes only where it is allowed', () => {
 
 test("the host answers as the controller's terminal, at the query's place in the stream", () => {
   expect(answers('ab\x1b[6ncd\x1b[6n')).toBe('\x1b[1;3R\x1b[1;5R');
-  expect(answers('\x1b]11;?\x07\x1b]11;#010203\x07\x1b]11;?\x1b\\', { background: '#fdf6e3' })).toBe('\x1b]11;rgb:fdfd/f6f6/e3e3\x07\x1b]11;rgb:0101/0202/0303\x1b\\');
+  expect(answers('\x1b]11;?\x07\x1b]11;#010203\x07\x1b]11;?\x1b\\', { background: '#fdf6e3' })).toBe(
+    '\x1b]11;rgb:fdfd/f6f6/e3e3\x07\x1b]11;rgb:0101/0202/0303\x1b\\',
+  );
   expect([answers('\x1b[?u'), answers('\x1b[?u', { kittyKeyboard: true })]).toEqual(['', '\x1b[?0u']);
   expect(answers('\x1b]2;title\x07\x1b[21t\x1b]52;c;?\x07')).toBe('');
 });

@@ -18,16 +18,38 @@ export interface Routes {
  * Private modes that reach a view. Left out are those that make a terminal send reports unasked (2031, 2048) and those
  * that the host's emulator could not follow (VT52, 132 columns, left and right margins).
  */
-const PRIVATE_MODES = new Set([1, 5, 6, 7, 9, 12, 25, 45, 47, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 1047, 1048, 1049, 2004, 2026]);
+const PRIVATE_MODES = new Set([
+  1, 5, 6, 7, 9, 12, 25, 45, 47, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 1047, 1048, 1049, 2004, 2026,
+]);
 const ANSI_MODES = new Set([4, 20]);
 
 /** CSI sequences, by prefix, intermediates and final character. */
-const CSI_DRAWS = new Set([...'@ABCDEFGHJKPX`adefgmrsu', ' @', ' A', ' q', '!p', '"q', "'}", "'~", '?J', '?K', '>m', '=u', '>u', '<u']);
+const CSI_DRAWS = new Set([
+  ...'@ABCDEFGHJKPX`adefgmrsu',
+  ' @',
+  ' A',
+  ' q',
+  '!p',
+  '"q',
+  "'}",
+  "'~",
+  '?J',
+  '?K',
+  '>m',
+  '=u',
+  '>u',
+  '<u',
+]);
 const CSI_QUERIES = new Set(['c', '>c', 'n', '?n', '>q', '$p', '?$p', '?u']);
 /** These loop over their count. Beyond the bound a larger one changes nothing on screen, and only takes longer. */
 const CSI_COUNTS: Record<string, (size: Size) => number> = {
-  L: ({ rows }) => rows, M: ({ rows }) => rows, S: ({ rows }) => rows, T: ({ rows }) => rows, '^': ({ rows }) => rows,
-  I: ({ cols }) => cols, Z: ({ cols }) => cols,
+  L: ({ rows }) => rows,
+  M: ({ rows }) => rows,
+  S: ({ rows }) => rows,
+  T: ({ rows }) => rows,
+  '^': ({ rows }) => rows,
+  I: ({ cols }) => cols,
+  Z: ({ cols }) => cols,
   b: ({ cols, rows }) => cols * rows,
 };
 
@@ -63,7 +85,10 @@ function routeCsi(sequence: string, size: Size, routes: Routes): void {
     routes.draw(sequence);
   } else if (/^\??[hl]$/.test(kind)) {
     const allowed = prefix ? PRIVATE_MODES : ANSI_MODES;
-    const modes = parameters.split(';').map(Number).filter((mode) => allowed.has(mode));
+    const modes = parameters
+      .split(';')
+      .map(Number)
+      .filter((mode) => allowed.has(mode));
     if (modes.length > 0) routes.draw(`\x1b[${prefix}${modes.join(';')}${final}`);
   }
 }
@@ -76,14 +101,30 @@ function routeOsc(sequence: string, routes: Routes): void {
     else if (COLOUR.test(value)) routes.draw(`\x1b]${slot};${value}${end}`);
   };
   switch (code) {
-    case 0: case 1: case 2:
-      return routes.draw(`\x1b]${code};${payload.length > LONGEST_TITLE ? [...payload].slice(0, LONGEST_TITLE).join('') : payload}${end}`);
+    case 0:
+    case 1:
+    case 2:
+      return routes.draw(
+        `\x1b]${code};${payload.length > LONGEST_TITLE ? [...payload].slice(0, LONGEST_TITLE).join('') : payload}${end}`,
+      );
     case 4:
-      for (const [, index, value = ''] of payload.matchAll(/(?:^|;)(\d+);([^;]*)/g)) if (Number(index) < 256) colour(`4;${Number(index)}`, value);
+      for (const [, index, value = ''] of payload.matchAll(/(?:^|;)(\d+);([^;]*)/g))
+        if (Number(index) < 256) colour(`4;${Number(index)}`, value);
       return;
-    case 10: case 11: case 12:
-      return payload.split(';').slice(0, 13 - code).forEach((value, index) => colour(String(code + index), value));
-    case 7: case 8: case 104: case 110: case 111: case 112: case 133:
+    case 10:
+    case 11:
+    case 12:
+      return payload
+        .split(';')
+        .slice(0, 13 - code)
+        .forEach((value, index) => colour(String(code + index), value));
+    case 7:
+    case 8:
+    case 104:
+    case 110:
+    case 111:
+    case 112:
+    case 133:
       return routes.draw(sequence);
     case 9:
       // A notification or a progress report. Other numbered forms run commands in some terminals.

@@ -21,11 +21,16 @@ export const CLEAR = '\x1b[2;1H\x1b[J\x1b[H\x1b[2K';
 
 /** The text that brings a blank terminal in its default state to this state. It does not reset anything. */
 export function writeKeyframe(state: State, kind: KeyframeKind): string {
-  const { terminal: { cols, rows }, internals, settings } = state;
+  const {
+    terminal: { cols, rows },
+    internals,
+    settings,
+  } = state;
   const painter = new Painter(internals);
   const [main, alternate] = [internals.grid(false), internals.grid(true)];
 
-  if (kind !== 'screen' || !internals.alternate) painter.grid(main, kind === 'full' ? keptHistory(main, cols) : 0, cols, rows);
+  if (kind !== 'screen' || !internals.alternate)
+    painter.grid(main, kind === 'full' ? keptHistory(main, cols) : 0, cols, rows);
   if (!internals.alternate && outlivesItsScreen(alternate)) {
     painter.add('\x1b[?47h');
     screenState(painter, alternate, cols);
@@ -56,7 +61,8 @@ export function resume({ terminal: { cols, modes }, internals, settings }: State
   const painter = new Painter(internals);
   const grid = internals.grid();
   const { row, col } = grid.cursor;
-  const place = (at: number): void => painter.add(moveTo(modes.originMode ? Math.max(0, row - grid.region.top) : row, at));
+  const place = (at: number): void =>
+    painter.add(moveTo(modes.originMode ? Math.max(0, row - grid.region.top) : row, at));
   if (modes.originMode) painter.add('\x1b[?6h');
 
   // No sequence can set a pending wrap, or the character that a combining mark or a repeat refers to. Printing it can.
@@ -64,7 +70,8 @@ export function resume({ terminal: { cols, modes }, internals, settings }: State
   const lastCol = col - (col > 1 && line.cell(col - 2).width === 2 ? 2 : 1);
   const last = line.cell(lastCol);
   const printable = lastCol >= 0 && isPrintable(last, lastCol, col);
-  const reprintLast = internals.justPrinted && printable && last.fg === internals.pen.fg && last.bg === internals.pen.bg;
+  const reprintLast =
+    internals.justPrinted && printable && last.fg === internals.pen.fg && last.bg === internals.pen.bg;
   place(reprintLast || col === cols ? lastCol : col);
   if (col === cols && !reprintLast) {
     painter.pen(last);
@@ -81,8 +88,13 @@ export function resume({ terminal: { cols, modes }, internals, settings }: State
 
 /** Takes a terminal in this state back to its defaults and its main screen, keeping the text there. It moves the cursor. */
 export function undo(state: State): string {
-  const { terminal: { cols }, internals, settings } = state;
-  const leave = (grid: Grid): string => turnOff(keyboardStack(grid.keyboard)) + (hasDefaultTabs(grid, cols) ? '' : setTabs(defaultTabs(cols)));
+  const {
+    terminal: { cols },
+    internals,
+    settings,
+  } = state;
+  const leave = (grid: Grid): string =>
+    turnOff(keyboardStack(grid.keyboard)) + (hasDefaultTabs(grid, cols) ? '' : setTabs(defaultTabs(cols)));
   const alternate = internals.grid(true);
   let text = suspend(state) + turnOff([...settings.input, ...settings.looks]);
   if (internals.alternate) text += `${leave(alternate)}\x1b[r\x1b7\x1b[?1049l${NEUTRAL}`;
@@ -94,7 +106,9 @@ export function undo(state: State): string {
 function screenState(painter: Painter, grid: Grid, cols: number): void {
   const { row, col, pen, charsets, origin, wrap } = grid.saved;
   if (!hasDefaultTabs(grid, cols)) painter.add(setTabs(grid.tabs));
-  painter.add(turnOn(keyboardStack(grid.keyboard)) + (origin ? '\x1b[?6h' : '') + (wrap ? '' : '\x1b[?7l') + moveTo(row, col));
+  painter.add(
+    turnOn(keyboardStack(grid.keyboard)) + (origin ? '\x1b[?6h' : '') + (wrap ? '' : '\x1b[?7l') + moveTo(row, col),
+  );
   painter.pen(pen);
   painter.charsets(charsets);
   painter.add('\x1b7' + (origin ? '\x1b[?6l' : '') + (wrap ? '' : '\x1b[?7h'));
@@ -105,8 +119,11 @@ function screenState(painter: Painter, grid: Grid, cols: number): void {
 /** The alternate screen keeps its saved cursor and keyboard flags while it is not in use. */
 function outlivesItsScreen({ saved, keyboard }: Grid): boolean {
   const { row, col, pen, charsets, origin, wrap } = saved;
-  return Boolean(row || col || pen.fg || pen.bg || origin || !wrap || charsets.level)
-    || charsets.designators.some((designator) => designator !== 'B') || keyboardStack(keyboard).length > 0;
+  return (
+    Boolean(row || col || pen.fg || pen.bg || origin || !wrap || charsets.level) ||
+    charsets.designators.some((designator) => designator !== 'B') ||
+    keyboardStack(keyboard).length > 0
+  );
 }
 
 function regionOf({ region: { top, bottom } }: Grid, rows: number): string {

@@ -73,7 +73,8 @@ export class Scanner {
     } else if (character !== '\x7f') {
       this.#sequence += character;
       if (character >= (this.#state === 'csi' ? '@' : '0')) this.#finish('', tokens);
-      else if (this.#sequence.length > LONGEST_CONTROL) this.#sequence = this.#state === 'csi' ? SPOILED.csi : SPOILED.escape;
+      else if (this.#sequence.length > LONGEST_CONTROL)
+        this.#sequence = this.#state === 'csi' ? SPOILED.csi : SPOILED.escape;
     }
     return true;
   }
@@ -83,8 +84,10 @@ export class Scanner {
     terminators.lastIndex = at;
     const end = terminators.exec(text)?.index ?? text.length;
     this.#sequence += text.slice(at, end).replace(CONTROLS, '');
-    if (this.#sequence.length > this.#longest && this.#sequence.startsWith(`${ESC}]52;`)) this.#longest = LONGEST_CLIPBOARD;
-    if (this.#sequence.length > this.#longest) this.#enter(this.#state, this.#state === 'osc' ? SPOILED.osc : SPOILED.other);
+    if (this.#sequence.length > this.#longest && this.#sequence.startsWith(`${ESC}]52;`))
+      this.#longest = LONGEST_CLIPBOARD;
+    if (this.#sequence.length > this.#longest)
+      this.#enter(this.#state, this.#state === 'osc' ? SPOILED.osc : SPOILED.other);
 
     const terminator = text[end];
     if (terminator === '\x18' || terminator === '\x1a') this.#enter('ground', '');

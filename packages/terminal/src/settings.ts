@@ -35,30 +35,58 @@ export class Settings {
     this.#internals = internals;
     const { parser } = terminal;
     // Each handler returns false, so that xterm.js's own runs as well.
-    const watch = <T>(note: (argument: T) => unknown) => (argument: T): boolean => (note(argument), false);
+    const watch =
+      <T>(note: (argument: T) => unknown) =>
+      (argument: T): boolean => (note(argument), false);
     const unkept = (modes: unknown[]): number[] => modes.map(Number).filter((mode) => UNKEPT_MODES.has(mode));
 
-    parser.registerCsiHandler({ prefix: '?', final: 'h' }, watch((modes) => unkept(modes).forEach((mode) => this.#modes.add(mode))));
-    parser.registerCsiHandler({ prefix: '?', final: 'l' }, watch((modes) => unkept(modes).forEach((mode) => this.#modes.delete(mode))));
-    parser.registerCsiHandler({ prefix: '>', final: 'm' }, watch(([resource, value]) => {
-      if (!resource && value === undefined) this.#keyModifiers.clear();
-      else if (!value) this.#keyModifiers.delete(Number(resource));
-      else if (Number(resource) < 8) this.#keyModifiers.set(Number(resource), Number(value));
-    }));
+    parser.registerCsiHandler(
+      { prefix: '?', final: 'h' },
+      watch((modes) => unkept(modes).forEach((mode) => this.#modes.add(mode))),
+    );
+    parser.registerCsiHandler(
+      { prefix: '?', final: 'l' },
+      watch((modes) => unkept(modes).forEach((mode) => this.#modes.delete(mode))),
+    );
+    parser.registerCsiHandler(
+      { prefix: '>', final: 'm' },
+      watch(([resource, value]) => {
+        if (!resource && value === undefined) this.#keyModifiers.clear();
+        else if (!value) this.#keyModifiers.delete(Number(resource));
+        else if (Number(resource) < 8) this.#keyModifiers.set(Number(resource), Number(value));
+      }),
+    );
     parser.registerEscHandler({ final: 'c' }, () => {
       this.#modes.clear();
       this.#keyModifiers.clear();
       return false;
     });
-    parser.registerOscHandler(7, watch((directory) => (this.#directory = directory)));
-    parser.registerOscHandler(4, watch((data) => this.colours.set(`4;${parseInt(data, 10)}`, data.slice(data.indexOf(';') + 1))));
-    parser.registerOscHandler(104, watch((data) => {
-      const slots = data ? data.split(';').map((index) => `4;${Number(index)}`) : [...this.colours.keys()].filter((slot) => slot.startsWith('4;'));
-      for (const slot of slots) this.colours.delete(slot);
-    }));
+    parser.registerOscHandler(
+      7,
+      watch((directory) => (this.#directory = directory)),
+    );
+    parser.registerOscHandler(
+      4,
+      watch((data) => this.colours.set(`4;${parseInt(data, 10)}`, data.slice(data.indexOf(';') + 1))),
+    );
+    parser.registerOscHandler(
+      104,
+      watch((data) => {
+        const slots = data
+          ? data.split(';').map((index) => `4;${Number(index)}`)
+          : [...this.colours.keys()].filter((slot) => slot.startsWith('4;'));
+        for (const slot of slots) this.colours.delete(slot);
+      }),
+    );
     for (const slot of [10, 11, 12]) {
-      parser.registerOscHandler(slot, watch((colour) => this.colours.set(String(slot), colour)));
-      parser.registerOscHandler(slot + 100, watch(() => this.colours.delete(String(slot))));
+      parser.registerOscHandler(
+        slot,
+        watch((colour) => this.colours.set(String(slot), colour)),
+      );
+      parser.registerOscHandler(
+        slot + 100,
+        watch(() => this.colours.delete(String(slot))),
+      );
     }
   }
 
@@ -73,7 +101,9 @@ export class Settings {
       ...when(modes.sendFocusMode, privateMode(1004)),
       // SGR encoding comes last, since terminals with one setting for all encodings keep the last that they got.
       ...[...[...this.#modes].filter((mode) => mode > 1000).sort(), ...mouse].filter(Boolean).map(privateMode),
-      ...[...this.#keyModifiers].sort().map(([resource, value]) => ({ on: `\x1b[>${resource};${value}m`, off: `\x1b[>${resource}m` })),
+      ...[...this.#keyModifiers]
+        .sort()
+        .map(([resource, value]) => ({ on: `\x1b[>${resource};${value}m`, off: `\x1b[>${resource}m` })),
     ];
   }
 
@@ -81,10 +111,18 @@ export class Settings {
   get looks(): Setting[] {
     const { cursorShape, cursorHidden, titles } = this.#internals;
     return [
-      ...[...this.#modes].filter((mode) => mode < 1000).sort().map(privateMode),
+      ...[...this.#modes]
+        .filter((mode) => mode < 1000)
+        .sort()
+        .map(privateMode),
       ...when(cursorShape, { on: `\x1b[${cursorShape} q`, off: '\x1b[0 q' }),
       ...when(cursorHidden, invert(privateMode(25))),
-      ...[...this.colours].sort().map(([slot, colour]) => ({ on: `\x1b]${slot};${colour}${ST}`, off: `\x1b]${slot.startsWith('4') ? '10' : '1'}${slot}${ST}` })),
+      ...[...this.colours]
+        .sort()
+        .map(([slot, colour]) => ({
+          on: `\x1b]${slot};${colour}${ST}`,
+          off: `\x1b]${slot.startsWith('4') ? '10' : '1'}${slot}${ST}`,
+        })),
       ...titleStack(titles.icon, 1),
       ...titleStack(titles.window, 2),
       ...when(this.#directory, { on: `\x1b]7;${this.#directory}${ST}`, off: '' }),
@@ -105,8 +143,13 @@ export class Settings {
 }
 
 function titleStack(titles: string[], which: 1 | 2): Setting[] {
-  const on = titles.map((title, index) => (title === (titles[index - 1] ?? '') ? '' : `\x1b]${which};${title}${ST}`)).join(`\x1b[22;${which}t`);
-  return when(on, { on, off: `\x1b[23;${which}t`.repeat(titles.length - 1) + (titles[0] ? `\x1b]${which};${ST}` : '') });
+  const on = titles
+    .map((title, index) => (title === (titles[index - 1] ?? '') ? '' : `\x1b]${which};${title}${ST}`))
+    .join(`\x1b[22;${which}t`);
+  return when(on, {
+    on,
+    off: `\x1b[23;${which}t`.repeat(titles.length - 1) + (titles[0] ? `\x1b]${which};${ST}` : ''),
+  });
 }
 
 /** `flags` is one screen's kitty keyboard stack, then its current flags. */

@@ -5,8 +5,18 @@ export const PLAIN: Pen = { fg: 0, bg: 0, underline: 0, link: 0 };
 const COLOUR = 0x3ffffff;
 const UNDERLINED = 0x10000000;
 const PROTECTED = 0x20000000;
-const FG_FLAGS = [[0x8000000, 1], [0x20000000, 5], [0x4000000, 7], [0x40000000, 8], [0x80000000, 9]] as const;
-const BG_FLAGS = [[0x8000000, 2], [0x4000000, 3], [0x40000000, 53]] as const;
+const FG_FLAGS = [
+  [0x8000000, 1],
+  [0x20000000, 5],
+  [0x4000000, 7],
+  [0x40000000, 8],
+  [0x80000000, 9],
+] as const;
+const BG_FLAGS = [
+  [0x8000000, 2],
+  [0x4000000, 3],
+  [0x40000000, 53],
+] as const;
 
 /** The pen that erases to this one's background. */
 export function background(pen: Pen): Pen {

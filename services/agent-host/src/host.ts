@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { post } from '@ptyline/client';
 import { PtylineError, type Actor } from '@ptyline/protocol';
-import { osUser, readEnrolment, toName, writeEnrolment, type Enrolment, type Environment, type Home } from '@ptyline/system';
+import {
+  osUser,
+  readEnrolment,
+  toName,
+  writeEnrolment,
+  type Enrolment,
+  type Environment,
+  type Home,
+} from '@ptyline/system';
 import type { Logger } from 'pino';
 import { Journal } from './journal.ts';
 import { createSessionCalls, type SessionCalls } from './session-calls.ts';
@@ -38,7 +46,14 @@ export class Host {
   constructor(options: HostOptions) {
     const { home, env, settings, logger, holderScript } = (this.options = options);
     this.journal = new Journal(join(home.host, 'journal.jsonl'), logger);
-    this.sessions = new Sessions({ directory: join(home.host, 'sessions'), journal: this.journal, holderScript, env, settings, logger });
+    this.sessions = new Sessions({
+      directory: join(home.host, 'sessions'),
+      journal: this.journal,
+      holderScript,
+      env,
+      settings,
+      logger,
+    });
     this.calls = createSessionCalls(this.sessions, this.tickets);
   }
 
@@ -70,7 +85,10 @@ export class Host {
     const uplink = this.#dial(enrolment);
     await Promise.race([uplink.accepted, sleep(JOIN_TIMEOUT)]);
     if (uplink.online) return enrolment;
-    throw new PtylineError('unreachable', `The host is enrolled, and cannot open a WebSocket to ${url}. Check that any proxy passes WebSockets.`);
+    throw new PtylineError(
+      'unreachable',
+      `The host is enrolled, and cannot open a WebSocket to ${url}. Check that any proxy passes WebSockets.`,
+    );
   }
 
   /** Hands the relay the last events if it is there. The sessions keep running. */

@@ -63,13 +63,21 @@ export class Journal {
   /** The next events for the relay of one enrolment, all from one host process. */
   unsent(hostId: string, most: number): Entry[] {
     const from = this.#entries.findLastIndex(({ seq }) => seq <= this.#sent) + 1;
-    const waiting = this.#entries.slice(from).filter(({ sharedAs }) => sharedAs === hostId).slice(0, most);
+    const waiting = this.#entries
+      .slice(from)
+      .filter(({ sharedAs }) => sharedAs === hostId)
+      .slice(0, most);
     return waiting.filter(({ journal }) => journal === waiting[0]?.journal);
   }
 
   /** How much typing into a session the events that are still kept account for. */
   bytesTyped(session: string): number {
-    return this.#entries.reduce((sum, entry) => sum + (entry.action === 'session.input' && entry.session?.id === session ? Number(entry.details.bytes ?? 0) : 0), 0);
+    return this.#entries.reduce(
+      (sum, entry) =>
+        sum +
+        (entry.action === 'session.input' && entry.session?.id === session ? Number(entry.details.bytes ?? 0) : 0),
+      0,
+    );
   }
 
   markSent(seq: number): void {
@@ -83,7 +91,11 @@ export class Journal {
     this.#entries = [...old, ...this.#entries.slice(-KEPT)];
     this.#compactAt = this.#entries.length + KEPT;
     this.#stale = true;
-    if (dropped > 0) this.append({ actor: SYSTEM, action: 'host.gap', outcome: 'ok', session: null, details: { events: dropped } }, sharedAs);
+    if (dropped > 0)
+      this.append(
+        { actor: SYSTEM, action: 'host.gap', outcome: 'ok', session: null, details: { events: dropped } },
+        sharedAs,
+      );
   }
 
   /** An event that cannot be written is still sent, and is written with the next one that can. */

@@ -14,15 +14,24 @@ export interface Origin {
 }
 
 /** ptyline's own settings and tokens, and what describes the caller's terminal instead of the session's. */
-const NOT_INHERITED = /^(PTYLINE_|(DATABASE_URL|REDIS_URL|NODE_CHANNEL_\w+|TMUX|TMUX_PANE|STY|WINDOW|WINDOWID|TERMCAP|COLUMNS|LINES|TERM_PROGRAM|TERM_PROGRAM_VERSION|TERM_SESSION_ID|VTE_VERSION|KITTY_WINDOW_ID)$)/;
+const NOT_INHERITED =
+  /^(PTYLINE_|(DATABASE_URL|REDIS_URL|NODE_CHANNEL_\w+|TMUX|TMUX_PANE|STY|WINDOW|WINDOWID|TERMCAP|COLUMNS|LINES|TERM_PROGRAM|TERM_PROGRAM_VERSION|TERM_SESSION_ID|VTE_VERSION|KITTY_WINDOW_ID)$)/;
 const FROM_HOST = /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|XDG_RUNTIME_DIR)$/;
 
 /** What a login would give: the home directory, and little of the host's own environment. */
 export function loginOrigin(hostEnv: Environment): Origin {
   const { name, shell } = osUser(hostEnv);
-  const kept = Object.entries(hostEnv).filter((entry): entry is [string, string] => FROM_HOST.test(entry[0]) && Boolean(entry[1]));
-  const defaults = { PATH: '/usr/local/bin:/usr/bin:/bin', LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' };
-  return { cwd: homedir(), env: { ...defaults, ...Object.fromEntries(kept), HOME: homedir(), USER: name, LOGNAME: name, SHELL: shell } };
+  const kept = Object.entries(hostEnv).filter(
+    (entry): entry is [string, string] => FROM_HOST.test(entry[0]) && Boolean(entry[1]),
+  );
+  const defaults = {
+    PATH: '/usr/local/bin:/usr/bin:/bin',
+    LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+  };
+  return {
+    cwd: homedir(),
+    env: { ...defaults, ...Object.fromEntries(kept), HOME: homedir(), USER: name, LOGNAME: name, SHELL: shell },
+  };
 }
 
 export function inheritable(env: Variables): Variables {
@@ -38,7 +47,9 @@ export function resolveDirectory(base: string, cwd: string | undefined): string 
 
 /** A failed exec looks like a program that exited with 1, so its causes are looked for first. */
 export function checkExecutable(file: string, { cwd, env }: Origin): void {
-  const candidates = file.includes('/') ? [resolve(cwd, file)] : (env.PATH ?? '/usr/bin:/bin').split(':').map((directory) => resolve(cwd, directory, file));
+  const candidates = file.includes('/')
+    ? [resolve(cwd, file)]
+    : (env.PATH ?? '/usr/bin:/bin').split(':').map((directory) => resolve(cwd, directory, file));
   const problems = candidates.map((path) => problemWith(path, 'file'));
   const found = candidates[problems.indexOf(null)];
   const interpreter = found && interpreterOf(found);
@@ -46,13 +57,16 @@ export function checkExecutable(file: string, { cwd, env }: Origin): void {
   if (found && !broken) return;
   const why = broken
     ? `its interpreter ${JSON.stringify(interpreter)}: ${broken}`
-    : file.includes('/') ? problems[0] : problems.find((problem) => problem === 'permission denied') ?? 'command not found';
+    : file.includes('/')
+      ? problems[0]
+      : (problems.find((problem) => problem === 'permission denied') ?? 'command not found');
   throw new PtylineError('cannot_execute', `Cannot execute ${JSON.stringify(file)}: ${why}.`);
 }
 
 function problemWith(path: string, kind: 'file' | 'directory'): string | null {
   try {
-    if (statSync(path).isDirectory() !== (kind === 'directory')) return kind === 'file' ? 'it is a directory' : 'not a directory';
+    if (statSync(path).isDirectory() !== (kind === 'directory'))
+      return kind === 'file' ? 'it is a directory' : 'not a directory';
     accessSync(path, constants.X_OK);
     return null;
   } catch (error) {

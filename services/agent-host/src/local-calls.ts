@@ -10,7 +10,15 @@ export function describeSession(host: Host, session: Session): Status {
   const { claims: _claims, restarts: _restarts, ...report } = session.report();
   const { sharedAs } = session.stored;
   const hostId = sharedAs !== null && sharedAs === host.enrolment?.hostId ? sharedAs : 'local';
-  return { ...report, host: host.name, hostId, online: true, workspace: null, owner: session.stored.owner.name, can: { control: true, manage: true } };
+  return {
+    ...report,
+    host: host.name,
+    hostId,
+    online: true,
+    workspace: null,
+    owner: session.stored.owner.name,
+    can: { control: true, manage: true },
+  };
 }
 
 /** A local caller may name a session `host/name` too. */
@@ -23,22 +31,38 @@ export function withoutHost(host: Host, ref: string): string {
 /** What the local socket answers about the host as a whole. */
 export function createLocalCalls(host: Host): LocalCalls {
   const journal = (action: string, details = {}): void => {
-    host.journal.append({ actor: host.localActor, action, details, outcome: 'ok', session: null }, host.enrolment?.hostId ?? null);
+    host.journal.append(
+      { actor: host.localActor, action, details, outcome: 'ok', session: null },
+      host.enrolment?.hostId ?? null,
+    );
   };
   return {
     'auth.whoami': () => ({ ...host.localActor, admin: false, hasPassword: false, url: null }),
     'session.list': () => host.sessions.all.map((session) => describeSession(host, session)),
-    'host.list': () => [{
-      id: host.enrolment?.hostId ?? 'local', name: host.name, online: true, owner: host.localActor.name,
-      platform: `${process.platform}-${process.arch}`, version: null, lastSeenAt: null, workspaces: [],
-    }],
+    'host.list': () => [
+      {
+        id: host.enrolment?.hostId ?? 'local',
+        name: host.name,
+        online: true,
+        owner: host.localActor.name,
+        platform: `${process.platform}-${process.arch}`,
+        version: null,
+        lastSeenAt: null,
+        workspaces: [],
+      },
+    ],
     'host.describe'() {
       const { enrolment } = host;
       return {
         pid: process.pid,
         onDemand: host.options.onDemand,
         online: host.uplink?.online ?? false,
-        enrolment: enrolment && { hostId: enrolment.hostId, name: enrolment.name, url: enrolment.url, relayId: enrolment.relayId },
+        enrolment: enrolment && {
+          hostId: enrolment.hostId,
+          name: enrolment.name,
+          url: enrolment.url,
+          relayId: enrolment.relayId,
+        },
       };
     },
     async 'host.join'({ url, code }) {
@@ -58,17 +82,29 @@ export function createLocalCalls(host: Host): LocalCalls {
       const ref = session && withoutHost(host, session);
       const id = ref && host.sessions.named(ref)?.id;
       const matches = (entry: Entry): boolean =>
-        (!ref || (entry.session !== null && (entry.session.name === ref || entry.session.id === ref || entry.session.id === id)))
-        && (!actor || entry.actor.name === actor || entry.actor.id === actor)
-        && (!action || entry.action === action || entry.action.startsWith(`${action}.`))
-        && (!outcome || entry.outcome === outcome)
-        && (!since || Date.parse(entry.at) >= Date.parse(since))
-        && entry.seq < (before ?? Infinity);
-      return host.journal.entries.filter(matches).slice(-limit).map((entry) => ({
-        id: entry.seq, at: entry.at, actor: plain(entry.actor), action: entry.action, outcome: entry.outcome,
-        session: entry.session?.name ?? null, sessionId: entry.session?.id ?? null, workspace: null, host: host.name,
-        details: { ...entry.details, ...(entry.session && { cursor: entry.session.cursor }) },
-      }));
+        (!ref ||
+          (entry.session !== null &&
+            (entry.session.name === ref || entry.session.id === ref || entry.session.id === id))) &&
+        (!actor || entry.actor.name === actor || entry.actor.id === actor) &&
+        (!action || entry.action === action || entry.action.startsWith(`${action}.`)) &&
+        (!outcome || entry.outcome === outcome) &&
+        (!since || Date.parse(entry.at) >= Date.parse(since)) &&
+        entry.seq < (before ?? Infinity);
+      return host.journal.entries
+        .filter(matches)
+        .slice(-limit)
+        .map((entry) => ({
+          id: entry.seq,
+          at: entry.at,
+          actor: plain(entry.actor),
+          action: entry.action,
+          outcome: entry.outcome,
+          session: entry.session?.name ?? null,
+          sessionId: entry.session?.id ?? null,
+          workspace: null,
+          host: host.name,
+          details: { ...entry.details, ...(entry.session && { cursor: entry.session.cursor }) },
+        }));
     },
   };
 }

@@ -1,8 +1,19 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import {
-  dispatch, LIMITS, Peer, PROTOCOL_VERSION, PtylineError, readHello, toPtylineError,
-  type Call, type DispatchSteps, type Parsed, type Request, type Subscription, type Welcome,
+  dispatch,
+  LIMITS,
+  Peer,
+  PROTOCOL_VERSION,
+  PtylineError,
+  readHello,
+  toPtylineError,
+  type Call,
+  type DispatchSteps,
+  type Parsed,
+  type Request,
+  type Subscription,
+  type Welcome,
 } from '@ptyline/protocol';
 import { listenOn, VERSION } from '@ptyline/system';
 import { WebSocketServer, type WebSocket } from 'ws';
@@ -57,7 +68,8 @@ class LocalClient {
     this.#calls = calls;
     this.peer = new Peer(socket, {
       request: (request) => this.#request(request),
-      frame: (channel, frame) => (frame.type === 'ack' ? this.#subscriptions.get(channel)?.ack(frame.frames) : this.#port.frame(channel, frame)),
+      frame: (channel, frame) =>
+        frame.type === 'ack' ? this.#subscriptions.get(channel)?.ack(frame.frames) : this.#port.frame(channel, frame),
       closed: () => {
         this.#port.close('its connection closed');
         closed();
@@ -71,7 +83,8 @@ class LocalClient {
 
   changed(session: Session): void {
     const views = [...this.#port.attachments].filter(([, attachment]) => attachment.session === session);
-    for (const [channel, { view }] of views) this.#subscriptions.get(channel)?.setPacing(session.control.controllingView === view);
+    for (const [channel, { view }] of views)
+      this.#subscriptions.get(channel)?.setPacing(session.control.controllingView === view);
     if (this.#watching || views.length > 0) this.peer.emit('session.changed', describeSession(this.#host, session));
   }
 
@@ -84,7 +97,12 @@ class LocalClient {
     if (this.#greeted) return dispatch(this.#steps, request, {});
     readHello(request);
     this.#greeted = true;
-    return { protocol: PROTOCOL_VERSION, version: VERSION, actor: this.#host.localActor, relayId: null } satisfies Welcome;
+    return {
+      protocol: PROTOCOL_VERSION,
+      version: VERSION,
+      actor: this.#host.localActor,
+      relayId: null,
+    } satisfies Welcome;
   }
 
   readonly #steps: DispatchSteps<{ session?: Session }> = {
@@ -97,22 +115,31 @@ class LocalClient {
       if (session) context.session = session;
     },
     run: (call) => this.#run(call),
-    refused: (name, { code, message }, { session }) => session?.journal(this.#host.localActor, name, { code, reason: message }, 'refused'),
+    refused: (name, { code, message }, { session }) =>
+      session?.journal(this.#host.localActor, name, { code, reason: message }, 'refused'),
   };
 
   async #run(call: Call): Promise<unknown> {
     const host = this.#host;
-    if (Object.hasOwn(this.#calls, call.name)) return (this.#calls[call.name as keyof LocalCalls] as (input: unknown) => unknown)(call.input);
+    if (Object.hasOwn(this.#calls, call.name))
+      return (this.#calls[call.name as keyof LocalCalls] as (input: unknown) => unknown)(call.input);
     if (call.name === 'events.watch') return ((this.#watching = true), {});
     if (call.name === 'view.refresh') return (this.#subscriptions.get(call.input.channel as number)?.refresh(), {});
     if (call.name === 'session.start' && call.input.workspace !== 'private') {
-      throw new PtylineError('needs_relay', 'Workspaces need a relay. Start one with "ptyline up", or run this without --local.');
+      throw new PtylineError(
+        'needs_relay',
+        'Workspaces need a relay. Start one with "ptyline up", or run this without --local.',
+      );
     }
     if (call.name === 'view.attach' && this.#port.attachments.size >= LIMITS.viewsPerConnection) {
       throw new PtylineError('busy', `One connection has at most ${LIMITS.viewsPerConnection} views.`);
     }
     const result = await host.calls(call, {
-      actor: host.localActor, can: { control: true, manage: true }, port: this.#port, sharedAs: host.enrolment?.hostId ?? null, isOwner: true,
+      actor: host.localActor,
+      can: { control: true, manage: true },
+      port: this.#port,
+      sharedAs: host.enrolment?.hostId ?? null,
+      isOwner: true,
     });
     if (call.name === 'view.attach') this.#subscribe(call.input as Parsed<'view.attach'>);
     return result instanceof Session ? describeSession(host, result) : result;
@@ -121,9 +148,16 @@ class LocalClient {
   #subscribe({ channel, cursor }: Parsed<'view.attach'>): void {
     const { session, view } = this.#port.find(channel);
     const { fanout } = session.stream;
-    this.#subscriptions.set(channel, fanout.subscribe({
-      send: (frame) => this.peer.sendFrame(channel, frame),
-      failed: (error) => view.end(toPtylineError(error)),
-    }, cursor !== undefined && cursor <= fanout.cursor ? cursor : undefined, session.control.controllingView === view));
+    this.#subscriptions.set(
+      channel,
+      fanout.subscribe(
+        {
+          send: (frame) => this.peer.sendFrame(channel, frame),
+          failed: (error) => view.end(toPtylineError(error)),
+        },
+        cursor !== undefined && cursor <= fanout.cursor ? cursor : undefined,
+        session.control.controllingView === view,
+      ),
+    );
   }
 }

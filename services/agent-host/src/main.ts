@@ -13,7 +13,10 @@ const IDLE_EXIT = 30_000;
 export async function start({ home, env, onDemand, url, code, stopped }: HostLaunch): Promise<RunningHost> {
   const settings = readSettings(env);
   // A log that cannot be written must not stop the host.
-  const logger = pino({ name: 'host', level: settings.logLevel, base: {} }, pino.destination({ dest: 2, sync: true }).on('error', () => undefined));
+  const logger = pino(
+    { name: 'host', level: settings.logLevel, base: {} },
+    pino.destination({ dest: 2, sync: true }).on('error', () => undefined),
+  );
   await lockDirectory(home.host, 'host');
   // The directory that it was started in may be deleted or unmounted.
   process.chdir(home.root);
@@ -24,7 +27,15 @@ export async function start({ home, env, onDemand, url, code, stopped }: HostLau
     logger.info('stopped; the sessions keep running');
   };
   const stop = (): void => void close().then(stopped);
-  const host = new Host({ home, env, settings, logger, onDemand, stop, holderScript: fileURLToPath(new URL('holder.cjs', import.meta.url)) });
+  const host = new Host({
+    home,
+    env,
+    settings,
+    logger,
+    onDemand,
+    stop,
+    holderScript: fileURLToPath(new URL('holder.cjs', import.meta.url)),
+  });
   await host.open(code ? undefined : url);
   const socket = await serveLocalSocket(host);
 

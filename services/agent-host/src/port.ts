@@ -18,7 +18,11 @@ export class Port {
     this.#detached = detached;
   }
 
-  attach(session: Session, caller: Caller, { channel, view: id, client, readOnly, take, cols, rows, traits }: Parsed<'view.attach'>): void {
+  attach(
+    session: Session,
+    caller: Caller,
+    { channel, view: id, client, readOnly, take, cols, rows, traits }: Parsed<'view.attach'>,
+  ): void {
     if (!this.#peer.open) throw new PtylineError('disconnected', 'The connection closed.');
     if (this.attachments.has(channel)) throw new PtylineError('conflict', `Channel ${channel} is in use.`);
     const end = (error: PtylineError): void => {
@@ -44,7 +48,8 @@ export class Port {
 
   frame(channel: number, frame: Frame): void {
     const attachment = this.attachments.get(channel);
-    if (frame.type === 'input') attachment?.session.input.fromView(attachment.view, frame, (receipt) => this.#peer.sendFrame(channel, receipt));
+    if (frame.type === 'input')
+      attachment?.session.input.fromView(attachment.view, frame, (receipt) => this.#peer.sendFrame(channel, receipt));
   }
 
   detach(channel: number, reason?: string): void {

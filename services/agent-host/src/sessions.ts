@@ -68,21 +68,30 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
   async adopt(): Promise<void> {
     const { directory, logger } = this.#options;
     mkdirSync(directory, { recursive: true, mode: 0o700 });
-    await Promise.all(readdirSync(directory).map(async (id) => {
-      const leave = (error: unknown): void => logger.error(`Session ${id} is left as it is. ${toPtylineError(error).message}`);
-      try {
-        const stored = loadStored(join(directory, id));
-        if (!stored) return;
-        if (stored.damage) logger.warn({ session: id }, stored.damage);
-        const holder = HolderLink.adopt(join(directory, id));
-        const opened = holder.then((found) => this.#open(stored, found)).catch(leave);
-        const answered = await Promise.race([holder.then(() => true, () => true), sleep(HOLDER_WAIT, false, { ref: false })]);
-        if (answered) await opened;
-        else logger.warn(`The holder of session ${id} does not answer. The session is listed again when it does.`);
-      } catch (error) {
-        leave(error);
-      }
-    }));
+    await Promise.all(
+      readdirSync(directory).map(async (id) => {
+        const leave = (error: unknown): void =>
+          logger.error(`Session ${id} is left as it is. ${toPtylineError(error).message}`);
+        try {
+          const stored = loadStored(join(directory, id));
+          if (!stored) return;
+          if (stored.damage) logger.warn({ session: id }, stored.damage);
+          const holder = HolderLink.adopt(join(directory, id));
+          const opened = holder.then((found) => this.#open(stored, found)).catch(leave);
+          const answered = await Promise.race([
+            holder.then(
+              () => true,
+              () => true,
+            ),
+            sleep(HOLDER_WAIT, false, { ref: false }),
+          ]);
+          if (answered) await opened;
+          else logger.warn(`The holder of session ${id} does not answer. The session is listed again when it does.`);
+        } catch (error) {
+          leave(error);
+        }
+      }),
+    );
   }
 
   get(id: string): Session | undefined {
@@ -95,7 +104,8 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
   find(ref: string): Session {
     const session = this.get(ref) ?? this.named(ref);
-    if (!session) throw new PtylineError('not_found', `There is no session "${ref}" on this machine. List them with: ptyline ls`);
+    if (!session)
+      throw new PtylineError('not_found', `There is no session "${ref}" on this machine. List them with: ptyline ls`);
     return session;
   }
 
@@ -121,9 +131,23 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     const how = restart ? 'restarted' : 'replaced';
     const directory = join(this.#options.directory, id);
     const stored: Stored = {
-      format: SPOOL_FORMAT, id, name, command, cwd, term: input.term, pid: null, createdAt: new Date().toISOString(), endedAt: null,
-      owner: restart && previous ? previous.stored.owner : starter.successor ?? starter.actor, sharedAs: starter.sharedAs, startKey: starter.key, restarts: restart ? previous?.id ?? null : null,
-      lease: FREE, leaseCursor: 0, views: [], typing: { journaled: 0, open: null },
+      format: SPOOL_FORMAT,
+      id,
+      name,
+      command,
+      cwd,
+      term: input.term,
+      pid: null,
+      createdAt: new Date().toISOString(),
+      endedAt: null,
+      owner: restart && previous ? previous.stored.owner : (starter.successor ?? starter.actor),
+      sharedAs: starter.sharedAs,
+      startKey: starter.key,
+      restarts: restart ? (previous?.id ?? null) : null,
+      lease: FREE,
+      leaseCursor: 0,
+      views: [],
+      typing: { journaled: 0, open: null },
     };
     mkdirSync(directory, { mode: 0o700 });
     this.#starting.add(name);
@@ -132,11 +156,25 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       saveStored(directory, stored, false);
       if (previous) await this.#end(previous, starter.actor, how);
       const { spoolBytes, strict } = this.#options.settings;
-      const launch = { file, args, cwd, env, umask: origin.umask, cols: input.cols, rows: input.rows, secret: randomBytes(16).toString('hex'), spoolBytes, strict };
+      const launch = {
+        file,
+        args,
+        cwd,
+        env,
+        umask: origin.umask,
+        cols: input.cols,
+        rows: input.rows,
+        secret: randomBytes(16).toString('hex'),
+        spoolBytes,
+        strict,
+      };
       const holder = await HolderLink.start(this.#options.holderScript, directory, launch);
       if (previous) await this.stop(previous, starter.actor, how);
       const session = await this.#open(stored, holder, input.traits, (opened) => {
-        opened.journal(starter.successor ?? starter.actor, restart ? 'session.restart' : 'session.start', { command: command.join(' ').slice(0, JOURNALED_COMMAND), cwd });
+        opened.journal(starter.successor ?? starter.actor, restart ? 'session.restart' : 'session.start', {
+          command: command.join(' ').slice(0, JOURNALED_COMMAND),
+          cwd,
+        });
       });
       this.#origins.set(session, { ...origin, env: given });
       return session;
@@ -154,7 +192,12 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     // Whoever restarts someone else's session must not give it their own environment.
     const own = owner.kind === 'local' || owner.id === starter.actor.id;
     const input = { name, command, cwd, term, ...session.stream.screen.size, env: remembered?.env ?? {} };
-    return this.start(input, { ...starter, sharedAs, origin: remembered ?? (own ? starter.origin : undefined) }, session, true);
+    return this.start(
+      input,
+      { ...starter, sharedAs, origin: remembered ?? (own ? starter.origin : undefined) },
+      session,
+      true,
+    );
   }
 
   /** Someone who could not control an ended session wants its name. It gets another, and keeps its output. */
@@ -180,7 +223,8 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
   #end(session: Session, actor: Vouched, how: Ending): Promise<void> {
     if (!this.#ending.has(session)) {
       // Any operator may take the name of an ended session, so that is not done on their authority.
-      if (how === 'replaced' && !session.alive) session.journal(SYSTEM, 'session.stop', { reason: 'its name was taken' });
+      if (how === 'replaced' && !session.alive)
+        session.journal(SYSTEM, 'session.stop', { reason: 'its name was taken' });
       else session.journal(actor, 'session.stop', how === 'stopped' ? {} : { reason: how });
       session.ending = `${how} by ${actor.name}`;
       this.#ending.set(session, session.terminate());
@@ -212,11 +256,20 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     }
   }
 
-  async #open(stored: Stored, holder: SessionOptions['holder'], traits?: SessionOptions['traits'], created?: (session: Session) => void): Promise<Session> {
+  async #open(
+    stored: Stored,
+    holder: SessionOptions['holder'],
+    traits?: SessionOptions['traits'],
+    created?: (session: Session) => void,
+  ): Promise<Session> {
     const { directory, settings, journal, logger } = this.#options;
     stored.pid = holder?.hello.pid ?? stored.pid;
     const session = new Session({
-      stored, holder, traits, settings, journal,
+      stored,
+      holder,
+      traits,
+      settings,
+      journal,
       directory: join(directory, stored.id),
       logger: logger.child({ session: stored.id }),
       changed: (changed) => this.#sessions.has(changed.id) && this.emit('changed', changed),

@@ -12,13 +12,18 @@ export interface Settings {
   logLevel: string;
 }
 
-const schema = z.object({
-  PTYLINE_SCROLLBACK: z.coerce.number().int().min(0).max(100_000).default(5000),
-  PTYLINE_TAIL_MB: z.coerce.number().min(2).default(16),
-  PTYLINE_SPOOL_MB: z.coerce.number().default(256),
-  PTYLINE_SPOOL_STRICT: z.stringbool().default(false),
-  PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-}).refine((env) => env.PTYLINE_SPOOL_MB >= 2 * env.PTYLINE_TAIL_MB + 2, { path: ['PTYLINE_SPOOL_MB'], message: 'must be at least twice PTYLINE_TAIL_MB, plus 2' });
+const schema = z
+  .object({
+    PTYLINE_SCROLLBACK: z.coerce.number().int().min(0).max(100_000).default(5000),
+    PTYLINE_TAIL_MB: z.coerce.number().min(2).default(16),
+    PTYLINE_SPOOL_MB: z.coerce.number().default(256),
+    PTYLINE_SPOOL_STRICT: z.stringbool().default(false),
+    PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  })
+  .refine((env) => env.PTYLINE_SPOOL_MB >= 2 * env.PTYLINE_TAIL_MB + 2, {
+    path: ['PTYLINE_SPOOL_MB'],
+    message: 'must be at least twice PTYLINE_TAIL_MB, plus 2',
+  });
 
 export function readSettings(environment: Environment): Settings {
   const env = validate(schema, Object.fromEntries(Object.entries(environment).filter(([, value]) => value)));

@@ -17,7 +17,11 @@ export class Tickets {
 
   redeem(ticket: string): Origin {
     const origin = this.#origins.get(ticket);
-    if (!origin) throw new PtylineError('invalid_input', 'The ticket is unknown to this host, used or expired. Run the command again.');
+    if (!origin)
+      throw new PtylineError(
+        'invalid_input',
+        'The ticket is unknown to this host, used or expired. Run the command again.',
+      );
     this.#origins.delete(ticket);
     return origin;
   }

@@ -2,8 +2,16 @@ import { deflateSync } from 'node:zlib';
 import type { Client, ConnectionState } from '@ptyline/client';
 import { connectToRelay } from '@ptyline/client/node';
 import {
-  dispatch, dispatchLink, encodeFrame, HOST_CALLS, PtylineError, toPtylineError,
-  type DispatchSteps, type LinkHandlers, type Peer, type Subscription,
+  dispatch,
+  dispatchLink,
+  encodeFrame,
+  HOST_CALLS,
+  PtylineError,
+  toPtylineError,
+  type DispatchSteps,
+  type LinkHandlers,
+  type Peer,
+  type Subscription,
 } from '@ptyline/protocol';
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
@@ -47,13 +55,19 @@ export class Uplink {
   constructor(options: UplinkOptions) {
     const { enrolment, sessions, journal } = (this.#options = options);
     this.enrolment = enrolment;
-    this.accepted = new Promise((resolve, reject) => (this.#settle = (refusal) => (refusal ? reject(refusal) : resolve())));
+    this.accepted = new Promise(
+      (resolve, reject) => (this.#settle = (refusal) => (refusal ? reject(refusal) : resolve())),
+    );
     this.accepted.catch(() => undefined);
-    this.#client = connectToRelay(enrolment.url, {
-      reconnect: true,
-      credentials: { token: () => Promise.resolve(enrolment.token) },
-      serve: (request) => dispatchLink(HOST_CALLS, this.#handlers, request),
-    }, 'host');
+    this.#client = connectToRelay(
+      enrolment.url,
+      {
+        reconnect: true,
+        credentials: { token: () => Promise.resolve(enrolment.token) },
+        serve: (request) => dispatchLink(HOST_CALLS, this.#handlers, request),
+      },
+      'host',
+    );
     this.#client.on('state', (state) => this.#connectionChanged(state));
     sessions.on('changed', this.#changed).on('removed', this.#removed);
     journal.appended = () => void this.upload();
@@ -103,7 +117,8 @@ export class Uplink {
   /** The relay reaches only the sessions that were shared with it. */
   #find(id: string): Session {
     const session = this.#options.sessions.get(id);
-    if (!session || !this.#isShared(session)) throw new PtylineError('not_found', 'That session is no longer on its host.');
+    if (!session || !this.#isShared(session))
+      throw new PtylineError('not_found', 'That session is no longer on its host.');
     return session;
   }
 
@@ -124,15 +139,21 @@ export class Uplink {
     if (peer) {
       this.#link = { peer, port: new Port(peer, (channel) => this.#client.closeChannel(channel)), streams: new Map() };
       const sessions = this.#shared().map((session) => session.report());
-      peer.call('sync', { platform: `${process.platform}-${process.arch}`, version: VERSION, sessions }).then(() => {
-        this.#synced = true;
-        this.#lastComplaint = '';
-        logger.info({ relay: this.enrolment.url }, 'online');
-        this.#settle();
-        return this.upload();
-      }, (error: unknown) => peer.close(toPtylineError(error)));
+      peer.call('sync', { platform: `${process.platform}-${process.arch}`, version: VERSION, sessions }).then(
+        () => {
+          this.#synced = true;
+          this.#lastComplaint = '';
+          logger.info({ relay: this.enrolment.url }, 'online');
+          this.#settle();
+          return this.upload();
+        },
+        (error: unknown) => peer.close(toPtylineError(error)),
+      );
     } else if (state.status === 'closed' && state.error) {
-      logger.error({ reason: state.error.message }, 'the relay refuses this host; its sessions go on, on the local socket');
+      logger.error(
+        { reason: state.error.message },
+        'the relay refuses this host; its sessions go on, on the local socket',
+      );
       this.#settle(state.error);
     } else if (state.status === 'offline' && state.error.message !== this.#lastComplaint) {
       this.#lastComplaint = state.error.message;
@@ -148,7 +169,8 @@ export class Uplink {
   readonly #changed = (session: Session): void => {
     if (!this.#link || !this.#isShared(session)) return;
     const { streams, port } = this.#link;
-    for (const stream of streams.values()) if (stream.session === session) stream.subscription.setPacing(port.controls(session));
+    for (const stream of streams.values())
+      if (stream.session === session) stream.subscription.setPacing(port.controls(session));
     this.#tell('session.changed', session.report());
   };
 
@@ -177,12 +199,21 @@ export class Uplink {
   };
 
   readonly #handlers: LinkHandlers<typeof HOST_CALLS> = {
-    forward: ({ method, input, key, ...caller }, age) => dispatch(this.#steps, { method, input, key, age }, {
-      ...caller, port: this.#current().port, sharedAs: this.enrolment.hostId, isOwner: caller.actor.id === this.enrolment.ownerId,
-    }),
+    forward: ({ method, input, key, ...caller }, age) =>
+      dispatch(
+        this.#steps,
+        { method, input, key, age },
+        {
+          ...caller,
+          port: this.#current().port,
+          sharedAs: this.enrolment.hostId,
+          isOwner: caller.actor.id === this.enrolment.ownerId,
+        },
+      ),
     sessions: () => this.#shared().map((session) => session.report()),
     publish: ({ session: ref, actor }) => {
-      if (actor.id !== this.enrolment.ownerId) throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
+      if (actor.id !== this.enrolment.ownerId)
+        throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
       const session = this.#options.sessions.find(ref);
       if (!this.#isShared(session)) {
         session.stored.sharedAs = this.enrolment.hostId;
@@ -201,7 +232,10 @@ export class Uplink {
     'stream.open': ({ session: id, channel }) => {
       const [session, link] = [this.#find(id), this.#current()];
       const cursor = session.stream.fanout.cursor;
-      const outlet = { send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame), failed: (error: unknown) => link.peer.close(toPtylineError(error)) };
+      const outlet = {
+        send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
+        failed: (error: unknown) => link.peer.close(toPtylineError(error)),
+      };
       const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
       link.streams.set(channel, { session, subscription });
       this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
@@ -212,6 +246,9 @@ export class Uplink {
       const keyframe = await this.#find(session).stream.keyframe(kind);
       return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
     },
-    'stream.read': ({ session, cursor }) => this.#find(session).stream.log.items(cursor).map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
+    'stream.read': ({ session, cursor }) =>
+      this.#find(session)
+        .stream.log.items(cursor)
+        .map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
   };
 }

@@ -1,4 +1,12 @@
-import { PtylineError, type Actor, type Call, type MethodName, type Output, type Parsed, type ServedBy } from '@ptyline/protocol';
+import {
+  PtylineError,
+  type Actor,
+  type Call,
+  type MethodName,
+  type Output,
+  type Parsed,
+  type ServedBy,
+} from '@ptyline/protocol';
 import type { Principal } from './access/principal.ts';
 import type { AuditEntry, Scope } from './audit/log.ts';
 import type { HostRow } from './hosts/directory.ts';
@@ -36,7 +44,9 @@ export interface Context extends Arrival {
 export interface Handling extends Context {
   call: Call;
   /** Makes the method's change, its audit row and its idempotency record in one transaction. `work` gives the output. */
-  commit<T extends object>(work: (tx: Db, alsoAudit: (entry: Omit<AuditEntry, 'actor'>) => void) => Promise<T>): Promise<T>;
+  commit<T extends object>(
+    work: (tx: Db, alsoAudit: (entry: Omit<AuditEntry, 'actor'>) => void) => Promise<T>,
+  ): Promise<T>;
 }
 
 export type RelayMethod = ServedBy<'relay' | 'both'>;
@@ -57,7 +67,10 @@ export function socketOf({ connection }: Arrival, method: MethodName): Connectio
 }
 
 /** What authorisation found. A handler that asks for something its permission does not name is a bug. */
-export function found<Kind extends keyof Context['found']>(context: Context, kind: Kind): NonNullable<Context['found'][Kind]> {
+export function found<Kind extends keyof Context['found']>(
+  context: Context,
+  kind: Kind,
+): NonNullable<Context['found'][Kind]> {
   const value = context.found[kind];
   if (!value) throw new Error(`The permission of this method names no ${kind}.`);
   return value;

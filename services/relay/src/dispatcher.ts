@@ -1,4 +1,12 @@
-import { dispatch, hasCode, PtylineError, toPtylineError, type Call, type DispatchSteps, type Request } from '@ptyline/protocol';
+import {
+  dispatch,
+  hasCode,
+  PtylineError,
+  toPtylineError,
+  type Call,
+  type DispatchSteps,
+  type Request,
+} from '@ptyline/protocol';
 import { eq, lt } from 'drizzle-orm';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { authorise } from './access/authorise.ts';
@@ -38,8 +46,13 @@ export class Dispatcher {
   constructor(relay: Relay) {
     this.#relay = relay;
     this.#handlers = {
-      ...loginHandlers(relay), ...userHandlers(relay), ...tokenHandlers(relay),
-      ...workspaceHandlers(relay), ...hostHandlers(relay), ...sessionHandlers(relay), ...auditHandlers(relay),
+      ...loginHandlers(relay),
+      ...userHandlers(relay),
+      ...tokenHandlers(relay),
+      ...workspaceHandlers(relay),
+      ...hostHandlers(relay),
+      ...sessionHandlers(relay),
+      ...auditHandlers(relay),
     };
   }
 
@@ -48,7 +61,8 @@ export class Dispatcher {
       return await dispatch(this.#steps, request, this.#contextOf(arrival));
     } catch (thrown) {
       const error = explain(thrown);
-      if (hasCode(error, 'internal', 'disk_full', 'unreachable')) this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
+      if (hasCode(error, 'internal', 'disk_full', 'unreachable'))
+        this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
       throw error;
     }
   }
@@ -60,17 +74,24 @@ export class Dispatcher {
 
   #contextOf(arrival: Arrival): Context {
     const { principal } = arrival;
-    return { ...arrival, actor: principal instanceof PtylineError ? ANONYMOUS : actorOf(principal.user), scope: {}, found: {} };
+    return {
+      ...arrival,
+      actor: principal instanceof PtylineError ? ANONYMOUS : actorOf(principal.user),
+      scope: {},
+      found: {},
+    };
   }
 
   readonly #steps: DispatchSteps<Context> = {
     authorise: (call, context) => authorise(this.#relay, call, context),
-    run: (call, context) => this.#runInTurn(call, context).catch(async (error: unknown) => {
-      if (error instanceof Concealed) await this.#refused(call.name, error, context);
-      throw error;
-    }),
+    run: (call, context) =>
+      this.#runInTurn(call, context).catch(async (error: unknown) => {
+        if (error instanceof Concealed) await this.#refused(call.name, error, context);
+        throw error;
+      }),
     // Each visit to the login page asks whether there is a login to refresh.
-    refused: (name, error, context) => (name === 'auth.refresh' && error.code === 'unauthenticated' ? undefined : this.#refused(name, error, context)),
+    refused: (name, error, context) =>
+      name === 'auth.refresh' && error.code === 'unauthenticated' ? undefined : this.#refused(name, error, context),
   };
 
   /** A repeat that arrives while the first call is still running waits, and then gets its answer. */
@@ -84,24 +105,42 @@ export class Dispatcher {
   }
 
   async #run(call: Call, context: Context, record: IdempotencyRecord | null): Promise<unknown> {
-    const [earlier] = record ? await this.#relay.db.select().from(idempotency).where(eq(idempotency.key, record.key)) : [];
-    if (earlier && earlier.inputDigest !== record?.inputDigest) throw new PtylineError('conflict', 'This idempotency key was used with other input.');
+    const [earlier] = record
+      ? await this.#relay.db.select().from(idempotency).where(eq(idempotency.key, record.key))
+      : [];
+    if (earlier && earlier.inputDigest !== record?.inputDigest)
+      throw new PtylineError('conflict', 'This idempotency key was used with other input.');
     if (earlier?.output) return JSON.parse(earlier.output);
-    if (earlier) throw new PtylineError('conflict', 'That was done already. Its answer held a secret, which is not kept.');
+    if (earlier)
+      throw new PtylineError('conflict', 'That was done already. Its answer held a secret, which is not kept.');
 
-    const commit: Handling['commit'] = (work) => change(this.#relay.db, async (tx) => {
-      const others: Omit<AuditEntry, 'actor'>[] = [];
-      const output = await work(tx, (entry) => others.push(entry));
-      const values: Record<string, unknown> = { ...call.input, ...output };
-      const details = Object.fromEntries((Array.isArray(call.method.audit) ? call.method.audit as string[] : []).map((field) => [field, values[field]]));
-      if (call.method.permission === 'anyone') details.address = context.address;
-      await this.#relay.audit.append(tx, [{ action: call.name, details, ...context.scope }, ...others].map((entry) => ({ ...entry, actor: context.actor })));
-      if (record) {
-        await tx.delete(idempotency).where(lt(idempotency.createdAt, new Date(Date.now() - IDEMPOTENCY_LIFETIME)));
-        await tx.insert(idempotency).values({ ...record, output: call.method.secret ? null : JSON.stringify(output) });
-      }
-      return output;
-    });
+    const commit: Handling['commit'] = (work) =>
+      change(this.#relay.db, async (tx) => {
+        const others: Omit<AuditEntry, 'actor'>[] = [];
+        const output = await work(tx, (entry) => others.push(entry));
+        const values: Record<string, unknown> = { ...call.input, ...output };
+        const details = Object.fromEntries(
+          (Array.isArray(call.method.audit) ? (call.method.audit as string[]) : []).map((field) => [
+            field,
+            values[field],
+          ]),
+        );
+        if (call.method.permission === 'anyone') details.address = context.address;
+        await this.#relay.audit.append(
+          tx,
+          [{ action: call.name, details, ...context.scope }, ...others].map((entry) => ({
+            ...entry,
+            actor: context.actor,
+          })),
+        );
+        if (record) {
+          await tx.delete(idempotency).where(lt(idempotency.createdAt, new Date(Date.now() - IDEMPOTENCY_LIFETIME)));
+          await tx
+            .insert(idempotency)
+            .values({ ...record, output: call.method.secret ? null : JSON.stringify(output) });
+        }
+        return output;
+      });
     const handler = this.#handlers[call.name as RelayMethod] as (input: unknown, context: Handling) => unknown;
     return handler(call.input, Object.assign(context, { call, commit }));
   }
@@ -109,7 +148,8 @@ export class Dispatcher {
   /** Only for changes that the relay makes itself. A host keeps the keys of its own. */
   #idempotencyRecord({ name, method, input, key }: Call, { actor }: Context): IdempotencyRecord | null {
     if (key === undefined || !Array.isArray(method.audit) || actor === ANONYMOUS) return null;
-    const digest = (...parts: unknown[]): string => this.#relay.keyring.mac('idempotency', ...parts).toString('base64url');
+    const digest = (...parts: unknown[]): string =>
+      this.#relay.keyring.mac('idempotency', ...parts).toString('base64url');
     return { key: digest(actor.id, name, key), inputDigest: digest({ ...input, password: null, current: null }) };
   }
 
@@ -117,10 +157,16 @@ export class Dispatcher {
     const { audit, logger } = this.#relay;
     const actor = error instanceof TokenRefusal ? error.actor : context.actor;
     const details = { code: error.code, reason: error.message, address: context.address };
-    const within = await this.#refusals.consume(actor.kind === 'anonymous' ? context.address : actor.id).then(() => true, () => false);
+    const within = await this.#refusals.consume(actor.kind === 'anonymous' ? context.address : actor.id).then(
+      () => true,
+      () => false,
+    );
     if (!within) return logger.warn({ action, actor: actor.name, ...details }, 'refused, too often to audit');
     await audit.record({ actor, action, outcome: 'refused', details, ...context.scope }).catch((failure: unknown) => {
-      logger.error({ action, actor: actor.name, ...details, failure: toPtylineError(failure).message }, 'refused, and the audit log cannot be written');
+      logger.error(
+        { action, actor: actor.name, ...details, failure: toPtylineError(failure).message },
+        'refused, and the audit log cannot be written',
+      );
     });
   }
 }

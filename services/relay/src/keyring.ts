@@ -1,4 +1,11 @@
-import { createHmac, createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes, type KeyObject } from 'node:crypto';
+import {
+  createHmac,
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  randomBytes,
+  type KeyObject,
+} from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { newId, PtylineError } from '@ptyline/protocol';
@@ -35,7 +42,10 @@ export class Keyring {
     const keyring = stored && Keyring.#parse(stored.toString());
     if (keyring && (expectedId ?? keyring.id) === keyring.id) return keyring;
     const problem = stored === null ? 'is missing' : keyring ? "is not this database's" : 'is damaged';
-    throw new PtylineError('conflict', `The keyring ${path} ${problem}. Restore it, or name the right one in PTYLINE_KEYRING.`);
+    throw new PtylineError(
+      'conflict',
+      `The keyring ${path} ${problem}. Restore it, or name the right one in PTYLINE_KEYRING.`,
+    );
   }
 
   static #parse(text: string): Keyring | null {
@@ -48,7 +58,13 @@ export class Keyring {
 
   static #create(path: string): Keyring {
     const signing = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
-    const file = { format: 1 as const, id: newId('k'), signing, chain: randomBytes(32).toString('base64'), encryption: randomBytes(32).toString('base64') };
+    const file = {
+      format: 1 as const,
+      id: newId('k'),
+      signing,
+      chain: randomBytes(32).toString('base64'),
+      encryption: randomBytes(32).toString('base64'),
+    };
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     writeJson(path, file);
     return new Keyring(file);
@@ -56,6 +72,8 @@ export class Keyring {
 
   /** A keyed digest. `purpose` keeps one made for one use from passing for another. */
   mac(purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency', ...parts: unknown[]): Buffer {
-    return createHmac('sha256', this.#chain).update(JSON.stringify([purpose, ...parts])).digest();
+    return createHmac('sha256', this.#chain)
+      .update(JSON.stringify([purpose, ...parts]))
+      .digest();
   }
 }

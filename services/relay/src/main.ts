@@ -20,12 +20,18 @@ const bundled = (path: string): URL => new URL(path, import.meta.url);
 export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const settings = readSettings(launch);
   // A log that cannot be written must not stop the relay.
-  const logger = pino({ name: 'relay', level: settings.logLevel, base: {} }, pino.destination({ dest: 2, sync: true }).on('error', () => undefined));
+  const logger = pino(
+    { name: 'relay', level: settings.logLevel, base: {} },
+    pino.destination({ dest: 2, sync: true }).on('error', () => undefined),
+  );
   await lockDirectory(launch.home.relay, 'relay');
   const { server, port } = await listen(settings.port, settings.listen);
 
   const lost = (error: unknown): never => {
-    logger.fatal({ reason: toPtylineError(error).message }, 'cannot go on without the database; the sessions keep running');
+    logger.fatal(
+      { reason: toPtylineError(error).message },
+      'cannot go on without the database; the sessions keep running',
+    );
     process.exit(1);
   };
   const driver = settings.databaseUrl
@@ -48,7 +54,10 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
 
   return {
-    relayId: id, url, port, ...owner,
+    relayId: id,
+    url,
+    port,
+    ...owner,
     localUrl: urlAt(everywhere ? '127.0.0.1' : settings.listen),
     async close() {
       await stopServing();

@@ -25,7 +25,14 @@ export class Relay {
   readonly connections: Connections = new Connections(this);
   readonly dispatcher: Dispatcher;
 
-  constructor({ id, url, settings, logger, db, keyring }: Pick<Relay, 'id' | 'url' | 'settings' | 'logger' | 'db' | 'keyring'>) {
+  constructor({
+    id,
+    url,
+    settings,
+    logger,
+    db,
+    keyring,
+  }: Pick<Relay, 'id' | 'url' | 'settings' | 'logger' | 'db' | 'keyring'>) {
     this.id = id;
     this.url = url;
     this.settings = settings;

@@ -4,13 +4,23 @@ import { readSettings } from './settings.ts';
 const read = (env, flags = {}) => readSettings({ home: { relay: '/state/relay' }, env, ...flags });
 
 test('the defaults are loopback and an embedded database, and an empty variable is an unset one', () => {
-  expect(read({ PTYLINE_PORT: '', DATABASE_URL: '' })).toEqual({ port: 7420, listen: '127.0.0.1', keyring: '/state/relay/keyring.json', accessTtl: 900_000, logLevel: 'info' });
+  expect(read({ PTYLINE_PORT: '', DATABASE_URL: '' })).toEqual({
+    port: 7420,
+    listen: '127.0.0.1',
+    keyring: '/state/relay/keyring.json',
+    accessTtl: 900_000,
+    logLevel: 'info',
+  });
 });
 
 test('flags beat the environment', () => {
   const env = { PTYLINE_PORT: '8000', PTYLINE_LISTEN: 'localhost', PTYLINE_PUBLIC_URL: 'https://a.example.com' };
   expect(read(env)).toMatchObject({ port: 8000, listen: 'localhost', publicUrl: 'https://a.example.com' });
-  expect(read(env, { port: 0, listen: '[::1]', publicUrl: 'https://B.example.com:443/' })).toMatchObject({ port: 0, listen: '::1', publicUrl: 'https://b.example.com' });
+  expect(read(env, { port: 0, listen: '[::1]', publicUrl: 'https://B.example.com:443/' })).toMatchObject({
+    port: 0,
+    listen: '::1',
+    publicUrl: 'https://b.example.com',
+  });
 });
 
 test('an empty --listen, as from an unset shell variable, never means every address', () => {
@@ -18,12 +28,20 @@ test('an empty --listen, as from an unset shell variable, never means every addr
 });
 
 test.each([
-  ['PTYLINE_PORT', '65536'], ['PTYLINE_PORT', 'http'], ['PTYLINE_ACCESS_TTL', 'soon'], ['PTYLINE_ACCESS_TTL', '1s'], ['PTYLINE_ACCESS_TTL', '2d'],
-  ['PTYLINE_LOG_LEVEL', 'loud'], ['PTYLINE_OWNER', 'two words'],
+  ['PTYLINE_PORT', '65536'],
+  ['PTYLINE_PORT', 'http'],
+  ['PTYLINE_ACCESS_TTL', 'soon'],
+  ['PTYLINE_ACCESS_TTL', '1s'],
+  ['PTYLINE_ACCESS_TTL', '2d'],
+  ['PTYLINE_LOG_LEVEL', 'loud'],
+  ['PTYLINE_OWNER', 'two words'],
 ])('%s=%s is refused by name', (name, value) => {
   expect(() => read({ [name]: value })).toThrow(name);
 });
 
-test.each(['example.com', 'ftp://example.com', 'https://example.com/tools'])('the public URL %s is refused', (publicUrl) => {
-  expect(() => read({}, { publicUrl })).toThrow(`"${publicUrl}" is not`);
-});
+test.each(['example.com', 'ftp://example.com', 'https://example.com/tools'])(
+  'the public URL %s is refused',
+  (publicUrl) => {
+    expect(() => read({}, { publicUrl })).toThrow(`"${publicUrl}" is not`);
+  },
+);

@@ -30,7 +30,8 @@ export function readSettings(launch: RelayLaunch): Settings {
   const env = validate(schema, Object.fromEntries(Object.entries(launch.env).filter(([, value]) => value)));
   const listen = (launch.listen ?? env.PTYLINE_LISTEN).replace(/^\[|\]$/g, '');
   // To Node, no address means all of them.
-  if (!listen) throw new PtylineError('invalid_input', 'The address to listen on is empty. For every address, use 0.0.0.0.');
+  if (!listen)
+    throw new PtylineError('invalid_input', 'The address to listen on is empty. For every address, use 0.0.0.0.');
   return {
     port: launch.port ?? env.PTYLINE_PORT,
     listen,
@@ -58,5 +59,8 @@ function originOf(text: string | undefined): string | undefined {
   if (text === undefined) return undefined;
   const url = URL.canParse(text) ? new URL(text) : null;
   if (url && /^https?:$/.test(url.protocol) && url.pathname === '/') return url.origin;
-  throw new PtylineError('invalid_input', `The public URL must be like https://ptyline.example.com, with no path. "${text}" is not.`);
+  throw new PtylineError(
+    'invalid_input',
+    `The public URL must be like https://ptyline.example.com, with no path. "${text}" is not.`,
+  );
 }

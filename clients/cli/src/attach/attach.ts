@@ -22,7 +22,12 @@ const FOCUS_ECHO = 250;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Shows a session until the person detaches or it ends. `open` gives the session, and may start it for this terminal. */
-export async function attach(invocation: Invocation, client: Client, options: AttachOptions, open: (terminal: Partial<Size> & { traits: Traits }) => Promise<Session>): Promise<void> {
+export async function attach(
+  invocation: Invocation,
+  client: Client,
+  options: AttachOptions,
+  open: (terminal: Partial<Size> & { traits: Traits }) => Promise<Session>,
+): Promise<void> {
   const { env } = invocation;
   const { readOnly = false, take = false } = options;
   const menuKey = parseMenuKey(options.menuKey ?? (env.PTYLINE_MENU_KEY || 'ctrl-\\'));
@@ -38,7 +43,8 @@ export async function attach(invocation: Invocation, client: Client, options: At
     write,
     size: terminalSize,
     controlling: () => view?.controlling ?? false,
-    skipped: () => queueMicrotask(() => menu?.notify('Output came faster than this view could show it, and some was skipped.')),
+    skipped: () =>
+      queueMicrotask(() => menu?.notify('Output came faster than this view could show it, and some was skipped.')),
     wantsHistory: () => view?.refresh(),
   });
   const type = (bytes: string): void => {
@@ -60,7 +66,10 @@ export async function attach(invocation: Invocation, client: Client, options: At
   const restore = takeTerminal(() => display.close(view?.state.status === 'finished'));
   let ending: ViewState;
   try {
-    process.stdin.on('data', (chunk: Buffer) => keyboard.push(chunk)).on('error', () => undefined).resume();
+    process.stdin
+      .on('data', (chunk: Buffer) => keyboard.push(chunk))
+      .on('error', () => undefined)
+      .resume();
     if (process.stdin.isTTY && process.stdout.isTTY && !/^(dumb|linux)/.test(env.TERM ?? '')) {
       void write(PROBE);
       await Promise.race([sleep(PROBE_WAIT), new Promise<void>((resolve) => (probed = resolve))]);
@@ -70,12 +79,25 @@ export async function attach(invocation: Invocation, client: Client, options: At
       return size && withinLimits(size);
     };
     const session = await open({ ...ownSize(), traits });
-    if (session.id === env.PTYLINE_SESSION_ID) throw new PtylineError('conflict', `This terminal is inside ${session.name}, which would show itself without end.`);
+    if (session.id === env.PTYLINE_SESSION_ID)
+      throw new PtylineError(
+        'conflict',
+        `This terminal is inside ${session.name}, which would show itself without end.`,
+      );
 
     client.persist();
     optimiseEarly();
     const { cols, rows } = ownSize() ?? session;
-    const opened = (view = new View(client, { session: session.id, display, client: 'cli', cols, rows, traits, readOnly, take: take ? 'force' : 'own' }));
+    const opened = (view = new View(client, {
+      session: session.id,
+      display,
+      client: 'cli',
+      cols,
+      rows,
+      traits,
+      readOnly,
+      take: take ? 'force' : 'own',
+    }));
     process.stdout.on('resize', () => {
       opened.report(ownSize() ?? {});
       display.terminalResized();
@@ -83,7 +105,16 @@ export async function attach(invocation: Invocation, client: Client, options: At
     ending = await new Promise<ViewState>((resolve) => {
       const detach = (): void => resolve({ status: 'closed', error: null });
       for (const signal of SIGNALS) process.once(signal, detach);
-      menu = new Menu({ client, view: opened, me, key: menuKey, readOnly, detach, show: (lines) => display.setOverlay(lines), bell: () => void write('\x07') });
+      menu = new Menu({
+        client,
+        view: opened,
+        me,
+        key: menuKey,
+        readOnly,
+        detach,
+        show: (lines) => display.setOverlay(lines),
+        bell: () => void write('\x07'),
+      });
       opened.on('state', (state) => {
         if (state.status === 'finished' || state.status === 'closed') resolve(state);
         if (state.status !== 'live' || !ahead) return;
@@ -91,7 +122,8 @@ export async function attach(invocation: Invocation, client: Client, options: At
         ahead = null;
         // After the first notice of who has control, which would otherwise replace a refusal.
         queueMicrotask(() => {
-          if (typed.some(({ at }) => performance.now() - at > LIMITS.inputAge)) menu?.notify(describeRefusal('late', opened.session));
+          if (typed.some(({ at }) => performance.now() - at > LIMITS.inputAge))
+            menu?.notify(describeRefusal('late', opened.session));
           else if (typed.length > 0) type(typed.map(({ bytes }) => bytes).join(''));
         });
       });

@@ -16,7 +16,12 @@ export class Canvas {
   #paintedAt = -Infinity;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(screen: Screen, write: (text: string) => void | Promise<void>, size: () => Size, overlay: (size: Size, cursorRow: number) => Map<number, string>) {
+  constructor(
+    screen: Screen,
+    write: (text: string) => void | Promise<void>,
+    size: () => Size,
+    overlay: (size: Size, cursorRow: number) => Map<number, string>,
+  ) {
     this.#screen = screen;
     this.#write = write;
     this.#size = size;
@@ -60,8 +65,12 @@ export class Canvas {
     const { cursor, outward } = this.#screen;
     const top = Math.max(0, cursor.row - size.rows + 1);
     const overlay = this.#overlay(size, cursor.row - top);
-    const rows = Array.from({ length: size.rows }, (_, row) =>
-      overlay.get(row) ?? (top + row < this.#screen.size.rows ? this.#screen.paintRow(top + row, size.cols) : '\r\x1b[2K'));
+    const rows = Array.from(
+      { length: size.rows },
+      (_, row) =>
+        overlay.get(row) ??
+        (top + row < this.#screen.size.rows ? this.#screen.paintRow(top + row, size.cols) : '\r\x1b[2K'),
+    );
     const changed = rows.map((text, row) => (text === this.#painted[row] ? '' : moveTo(row, 0) + text)).join('');
     const settings = outward.on === this.#settings.on ? '' : this.#settings.off + outward.on;
     this.#painted = rows;

@@ -69,9 +69,12 @@ export class TerminalDisplay implements Display {
       taken += piece.length;
       if (performance.now() > turnEnds) break;
     }
-    const written = this.#mode instanceof Canvas ? this.#mode.took(text) : this.#options.write(uncovered + text + this.#cover());
+    const written =
+      this.#mode instanceof Canvas ? this.#mode.took(text) : this.#options.write(uncovered + text + this.#cover());
     if (taken === data.length && performance.now() <= turnEnds) return written;
-    return Promise.all([written, yieldTurn()]).then(() => (taken < data.length ? this.output(data.subarray(taken), controlling) : undefined));
+    return Promise.all([written, yieldTurn()]).then(() =>
+      taken < data.length ? this.output(data.subarray(taken), controlling) : undefined,
+    );
   }
 
   resize(size: Size): void {
@@ -128,7 +131,10 @@ export class TerminalDisplay implements Display {
     this.#closed = true;
     if (!painted || !keep) return text;
     const rows = this.#screen.lines.findLastIndex(Boolean) + 1;
-    return text + Array.from({ length: rows }, (_, row) => `${this.#screen.paintRow(row, this.#options.size()?.cols)}\r\n`).join('');
+    return (
+      text +
+      Array.from({ length: rows }, (_, row) => `${this.#screen.paintRow(row, this.#options.size()?.cols)}\r\n`).join('')
+    );
   }
 
   #fits({ cols, rows }: Size): boolean {
@@ -137,7 +143,11 @@ export class TerminalDisplay implements Display {
   }
 
   #leave(): string {
-    return this.#mode instanceof Canvas ? this.#mode.close() : this.#mode === 'direct' ? this.#uncover() + this.#screen.leave() : '';
+    return this.#mode instanceof Canvas
+      ? this.#mode.close()
+      : this.#mode === 'direct'
+        ? this.#uncover() + this.#screen.leave()
+        : '';
   }
 
   /** Moves what the person had on screen into their scrollback, once. */
@@ -148,7 +158,12 @@ export class TerminalDisplay implements Display {
   }
 
   #enterCanvas(): string {
-    this.#mode = new Canvas(this.#screen, this.#options.write, () => this.#options.size() ?? this.#screen.size, (size, cursorRow) => this.#overlayRows(size, cursorRow));
+    this.#mode = new Canvas(
+      this.#screen,
+      this.#options.write,
+      () => this.#options.size() ?? this.#screen.size,
+      (size, cursorRow) => this.#overlayRows(size, cursorRow),
+    );
     return this.#mode.open();
   }
 
@@ -156,12 +171,19 @@ export class TerminalDisplay implements Display {
   #overlayRows({ cols, rows }: Size, cursorRow: number): Map<number, string> {
     const lines = this.#overlay.slice(0, rows);
     const top = cursorRow < lines.length ? rows - lines.length : 0;
-    const paint = (line: string): string => `\r\x1b[2K\x1b[?7l\x1b[7m${[...` ${printable(line)} `].slice(0, cols).join('')}\x1b[0m\x1b[?7h`;
+    const paint = (line: string): string =>
+      `\r\x1b[2K\x1b[?7l\x1b[7m${[...` ${printable(line)} `].slice(0, cols).join('')}\x1b[0m\x1b[?7h`;
     return new Map(lines.map((line, index) => [top + index, paint(line)]));
   }
 
   #cover(): string {
-    if (this.#overlay.length === 0 || this.#mode !== 'direct' || !this.#options.size() || !this.#fits(this.#screen.size)) return '';
+    if (
+      this.#overlay.length === 0 ||
+      this.#mode !== 'direct' ||
+      !this.#options.size() ||
+      !this.#fits(this.#screen.size)
+    )
+      return '';
     const rows = this.#overlayRows(this.#screen.size, this.#screen.cursor.row);
     this.#covered = [...rows.keys()];
     return this.#screen.around([...rows].map(([row, text]) => moveTo(row, 0) + text).join(''));
@@ -170,6 +192,8 @@ export class TerminalDisplay implements Display {
   /** The overlay comes off before any output, so that it never scrolls into the scrollback. */
   #uncover(): string {
     const rows = this.#covered.splice(0);
-    return rows.length === 0 ? '' : this.#screen.around(rows.map((row) => moveTo(row, 0) + this.#screen.paintRow(row)).join(''));
+    return rows.length === 0
+      ? ''
+      : this.#screen.around(rows.map((row) => moveTo(row, 0) + this.#screen.paintRow(row)).join(''));
   }
 }

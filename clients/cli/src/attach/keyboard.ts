@@ -57,10 +57,14 @@ export class Keyboard {
 
   push(chunk: Buffer): void {
     clearTimeout(this.#timer);
-    const text = (this.#held + chunk.toString('latin1')).replace(REPLY, (_reply, slot?: string, value?: string) => (this.#learn(slot, value), ''));
+    const text = (this.#held + chunk.toString('latin1')).replace(
+      REPLY,
+      (_reply, slot?: string, value?: string) => (this.#learn(slot, value), ''),
+    );
     const pasteAt = this.#pasting ? 0 : text.indexOf(PASTE_START);
     const endAt = pasteAt < 0 ? -1 : text.indexOf(PASTE_END, pasteAt);
-    this.#held = endAt >= 0 ? text.slice(endAt) : (pasteAt < 0 ? UNFINISHED_REPLY : UNFINISHED_PASTE_END).exec(text)?.[0] ?? '';
+    this.#held =
+      endAt >= 0 ? text.slice(endAt) : ((pasteAt < 0 ? UNFINISHED_REPLY : UNFINISHED_PASTE_END).exec(text)?.[0] ?? '');
     // The second timer lets input that is already waiting be read first, where this process was held up.
     const release = (): void => void (this.#timer = setTimeout(() => this.#sort(this.#takeHeld())));
     if (this.#held) this.#timer = setTimeout(release, endAt >= 0 ? PASTE_QUIET : REPLY_WAIT);
@@ -79,7 +83,8 @@ export class Keyboard {
     if (!slot) this.#traits.kittyKeyboard = true;
     else if (slot === '10') this.#traits.foreground = colour;
     else if (slot === '11') this.#traits.background = colour;
-    else if (colour && slot === `4;${this.#traits.palette.length}` && this.#traits.palette.length < 16) this.#traits.palette.push(colour);
+    else if (colour && slot === `4;${this.#traits.palette.length}` && this.#traits.palette.length < 16)
+      this.#traits.palette.push(colour);
     if (!slot || slot === '11') this.#events.traits({ ...this.#traits });
   }
 
@@ -126,7 +131,14 @@ function nextKey(text: string, whole: boolean): { bytes: string; key: string | n
   if (encoded) {
     const code = Number(encoded[1] ?? encoded[5]);
     const modifiers = ((Number(encoded[2] ?? encoded[4]) || 1) - 1) & ~LOCKS;
-    const key = encoded[3] === '3' || code > 0xe000 ? null : modifiers === CTRL && code >= 0x40 && code < 0x7f ? String.fromCharCode(code & 0x1f) : modifiers ? encoded[0] : String.fromCharCode(code);
+    const key =
+      encoded[3] === '3' || code > 0xe000
+        ? null
+        : modifiers === CTRL && code >= 0x40 && code < 0x7f
+          ? String.fromCharCode(code & 0x1f)
+          : modifiers
+            ? encoded[0]
+            : String.fromCharCode(code);
     return { bytes: encoded[0], key };
   }
   const bytes = (whole ? ANY_KEY : /^(?:[^\x00-\x1f]+|.)/s).exec(text)?.[0] ?? text;

@@ -29,7 +29,9 @@ export class Menu {
     const { view } = (this.#options = options);
     view.on('session', (session) => this.#changed(session));
     view.on('state', () => this.#draw());
-    view.on('refused', (reason) => this.notify(describeRefusal(reason, view.session) + (reason === 'not_controller' ? this.#howToAsk() : '')));
+    view.on('refused', (reason) =>
+      this.notify(describeRefusal(reason, view.session) + (reason === 'not_controller' ? this.#howToAsk() : '')),
+    );
   }
 
   notify(text: string): void {
@@ -62,11 +64,14 @@ export class Menu {
     else if (key === 'd') this.#options.detach();
     else if (key === 'y' && to) call = client.call('lease.grant', { session, to });
     else if (key === 'n' && to) call = client.call('lease.deny', { session, to });
-    else if ((key === 'r' || key === 't') && readOnly) this.notify('This view is read-only. Attach without --read-only to have control.');
+    else if ((key === 'r' || key === 't') && readOnly)
+      this.notify('This view is read-only. Attach without --read-only to have control.');
     else if (key === 't') call = client.call('lease.take', { session, view: view.id, force: true });
     else if (key === 'r') {
       const releasing = view.controlling || view.session?.requests.some(({ id }) => id === me.id);
-      call = releasing ? client.call('lease.release', { session }) : client.call('lease.request', { session, view: view.id });
+      call = releasing
+        ? client.call('lease.release', { session })
+        : client.call('lease.request', { session, view: view.id });
     }
     call?.catch((error: Error) => this.notify(error.message));
     this.#draw();
@@ -79,8 +84,13 @@ export class Menu {
 
   /** The requests that this person can answer. */
   #waiting(): Actor[] {
-    const { view: { session }, me } = this.#options;
-    return session && (session.controller?.id === me.id || session.can.manage) ? session.requests.filter(({ id }) => id !== me.id) : [];
+    const {
+      view: { session },
+      me,
+    } = this.#options;
+    return session && (session.controller?.id === me.id || session.can.manage)
+      ? session.requests.filter(({ id }) => id !== me.id)
+      : [];
   }
 
   #howToAsk(): string {
@@ -95,19 +105,34 @@ export class Menu {
     this.#session = session;
     const had = before?.controller?.view === view.id;
     const asks = ({ requests }: Session): boolean => requests.some(({ id }) => id === me.id);
-    const holder = !session.controller ? 'Nobody has control.' : session.controller.id === me.id ? 'You have control from somewhere else.' : `${session.controller.name} has control.`;
-    const newcomer = view.controlling ? session.requests.find(({ id }) => !had || !before.requests.some((request) => request.id === id)) : undefined;
+    const holder = !session.controller
+      ? 'Nobody has control.'
+      : session.controller.id === me.id
+        ? 'You have control from somewhere else.'
+        : `${session.controller.name} has control.`;
+    const newcomer = view.controlling
+      ? session.requests.find(({ id }) => !had || !before.requests.some((request) => request.id === id))
+      : undefined;
     const alert = (text: string): void => {
       this.#options.bell();
       this.notify(text);
     };
 
     if (!session.alive) this.#draw();
-    else if (newcomer) alert(`${newcomer.name} asks for control. ${key ? `${key.label} to answer.` : 'Answer with: ptyline lease grant|deny'}`);
+    else if (newcomer)
+      alert(
+        `${newcomer.name} asks for control. ${key ? `${key.label} to answer.` : 'Answer with: ptyline lease grant|deny'}`,
+      );
     else if (had && !view.controlling) alert(`${holder} You are watching.`);
     else if (before && !had && view.controlling) alert('You have control.');
-    else if (!before && !view.controlling) this.notify(`You are watching. ${holder}${session.controller ? this.#howToAsk() : ''}`);
-    else if (before && asks(before) !== asks(session)) this.notify(asks(session) ? `You have asked ${session.controller?.name} for control.` : `Your request was not granted. ${holder}`);
+    else if (!before && !view.controlling)
+      this.notify(`You are watching. ${holder}${session.controller ? this.#howToAsk() : ''}`);
+    else if (before && asks(before) !== asks(session))
+      this.notify(
+        asks(session)
+          ? `You have asked ${session.controller?.name} for control.`
+          : `Your request was not granted. ${holder}`,
+      );
     else if (session.warning && session.warning !== before?.warning) this.notify(session.warning);
     else if (this.#open) this.#draw();
   }
@@ -115,7 +140,14 @@ export class Menu {
   #draw(): void {
     const { view, key } = this.#options;
     const { state, session } = view;
-    const down = state.status !== 'interrupted' ? [] : [state.error.code === 'host_offline' ? 'The host is offline. Reconnecting…' : 'The connection is lost. Reconnecting…'];
+    const down =
+      state.status !== 'interrupted'
+        ? []
+        : [
+            state.error.code === 'host_offline'
+              ? 'The host is offline. Reconnecting…'
+              : 'The connection is lost. Reconnecting…',
+          ];
     if (!this.#open) return this.#options.show([...down, ...(this.#notice ? [this.#notice] : [])]);
 
     const asked = session?.requests.some(({ id }) => id === this.#options.me.id);
@@ -130,7 +162,9 @@ export class Menu {
     const watching = [...new Set(session?.views.map(({ actor }) => actor.name))].join(', ');
     this.#options.show([
       keys.filter(Boolean).join('  '),
-      ...this.#waiting().map(({ id, name }) => `${name} asks for control: ${id === this.#chosen ? 'y accept  n decline' : 'Tab to choose'}`),
+      ...this.#waiting().map(
+        ({ id, name }) => `${name} asks for control: ${id === this.#chosen ? 'y accept  n decline' : 'Tab to choose'}`,
+      ),
       `${session?.name}  control: ${session?.controller?.name ?? 'nobody'}  here: ${watching}`,
       ...down,
     ]);

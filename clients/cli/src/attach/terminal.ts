@@ -14,7 +14,8 @@ export function terminalSize(): Size | null {
 }
 
 export function withinLimits({ cols, rows }: Size): Size {
-  const clamp = (value: number, { min, max }: { min: number; max: number }): number => Math.min(max, Math.max(min, value));
+  const clamp = (value: number, { min, max }: { min: number; max: number }): number =>
+    Math.min(max, Math.max(min, value));
   return { cols: clamp(cols, LIMITS.cols), rows: clamp(rows, LIMITS.rows) };
 }
 
@@ -28,7 +29,10 @@ export function takeTerminal(lastWords: () => string): () => void {
   if (stdin.isTTY) {
     stdin.setRawMode(true);
     // Node's raw mode still turns LF into CR LF. Leaving raw mode restores this too.
-    spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'], env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' } });
+    spawnSync('stty', ['-opost'], {
+      stdio: ['inherit', 'ignore', 'ignore'],
+      env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' },
+    });
   }
   if (stdout.isTTY) stdout.write(SAVE_TITLE);
   const restore = (): void => {

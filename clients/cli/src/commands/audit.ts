@@ -6,36 +6,73 @@ import type { Invocation } from '../invocation.ts';
 
 const PAGE = 1000;
 
-interface AuditOptions { actor?: string; action?: string; since?: string; refused?: boolean; limit?: number }
+interface AuditOptions {
+  actor?: string;
+  action?: string;
+  since?: string;
+  refused?: boolean;
+  limit?: number;
+}
 
 export function addAuditCommands(program: Command, invocation: Invocation): void {
-  const audit = examples(program.command('audit').description('print who did what, oldest first'), 'ptyline audit -s incident', 'ptyline audit --actor oncall --since 2h --json', 'ptyline audit verify')
+  const audit = examples(
+    program.command('audit').description('print who did what, oldest first'),
+    'ptyline audit -s incident',
+    'ptyline audit --actor oncall --since 2h --json',
+    'ptyline audit verify',
+  )
     .option('--actor <A>', 'only this person')
     .option('--action <ACTION>', 'only this action, or a group such as lease')
     .option('--since <T>', 'from a time, or from how long ago', moment)
     .option('--refused', 'only refusals')
     .option('--limit <N>', 'only the newest rows', wholeNumber)
-    .action(({ refused, limit = Infinity, ...filters }: AuditOptions) => using(connect(invocation), async (client) => {
-      let rows: AuditRow[] = [];
-      for (let full = true; full && rows.length < limit;) {
-        const query = { ...filters, session: invocation.namedSession(), before: rows[0]?.id, limit: Math.min(PAGE, limit - rows.length) };
-        const page = await client.call('audit.list', refused ? { ...query, outcome: 'refused' } : query);
-        rows = [...page, ...rows];
-        full = page.length === PAGE;
-      }
-      invocation.table(rows, {
-        TIME: ({ at }) => `${at.slice(0, 19)}Z`,
-        ACTOR: ({ actor: { name, kind } }) => (kind === 'user' || kind === name ? name : `${name} (${kind})`),
-        ACTION: ({ action, outcome }) => (outcome === 'ok' ? action : `${action} REFUSED`),
-        WHERE: ({ session, workspace, host }) => session ?? [workspace, host].filter(Boolean).join(' '),
-        DETAILS: ({ details: { cursor: _cursor, ...details } }) => Object.entries(details).filter(([, value]) => value !== '' && value !== null)
-          .map(([field, value]) => `${field}=${typeof value === 'string' && !/\s/.test(value) ? value : JSON.stringify(value)}`).join(' '),
-      }, 'No audit rows match.');
-    }));
+    .action(({ refused, limit = Infinity, ...filters }: AuditOptions) =>
+      using(connect(invocation), async (client) => {
+        let rows: AuditRow[] = [];
+        for (let full = true; full && rows.length < limit;) {
+          const query = {
+            ...filters,
+            session: invocation.namedSession(),
+            before: rows[0]?.id,
+            limit: Math.min(PAGE, limit - rows.length),
+          };
+          const page = await client.call('audit.list', refused ? { ...query, outcome: 'refused' } : query);
+          rows = [...page, ...rows];
+          full = page.length === PAGE;
+        }
+        invocation.table(
+          rows,
+          {
+            TIME: ({ at }) => `${at.slice(0, 19)}Z`,
+            ACTOR: ({ actor: { name, kind } }) => (kind === 'user' || kind === name ? name : `${name} (${kind})`),
+            ACTION: ({ action, outcome }) => (outcome === 'ok' ? action : `${action} REFUSED`),
+            WHERE: ({ session, workspace, host }) => session ?? [workspace, host].filter(Boolean).join(' '),
+            DETAILS: ({ details: { cursor: _cursor, ...details } }) =>
+              Object.entries(details)
+                .filter(([, value]) => value !== '' && value !== null)
+                .map(
+                  ([field, value]) =>
+                    `${field}=${typeof value === 'string' && !/\s/.test(value) ? value : JSON.stringify(value)}`,
+                )
+                .join(' '),
+          },
+          'No audit rows match.',
+        );
+      }),
+    );
 
-  audit.command('verify').description("check the audit log's hash chain; for relay admins").action(() => using(connectRelay(invocation), async (client) => {
-    const result = await client.call('audit.verify', {});
-    if (!result.ok) throw new PtylineError('conflict', `The audit log's chain breaks at row ${result.firstBadRow}: it was changed, removed or moved.`);
-    invocation.result(result, `All ${result.rows} rows are as they were written. The head is ${result.head}.`);
-  }));
+  audit
+    .command('verify')
+    .description("check the audit log's hash chain; for relay admins")
+    .action(() =>
+      using(connectRelay(invocation), async (client) => {
+        const result = await client.call('audit.verify', {});
+        if (!result.ok)
+          throw new PtylineError(
+            'conflict',
+            `The audit log's chain breaks at row ${result.firstBadRow}: it was changed, removed or moved.`,
+          );
+        invocation.result(result, `All ${result.rows} rows are as they were written. The head is ${result.head}.`);
+      }),
+    );
 }

@@ -9,14 +9,23 @@ import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay, forgetLogin, readLogin, writeLogin, type StoredLogin } from '../login.ts';
 import { withPrompts } from '../prompt.ts';
 
-interface LoginOptions { url?: string; token?: string; name?: string }
+interface LoginOptions {
+  url?: string;
+  token?: string;
+  name?: string;
+}
 
 const LINK = /^\s*(.+)\/(?:login|invite)#(\w+)\s*$/;
 
 export function addLoginCommands(program: Command, invocation: Invocation): void {
   examples(
-    program.command('login').description('sign in with a password, a token, or an invitation or login link').argument('[LINK]'),
-    'ptyline login --url https://ptyline.example.com', 'ptyline login --url https://ptyline.example.com --token TOKEN', "ptyline login 'https://ptyline.example.com/invite#CODE'",
+    program
+      .command('login')
+      .description('sign in with a password, a token, or an invitation or login link')
+      .argument('[LINK]'),
+    'ptyline login --url https://ptyline.example.com',
+    'ptyline login --url https://ptyline.example.com --token TOKEN',
+    "ptyline login 'https://ptyline.example.com/invite#CODE'",
   )
     .option('--url <URL>', "the relay's address")
     .option('--token <TOKEN>', 'a token from "ptyline token create"')
@@ -38,42 +47,75 @@ export function addLoginCommands(program: Command, invocation: Invocation): void
     const login = readLogin(invocation.home);
     // A token that someone pasted in may be in use elsewhere, so it is only forgotten.
     const stored = login?.refreshToken ? chooseRelay({ home: invocation.home, env: {} }) : null;
-    await stored?.credentials.token(false).then((token) => post(stored.url, 'auth.logout', {}, token)).catch((error: unknown) => {
-      if (!isAuthError(error)) invocation.note(`The relay was not told, so the login stays valid there. ${toPtylineError(error).message}`);
-    });
+    await stored?.credentials
+      .token(false)
+      .then((token) => post(stored.url, 'auth.logout', {}, token))
+      .catch((error: unknown) => {
+        if (!isAuthError(error))
+          invocation.note(`The relay was not told, so the login stays valid there. ${toPtylineError(error).message}`);
+      });
     forgetLogin(invocation.home);
     invocation.result({ signedOut: login !== null }, login ? `Signed out of ${login.url}.` : 'You were not signed in.');
   });
 
-  examples(program.command('whoami').description('say who you are, and to which relay'), 'ptyline whoami').action(() => using(connect(invocation), async (client) => {
-    const me = await client.call('auth.whoami', {});
-    invocation.result(me, me.url ? `${me.name}${me.admin ? ' (relay admin)' : ''} at ${me.url}` : `${me.name} (local, no relay)`);
-  }));
+  examples(program.command('whoami').description('say who you are, and to which relay'), 'ptyline whoami').action(() =>
+    using(connect(invocation), async (client) => {
+      const me = await client.call('auth.whoami', {});
+      invocation.result(
+        me,
+        me.url ? `${me.name}${me.admin ? ' (relay admin)' : ''} at ${me.url}` : `${me.name} (local, no relay)`,
+      );
+    }),
+  );
 
-  examples(program.command('web').description('print a one-time link that signs a browser in as you'), 'ptyline web').action(() => using(connectRelay(invocation), async (client) => {
-    const link = await client.call('auth.link', {});
-    invocation.result(link, link.link);
-  }));
+  examples(
+    program.command('web').description('print a one-time link that signs a browser in as you'),
+    'ptyline web',
+  ).action(() =>
+    using(connectRelay(invocation), async (client) => {
+      const link = await client.call('auth.link', {});
+      invocation.result(link, link.link);
+    }),
+  );
 
-  examples(program.command('password').description('set or change your password'), 'ptyline password').action(() => using(connectRelay(invocation), async (client) => {
-    const { hasPassword } = await client.call('auth.whoami', {});
-    const input = await withPrompts(async (ask) => ({ current: hasPassword ? await ask('Current password', true) : undefined, password: await newPassword(ask) }));
-    invocation.result(await client.call('auth.password', input), 'The password is set.');
-  }));
+  examples(program.command('password').description('set or change your password'), 'ptyline password').action(() =>
+    using(connectRelay(invocation), async (client) => {
+      const { hasPassword } = await client.call('auth.whoami', {});
+      const input = await withPrompts(async (ask) => ({
+        current: hasPassword ? await ask('Current password', true) : undefined,
+        password: await newPassword(ask),
+      }));
+      invocation.result(await client.call('auth.password', input), 'The password is set.');
+    }),
+  );
 }
 
-async function signIn(url: string, code: string | undefined, name: string | undefined): Promise<Omit<StoredLogin, 'url' | 'relayId'>> {
+async function signIn(
+  url: string,
+  code: string | undefined,
+  name: string | undefined,
+): Promise<Omit<StoredLogin, 'url' | 'relayId'>> {
   const label = `CLI on ${hostname()}`.slice(0, 128);
   const { token, expiresAt, refreshToken } = await withPrompts(async (ask): Promise<Output<'auth.login'>> => {
-    if (!code) return post(url, 'auth.login', { name: name ?? (await ask('Name')).trim(), password: await ask('Password', true), label });
+    if (!code)
+      return post(url, 'auth.login', {
+        name: name ?? (await ask('Name')).trim(),
+        password: await ask('Password', true),
+        label,
+      });
     const { kind } = await post(url, 'auth.inspect', { code });
-    return post(url, 'auth.redeem', { code, label, password: kind === 'invitation' ? await newPassword(ask) : undefined });
+    return post(url, 'auth.redeem', {
+      code,
+      label,
+      password: kind === 'invitation' ? await newPassword(ask) : undefined,
+    });
   });
   return { token, expiresAt, refreshToken };
 }
 
 async function newPassword(ask: (question: string, secret: boolean) => Promise<string>): Promise<string> {
   const password = await ask('New password', true);
-  if (process.stdin.isTTY && password !== (await ask('New password again', true))) throw usage('The two passwords differ.');
+  if (process.stdin.isTTY && password !== (await ask('New password again', true)))
+    throw usage('The two passwords differ.');
   return password;
 }

@@ -23,125 +23,249 @@ interface StartOptions {
 function mustBeIn({ name, workspace }: Session, wanted: string | undefined): void {
   const names = workspace === null || workspace.startsWith('@') ? ['private', workspace] : [workspace];
   if (wanted === undefined || names.some((each) => each?.toLowerCase() === wanted.toLowerCase())) return;
-  throw new PtylineError('conflict', `${name} is already running, and not in ${wanted}. Move it with: ptyline move -s ${name} ${wanted}`);
+  throw new PtylineError(
+    'conflict',
+    `${name} is already running, and not in ${wanted}. Move it with: ptyline move -s ${name} ${wanted}`,
+  );
 }
 
 export function addSessionCommands(program: Command, invocation: Invocation): void {
   const withClient = (use: (client: Client) => Promise<void>): Promise<void> => using(connect(invocation), use);
   // It brings the emulator with it, which no other command should have to load.
-  const attach: typeof import('../attach/attach.ts').attach = async (...args) => (await import('../attach/attach.ts')).attach(...args);
-  const starting = (name: string, description: string): Command => program.command(name).description(description).argument('[words...]')
-    .option('--host <H>', 'the host (default: this machine)')
-    .option('--workspace <W>', 'the workspace (default: your private one)')
-    .option('--cwd <D>', 'the directory')
-    .option('--env <K=V>', 'an environment variable; may be repeated', variable)
-    .option('--term <TERM>', 'the terminal type (default: xterm-256color)')
-    .option('--replace', 'stop a running session of that name first');
-  const menuKey = ['--menu-key <KEY>', 'the key that opens the menu, such as ctrl-], or none (default: ctrl-\\)'] as const;
+  const attach: typeof import('../attach/attach.ts').attach = async (...args) =>
+    (await import('../attach/attach.ts')).attach(...args);
+  const starting = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .argument('[words...]')
+      .option('--host <H>', 'the host (default: this machine)')
+      .option('--workspace <W>', 'the workspace (default: your private one)')
+      .option('--cwd <D>', 'the directory')
+      .option('--env <K=V>', 'an environment variable; may be repeated', variable)
+      .option('--term <TERM>', 'the terminal type (default: xterm-256color)')
+      .option('--replace', 'stop a running session of that name first');
+  const menuKey = [
+    '--menu-key <KEY>',
+    'the key that opens the menu, such as ctrl-], or none (default: ctrl-\\)',
+  ] as const;
 
   /** Splits `[NAME] [-- CMD...]`, where NAME may be `host/name`. */
-  function target(words: string[], host: string | undefined, bareWords: 'name' | 'command'): { name: string | undefined; host: string | undefined; command: string[] } {
+  function target(
+    words: string[],
+    host: string | undefined,
+    bareWords: 'name' | 'command',
+  ): { name: string | undefined; host: string | undefined; command: string[] } {
     const command = invocation.afterDashes ?? (bareWords === 'command' ? words : []);
     const [given, extra] = words.slice(0, words.length - command.length);
-    if (extra !== undefined) throw usage(`Put -- before the command: ptyline new NAME -- ${shellWords(words.slice(1))}`);
+    if (extra !== undefined)
+      throw usage(`Put -- before the command: ptyline new NAME -- ${shellWords(words.slice(1))}`);
     const [, onHost, name] = /^([^/.][^/]*)\/([^/]+)$/.exec(invocation.namedSession(given) ?? '') ?? [];
     return { command, name: name ?? invocation.namedSession(given), host: host ?? onHost };
   }
 
-  examples(starting('new', 'start a session and attach to it; on a running name, just attach'), 'ptyline new incident --workspace ops', 'ptyline new build -- make -j8')
-    .usage('[NAME] [options] [-- CMD...]').option(...menuKey)
-    .action((words: string[], { menuKey: key, ...options }: StartOptions & AttachOptions) => withClient(async (client) => {
-      const { host, ...what } = target(words, options.host, 'name');
-      const running = options.replace ? [] : (await client.call('session.list', {})).filter(({ name, alive }) => alive && name === what.name);
-      const here = enrolmentHere(invocation, client)?.hostId;
-      const onHost = (host ?? here)?.toLowerCase();
-      const [existing, ...others] = running.filter((each) => !onHost || [each.host.toLowerCase(), each.hostId].includes(onHost));
-      if (existing && others.length === 0) {
-        mustBeIn(existing, options.workspace);
-        return attach(invocation, client, { menuKey: key }, () => Promise.resolve(existing));
-      }
-      const placed = await place(invocation, client, host);
-      await attach(invocation, client, { menuKey: key }, (terminal) => client.call('session.start', { ...options, ...what, ...placed, ...terminal }));
-    }));
+  examples(
+    starting('new', 'start a session and attach to it; on a running name, just attach'),
+    'ptyline new incident --workspace ops',
+    'ptyline new build -- make -j8',
+  )
+    .usage('[NAME] [options] [-- CMD...]')
+    .option(...menuKey)
+    .action((words: string[], { menuKey: key, ...options }: StartOptions & AttachOptions) =>
+      withClient(async (client) => {
+        const { host, ...what } = target(words, options.host, 'name');
+        const running = options.replace
+          ? []
+          : (await client.call('session.list', {})).filter(({ name, alive }) => alive && name === what.name);
+        const here = enrolmentHere(invocation, client)?.hostId;
+        const onHost = (host ?? here)?.toLowerCase();
+        const [existing, ...others] = running.filter(
+          (each) => !onHost || [each.host.toLowerCase(), each.hostId].includes(onHost),
+        );
+        if (existing && others.length === 0) {
+          mustBeIn(existing, options.workspace);
+          return attach(invocation, client, { menuKey: key }, () => Promise.resolve(existing));
+        }
+        const placed = await place(invocation, client, host);
+        await attach(invocation, client, { menuKey: key }, (terminal) =>
+          client.call('session.start', { ...options, ...what, ...placed, ...terminal }),
+        );
+      }),
+    );
 
-  examples(starting('start', 'start a session, detached'), 'ptyline start -s build -- make -j8', 'ptyline start -s logs --host build-box --workspace ops -- tail -f /var/log/syslog')
+  examples(
+    starting('start', 'start a session, detached'),
+    'ptyline start -s build -- make -j8',
+    'ptyline start -s logs --host build-box --workspace ops -- tail -f /var/log/syslog',
+  )
     .usage('[-s NAME] [options] [-- CMD...]')
-    .option('--cols <N>', 'columns (default: 80)', wholeNumber).option('--rows <N>', 'rows (default: 24)', wholeNumber)
-    .action((words: string[], options: StartOptions) => withClient(async (client) => {
-      const { host, ...what } = target(words, options.host, 'command');
-      const session = await client.call('session.start', { ...options, ...what, ...(await place(invocation, client, host)) });
-      invocation.result(session, `Started ${session.name} on ${session.host}.`);
-    }));
+    .option('--cols <N>', 'columns (default: 80)', wholeNumber)
+    .option('--rows <N>', 'rows (default: 24)', wholeNumber)
+    .action((words: string[], options: StartOptions) =>
+      withClient(async (client) => {
+        const { host, ...what } = target(words, options.host, 'command');
+        const session = await client.call('session.start', {
+          ...options,
+          ...what,
+          ...(await place(invocation, client, host)),
+        });
+        invocation.result(session, `Started ${session.name} on ${session.host}.`);
+      }),
+    );
 
-  examples(program.command('attach').argument('[SESSION]').description('attach to a session: control it if the lease allows, else watch'), 'ptyline attach incident', 'ptyline attach build-box/logs --read-only')
-    .option('--read-only', 'only watch').option('--take', "take control by force, as the session's owner or a workspace admin").option(...menuKey)
-    .action((name: string | undefined, options: AttachOptions) => withClient(async (client) => {
-      if (options.readOnly && options.take) throw usage('--read-only and --take contradict each other.');
-      const [only, ...others] = invocation.namedSession(name) === undefined ? await client.call('session.list', {}) : [];
-      const session = only && others.length === 0 ? only : await client.call('session.status', { session: invocation.session(name) });
-      await attach(invocation, client, options, () => Promise.resolve(session));
-    }));
+  examples(
+    program
+      .command('attach')
+      .argument('[SESSION]')
+      .description('attach to a session: control it if the lease allows, else watch'),
+    'ptyline attach incident',
+    'ptyline attach build-box/logs --read-only',
+  )
+    .option('--read-only', 'only watch')
+    .option('--take', "take control by force, as the session's owner or a workspace admin")
+    .option(...menuKey)
+    .action((name: string | undefined, options: AttachOptions) =>
+      withClient(async (client) => {
+        if (options.readOnly && options.take) throw usage('--read-only and --take contradict each other.');
+        const [only, ...others] =
+          invocation.namedSession(name) === undefined ? await client.call('session.list', {}) : [];
+        const session =
+          only && others.length === 0
+            ? only
+            : await client.call('session.status', { session: invocation.session(name) });
+        await attach(invocation, client, options, () => Promise.resolve(session));
+      }),
+    );
 
-  examples(program.command('list').alias('ls').description('list sessions'), 'ptyline list', 'ptyline ls --json').action(() => withClient(async (client) => {
-    invocation.table(await client.call('session.list', {}), {
-      NAME: ({ name }) => name,
-      HOST: ({ host }) => host,
-      ...(isRelay(client) && { WORKSPACE: ({ workspace }: Session) => workspace ?? '' }),
-      STATE: (session) => describeExit(session) ?? (session.online ? 'running' : 'host offline'),
-      CONTROL: ({ controller, online }) => (online && controller?.name) || '-',
-      VIEWS: ({ views }) => String(views.length),
-      COMMAND: ({ command }) => shellWords(command).slice(0, 60),
-    }, 'No sessions. Start one with: ptyline new');
-    const hidden = isRelay(client) && !invocation.options.json ? await describeLocalOnly(invocation) : [];
-    if (hidden.length > 0) invocation.note(...hidden);
-  }));
+  examples(
+    program.command('list').alias('ls').description('list sessions'),
+    'ptyline list',
+    'ptyline ls --json',
+  ).action(() =>
+    withClient(async (client) => {
+      invocation.table(
+        await client.call('session.list', {}),
+        {
+          NAME: ({ name }) => name,
+          HOST: ({ host }) => host,
+          ...(isRelay(client) && { WORKSPACE: ({ workspace }: Session) => workspace ?? '' }),
+          STATE: (session) => describeExit(session) ?? (session.online ? 'running' : 'host offline'),
+          CONTROL: ({ controller, online }) => (online && controller?.name) || '-',
+          VIEWS: ({ views }) => String(views.length),
+          COMMAND: ({ command }) => shellWords(command).slice(0, 60),
+        },
+        'No sessions. Start one with: ptyline new',
+      );
+      const hidden = isRelay(client) && !invocation.options.json ? await describeLocalOnly(invocation) : [];
+      if (hidden.length > 0) invocation.note(...hidden);
+    }),
+  );
 
-  examples(program.command('status').argument('[SESSION]').description('describe a session'), 'ptyline status -s build').action((name?: string) => withClient(async (client) => {
-    const session = await client.call('session.status', { session: invocation.session(name) });
-    const fields = {
-      name: session.name, id: session.id, host: session.host, workspace: session.workspace, command: shellWords(session.command), pid: session.pid,
-      alive: session.alive, size: `${session.cols}x${session.rows}`, cursor: `(${session.cursor.row},${session.cursor.col})`, title: session.title,
-      output_bytes: session.outputBytes, exit_status: describeExit(session), controller: session.controller?.name ?? 'none',
-      asking: session.requests.map((request) => request.name).join(', ') || null,
-      views: session.views.map(({ actor, client: kind }) => `${actor.name} (${kind})`).join(', ') || null,
-      warning: session.warning,
-    };
-    invocation.result(session, ...Object.entries(fields).filter(([, value]) => value !== null).map(([field, value]) => `${field}: ${value}`));
-  }));
+  examples(
+    program.command('status').argument('[SESSION]').description('describe a session'),
+    'ptyline status -s build',
+  ).action((name?: string) =>
+    withClient(async (client) => {
+      const session = await client.call('session.status', { session: invocation.session(name) });
+      const fields = {
+        name: session.name,
+        id: session.id,
+        host: session.host,
+        workspace: session.workspace,
+        command: shellWords(session.command),
+        pid: session.pid,
+        alive: session.alive,
+        size: `${session.cols}x${session.rows}`,
+        cursor: `(${session.cursor.row},${session.cursor.col})`,
+        title: session.title,
+        output_bytes: session.outputBytes,
+        exit_status: describeExit(session),
+        controller: session.controller?.name ?? 'none',
+        asking: session.requests.map((request) => request.name).join(', ') || null,
+        views: session.views.map(({ actor, client: kind }) => `${actor.name} (${kind})`).join(', ') || null,
+        warning: session.warning,
+      };
+      invocation.result(
+        session,
+        ...Object.entries(fields)
+          .filter(([, value]) => value !== null)
+          .map(([field, value]) => `${field}: ${value}`),
+      );
+    }),
+  );
 
-  examples(program.command('stop').alias('kill').argument('[SESSION]').description("end a session's program and free its name"), 'ptyline stop build')
-    .action((name?: string) => withClient(async (client) => {
+  examples(
+    program
+      .command('stop')
+      .alias('kill')
+      .argument('[SESSION]')
+      .description("end a session's program and free its name"),
+    'ptyline stop build',
+  ).action((name?: string) =>
+    withClient(async (client) => {
       const session = await client.call('session.stop', { session: invocation.session(name) });
       invocation.result(session, `Stopped ${session.name}.`);
-    }));
+    }),
+  );
 
-  examples(program.command('restart').argument('[SESSION]').description("start a session's command again, in its directory"), 'ptyline restart -s build')
-    .action((name?: string) => withClient(async (client) => {
+  examples(
+    program.command('restart').argument('[SESSION]').description("start a session's command again, in its directory"),
+    'ptyline restart -s build',
+  ).action((name?: string) =>
+    withClient(async (client) => {
       const { id, hostId } = await client.call('session.status', { session: invocation.session(name) });
       const { ticket } = await place(invocation, client, isRelay(client) ? hostId : undefined);
       const session = await client.call('session.restart', { session: id, ticket });
       invocation.result(session, `Restarted ${session.name}.`);
-    }));
+    }),
+  );
 
-  examples(program.command('rename').argument('<NEW>').description('rename a session'), 'ptyline rename -s bash incident').action((name: string) => withClient(async (client) => {
-    invocation.result(await client.call('session.rename', { session: invocation.session(), name }), `Renamed to ${name}.`);
-  }));
+  examples(
+    program.command('rename').argument('<NEW>').description('rename a session'),
+    'ptyline rename -s bash incident',
+  ).action((name: string) =>
+    withClient(async (client) => {
+      invocation.result(
+        await client.call('session.rename', { session: invocation.session(), name }),
+        `Renamed to ${name}.`,
+      );
+    }),
+  );
 
-  examples(program.command('move').argument('<WORKSPACE>').description('move a session to a workspace that its host is open to'), 'ptyline move -s incident ops')
-    .action((workspace: string) => using(connectRelay(invocation), async (client) => {
+  examples(
+    program
+      .command('move')
+      .argument('<WORKSPACE>')
+      .description('move a session to a workspace that its host is open to'),
+    'ptyline move -s incident ops',
+  ).action((workspace: string) =>
+    using(connectRelay(invocation), async (client) => {
       const ref = invocation.session();
       const { id } = await client.call('session.status', { session: ref }).catch(async (error: unknown) => {
         // It may be older than this machine's enrolment, and so still local.
         const here = enrolmentHere(invocation, client);
         if (!hasCode(error, 'not_found') || !here?.mine) throw error;
-        return client.call('session.publish', { host: here.hostId, session: ref.replace(`${here.name}/`, '') }).catch((cause: unknown) => {
-          throw cause instanceof PtylineError && cause.code !== 'not_found' ? cause : error;
-        });
+        return client
+          .call('session.publish', { host: here.hostId, session: ref.replace(`${here.name}/`, '') })
+          .catch((cause: unknown) => {
+            throw cause instanceof PtylineError && cause.code !== 'not_found' ? cause : error;
+          });
       });
       const session = await client.call('session.move', { session: id, workspace });
       invocation.result(session, `Moved ${session.name} to ${session.workspace}.`);
-    }));
+    }),
+  );
 
-  examples(program.command('resize').argument('<COLS>', '', wholeNumber).argument('<ROWS>', '', wholeNumber).description("set a session's size"), 'ptyline resize -s build 120 40')
-    .action((cols: number, rows: number) => withClient(async (client) => invocation.result(await client.call('session.resize', { session: invocation.session(), cols, rows }))));
+  examples(
+    program
+      .command('resize')
+      .argument('<COLS>', '', wholeNumber)
+      .argument('<ROWS>', '', wholeNumber)
+      .description("set a session's size"),
+    'ptyline resize -s build 120 40',
+  ).action((cols: number, rows: number) =>
+    withClient(async (client) =>
+      invocation.result(await client.call('session.resize', { session: invocation.session(), cols, rows })),
+    ),
+  );
 }

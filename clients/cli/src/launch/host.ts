@@ -17,17 +17,28 @@ export interface HostOptions {
 const ONLINE_WAIT = 3000;
 const STOP_TIMEOUT = 10_000;
 
-export async function runHost(invocation: Invocation, { url, code, onDemand = false, supervised = false }: HostOptions): Promise<void> {
+export async function runHost(
+  invocation: Invocation,
+  { url, code, onDemand = false, supervised = false }: HostOptions,
+): Promise<void> {
   const { home, env } = invocation;
   let stoppedItself: () => void = () => undefined;
   const selfStopped = new Promise<'itself'>((resolve) => (stoppedItself = () => resolve('itself')));
 
   const host = await starting(async () => {
     const address = url ?? (code && env.PTYLINE_URL);
-    if (code ? !address : url && !readEnrolment(home)) throw usage('To enrol, give both --url and --code. Get a code with: ptyline host enroll --name NAME');
+    if (code ? !address : url && !readEnrolment(home))
+      throw usage('To enrol, give both --url and --code. Get a code with: ptyline host enroll --name NAME');
     if (!onDemand) await stopHost(home, 'if on demand');
     const start = await loadService<HostLaunch, RunningHost>('host');
-    const running = await start({ home, env, onDemand, url: address ? relayUrl(address) : undefined, code, stopped: stoppedItself });
+    const running = await start({
+      home,
+      env,
+      onDemand,
+      url: address ? relayUrl(address) : undefined,
+      code,
+      stopped: stoppedItself,
+    });
     // One that a command started serves its socket whatever the relay says.
     if (!onDemand) await Promise.race([running.online, ...(supervised ? [] : [sleep(ONLINE_WAIT)])]);
     return running;
@@ -36,7 +47,11 @@ export async function runHost(invocation: Invocation, { url, code, onDemand = fa
   const stopped = stopRequested(supervised);
   const ready = { hostId: host.hostId, pid: process.pid };
   if (supervised || onDemand) await tellParent({ ready });
-  else invocation.result(ready, `The host is running (pid ${process.pid})${host.hostId ? '' : ', with no relay'}. Ctrl-C stops it; sessions keep running.`);
+  else
+    invocation.result(
+      ready,
+      `The host is running (pid ${process.pid})${host.hostId ? '' : ', with no relay'}. Ctrl-C stops it; sessions keep running.`,
+    );
   if ((await Promise.race([stopped, selfStopped])) === 'itself') await tellParent({ stopped: true });
   else await host.close();
 }

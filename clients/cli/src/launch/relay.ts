@@ -22,12 +22,18 @@ export interface RelayReady {
   hostBelongsTo: string | null;
 }
 
-export async function runRelay(invocation: Invocation, { port, listen, publicUrl, supervised }: RelayOptions): Promise<void> {
+export async function runRelay(
+  invocation: Invocation,
+  { port, listen, publicUrl, supervised }: RelayOptions,
+): Promise<void> {
   const { home, env } = invocation;
   const [relay, ready] = await starting(async () => {
     const start = await loadService<RelayLaunch, RunningRelay>('relay');
     const running = await start({ home, env, port, listen, publicUrl });
-    return [running, supervised === 'again' ? null : await settleIn(invocation, running, supervised !== undefined)] as const;
+    return [
+      running,
+      supervised === 'again' ? null : await settleIn(invocation, running, supervised !== undefined),
+    ] as const;
   });
   const stopped = stopRequested(supervised !== undefined);
   if (supervised) await tellParent({ ready });
@@ -42,8 +48,12 @@ async function settleIn(invocation: Invocation, relay: RunningRelay, withHost: b
   const { relayId, url, localUrl, port, owner } = relay;
   const [login, enrolment] = [readLogin(home), readEnrolment(home)];
   if (login?.relayId === relayId) writeLogin(home, { ...login, url: localUrl });
-  else if (!login || (relay.firstRun && isLoopback(login.url))) writeLogin(home, { ...(await owner.login()), url: localUrl, relayId });
-  else invocation.note(`This CLI stays signed in to ${login.url}. To use this relay instead, pass the link below to: ptyline login`);
+  else if (!login || (relay.firstRun && isLoopback(login.url)))
+    writeLogin(home, { ...(await owner.login()), url: localUrl, relayId });
+  else
+    invocation.note(
+      `This CLI stays signed in to ${login.url}. To use this relay instead, pass the link below to: ptyline login`,
+    );
 
   const ours = enrolment?.relayId === relayId;
   if (enrolment && ours) writeEnrolment(home, { ...enrolment, url: localUrl });
@@ -52,11 +62,20 @@ async function settleIn(invocation: Invocation, relay: RunningRelay, withHost: b
   return { url, localUrl, port, code, hostBelongsTo, loginUrl: await owner.loginLink() };
 }
 
-export function announce(invocation: Invocation, { url, loginUrl }: RelayReady, pids: { relay: number | undefined; host?: number | undefined }): void {
+export function announce(
+  invocation: Invocation,
+  { url, loginUrl }: RelayReady,
+  pids: { relay: number | undefined; host?: number | undefined },
+): void {
   invocation.result(
     { url, loginUrl, pids },
-    '', `ptyline is running at ${url}`, '',
-    'Open this link to sign in. It works once, for an hour; "ptyline web" makes another.', '', `  ${loginUrl}`, '',
+    '',
+    `ptyline is running at ${url}`,
+    '',
+    'Open this link to sign in. It works once, for an hour; "ptyline web" makes another.',
+    '',
+    `  ${loginUrl}`,
+    '',
     'Ctrl-C stops ptyline. Sessions keep running.',
   );
 }

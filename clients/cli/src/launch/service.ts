@@ -5,12 +5,20 @@ import { optimiseEarly } from '@ptyline/system';
 export type Report<Ready> = { ready: Ready } | { error: ErrorBody } | { stopped: true };
 
 /** A service's bundle sits beside the CLI's. */
-export async function loadService<Launch, Running>(name: 'host' | 'relay'): Promise<(launch: Launch) => Promise<Running>> {
-  return ((await import(new URL(`../${name}/main.js`, import.meta.url).href)) as { start: (launch: Launch) => Promise<Running> }).start;
+export async function loadService<Launch, Running>(
+  name: 'host' | 'relay',
+): Promise<(launch: Launch) => Promise<Running>> {
+  return (
+    (await import(new URL(`../${name}/main.js`, import.meta.url).href)) as {
+      start: (launch: Launch) => Promise<Running>;
+    }
+  ).start;
 }
 
 export function tellParent(report: Report<unknown>): Promise<void> {
-  return new Promise((resolve) => (process.connected ? process.send?.(report, undefined, {}, () => resolve()) : resolve()));
+  return new Promise((resolve) =>
+    process.connected ? process.send?.(report, undefined, {}, () => resolve()) : resolve(),
+  );
 }
 
 /** Under a parent, a failure to start is the parent's to print. */

@@ -30,9 +30,17 @@ class Supervised {
     // What people need from a foreground `up` is its link, so routine log lines stay out of its way.
     const childEnv = { ...(process.stderr.isTTY && { PTYLINE_LOG_LEVEL: 'warn' }), ...env };
     // In its own process group, Ctrl-C does not reach it directly. It ends by itself if this process is killed.
-    const child = (this.#child = spawn(process.execPath, [script, this.#name, ...args], { env: childEnv, detached: true, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }));
+    const child = (this.#child = spawn(process.execPath, [script, this.#name, ...args], {
+      env: childEnv,
+      detached: true,
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    }));
     return new Promise((resolve, reject) => {
-      child.on('error', reject).on('close', (code, signal) => reject(new PtylineError('internal', `The ${this.#name} ended while starting (${signal ?? `code ${code}`}).`)));
+      child
+        .on('error', reject)
+        .on('close', (code, signal) =>
+          reject(new PtylineError('internal', `The ${this.#name} ended while starting (${signal ?? `code ${code}`}).`)),
+        );
       child.on('message', (report: Report<Ready>) => {
         if ('ready' in report) resolve(report.ready);
         else if ('error' in report) reject(new PtylineError(report.error.code, report.error.message));
@@ -48,7 +56,10 @@ class Supervised {
       await sleep(backoff(failures, 1));
       if (!this.#wanted) return;
       this.#invocation.note(`The ${this.#name} ended. Starting it again; sessions keep running.`);
-      failures = await this.start(args).then(() => 0, (error: Error) => (this.#invocation.note(error.message), failures + 1));
+      failures = await this.start(args).then(
+        () => 0,
+        (error: Error) => (this.#invocation.note(error.message), failures + 1),
+      );
     }
   }
 
@@ -70,9 +81,17 @@ export async function runUp(invocation: Invocation, { port, listen, publicUrl }:
   const where = [...(listen ? ['--listen', listen] : []), ...(publicUrl ? ['--public-url', publicUrl] : [])];
 
   async function run(): Promise<void> {
-    const ready = await relay.start<RelayReady>([...where, ...(port === undefined ? [] : ['--port', String(port)]), '--supervised', 'first']);
+    const ready = await relay.start<RelayReady>([
+      ...where,
+      ...(port === undefined ? [] : ['--port', String(port)]),
+      '--supervised',
+      'first',
+    ]);
     if (ready.hostBelongsTo) {
-      throw new PtylineError('conflict', `This machine's host is enrolled with ${ready.hostBelongsTo}. Run "ptyline relay" alone, or set another PTYLINE_HOME.`);
+      throw new PtylineError(
+        'conflict',
+        `This machine's host is enrolled with ${ready.hostBelongsTo}. Run "ptyline relay" alone, or set another PTYLINE_HOME.`,
+      );
     }
     const relayAlive = relay.keepAlive([...where, '--port', String(ready.port), '--supervised', 'again']);
     await host.start(['--supervised', ...(ready.code ? ['--url', ready.localUrl, '--code', ready.code] : [])]);

@@ -1,4 +1,11 @@
-import { describeRefusal, View, type Display, type InputRefusal, type ViewOptions, type ViewState } from '@ptyline/client';
+import {
+  describeRefusal,
+  View,
+  type Display,
+  type InputRefusal,
+  type ViewOptions,
+  type ViewState,
+} from '@ptyline/client';
 import { hasCode, toPtylineError, type Session } from '@ptyline/protocol';
 import { copyText, readClipboard } from '../clipboard.ts';
 import { notices } from '../state/notices.svelte.ts';
@@ -52,7 +59,8 @@ export class Attachment {
     });
 
     // A view resumes by itself only once it has been attached. Until then, any news is a reason to try again.
-    const retry = (): unknown => this.state.status === 'interrupted' && !this.#view && relay.client.peer && this.attach();
+    const retry = (): unknown =>
+      this.state.status === 'interrupted' && !this.#view && relay.client.peer && this.attach();
     this.#listeners = [
       relay.client.on('state', retry),
       relay.client.on('list.changed', retry),
@@ -73,7 +81,9 @@ export class Attachment {
       const session = await this.#relay.client.call('session.status', { session: this.#id });
       if (this.#disposed.signal.aborted) return;
       this.session = session;
-      this.#open(takeClaim(this.#id) ? 'own' : session.owner === this.#relay.me.name && session.can.control ? 'free' : 'no');
+      this.#open(
+        takeClaim(this.#id) ? 'own' : session.owner === this.#relay.me.name && session.can.control ? 'free' : 'no',
+      );
     } catch (error) {
       this.#become({ status: 'closed', error: toPtylineError(error) });
     }
@@ -102,7 +112,11 @@ export class Attachment {
 
   async paste(): Promise<void> {
     const text = await readClipboard();
-    if (text === null) notices.show({ text: `The browser did not hand over the clipboard. Press ${describeShortcut('paste')} instead.`, tone: 'error' });
+    if (text === null)
+      notices.show({
+        text: `The browser did not hand over the clipboard. Press ${describeShortcut('paste')} instead.`,
+        tone: 'error',
+      });
     else this.#emulator.paste(text);
   }
 
@@ -155,7 +169,9 @@ export class Attachment {
     if (this.#disposed.signal.aborted) return;
     if (state.status === 'closed') this.#view = null;
     const error = state.status === 'closed' ? state.error : null;
-    this.state = hasCode(error, 'host_offline', 'disconnected', 'unreachable') ? { status: 'interrupted', error } : state;
+    this.state = hasCode(error, 'host_offline', 'disconnected', 'unreachable')
+      ? { status: 'interrupted', error }
+      : state;
   }
 
   #type(data: Uint8Array): void {
@@ -165,13 +181,20 @@ export class Attachment {
 
   #refused(reason: InputRefusal): void {
     const canAsk = reason === 'not_controller' && this.control.canAsk;
-    notices.show({ text: describeRefusal(reason, this.session), action: canAsk ? { label: 'Ask for control', run: () => this.control.ask() } : undefined });
+    notices.show({
+      text: describeRefusal(reason, this.session),
+      action: canAsk ? { label: 'Ask for control', run: () => this.control.ask() } : undefined,
+    });
   }
 
   #copyForProgram(text: string): void {
     const copy = async (): Promise<void> => {
       if (await copyText(text)) notices.show({ text: 'The program copied text to your clipboard.' });
-      else notices.show({ text: 'The program wants to copy text to your clipboard.', action: { label: 'Copy', run: () => void copyText(text) } });
+      else
+        notices.show({
+          text: 'The program wants to copy text to your clipboard.',
+          action: { label: 'Copy', run: () => void copyText(text) },
+        });
     };
     void copy();
   }

@@ -42,18 +42,28 @@ export class Control {
   /** The other members who may be given control. */
   get operators(): string[] {
     const workspace = this.#relay.workspaces.items.find(({ name }) => name === this.#session?.workspace);
-    return workspace?.members.filter(({ name, role }) => role !== 'observer' && name !== this.#relay.me.name).map(({ name }) => name) ?? [];
+    return (
+      workspace?.members
+        .filter(({ name, role }) => role !== 'observer' && name !== this.#relay.me.name)
+        .map(({ name }) => name) ?? []
+    );
   }
 
   update(session: Session, view: string): void {
-    const before = this.#session && { standing: this.standing, asked: this.asked, holder: this.#session.controller?.id };
+    const before = this.#session && {
+      standing: this.standing,
+      asked: this.asked,
+      holder: this.#session.controller?.id,
+    };
     this.#session = session;
     this.#view = view;
     if (!before || this.#yielding || !session.alive) return;
     const holder = session.controller;
     if (this.standing === 'here' && before.standing === 'other') this.#tell('You have control now.');
-    else if (holder && this.standing === 'other' && before.standing === 'here') this.#tell(`${holder.name} has control now.`);
-    else if (holder && before.asked && this.canAsk && holder.id === before.holder) this.#tell(`Your request was not granted: ${holder.name} keeps control.`);
+    else if (holder && this.standing === 'other' && before.standing === 'here')
+      this.#tell(`${holder.name} has control now.`);
+    else if (holder && before.asked && this.canAsk && holder.id === before.holder)
+      this.#tell(`Your request was not granted: ${holder.name} keeps control.`);
   }
 
   ask(): void {

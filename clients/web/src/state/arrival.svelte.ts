@@ -32,7 +32,10 @@ async function shellFor(relay: Relay): Promise<string | null> {
   const { client, me } = relay;
   const [sessions, hosts] = await Promise.all([client.call('session.list', {}), client.call('host.list', {})]);
   const [newest] = sessions
-    .filter(({ owner, alive, online, can, controller }) => owner === me.name && alive && online && can.control && (controller?.id ?? me.id) === me.id)
+    .filter(
+      ({ owner, alive, online, can, controller }) =>
+        owner === me.name && alive && online && can.control && (controller?.id ?? me.id) === me.id,
+    )
     .filter(({ command }) => command.some((word) => SHELL.test(word)) && !command.includes('-c'))
     .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   if (newest) {

@@ -15,7 +15,9 @@ class Notices {
 
   show(notice: Notice): void {
     const repeated = this.shown.some(({ text }) => text === notice.text);
-    this.shown = repeated ? this.shown.map((old) => (old.text === notice.text ? notice : old)) : [...this.shown, notice].slice(-MOST);
+    this.shown = repeated
+      ? this.shown.map((old) => (old.text === notice.text ? notice : old))
+      : [...this.shown, notice].slice(-MOST);
     setTimeout(() => this.dismiss(notice), SHOWN_MS);
   }
 

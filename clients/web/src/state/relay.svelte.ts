@@ -39,19 +39,25 @@ export class Relay {
 
   /** The private workspace first, then by name. */
   get places(): Workspace[] {
-    return this.workspaces.items.toSorted((a, b) => Number(b.private) - Number(a.private) || a.name.localeCompare(b.name));
+    return this.workspaces.items.toSorted(
+      (a, b) => Number(b.private) - Number(a.private) || a.name.localeCompare(b.name),
+    );
   }
 
   /** Private sessions first. The order is by name, so that no change of state moves a session under the pointer. */
   get sessionsByWorkspace(): { workspace: string; sessions: Session[] }[] {
-    const sorted = this.sessions.items.toSorted((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }) || a.host.localeCompare(b.host));
+    const sorted = this.sessions.items.toSorted(
+      (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }) || a.host.localeCompare(b.host),
+    );
     return this.places
       .map(({ name }) => ({ workspace: name, sessions: sorted.filter(({ workspace }) => workspace === name) }))
       .filter(({ sessions }) => sessions.length > 0);
   }
 
   hostsOpenTo(workspace: Workspace): Host[] {
-    return this.hosts.items.filter((host) => workspace.hosts.includes(host.name) || (workspace.private && host.owner === this.me.name));
+    return this.hosts.items.filter(
+      (host) => workspace.hosts.includes(host.name) || (workspace.private && host.owner === this.me.name),
+    );
   }
 
   /** Watching comes first, so that no change falls between a list and its events. */

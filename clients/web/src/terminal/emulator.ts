@@ -46,7 +46,12 @@ export class Emulator implements Display {
     this.#handlers = handlers;
 
     terminal.onData((text) => this.#send(encoder.encode(text), isReport(text)));
-    terminal.onBinary((text) => this.#send(Uint8Array.from(text, (character) => character.charCodeAt(0)), true));
+    terminal.onBinary((text) =>
+      this.#send(
+        Uint8Array.from(text, (character) => character.charCodeAt(0)),
+        true,
+      ),
+    );
     terminal.parser.registerOscHandler(52, (payload) => {
       const text = decodeClipboard(payload);
       if (text) handlers.clipboard(text);
@@ -60,11 +65,15 @@ export class Emulator implements Display {
       return true;
     });
     // Caught before xterm.js's own handler, so that every client cleans pasted text in the same way.
-    element.addEventListener('paste', (event) => {
-      event.preventDefault();
-      event.stopPropagation();
-      this.paste(event.clipboardData?.getData('text/plain') ?? '');
-    }, { capture: true, signal: this.#disposed.signal });
+    element.addEventListener(
+      'paste',
+      (event) => {
+        event.preventDefault();
+        event.stopPropagation();
+        this.paste(event.clipboardData?.getData('text/plain') ?? '');
+      },
+      { capture: true, signal: this.#disposed.signal },
+    );
     enableLinks(terminal, (target) => handlers.link(target));
 
     terminal.open(element);
@@ -82,7 +91,9 @@ export class Emulator implements Display {
   }
 
   output(data: Uint8Array, controlling: boolean): void | Promise<void> {
-    return inSlices(this.#screen.pieces(data), (piece) => this.#draw(() => this.#screen.write(piece, { clipboard: controlling })));
+    return inSlices(this.#screen.pieces(data), (piece) =>
+      this.#draw(() => this.#screen.write(piece, { clipboard: controlling })),
+    );
   }
 
   resize(size: Size): void {
@@ -120,7 +131,9 @@ export class Emulator implements Display {
 
 function decodeClipboard(payload: string): string | null {
   try {
-    return new TextDecoder().decode(Uint8Array.from(atob(payload.slice(payload.indexOf(';') + 1)), (character) => character.charCodeAt(0)));
+    return new TextDecoder().decode(
+      Uint8Array.from(atob(payload.slice(payload.indexOf(';') + 1)), (character) => character.charCodeAt(0)),
+    );
   } catch {
     return null;
   }

@@ -26,8 +26,12 @@ const ruler = document.createElement('canvas').getContext('2d');
 /** The grid that fills `box` in the usual font. */
 export function gridFor(box: Box): Size {
   const cell = cellOf(fontSizeFor(usualCell()));
-  const count = (room: number, each: number, { min, max }: { min: number; max: number }): number => Math.max(min, Math.min(max, Math.floor(room / each)));
-  return { cols: count(box.width - SCROLLBAR, cell.width, LIMITS.cols), rows: count(box.height, cell.height, LIMITS.rows) };
+  const count = (room: number, each: number, { min, max }: { min: number; max: number }): number =>
+    Math.max(min, Math.min(max, Math.floor(room / each)));
+  return {
+    cols: count(box.width - SCROLLBAR, cell.width, LIMITS.cols),
+    rows: count(box.height, cell.height, LIMITS.rows),
+  };
 }
 
 /** The largest font, up to the usual one, in which all of `grid` shows in `box`. */
@@ -36,7 +40,11 @@ export function fitGrid(grid: Size, box: Box): Fit {
   for (let width = usual; ; width--) {
     const fontSize = fontSizeFor(width);
     const cell = cellOf(fontSize);
-    const room = Math.min(1, (box.width - SCROLLBAR) / (grid.cols * cell.width), box.height / (grid.rows * cell.height));
+    const room = Math.min(
+      1,
+      (box.width - SCROLLBAR) / (grid.cols * cell.width),
+      box.height / (grid.rows * cell.height),
+    );
     if (room === 1 || width <= NARROWEST_CELL) return { fontSize, squeeze: room, scale: (room * width) / usual };
   }
 }
@@ -56,5 +64,8 @@ function cellOf(fontSize: number): Box {
   if (!ruler) return { width: fontSize * ADVANCE, height: fontSize * 1.4 };
   ruler.font = `${fontSize}px ${FONT_FAMILY}`;
   const { width, fontBoundingBoxAscent, fontBoundingBoxDescent } = ruler.measureText('W');
-  return { width, height: Math.ceil((fontBoundingBoxAscent + fontBoundingBoxDescent) * devicePixelRatio) / devicePixelRatio };
+  return {
+    width,
+    height: Math.ceil((fontBoundingBoxAscent + fontBoundingBoxDescent) * devicePixelRatio) / devicePixelRatio,
+  };
 }

@@ -19,7 +19,9 @@ export class Search {
   constructor(terminal: Terminal) {
     this.#terminal = terminal;
     terminal.loadAddon(this.#addon);
-    this.#addon.onDidChangeResults(({ resultIndex, resultCount }) => (this.found = { index: resultIndex, count: resultCount }));
+    this.#addon.onDidChangeResults(
+      ({ resultIndex, resultCount }) => (this.found = { index: resultIndex, count: resultCount }),
+    );
   }
 
   /** Starts again from the bottom, where the newest output is. */
@@ -54,7 +56,12 @@ export class Search {
     const { match, activeMatch } = PALETTES[theme.scheme];
     return {
       caseSensitive: this.matchCase,
-      decorations: { matchBackground: match, matchOverviewRuler: match, activeMatchBackground: activeMatch, activeMatchColorOverviewRuler: activeMatch },
+      decorations: {
+        matchBackground: match,
+        matchOverviewRuler: match,
+        activeMatchBackground: activeMatch,
+        activeMatchColorOverviewRuler: activeMatch,
+      },
     };
   }
 }

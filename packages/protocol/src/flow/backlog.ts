@@ -30,7 +30,8 @@ export class Backlog {
     if (!entry) return null;
     const { item, at } = entry;
     const into = cursor - item.cursor;
-    if (item.type === 'output') return { at, item: { type: 'output', cursor, data: item.data.subarray(into, into + most) } };
+    if (item.type === 'output')
+      return { at, item: { type: 'output', cursor, data: item.data.subarray(into, into + most) } };
     return item.type === 'pass' ? { at, item: { type: 'pass', cursor, length: item.length - into } } : entry;
   }
 

@@ -13,32 +13,52 @@ class World {
   keyframes = 0;
   /** The log has nothing before this. */
   floor = 0;
-  fanout = new Fanout({
-    keyframe: async () => (this.keyframes++, { cursor: this.fanout.cursor, cols: 80, rows: 24, data: new Uint8Array(2 * KiB) }),
-    read: async (cursor) => (cursor < this.floor ? [] : [{ type: 'output', cursor, data: new Uint8Array(Math.min(64 * KiB, this.fanout.cursor - cursor)) }]),
-    paced() {},
-  }, { now: () => this.now, after: (ms, action) => (this.timers.push({ at: this.now + ms, action }), () => {}) }, 0);
+  fanout = new Fanout(
+    {
+      keyframe: async () => (
+        this.keyframes++,
+        { cursor: this.fanout.cursor, cols: 80, rows: 24, data: new Uint8Array(2 * KiB) }
+      ),
+      read: async (cursor) =>
+        cursor < this.floor
+          ? []
+          : [{ type: 'output', cursor, data: new Uint8Array(Math.min(64 * KiB, this.fanout.cursor - cursor)) }],
+      paced() {},
+    },
+    { now: () => this.now, after: (ms, action) => (this.timers.push({ at: this.now + ms, action }), () => {}) },
+    0,
+  );
 
   print(bytes) {
-    for (let left = bytes; left > 0; left -= 32 * KiB) this.fanout.feed({ type: 'output', cursor: this.fanout.cursor, data: new Uint8Array(Math.min(left, 32 * KiB)) });
+    for (let left = bytes; left > 0; left -= 32 * KiB)
+      this.fanout.feed({ type: 'output', cursor: this.fanout.cursor, data: new Uint8Array(Math.min(left, 32 * KiB)) });
   }
 
   /** `rate` is bytes per millisecond that its link carries, and `latency` is its round trip. */
   view({ rate = Infinity, latency = 1, pacing = false, cursor } = {}) {
     const view = { cursor, bytes: 0, skips: 0, frames: 0, busyUntil: 0, reading: true };
-    view.subscription = this.fanout.subscribe({
-      failed(error) { throw error; },
-      send: (frame) => {
-        if (frame.type === 'keyframe') view.skips += frame.full ? 0 : 1;
-        else expect(frame.cursor).toBe(view.cursor);
-        expect(frame.cursor).toBeGreaterThanOrEqual(view.cursor ?? 0);
-        view.cursor = frame.type === 'keyframe' ? frame.cursor : endOf(frame);
-        view.bytes += frame.type === 'output' ? frame.data.length : 0;
-        view.busyUntil = Math.max(view.busyUntil, this.now) + frame.data.length / rate;
-        const frames = ++view.frames;
-        this.timers.push({ at: view.busyUntil + latency, action: () => view.reading && view.subscription.ack(frames) });
+    view.subscription = this.fanout.subscribe(
+      {
+        failed(error) {
+          throw error;
+        },
+        send: (frame) => {
+          if (frame.type === 'keyframe') view.skips += frame.full ? 0 : 1;
+          else expect(frame.cursor).toBe(view.cursor);
+          expect(frame.cursor).toBeGreaterThanOrEqual(view.cursor ?? 0);
+          view.cursor = frame.type === 'keyframe' ? frame.cursor : endOf(frame);
+          view.bytes += frame.type === 'output' ? frame.data.length : 0;
+          view.busyUntil = Math.max(view.busyUntil, this.now) + frame.data.length / rate;
+          const frames = ++view.frames;
+          this.timers.push({
+            at: view.busyUntil + latency,
+            action: () => view.reading && view.subscription.ack(frames),
+          });
+        },
       },
-    }, cursor, pacing);
+      cursor,
+      pacing,
+    );
     return view;
   }
 
@@ -56,17 +76,24 @@ class World {
   }
 }
 
-test.each([[125, 1], [1000, 1], [1000, 100]])('a controller at %i bytes/ms and %i ms gets every byte, fills its link, and queues little', async (rate, latency) => {
-  const world = new World();
-  const controller = world.view({ rate, latency, pacing: true });
-  await world.run(5000, 64 * KiB);
-  expect(controller.skips).toBe(0);
-  expect(controller.bytes).toBeGreaterThan(0.75 * rate * 5000);
-  const ahead = (world.fanout.cursor - controller.cursor) / rate + controller.busyUntil - world.now;
-  expect(ahead).toBeLessThan(200 + 2 * latency);
-  await world.run(1000);
-  expect(controller.bytes).toBe(world.fanout.cursor);
-});
+test.each([
+  [125, 1],
+  [1000, 1],
+  [1000, 100],
+])(
+  'a controller at %i bytes/ms and %i ms gets every byte, fills its link, and queues little',
+  async (rate, latency) => {
+    const world = new World();
+    const controller = world.view({ rate, latency, pacing: true });
+    await world.run(5000, 64 * KiB);
+    expect(controller.skips).toBe(0);
+    expect(controller.bytes).toBeGreaterThan(0.75 * rate * 5000);
+    const ahead = (world.fanout.cursor - controller.cursor) / rate + controller.busyUntil - world.now;
+    expect(ahead).toBeLessThan(200 + 2 * latency);
+    await world.run(1000);
+    expect(controller.bytes).toBe(world.fanout.cursor);
+  },
+);
 
 test('a controller that pauses to paint is not taken for a slow link', async () => {
   const world = new World();
@@ -128,7 +155,11 @@ test('a view that comes back resumes from its cursor, and skips only if that is 
   world.floor = 1000;
   const views = [world.view({ cursor: 1234 }), world.view({ cursor: 999 }), world.view({ cursor: 1234, rate: 100 })];
   await world.run(FLOW.resume + 1000);
-  expect(views.map(({ cursor, skips }) => [cursor, skips])).toEqual([[8 * MiB, 0], [8 * MiB, 1], [8 * MiB, 1]]);
+  expect(views.map(({ cursor, skips }) => [cursor, skips])).toEqual([
+    [8 * MiB, 0],
+    [8 * MiB, 1],
+    [8 * MiB, 1],
+  ]);
   expect(views[0].bytes).toBe(8 * MiB - 1234);
 });
 
@@ -139,25 +170,28 @@ test('whatever happens, each view gets an unbroken stream or a keyframe, and end
     fc.record({ join: fc.record({ rate: fc.constantFrom(200, Infinity), pacing: fc.boolean() }) }),
     fc.record({ toggle: fc.nat(), what: fc.constantFrom('reading', 'pacing', 'refresh', 'trim') }),
   );
-  await fc.assert(fc.asyncProperty(fc.array(step, { maxLength: 14, size: 'max' }), async (steps) => {
-    const world = new World();
-    const views = [world.view()];
-    for (const { print = 0, wait = 1, join, toggle, what } of steps) {
-      const view = views[(toggle ?? 0) % views.length];
-      if (join) views.push(world.view(join));
-      if (what === 'reading') view.reading = !view.reading;
-      if (what === 'pacing') view.subscription.setPacing((view.pacing = !view.pacing));
-      if (what === 'refresh') view.subscription.refresh();
-      if (what === 'trim') world.floor = world.fanout.cursor;
-      world.print(print);
-      await world.run(wait);
-    }
-    for (const view of views) {
-      view.reading = true;
-      view.subscription.setPacing(false);
-      view.subscription.ack(view.frames);
-    }
-    await world.run(FLOW.resume + 2000);
-    expect(views.map(({ cursor }) => cursor)).toEqual(views.map(() => world.fanout.cursor));
-  }), { seed: 1, numRuns: 40 });
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { maxLength: 14, size: 'max' }), async (steps) => {
+      const world = new World();
+      const views = [world.view()];
+      for (const { print = 0, wait = 1, join, toggle, what } of steps) {
+        const view = views[(toggle ?? 0) % views.length];
+        if (join) views.push(world.view(join));
+        if (what === 'reading') view.reading = !view.reading;
+        if (what === 'pacing') view.subscription.setPacing((view.pacing = !view.pacing));
+        if (what === 'refresh') view.subscription.refresh();
+        if (what === 'trim') world.floor = world.fanout.cursor;
+        world.print(print);
+        await world.run(wait);
+      }
+      for (const view of views) {
+        view.reading = true;
+        view.subscription.setPacing(false);
+        view.subscription.ack(view.frames);
+      }
+      await world.run(FLOW.resume + 2000);
+      expect(views.map(({ cursor }) => cursor)).toEqual(views.map(() => world.fanout.cursor));
+    }),
+    { seed: 1, numRuns: 40 },
+  );
 });

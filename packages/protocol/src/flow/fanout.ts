@@ -107,12 +107,15 @@ export class Fanout {
   /** With a cursor, the subscriber already has everything before it. */
   subscribe(outlet: Outlet, cursor: number | undefined, pacing: boolean): Subscription {
     const subscriber: Subscriber = {
-      outlet, pacing,
+      outlet,
+      pacing,
       window: new Window(),
       cursor: cursor ?? this.#backlog.end,
       needs: cursor === undefined ? 'full' : null,
       resumeUntil: cursor === undefined ? null : this.#clock.now() + FLOW.resume,
-      fetching: false, stalled: false, history: null,
+      fetching: false,
+      stalled: false,
+      history: null,
     };
     const changed = (): void => {
       this.#serve(subscriber);
@@ -183,7 +186,8 @@ export class Fanout {
   /** True if it sent one. */
   #serveKeyframe(subscriber: Subscriber, now: number): boolean {
     if (subscriber.needs === 'full') {
-      if (subscriber.window.room > 0) this.#fetch(subscriber, this.#keyframe('full'), (keyframe) => this.#sendKeyframe(subscriber, keyframe, true));
+      if (subscriber.window.room > 0)
+        this.#fetch(subscriber, this.#keyframe('full'), (keyframe) => this.#sendKeyframe(subscriber, keyframe, true));
       return false;
     }
     if (!subscriber.window.empty) return false;
@@ -218,13 +222,16 @@ export class Fanout {
 
   #fetch<T>(subscriber: Subscriber, fetch: Promise<T>, use: (value: T) => void): void {
     subscriber.fetching = true;
-    fetch.then((value) => {
-      subscriber.fetching = false;
-      if (this.#subscribers.has(subscriber)) use(value);
-      this.#serve(subscriber);
-    }).catch((error: unknown) => {
-      if (this.#subscribers.delete(subscriber)) subscriber.outlet.failed(error);
-    }).finally(() => this.#settle());
+    fetch
+      .then((value) => {
+        subscriber.fetching = false;
+        if (this.#subscribers.has(subscriber)) use(value);
+        this.#serve(subscriber);
+      })
+      .catch((error: unknown) => {
+        if (this.#subscribers.delete(subscriber)) subscriber.outlet.failed(error);
+      })
+      .finally(() => this.#settle());
   }
 
   #send(subscriber: Subscriber, item: StreamItem, now: number): void {

@@ -7,7 +7,13 @@ const one = z.object({ session: s.ref });
 const withView = one.extend({ view: s.id.optional() });
 const channel = z.uint32();
 const terminal = { cols: s.cols, rows: s.rows, traits: s.traits.default({}) };
-const leaseChange = { output: s.session, permission: 'session:operator', servedBy: 'both', changes: true, audit: 'journal' } as const;
+const leaseChange = {
+  output: s.session,
+  permission: 'session:operator',
+  servedBy: 'both',
+  changes: true,
+  audit: 'journal',
+} as const;
 
 /** The lease, and the views that can hold it. */
 export const controlMethods = {
@@ -18,14 +24,22 @@ export const controlMethods = {
     rest: ['POST', '/sessions/:session/lease/request'],
   },
   'lease.take': {
-    description: "Take the lease if it is free or already yours. The session's owner and workspace admins can force it.",
+    description:
+      "Take the lease if it is free or already yours. The session's owner and workspace admins can force it.",
     input: withView.extend({ force: z.boolean().default(false) }),
     ...leaseChange,
     rest: ['POST', '/sessions/:session/lease/take'],
   },
   'lease.grant': {
     description: 'Hand the lease to an operator. With `forMs` it comes back after that time.',
-    input: one.extend({ to: s.ref, forMs: z.int().min(100).max(7 * 86_400_000, 'a timed grant lasts at most 7d').optional() }),
+    input: one.extend({
+      to: s.ref,
+      forMs: z
+        .int()
+        .min(100)
+        .max(7 * 86_400_000, 'a timed grant lasts at most 7d')
+        .optional(),
+    }),
     ...leaseChange,
     rest: ['POST', '/sessions/:session/lease/grant'],
   },
@@ -56,24 +70,34 @@ export const controlMethods = {
       ...terminal,
     }),
     output: s.session,
-    permission: 'session:observer', servedBy: 'both', changes: true, audit: 'journal',
+    permission: 'session:observer',
+    servedBy: 'both',
+    changes: true,
+    audit: 'journal',
   },
   'view.update': {
     description: "Report a view's size and traits. They apply to the session only while that view holds the lease.",
     input: z.object({ channel, ...terminal }),
     output: s.empty,
-    permission: 'user', servedBy: 'both', changes: false,
+    permission: 'user',
+    servedBy: 'both',
+    changes: false,
   },
   'view.refresh': {
     description: 'Send a view a full keyframe.',
     input: z.object({ channel }),
     output: s.empty,
-    permission: 'user', servedBy: 'both', changes: false,
+    permission: 'user',
+    servedBy: 'both',
+    changes: false,
   },
   'view.detach': {
     description: 'End a view.',
     input: z.object({ channel }),
     output: s.empty,
-    permission: 'user', servedBy: 'both', changes: true, audit: 'journal',
+    permission: 'user',
+    servedBy: 'both',
+    changes: true,
+    audit: 'journal',
   },
 } as const satisfies MethodTable;

@@ -19,23 +19,28 @@ test('no audit row takes a secret, input or an environment', () => {
 test('routes are distinct, and their parameters are input fields', () => {
   const routed = methods.filter(([, { rest }]) => rest);
   expect(new Set(routed.map(([, { rest }]) => rest.join().replace(/:\w+/g, ':'))).size).toBe(routed.length);
-  for (const [name, { rest, input }] of routed) expect(Object.keys(input.shape), name).toEqual(expect.arrayContaining(rest[1].match(/(?<=:)\w+/g) ?? []));
+  for (const [name, { rest, input }] of routed)
+    expect(Object.keys(input.shape), name).toEqual(expect.arrayContaining(rest[1].match(/(?<=:)\w+/g) ?? []));
 });
 
 test('docs/methods.md is the table', async () => {
   const rows = methods.map(([name, { description, input, permission, servedBy, rest }]) => {
-    const fields = Object.entries(input.shape).map(([field, schema]) => `\`${field}\`${schema.safeParse(undefined).success ? '?' : ''}`);
+    const fields = Object.entries(input.shape).map(
+      ([field, schema]) => `\`${field}\`${schema.safeParse(undefined).success ? '?' : ''}`,
+    );
     return `| \`${name}\` | ${fields.join(' ')} | ${permission} | ${servedBy} | ${rest ? `\`${rest.join(' ')}\`` : ''} | ${description} |`;
   });
-  await expect([
-    '# Methods',
-    '',
-    'This page is generated from `packages/protocol/src/methods`. Routes are under `/api/v1`, and a method without one is',
-    "called on a socket. `both` means that a host's local socket serves it too. `?` marks an optional field.",
-    '',
-    '| Method | Input | Permission | Served by | Route | Does |',
-    '|---|---|---|---|---|---|',
-    ...rows,
-    '',
-  ].join('\n')).toMatchFileSnapshot('../../../../docs/methods.md');
+  await expect(
+    [
+      '# Methods',
+      '',
+      'This page is generated from `packages/protocol/src/methods`. Routes are under `/api/v1`, and a method without one is',
+      "called on a socket. `both` means that a host's local socket serves it too. `?` marks an optional field.",
+      '',
+      '| Method | Input | Permission | Served by | Route | Does |',
+      '|---|---|---|---|---|---|',
+      ...rows,
+      '',
+    ].join('\n'),
+  ).toMatchFileSnapshot('../../../../docs/methods.md');
 });

@@ -7,8 +7,17 @@ import type { Terminal } from '@xterm/headless';
 /** The part of the public API that the headless and the browser terminal share, and that this package uses. */
 export type Xterm = Pick<Terminal, 'cols' | 'rows' | 'parser' | 'resize' | 'onData' | 'modes'>;
 
-export interface Extended { _ext: number; urlId: number; clone(): Extended }
-export interface Attributes { fg: number; bg: number; extended: Extended; updateExtended(): void }
+export interface Extended {
+  _ext: number;
+  urlId: number;
+  clone(): Extended;
+}
+export interface Attributes {
+  fg: number;
+  bg: number;
+  extended: Extended;
+  updateExtended(): void;
+}
 export type Charset = object | undefined;
 
 export interface RawLine {
@@ -22,13 +31,25 @@ export interface RawLine {
 
 export interface RawBuffer {
   lines: { get(index: number): RawLine };
-  ybase: number; x: number; y: number; scrollTop: number; scrollBottom: number;
+  ybase: number;
+  x: number;
+  y: number;
+  scrollTop: number;
+  scrollBottom: number;
   tabs: Record<number, boolean | undefined>;
-  savedX: number; savedY: number; savedCurAttrData: Attributes;
-  savedCharsets: Charset[]; savedGlevel: number; savedOriginMode: boolean; savedWraparoundMode: boolean;
+  savedX: number;
+  savedY: number;
+  savedCurAttrData: Attributes;
+  savedCharsets: Charset[];
+  savedGlevel: number;
+  savedOriginMode: boolean;
+  savedWraparoundMode: boolean;
 }
 
-export interface Link { id?: string | undefined; uri: string }
+export interface Link {
+  id?: string | undefined;
+  uri: string;
+}
 
 export interface Core {
   buffers: { normal: RawBuffer; alt: RawBuffer; active: RawBuffer };
@@ -40,7 +61,11 @@ export interface Core {
   };
   mouseStateService: { activeEncoding: string };
   _charsetService: { charsets: Charset[]; glevel: number; reset(): void };
-  _oscLinkService: { registerLink(link: Link): number; addLineToLink(): void; getLinkData(id: number): Link | undefined };
+  _oscLinkService: {
+    registerLink(link: Link): number;
+    addLineToLink(): void;
+    getLinkData(id: number): Link | undefined;
+  };
   _onWriteParsed: { fire(): void };
   _inputHandler: {
     parse(text: string): void;
@@ -52,7 +77,10 @@ export interface Core {
     selectCharset(designation: string): void;
     _curAttrData: Attributes;
     _parser: { precedingJoinState: number };
-    _windowTitle: string; _iconName: string; _windowTitleStack: string[]; _iconNameStack: string[];
+    _windowTitle: string;
+    _iconName: string;
+    _windowTitleStack: string[];
+    _iconNameStack: string[];
   };
 }
 

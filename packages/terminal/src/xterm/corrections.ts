@@ -1,4 +1,14 @@
-import { COMBINED, coreOf, showsAlternate, WIDTH_SHIFT, type Attributes, type Core, type Link, type RawLine, type Xterm } from './core.ts';
+import {
+  COMBINED,
+  coreOf,
+  showsAlternate,
+  WIDTH_SHIFT,
+  type Attributes,
+  type Core,
+  type Link,
+  type RawLine,
+  type Xterm,
+} from './core.ts';
 
 /** UTF-16 units in one cell. The longest real clusters have about half as many. */
 const LONGEST_CELL = 32;
@@ -50,7 +60,9 @@ function keepKeyboardFlags(core: Core): void {
     const change = handler[name].bind(handler);
     handler[name] = (modes) => {
       const kitty = core.coreService.kittyKeyboard;
-      const [mainFlags, altFlags] = showsAlternate(core) ? [kitty.mainFlags, kitty.flags] : [kitty.flags, kitty.altFlags];
+      const [mainFlags, altFlags] = showsAlternate(core)
+        ? [kitty.mainFlags, kitty.flags]
+        : [kitty.flags, kitty.altFlags];
       change(modes);
       Object.assign(kitty, { mainFlags, altFlags, flags: showsAlternate(core) ? altFlags : mainFlags });
       return true;
@@ -63,7 +75,10 @@ function capCells(core: Core): void {
   const line = Object.getPrototypeOf(core.buffers.normal.lines.get(0)) as RawLine;
   if (cappedLines.has(line)) return;
   cappedLines.add(line);
-  const add: (this: RawLine, index: number, codePoint: number, width: number) => void = Reflect.get(line, 'addCodepointToCell');
+  const add: (this: RawLine, index: number, codePoint: number, width: number) => void = Reflect.get(
+    line,
+    'addCodepointToCell',
+  );
   line.addCodepointToCell = function (this: RawLine, index, codePoint, width) {
     const combined = ((this._data[index * 3] ?? 0) & COMBINED) !== 0;
     if (!combined || (this._combined[index]?.length ?? 0) < LONGEST_CELL) add.call(this, index, codePoint, width);
@@ -79,7 +94,7 @@ function capRepeats(core: Core, terminal: Xterm): void {
     const { _data: cells } = lines.get(ybase + y);
     const last = cells[3 * x - 3] ?? 0;
     // A wide character's second cell has no width and no content.
-    const cluster = (last >>> WIDTH_SHIFT ? last : cells[3 * x - 6] ?? 0) & COMBINED;
+    const cluster = (last >>> WIDTH_SHIFT ? last : (cells[3 * x - 6] ?? 0)) & COMBINED;
     if (cluster || terminal.modes.insertMode) count.params[0] = Math.min(count.params[0] ?? 1, terminal.cols);
     return repeat(count);
   };

@@ -1,11 +1,33 @@
 import { DeferredText } from '../deferred.ts';
-import { COMBINED, coreOf, showsAlternate, WIDTH_SHIFT, type Attributes, type Charset, type Core, type Link, type RawLine, type Xterm } from './core.ts';
+import {
+  COMBINED,
+  coreOf,
+  showsAlternate,
+  WIDTH_SHIFT,
+  type Attributes,
+  type Charset,
+  type Core,
+  type Link,
+  type RawLine,
+  type Xterm,
+} from './core.ts';
 import { correct } from './corrections.ts';
 
 /** How a character looks. `fg` and `bg` are xterm.js's words of colour and flags; style.ts reads them. */
-export interface Pen { fg: number; bg: number; underline: number; link: number }
-export interface Cell extends Pen { text: string; width: number }
-export interface Charsets { designators: string[]; level: number }
+export interface Pen {
+  fg: number;
+  bg: number;
+  underline: number;
+  link: number;
+}
+export interface Cell extends Pen {
+  text: string;
+  width: number;
+}
+export interface Charsets {
+  designators: string[];
+  level: number;
+}
 
 export interface Row {
   /** It continues the row above. */
@@ -63,7 +85,8 @@ export class Internals {
   parseLazily(text: string): void {
     const { rows } = this.#terminal;
     const { scrollTop, scrollBottom } = this.#core.buffers.active;
-    const scrollsPlainly = !this.#deferred.empty || (scrollTop === 0 && scrollBottom === rows - 1 && !this.#terminal.modes.insertMode);
+    const scrollsPlainly =
+      !this.#deferred.empty || (scrollTop === 0 && scrollBottom === rows - 1 && !this.#terminal.modes.insertMode);
     if (!scrollsPlainly || !DeferredText.accepts(text)) return this.parse(text);
     this.#deferred.add(text, this.#core.options.scrollback + 2 * rows);
     if (this.#deferred.full) this.catchUp();
@@ -116,7 +139,10 @@ export class Internals {
   /** Each is its stack, then the current one. */
   get titles(): { window: string[]; icon: string[] } {
     const handler = this.#core._inputHandler;
-    return { window: [...handler._windowTitleStack, handler._windowTitle], icon: [...handler._iconNameStack, handler._iconName] };
+    return {
+      window: [...handler._windowTitleStack, handler._windowTitle],
+      icon: [...handler._iconNameStack, handler._iconName],
+    };
   }
 
   link(id: number): Link | undefined {
@@ -134,7 +160,9 @@ export class Internals {
       row: (index) => rowOf(buffer.lines.get(buffer.ybase + index)),
       cursor: { row: buffer.y, col: Math.min(buffer.x, cols) },
       region: { top: buffer.scrollTop, bottom: buffer.scrollBottom },
-      tabs: Object.keys(buffer.tabs).map(Number).filter((col) => col > 0 && col < cols && buffer.tabs[col]),
+      tabs: Object.keys(buffer.tabs)
+        .map(Number)
+        .filter((col) => col > 0 && col < cols && buffer.tabs[col]),
       saved: {
         row: Math.min(rows - 1, Math.max(0, buffer.savedY - buffer.ybase)),
         col: Math.min(cols - 1, buffer.savedX),
@@ -181,10 +209,14 @@ function rowOf(line: RawLine): Row {
       const code = content & CODE_POINT;
       const bg = data[col * 3 + 2] ?? 0;
       const extended = bg & HAS_EXTENDED ? line._extendedAttrs[col] : undefined;
-      const text = content & COMBINED ? line._combined[col] ?? '' : code ? String.fromCodePoint(code) : '';
+      const text = content & COMBINED ? (line._combined[col] ?? '') : code ? String.fromCodePoint(code) : '';
       return {
-        text, width: content >>> WIDTH_SHIFT,
-        fg: data[col * 3 + 1] ?? 0, bg: bg & ~HAS_EXTENDED, underline: extended?._ext ?? 0, link: extended?.urlId ?? 0,
+        text,
+        width: content >>> WIDTH_SHIFT,
+        fg: data[col * 3 + 1] ?? 0,
+        bg: bg & ~HAS_EXTENDED,
+        underline: extended?._ext ?? 0,
+        link: extended?.urlId ?? 0,
       };
     },
     text: (cols) => line.translateToString(true, 0, cols).trimEnd(),

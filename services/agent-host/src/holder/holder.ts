@@ -49,18 +49,30 @@ export class Holder {
     this.#host?.destroy();
     this.#host = socket;
     this.#credit = 0;
-    socket.on('error', () => undefined).on('close', () => {
-      if (this.#host === socket) this.#host = null;
-      this.#settle();
-    });
-    socket.on('data', receiver<ToHolder>(socket, (message, data) => this.#handle(message, data)));
+    socket
+      .on('error', () => undefined)
+      .on('close', () => {
+        if (this.#host === socket) this.#host = null;
+        this.#settle();
+      });
+    socket.on(
+      'data',
+      receiver<ToHolder>(socket, (message, data) => this.#handle(message, data)),
+    );
 
     const { pty, log } = this.#program ?? {};
     const unstored = log?.unstored ?? [];
     const cursor = log?.position.cursor ?? 0;
     this.#send({
-      type: 'hello', version: HOLDER_VERSION, pid: pty?.pid ?? null, tty: pty?.tty ?? null,
-      stored: unstored[0]?.at.cursor ?? cursor, cursor, epoch: this.#epoch, inputBytes: this.#inputBytes, problem: log?.problem ?? null,
+      type: 'hello',
+      version: HOLDER_VERSION,
+      pid: pty?.pid ?? null,
+      tty: pty?.tty ?? null,
+      stored: unstored[0]?.at.cursor ?? cursor,
+      cursor,
+      epoch: this.#epoch,
+      inputBytes: this.#inputBytes,
+      problem: log?.problem ?? null,
     });
     for (const { bytes } of unstored) this.#send({ type: 'record' }, bytes);
     this.#settle();
@@ -69,16 +81,20 @@ export class Holder {
   #handle(message: ToHolder, data: Buffer): void {
     const pty = this.#exited ? undefined : this.#program?.pty;
     switch (message.type) {
-      case 'start': return this.started ? undefined : this.#start(message);
+      case 'start':
+        return this.started ? undefined : this.#start(message);
       case 'credit':
         this.#credit = message.cursor;
         return this.#settle();
       case 'epoch':
         this.#epoch = Math.max(this.#epoch, message.epoch);
         return;
-      case 'input': return this.#input(message, data, pty);
-      case 'reply': return pty && this.#reply(data, pty);
-      case 'insert': return pty && this.#record('text', data);
+      case 'input':
+        return this.#input(message, data, pty);
+      case 'reply':
+        return pty && this.#reply(data, pty);
+      case 'insert':
+        return pty && this.#record('text', data);
       case 'resize':
         pty?.resize(message);
         return pty && this.#recordJson('resize', { cols: message.cols, rows: message.rows });
@@ -86,7 +102,8 @@ export class Holder {
         this.#flushBatch();
         this.#flushReceipts();
         return this.#send({ type: 'synced' });
-      case 'quit': return this.#finished();
+      case 'quit':
+        return this.#finished();
     }
   }
 
@@ -99,7 +116,10 @@ export class Holder {
         setImmediate(() => this.#settle());
       },
     });
-    const marks = new MarkSplitter(launch.secret, { output: (data) => this.#output(data), mark: (payload) => this.#record('mark', payload) });
+    const marks = new MarkSplitter(launch.secret, {
+      output: (data) => this.#output(data),
+      mark: (payload) => this.#record('mark', payload),
+    });
     try {
       const pty = new Pty(launch, {
         output: (data) => marks.push(data),
@@ -122,13 +142,19 @@ export class Holder {
   #input({ epoch, writer, seq, late }: Input, data: Buffer, pty: Pty | undefined): void {
     const last = this.#writers.get(writer) ?? 0;
     const repeat = seq <= last;
-    const refusal: Receipt | null = repeat ? null
-      : !pty ? 'ended'
-      : epoch !== this.#epoch ? 'not_controller'
-      : late ? 'late'
-      : seq !== last + 1 ? 'out_of_order'
-      : pty.backlog + data.length > MOST_UNREAD_INPUT ? 'full'
-      : null;
+    const refusal: Receipt | null = repeat
+      ? null
+      : !pty
+        ? 'ended'
+        : epoch !== this.#epoch
+          ? 'not_controller'
+          : late
+            ? 'late'
+            : seq !== last + 1
+              ? 'out_of_order'
+              : pty.backlog + data.length > MOST_UNREAD_INPUT
+                ? 'full'
+                : null;
     if (refusal) {
       this.#flushReceipts();
       return this.#send({ type: 'receipt', writer, seq, receipt: refusal, bytes: 0 });
@@ -151,7 +177,8 @@ export class Holder {
   }
 
   #flushReceipts(): void {
-    for (const [writer, { seq, bytes }] of this.#receipts) this.#send({ type: 'receipt', writer, seq, receipt: 'written', bytes });
+    for (const [writer, { seq, bytes }] of this.#receipts)
+      this.#send({ type: 'receipt', writer, seq, receipt: 'written', bytes });
     this.#receipts.clear();
   }
 

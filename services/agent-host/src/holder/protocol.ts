@@ -79,7 +79,10 @@ export function send<M extends ToHolder | FromHolder>(socket: Socket, message: M
 }
 
 /** Gives the function that takes a socket's chunks. A malformed message closes the socket. */
-export function receiver<M extends ToHolder | FromHolder>(socket: Socket, handle: (message: M, data: Buffer) => void): (chunk: Buffer) => void {
+export function receiver<M extends ToHolder | FromHolder>(
+  socket: Socket,
+  handle: (message: M, data: Buffer) => void,
+): (chunk: Buffer) => void {
   let rest: Buffer = NOTHING;
   return (chunk) => {
     rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;

@@ -11,15 +11,26 @@ import type { Launch } from './protocol.ts';
 
 interface Native {
   fork(
-    file: string, args: string[], env: string[], cwd: string, cols: number, rows: number, uid: number, gid: number,
-    utf8: boolean, helper: string, exited: (code: number, signal: number) => void,
+    file: string,
+    args: string[],
+    env: string[],
+    cwd: string,
+    cols: number,
+    rows: number,
+    uid: number,
+    gid: number,
+    utf8: boolean,
+    helper: string,
+    exited: (code: number, signal: number) => void,
   ): { fd: number; pid: number; pty: string };
   resize(fd: number, cols: number, rows: number, width: number, height: number): void;
 }
 
 const loader = require.resolve('node-pty/lib/utils.js');
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- The holder is CommonJS, and this module has no types.
-const { dir, module: native } = (require(loader) as { loadNativeModule(name: string): { dir: string; module: Native } }).loadNativeModule('pty');
+const { dir, module: native } = (
+  require(loader) as { loadNativeModule(name: string): { dir: string; module: Native } }
+).loadNativeModule('pty');
 const SPAWN_HELPER = resolve(dirname(loader), dir, 'spawn-helper');
 
 /** Far more than a PTY buffers. It only ends the last read when a background process goes on writing. */
@@ -47,7 +58,9 @@ export class Pty {
     this.#events = events;
     const pairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     if (umask !== undefined) process.umask(umask);
-    const child = native.fork(file, args, pairs, cwd, cols, rows, -1, -1, true, SPAWN_HELPER, (code, signal) => this.#exited(code, signal));
+    const child = native.fork(file, args, pairs, cwd, cols, rows, -1, -1, true, SPAWN_HELPER, (code, signal) =>
+      this.#exited(code, signal),
+    );
     process.umask(0o077);
     this.pid = child.pid;
     this.tty = child.pty;

@@ -29,7 +29,9 @@ test('offsets count output alone, and a cursor may fall inside a record', () => 
   append('output', 'def');
   expect(reader.output(1, 5)).toEqual({ offset: 1, data: Buffer.from('bcde') });
   expect(reader.items(2)).toEqual([
-    { type: 'output', cursor: 2, data: Buffer.from('c') }, { type: 'resize', cursor: 3, cols: 9, rows: 3 }, { type: 'output', cursor: 4, data: Buffer.from('notedef') },
+    { type: 'output', cursor: 2, data: Buffer.from('c') },
+    { type: 'resize', cursor: 3, cols: 9, rows: 3 },
+    { type: 'output', cursor: 4, data: Buffer.from('notedef') },
   ]);
 });
 
@@ -41,7 +43,9 @@ test('cut or changed at any byte, a log gives its whole records before that and 
     changed[at] ^= 0x40;
     for (const bytes of [whole.subarray(0, at), changed]) {
       writeFileSync(first, bytes);
-      expect([...reader.records('cursor', 0)].map(({ data }) => String(data))).toEqual(['one', 'two', 'three'].filter((_, index) => ends[index] <= at));
+      expect([...reader.records('cursor', 0)].map(({ data }) => String(data))).toEqual(
+        ['one', 'two', 'three'].filter((_, index) => ends[index] <= at),
+      );
     }
   }
 });
@@ -57,7 +61,12 @@ test('what the disk refuses becomes a gap with its reason and size, and the newe
   rmSync(first);
   vi.runOnlyPendingTimers();
   const [gap, ...rest] = reader.records('cursor', 0);
-  expect([writer.problem, gap.type, jsonOf(gap), rest.length]).toEqual([null, 'gap', { cursor: 500_001, offset: 500_000, cols: 9, rows: 3, reason: problem }, 10]);
+  expect([writer.problem, gap.type, jsonOf(gap), rest.length]).toEqual([
+    null,
+    'gap',
+    { cursor: 500_001, offset: 500_000, cols: 9, rows: 3, reason: problem },
+    10,
+  ]);
   expect(reader.items(5)).toEqual([]);
   expect(reader.output(0, 1_000_000).offset).toBe(500_000);
 });

@@ -31,7 +31,8 @@ export class LogReader {
   remember(record: LogRecord): void {
     this.#unstored.push(record);
     this.#unstoredBytes += HEADER + record.data.length;
-    while (this.#unstoredBytes > MOST_UNSTORED) this.#unstoredBytes -= HEADER + (this.#unstored.shift()?.data.length ?? 0);
+    while (this.#unstoredBytes > MOST_UNSTORED)
+      this.#unstoredBytes -= HEADER + (this.#unstored.shift()?.data.length ?? 0);
   }
 
   allStored(): void {
@@ -42,7 +43,12 @@ export class LogReader {
   /** The records that end after `value`, as a cursor or an offset. A damaged record hides the rest of its file. */
   *records(key: keyof Position, value: number, damaged?: (where: string) => void): Generator<LogRecord> {
     const segments = listSegments(this.#directory);
-    for (const segment of segments.slice(Math.max(0, segments.findLastIndex((each) => each[key] <= value)))) {
+    for (const segment of segments.slice(
+      Math.max(
+        0,
+        segments.findLastIndex((each) => each[key] <= value),
+      ),
+    )) {
       for (const record of this.#stored(segment, damaged)) if (positionAfter(record)[key] > value) yield record;
     }
     yield* this.#unstored.filter((record) => positionAfter(record)[key] > value);
@@ -83,7 +89,8 @@ export class LogReader {
     let end = since;
     for (const record of this.records('offset', since)) {
       if (record.type !== 'output') continue;
-      if (record.offset >= until || (offset !== null && (record.offset > end || end - offset >= LIMITS.callData))) break;
+      if (record.offset >= until || (offset !== null && (record.offset > end || end - offset >= LIMITS.callData)))
+        break;
       const from = Math.max(end, record.offset);
       offset ??= from;
       end = Math.min(until, record.offset + record.data.length);
@@ -126,7 +133,8 @@ export class LogReader {
 
   /** A file's records, short of any that are also in memory. */
   *#stored(segment: Segment, damaged?: (where: string) => void): Generator<LogRecord> {
-    for (const record of recordsOf(segment, damaged)) if (record.cursor < (this.#unstored[0]?.cursor ?? Infinity)) yield record;
+    for (const record of recordsOf(segment, damaged))
+      if (record.cursor < (this.#unstored[0]?.cursor ?? Infinity)) yield record;
   }
 }
 

@@ -17,10 +17,18 @@ export interface LogRecord extends Position {
   data: Buffer;
 }
 
-export interface Size { cols: number; rows: number }
-export interface Exit { exitCode: number | null; signal: string | null }
+export interface Size {
+  cols: number;
+  rows: number;
+}
+export interface Exit {
+  exitCode: number | null;
+  signal: string | null;
+}
 /** Where the log goes on after records that could not be stored, and the size there. */
-export interface Gap extends Position, Size { reason: string }
+export interface Gap extends Position, Size {
+  reason: string;
+}
 
 /** CRC-32 of the rest (4), data length (4), type (1), Unix time in ms (6), cursor (6), offset (6); big-endian. */
 export const HEADER = 27;
@@ -60,7 +68,10 @@ export function positionAfter({ type, cursor, offset, data }: Omit<LogRecord, 't
     const gap = jsonOf<Gap>({ data });
     return { cursor: gap.cursor, offset: gap.offset };
   }
-  return { cursor: cursor + (type === 'output' || type === 'text' ? data.length : 1), offset: offset + (type === 'output' ? data.length : 0) };
+  return {
+    cursor: cursor + (type === 'output' || type === 'text' ? data.length : 1),
+    offset: offset + (type === 'output' ? data.length : 0),
+  };
 }
 
 export function jsonOf<T extends Size | Exit | Gap>({ data }: { data: Buffer }): T {

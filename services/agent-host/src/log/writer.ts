@@ -1,5 +1,14 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from 'node:fs';
-import { decodeRecord, encodeRecord, jsonOf, positionAfter, type Gap, type Position, type RecordType, type Size } from './records.ts';
+import {
+  decodeRecord,
+  encodeRecord,
+  jsonOf,
+  positionAfter,
+  type Gap,
+  type Position,
+  type RecordType,
+  type Size,
+} from './records.ts';
 import { listSegments, segmentPath, sizeOf } from './segments.ts';
 
 /** The host frees the log a file at a time. */
@@ -35,7 +44,10 @@ export class LogWriter {
 
   /** The encoded records that follow those on disk. */
   get unstored(): { at: Position; bytes: Buffer }[] {
-    const gap = this.#gap && { at: this.#gap.at, bytes: encodeRecord('gap', this.#gap.at, Buffer.from(JSON.stringify(this.#gap.to))) };
+    const gap = this.#gap && {
+      at: this.#gap.at,
+      bytes: encodeRecord('gap', this.#gap.at, Buffer.from(JSON.stringify(this.#gap.to))),
+    };
     return gap ? [gap, ...this.#waiting] : this.#waiting;
   }
 
@@ -93,7 +105,8 @@ export class LogWriter {
     }
     const segment = this.#segment;
     try {
-      for (let done = 0; done < bytes.length;) done += writeSync(segment.fd, bytes, done, bytes.length - done, segment.bytes + done);
+      for (let done = 0; done < bytes.length;)
+        done += writeSync(segment.fd, bytes, done, bytes.length - done, segment.bytes + done);
     } catch (error) {
       try {
         ftruncateSync(segment.fd, segment.bytes);

@@ -46,12 +46,26 @@ class World {
 
   /** Every view and epoch under which input gets through. */
   typists() {
-    const tries = [...this.attached.values()].flatMap((view) => [...this.owners.keys()].slice(-4).map((epoch) => ({ view, epoch })));
-    return tries.filter(({ view, epoch }, writer) => {
-      this.accepted = false;
-      this.input.fromView(view, { epoch, writer: writer * 3 + PEOPLE.indexOf(view.actor), seq: 1, at: performance.now(), data: new Uint8Array(1) }, () => {});
-      return this.accepted;
-    }).map(({ view, epoch }) => [view.id, epoch]);
+    const tries = [...this.attached.values()].flatMap((view) =>
+      [...this.owners.keys()].slice(-4).map((epoch) => ({ view, epoch })),
+    );
+    return tries
+      .filter(({ view, epoch }, writer) => {
+        this.accepted = false;
+        this.input.fromView(
+          view,
+          {
+            epoch,
+            writer: writer * 3 + PEOPLE.indexOf(view.actor),
+            seq: 1,
+            at: performance.now(),
+            data: new Uint8Array(1),
+          },
+          () => {},
+        );
+        return this.accepted;
+      })
+      .map(({ view, epoch }) => [view.id, epoch]);
   }
 
   do({ kind, view: { id, actor }, other, flag, manages, take, ms }) {
@@ -70,7 +84,8 @@ class World {
       leave: () => leave(flag ? 'dropped' : undefined),
       take: () => control.apply({ type: 'take', by: own(), force: take === 'force', manages }),
       request: () => control.apply({ type: 'request', by: own() }),
-      grant: () => control.apply({ type: 'grant', by: actor, manages, to: control.grantee(other), forMs: flag ? ms : undefined }),
+      grant: () =>
+        control.apply({ type: 'grant', by: actor, manages, to: control.grantee(other), forMs: flag ? ms : undefined }),
       deny: () => control.apply({ type: 'deny', by: actor, manages, to: other.id }),
       release: () => control.apply({ type: 'release', by: actor }),
       revoke: () => control.apply({ type: 'revoke', id: actor.id }),
@@ -82,27 +97,48 @@ class World {
 }
 
 const action = fc.record({
-  kind: fc.constantFrom('attach', 'attach', 'attach', 'leave', 'take', 'request', 'grant', 'deny', 'release', 'revoke', 'wait', 'disk', 'restart'),
-  view: fc.constantFrom(...VIEWS), other: fc.constantFrom(...PEOPLE), flag: fc.boolean(), manages: fc.boolean(),
-  take: fc.constantFrom('no', 'free', 'own', 'force'), ms: fc.constantFrom(1000, 31_000, 400_000),
+  kind: fc.constantFrom(
+    'attach',
+    'attach',
+    'attach',
+    'leave',
+    'take',
+    'request',
+    'grant',
+    'deny',
+    'release',
+    'revoke',
+    'wait',
+    'disk',
+    'restart',
+  ),
+  view: fc.constantFrom(...VIEWS),
+  other: fc.constantFrom(...PEOPLE),
+  flag: fc.boolean(),
+  manages: fc.boolean(),
+  take: fc.constantFrom('no', 'free', 'own', 'force'),
+  ms: fc.constantFrom(1000, 31_000, 400_000),
 });
 
 test('under any order of requests, drops, restarts and failed stores, an epoch has one owner and only the newest types', () => {
-  fc.assert(fc.property(fc.array(action, { maxLength: 50, size: 'max' }), (actions) => {
-    const world = new World();
-    world.startHost();
-    for (const each of actions) {
-      try {
-        world.do(each);
-      } catch (error) {
-        if (!(error instanceof PtylineError)) throw error;
+  fc.assert(
+    fc.property(fc.array(action, { maxLength: 50, size: 'max' }), (actions) => {
+      const world = new World();
+      world.startHost();
+      for (const each of actions) {
+        try {
+          world.do(each);
+        } catch (error) {
+          if (!(error instanceof PtylineError)) throw error;
+        }
+        const { lease, controllingView } = world.control;
+        world.check(lease);
+        expect(world.typists()).toEqual(controllingView ? [[lease.holder.view, lease.epoch]] : []);
       }
-      const { lease, controllingView } = world.control;
-      world.check(lease);
-      expect(world.typists()).toEqual(controllingView ? [[lease.holder.view, lease.epoch]] : []);
-    }
-    world.control.close();
-  }), { seed: 1, numRuns: 400 });
+      world.control.close();
+    }),
+    { seed: 1, numRuns: 400 },
+  );
 });
 
 function heldByAnn() {

@@ -55,7 +55,8 @@ export class Control {
 
   /** Takes over from an earlier host. If the holder has seen a later epoch than was stored, nobody keeps the lease. */
   resume(holderEpoch: number): void {
-    for (const { actor, client } of this.#stored.views) this.#events.journal(actor, 'session.detach', { client, reason: 'the host stopped' });
+    for (const { actor, client } of this.#stored.views)
+      this.#events.journal(actor, 'session.detach', { client, reason: 'the host stopped' });
     if (holderEpoch > this.lease.epoch) {
       this.#stored.lease = { ...this.lease, epoch: holderEpoch + 1, holder: null };
       this.#events.journal(SYSTEM, 'lease.lapse', { reason: 'it could not be stored', epoch: holderEpoch + 1 });
@@ -67,7 +68,8 @@ export class Control {
     const before = this.lease;
     const { lease, events } = step(before, action, Date.now());
     this.#stored.lease = lease;
-    if (events.length > 0 || action.type === 'revoke' || action.type === 'request') this.#settle(lease.epoch !== before.epoch);
+    if (events.length > 0 || action.type === 'revoke' || action.type === 'request')
+      this.#settle(lease.epoch !== before.epoch);
     else if (lease.holder?.absentSince !== null) this.#schedule();
     for (const { actor, action: name, details } of events) this.#events.journal(actor, name, details);
   }
@@ -75,15 +77,20 @@ export class Control {
   /** A claim for one of the actor's own views, or for none. */
   claim(actor: Vouched, view: string | undefined): Claim {
     const claim = { actor, view: view ?? null };
-    if (view && !this.#viewOf(claim)) throw new PtylineError('forbidden', 'That view is not yours, is read-only, or is no longer attached.');
+    if (view && !this.#viewOf(claim))
+      throw new PtylineError('forbidden', 'That view is not yours, is read-only, or is no longer attached.');
     return claim;
   }
 
   /** Whom a grant to `actor` is for: the view that asked, or else their newest. */
   grantee(actor: Vouched): Claim {
     const asked = this.lease.requests.find((request) => request.actor.id === actor.id);
-    const view = (asked && this.#viewOf(asked)) ?? this.#views.findLast((each) => each.actor.id === actor.id && !each.readOnly);
-    return { actor: { ...actor, credential: (view ?? asked)?.actor.credential }, view: view?.id ?? asked?.view ?? null };
+    const view =
+      (asked && this.#viewOf(asked)) ?? this.#views.findLast((each) => each.actor.id === actor.id && !each.readOnly);
+    return {
+      actor: { ...actor, credential: (view ?? asked)?.actor.credential },
+      view: view?.id ?? asked?.view ?? null,
+    };
   }
 
   attach(view: View, { can }: Caller, take: Parsed<'view.attach'>['take']): void {
@@ -92,15 +99,25 @@ export class Control {
     if (this.#views.length >= MOST_VIEWS) throw new PtylineError('busy', `A session has at most ${MOST_VIEWS} views.`);
     twin?.end(new PtylineError('conflict', 'This view was opened again somewhere else.'));
     this.#views.push(view);
-    this.#events.journal(view.actor, 'session.attach', { client: view.client, ...(view.readOnly && { readOnly: true }) });
+    this.#events.journal(view.actor, 'session.attach', {
+      client: view.client,
+      ...(view.readOnly && { readOnly: true }),
+    });
     this.#settle(false);
 
     const { holder } = this.lease;
     const own = holder?.actor.id === view.actor.id;
-    const wanted = { no: false, free: !holder || (own && !this.controllingView), own: !holder || own, force: true }[take];
+    const wanted = { no: false, free: !holder || (own && !this.controllingView), own: !holder || own, force: true }[
+      take
+    ];
     if (!wanted || view.readOnly || !can.control) return;
     try {
-      this.apply({ type: 'take', by: { actor: view.actor, view: view.id }, force: take === 'force', manages: can.manage });
+      this.apply({
+        type: 'take',
+        by: { actor: view.actor, view: view.id },
+        force: take === 'force',
+        manages: can.manage,
+      });
     } catch (error) {
       if (!hasCode(error, 'forbidden')) throw error;
       this.#events.journal(view.actor, 'lease.take', { code: error.code, reason: error.message }, 'refused');
@@ -110,7 +127,8 @@ export class Control {
   /** `reason` is absent where the person left on purpose, which also withdraws their view's request. */
   detach(view: View, reason?: string): void {
     if (!this.#views.includes(view)) return;
-    if (!reason && this.lease.requests.some((request) => this.#viewOf(request) === view)) this.apply({ type: 'release', by: view.actor });
+    if (!reason && this.lease.requests.some((request) => this.#viewOf(request) === view))
+      this.apply({ type: 'release', by: view.actor });
     this.#views = this.#views.filter((each) => each !== view);
     this.#events.journal(view.actor, 'session.detach', { client: view.client, ...(reason && { reason }) });
     this.#settle(false);
@@ -143,9 +161,12 @@ export class Control {
     clearTimeout(this.#timer);
     const wait = deadline(this.lease) - Date.now();
     if (wait === Infinity) return;
-    this.#timer = setTimeout(() => {
-      this.apply({ type: 'tick' });
-      this.#schedule();
-    }, Math.min(Math.max(1, wait), 60_000));
+    this.#timer = setTimeout(
+      () => {
+        this.apply({ type: 'tick' });
+        this.#schedule();
+      },
+      Math.min(Math.max(1, wait), 60_000),
+    );
   }
 }

@@ -3,7 +3,16 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import { connectTo } from '@ptyline/system';
-import { HOLDER_SOCKET, HOLDER_VERSION, receiver, send, type FromHolder, type Hello, type Launch, type ToHolder } from '../holder/protocol.ts';
+import {
+  HOLDER_SOCKET,
+  HOLDER_VERSION,
+  receiver,
+  send,
+  type FromHolder,
+  type Hello,
+  type Launch,
+  type ToHolder,
+} from '../holder/protocol.ts';
 
 /** They keep an idle holder small. Its hot path is native code, so it loses little by them. */
 const NODE_FLAGS = ['--jitless', '--no-expose-wasm', '--max-semi-space-size=1', '--v8-pool-size=1'];
@@ -23,11 +32,13 @@ export class HolderLink {
 
   private constructor(directory: string) {
     this.#socket = connectTo(join(directory, HOLDER_SOCKET), (chunk) => receive(chunk));
-    this.#socket.on('error', () => undefined).on('close', () => {
-      this.#awaited?.(null);
-      for (const done of this.#syncs.splice(0)) done();
-      this.#events?.closed();
-    });
+    this.#socket
+      .on('error', () => undefined)
+      .on('close', () => {
+        this.#awaited?.(null);
+        for (const done of this.#syncs.splice(0)) done();
+        this.#events?.closed();
+      });
     const receive = receiver<FromHolder>(this.#socket, (message, data) => {
       if (message.type === 'hello' || message.type === 'started' || message.type === 'failed') this.#awaited?.(message);
       else if (message.type === 'synced') this.#syncs.shift()?.();
@@ -43,7 +54,10 @@ export class HolderLink {
     if (hello?.type !== 'hello') return null;
     if (hello.version <= HOLDER_VERSION) return { link, hello };
     link.close();
-    throw new PtylineError('unsupported_version', `Its holder speaks version ${hello.version}, and this host only ${HOLDER_VERSION}. Upgrade ptyline.`);
+    throw new PtylineError(
+      'unsupported_version',
+      `Its holder speaks version ${hello.version}, and this host only ${HOLDER_VERSION}. Upgrade ptyline.`,
+    );
   }
 
   static async start(script: string, directory: string, launch: Launch): Promise<{ link: HolderLink; hello: Hello }> {
@@ -51,9 +65,13 @@ export class HolderLink {
     const adopted = await HolderLink.adopt(directory);
     adopted?.link.send({ type: 'start', ...launch });
     const answer = adopted && (await adopted.link.#next());
-    if (adopted && answer?.type === 'started') return { link: adopted.link, hello: { ...adopted.hello, pid: answer.pid, tty: answer.tty } };
+    if (adopted && answer?.type === 'started')
+      return { link: adopted.link, hello: { ...adopted.hello, pid: answer.pid, tty: answer.tty } };
     adopted?.link.send({ type: 'quit' });
-    throw new PtylineError('cannot_execute', `Cannot open a terminal: ${answer?.type === 'failed' ? answer.message : 'its holder ended'}.`);
+    throw new PtylineError(
+      'cannot_execute',
+      `Cannot open a terminal: ${answer?.type === 'failed' ? answer.message : 'its holder ended'}.`,
+    );
   }
 
   get open(): boolean {
@@ -90,7 +108,12 @@ export class HolderLink {
 
 function spawnHolder(script: string, directory: string): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = spawn(process.execPath, [...NODE_FLAGS, script], { cwd: directory, env: {}, detached: true, stdio: ['ignore', 'ignore', 'pipe', 'pipe'] });
+    const child = spawn(process.execPath, [...NODE_FLAGS, script], {
+      cwd: directory,
+      env: {},
+      detached: true,
+      stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+    });
     let complaint = '';
     child.stderr?.on('data', (text: Buffer) => (complaint += text.toString()));
     child.stdio[3]?.once('data', () => {
@@ -98,7 +121,12 @@ function spawnHolder(script: string, directory: string): Promise<void> {
       resolve();
     });
     child.once('error', reject).once('close', () => {
-      reject(new PtylineError(complaint.includes('ENOSPC') ? 'disk_full' : 'internal', `The session's holder did not start: ${/^\w*Error.*/m.exec(complaint)?.[0] ?? 'it was killed'}`));
+      reject(
+        new PtylineError(
+          complaint.includes('ENOSPC') ? 'disk_full' : 'internal',
+          `The session's holder did not start: ${/^\w*Error.*/m.exec(complaint)?.[0] ?? 'it was killed'}`,
+        ),
+      );
     });
     child.unref();
   });

@@ -21,7 +21,12 @@ export class InputPath {
   readonly #writers = new Map<number, { actor: Vouched; seq: number; answer(frame: ReceiptFrame): void }>();
   readonly #lastRefusal = new WeakMap<View, number>();
 
-  constructor(link: HolderLink | null, control: Control, typing: Typing, refused: (actor: Vouched, receipt: Receipt) => void) {
+  constructor(
+    link: HolderLink | null,
+    control: Control,
+    typing: Typing,
+    refused: (actor: Vouched, receipt: Receipt) => void,
+  ) {
     this.#link = link;
     this.#control = control;
     this.#typing = typing;
@@ -32,19 +37,27 @@ export class InputPath {
     const controls = this.#control.controllingView === view && frame.epoch === this.#control.lease.epoch;
     const late = performance.now() - frame.at > LIMITS.inputAge;
     // The lease has the warrant under which this person may type; the view's may be from when they only watched.
-    this.#send((controls && this.#control.lease.holder?.actor) || view.actor, { ...frame, epoch: controls ? frame.epoch : NO_EPOCH, late }, (receipt) => {
-      answer(receipt);
-      if (receipt.receipt !== 'not_controller' && receipt.receipt !== 'late') return;
-      if (performance.now() - (this.#lastRefusal.get(view) ?? -Infinity) < REFUSAL_QUIET) return;
-      this.#lastRefusal.set(view, performance.now());
-      this.#refused(view.actor, receipt.receipt);
-    });
+    this.#send(
+      (controls && this.#control.lease.holder?.actor) || view.actor,
+      { ...frame, epoch: controls ? frame.epoch : NO_EPOCH, late },
+      (receipt) => {
+        answer(receipt);
+        if (receipt.receipt !== 'not_controller' && receipt.receipt !== 'late') return;
+        if (performance.now() - (this.#lastRefusal.get(view) ?? -Infinity) < REFUSAL_QUIET) return;
+        this.#lastRefusal.set(view, performance.now());
+        this.#refused(view.actor, receipt.receipt);
+      },
+    );
   }
 
   /** For a call from the lease's holder. Repeating `writer` types nothing again. */
   async fromCall(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
     let outcome = 'ended' as Receipt;
-    this.#send(actor, { epoch: this.#control.lease.epoch, writer, seq: 1, late: false, data }, ({ receipt }) => (outcome = receipt));
+    this.#send(
+      actor,
+      { epoch: this.#control.lease.epoch, writer, seq: 1, late: false, data },
+      ({ receipt }) => (outcome = receipt),
+    );
     await this.#link?.sync();
     this.#typing.flush();
     return outcome;
@@ -58,9 +71,14 @@ export class InputPath {
     sender.answer({ type: 'receipt', writer, seq, receipt });
   }
 
-  #send(actor: Vouched, { epoch, writer, seq, late, data }: Omit<InputFrame, 'type' | 'at'> & { late: boolean }, answer: (frame: ReceiptFrame) => void): void {
+  #send(
+    actor: Vouched,
+    { epoch, writer, seq, late, data }: Omit<InputFrame, 'type' | 'at'> & { late: boolean },
+    answer: (frame: ReceiptFrame) => void,
+  ): void {
     if (!this.#link?.open) return answer({ type: 'receipt', writer, seq, receipt: 'ended' });
-    if ((this.#writers.get(writer)?.actor.id ?? actor.id) !== actor.id) return answer({ type: 'receipt', writer, seq, receipt: 'not_controller' });
+    if ((this.#writers.get(writer)?.actor.id ?? actor.id) !== actor.id)
+      return answer({ type: 'receipt', writer, seq, receipt: 'not_controller' });
     const accepted = epoch !== NO_EPOCH && !late;
     if (accepted) this.#typing.begin(actor);
     this.#link.send({ type: 'input', epoch, writer, seq, late }, accepted ? data : undefined);

@@ -1,6 +1,13 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PtylineError, toPtylineError, type Actor, type SessionReport, type Traits, type Vouched } from '@ptyline/protocol';
+import {
+  PtylineError,
+  toPtylineError,
+  type Actor,
+  type SessionReport,
+  type Traits,
+  type Vouched,
+} from '@ptyline/protocol';
 import type { Logger } from 'pino';
 import type { Hello } from '../holder/protocol.ts';
 import type { Journal } from '../journal.ts';
@@ -130,10 +137,19 @@ export class Session {
   }
 
   mustBeAlive(): void {
-    if (!this.alive) throw new PtylineError('session_ended', `The program in ${this.stored.name} has ended. Start it again with: ptyline restart -s ${this.stored.name}`);
+    if (!this.alive)
+      throw new PtylineError(
+        'session_ended',
+        `The program in ${this.stored.name} has ended. Start it again with: ptyline restart -s ${this.stored.name}`,
+      );
   }
 
-  journal(actor: Vouched, action: string, details: Record<string, unknown> = {}, outcome: 'ok' | 'refused' = 'ok'): void {
+  journal(
+    actor: Vouched,
+    action: string,
+    details: Record<string, unknown> = {},
+    outcome: 'ok' | 'refused' = 'ok',
+  ): void {
     // Typing that is still open came first.
     if (outcome === 'ok') this.typing.flush();
     this.#append(actor, action, details, outcome);
@@ -172,7 +188,16 @@ export class Session {
     const { epoch, holder, requests } = this.control.lease;
     const { log, state } = this.#problems;
     return {
-      id, name, command, cwd, pid, createdAt, endedAt, restarts, epoch, ...screen.size,
+      id,
+      name,
+      command,
+      cwd,
+      pid,
+      createdAt,
+      endedAt,
+      restarts,
+      epoch,
+      ...screen.size,
       state: !exit ? 'running' : exit.exitCode === null && exit.signal === null ? 'lost' : 'exited',
       alive: !exit,
       ending: this.ending,
@@ -182,11 +207,28 @@ export class Session {
       title: screen.title,
       outputBytes: position.offset,
       logCursor: this.stream.fanout.cursor,
-      warning: (log && `Its output is not being logged: ${log}.`) ?? (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ?? this.stream.warning ?? this.stored.damage ?? null,
-      controller: holder && { ...plain(holder.actor), view: holder.view, until: holder.until ? new Date(holder.until).toISOString() : null, sinceCursor: leaseCursor },
+      warning:
+        (log && `Its output is not being logged: ${log}.`) ??
+        (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ??
+        this.stream.warning ??
+        this.stored.damage ??
+        null,
+      controller: holder && {
+        ...plain(holder.actor),
+        view: holder.view,
+        until: holder.until ? new Date(holder.until).toISOString() : null,
+        sinceCursor: leaseCursor,
+      },
       requests: requests.map(({ actor, at }) => ({ ...plain(actor), at: new Date(at).toISOString() })),
-      views: this.control.views.map((view) => ({ id: view.id, actor: plain(view.actor), client: view.client, readOnly: view.readOnly })),
-      claims: [holder, holder?.returnTo, ...requests].flatMap((claim) => (claim && claim.actor.kind !== 'local' ? [{ id: claim.actor.id, credential: claim.actor.credential }] : [])),
+      views: this.control.views.map((view) => ({
+        id: view.id,
+        actor: plain(view.actor),
+        client: view.client,
+        readOnly: view.readOnly,
+      })),
+      claims: [holder, holder?.returnTo, ...requests].flatMap((claim) =>
+        claim && claim.actor.kind !== 'local' ? [{ id: claim.actor.id, credential: claim.actor.credential }] : [],
+      ),
     };
   }
 
@@ -232,7 +274,10 @@ export class Session {
 
   #append(actor: Vouched, action: string, details: Record<string, unknown>, outcome: 'ok' | 'refused'): void {
     const { id, name, sharedAs } = this.stored;
-    this.#options.journal.append({ actor, action, details, outcome, session: { id, name, cursor: this.#cursor } }, sharedAs);
+    this.#options.journal.append(
+      { actor, action, details, outcome, session: { id, name, cursor: this.#cursor } },
+      sharedAs,
+    );
   }
 
   #controlChanged(newEpoch: boolean): void {

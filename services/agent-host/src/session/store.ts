@@ -43,8 +43,17 @@ export interface Checkpoint extends Keyframe {
 const vouched = z.object({ id: z.string(), name: z.string(), kind: z.string() });
 /** Enough of its shape to tell a whole file from a damaged one. */
 const intact = z.object({
-  id: z.string(), name: z.string(), command: z.array(z.string()), cwd: z.string(), createdAt: z.string(), owner: vouched,
-  lease: z.object({ epoch: z.int(), holder: z.object({ actor: vouched }).nullable(), requests: z.array(z.object({ actor: vouched })) }),
+  id: z.string(),
+  name: z.string(),
+  command: z.array(z.string()),
+  cwd: z.string(),
+  createdAt: z.string(),
+  owner: vouched,
+  lease: z.object({
+    epoch: z.int(),
+    holder: z.object({ actor: vouched }).nullable(),
+    requests: z.array(z.object({ actor: vouched })),
+  }),
   views: z.array(z.object({ actor: vouched })),
   typing: z.object({ journaled: z.int() }),
 });
@@ -56,15 +65,34 @@ export function loadStored(directory: string): Stored | null {
   if (!bytes) return null;
   const stored = parseOrNull(bytes);
   if (typeof stored?.format === 'number' && stored.format !== SPOOL_FORMAT) {
-    throw new PtylineError('unsupported_version', `It has spool format ${stored.format}, and this host reads ${SPOOL_FORMAT}. Upgrade ptyline.`);
+    throw new PtylineError(
+      'unsupported_version',
+      `It has spool format ${stored.format}, and this host reads ${SPOOL_FORMAT}. Upgrade ptyline.`,
+    );
   }
   if (intact.safeParse(stored).success) return stored;
   replaceFile(`${path}.damaged`, bytes);
   const id = basename(directory);
   return {
-    format: SPOOL_FORMAT, id, name: id, command: [], cwd: '~', term: 'xterm-256color', pid: null, createdAt: new Date().toISOString(), endedAt: null,
-    owner: SYSTEM, sharedAs: null, restarts: null, startKey: null, lease: FREE, leaseCursor: 0, views: [], typing: { journaled: 0, open: null },
-    damage: 'Its session.json was damaged, so its name, command and lease are lost, and only the local socket reaches it.',
+    format: SPOOL_FORMAT,
+    id,
+    name: id,
+    command: [],
+    cwd: '~',
+    term: 'xterm-256color',
+    pid: null,
+    createdAt: new Date().toISOString(),
+    endedAt: null,
+    owner: SYSTEM,
+    sharedAs: null,
+    restarts: null,
+    startKey: null,
+    lease: FREE,
+    leaseCursor: 0,
+    views: [],
+    typing: { journaled: 0, open: null },
+    damage:
+      'Its session.json was damaged, so its name, command and lease are lost, and only the local socket reaches it.',
   };
 }
 
@@ -82,7 +110,11 @@ export function saveStored(directory: string, stored: Stored, flush: boolean): v
 
 /** A checkpoint is a line of JSON and then its keyframe, deflated together, which also gives it a checksum. */
 export function saveCheckpoint(directory: string, { data, ...header }: Checkpoint): void {
-  replaceFile(join(directory, 'checkpoint'), deflateSync(Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), data]), { level: 1 }), false);
+  replaceFile(
+    join(directory, 'checkpoint'),
+    deflateSync(Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), data]), { level: 1 }),
+    false,
+  );
 }
 
 export function loadCheckpoint(directory: string): Checkpoint | null {
@@ -90,5 +122,8 @@ export function loadCheckpoint(directory: string): Checkpoint | null {
   if (!packed) return null;
   const bytes = inflateSync(packed);
   const split = bytes.indexOf('\n');
-  return { ...(JSON.parse(bytes.toString('utf8', 0, split)) as Omit<Checkpoint, 'data'>), data: bytes.subarray(split + 1) };
+  return {
+    ...(JSON.parse(bytes.toString('utf8', 0, split)) as Omit<Checkpoint, 'data'>),
+    data: bytes.subarray(split + 1),
+  };
 }

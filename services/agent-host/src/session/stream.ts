@@ -4,7 +4,16 @@ import type { Screen, Traits } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
 import type { Logger } from 'pino';
 import { LogReader, toStreamItem } from '../log/reader.ts';
-import { HEADER, jsonOf, positionAfter, type Exit, type Gap, type LogRecord, type Position, type Size } from '../log/records.ts';
+import {
+  HEADER,
+  jsonOf,
+  positionAfter,
+  type Exit,
+  type Gap,
+  type LogRecord,
+  type Position,
+  type Size,
+} from '../log/records.ts';
 import type { Settings } from '../settings.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
 
@@ -69,20 +78,29 @@ export class Stream {
         this.exit = checkpoint.exit;
       }
     } catch (error) {
-      this.#warn(`Its checkpoint is damaged (${toPtylineError(error).message}), so the screen was rebuilt from the log alone.`);
+      this.#warn(
+        `Its checkpoint is damaged (${toPtylineError(error).message}), so the screen was rebuilt from the log alone.`,
+      );
     }
-    this.fanout = new Fanout({
-      keyframe: (kind) => this.keyframe(kind),
-      read: (cursor) => Promise.resolve().then(() => this.log.items(cursor)),
-      paced: () => this.#grantCredit(),
-    }, systemClock, this.position.cursor);
+    this.fanout = new Fanout(
+      {
+        keyframe: (kind) => this.keyframe(kind),
+        read: (cursor) => Promise.resolve().then(() => this.log.items(cursor)),
+        paced: () => this.#grantCredit(),
+      },
+      systemClock,
+      this.position.cursor,
+    );
   }
 
   /** Catches up with what is on disk before `stored`. Records from `liveFrom` on are live. */
   async replay(stored: number, liveFrom: number): Promise<void> {
     // A live holder may be in the middle of a write, which is no damage.
     const damaged = (where: string): void => {
-      if (this.position.cursor < stored) this.#warn(`Its log is cut or damaged in the middle of a record, at ${where}. The rest of that file is skipped.`);
+      if (this.position.cursor < stored)
+        this.#warn(
+          `Its log is cut or damaged in the middle of a record, at ${where}. The rest of that file is skipped.`,
+        );
     };
     let turnEnds = 0;
     this.#busy = true;
@@ -185,7 +203,9 @@ export class Stream {
       const gap = jsonOf<Gap>(record);
       this.screen.resize(gap);
       this.fanout.feed({ type: 'pass', cursor: gap.cursor, length: 0 });
-      this.#warn(`${gap.offset - record.offset} bytes of output after offset ${record.offset} were not logged: ${gap.reason}.`);
+      this.#warn(
+        `${gap.offset - record.offset} bytes of output after offset ${record.offset} were not logged: ${gap.reason}.`,
+      );
       this.#events.gap({ bytes: gap.offset - record.offset, reason: gap.reason });
     } else {
       this.fanout.feed(toStreamItem(record));
@@ -195,7 +215,9 @@ export class Stream {
     if (record.type === 'output' || record.type === 'text') {
       const live = record.type === 'output' && record.cursor >= this.#liveFrom;
       const replies: string[] = [];
-      const answer = live ? { traits: this.#events.traits(), reply: (text: string) => void replies.push(text) } : undefined;
+      const answer = live
+        ? { traits: this.#events.traits(), reply: (text: string) => void replies.push(text) }
+        : undefined;
       for (const piece of this.screen.pieces(record.data)) {
         try {
           this.screen.write(piece, { answer });
@@ -228,9 +250,12 @@ export class Stream {
 
   #scheduleCheckpoint(record: LogRecord): void {
     const bytes = (this.#checkpointed.bytesSince += HEADER + record.data.length);
-    const overdue = bytes > this.#settings.spoolBytes * SPOOL.between || (bytes > CHECKPOINT.busyBytes && performance.now() - this.#checkpointed.at > CHECKPOINT.busyMs);
+    const overdue =
+      bytes > this.#settings.spoolBytes * SPOOL.between ||
+      (bytes > CHECKPOINT.busyBytes && performance.now() - this.#checkpointed.at > CHECKPOINT.busyMs);
     if (overdue) this.#checkpoint();
-    else if (bytes > CHECKPOINT.quietBytes) this.#quiet = this.#quiet?.refresh() ?? setTimeout(() => this.#busy || this.#checkpoint(), CHECKPOINT.quietMs);
+    else if (bytes > CHECKPOINT.quietBytes)
+      this.#quiet = this.#quiet?.refresh() ?? setTimeout(() => this.#busy || this.#checkpoint(), CHECKPOINT.quietMs);
   }
 
   #checkpoint(): void {
@@ -239,7 +264,13 @@ export class Stream {
     this.#quiet = undefined;
     if (this.#closed) return;
     try {
-      saveCheckpoint(this.#directory, { cursor, offset, exit: this.exit, ...this.screen.size, data: this.screen.keyframe('full') });
+      saveCheckpoint(this.#directory, {
+        cursor,
+        offset,
+        exit: this.exit,
+        ...this.screen.size,
+        data: this.screen.keyframe('full'),
+      });
       this.log.trim(cursor, this.#settings.tailBytes, this.#settings.spoolBytes * SPOOL.kept);
     } catch (error) {
       this.#logger.warn({ reason: toPtylineError(error).message }, 'cannot save a checkpoint');

@@ -30,7 +30,11 @@ export class Typing {
   /** The actor is sending input. That is stored before it is written, so that it has an author whatever happens next. */
   begin(actor: Vouched): void {
     const { open } = this.#state;
-    if (open && (open.actor.id !== actor.id || open.actor.kind !== actor.kind || Date.now() - Date.parse(open.since) > LONGEST)) this.flush();
+    if (
+      open &&
+      (open.actor.id !== actor.id || open.actor.kind !== actor.kind || Date.now() - Date.parse(open.since) > LONGEST)
+    )
+      this.flush();
     this.#timer = this.#timer?.refresh() ?? setTimeout(() => this.flush(), PAUSE);
     if (this.#state.open) return;
     this.#state.open = { actor, since: new Date().toISOString() };

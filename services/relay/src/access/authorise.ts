@@ -7,7 +7,11 @@ import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
 import { rightsOn } from './rights.ts';
 
 /** Checks a method's declared permission, and notes in the context what it was checked against. */
-export async function authorise({ db, registry }: Relay, { name, method: { permission }, input }: Call, context: Context): Promise<void> {
+export async function authorise(
+  { db, registry }: Relay,
+  { name, method: { permission }, input }: Call,
+  context: Context,
+): Promise<void> {
   if (permission === 'anyone') return;
   const principal = userOf(context);
   const forbidden = (why: string): PtylineError => new PtylineError('forbidden', why);
@@ -40,9 +44,14 @@ export async function authorise({ db, registry }: Relay, { name, method: { permi
       Object.assign(context.scope, scopeOf(session));
       if (permission !== 'session:observer' && !can?.control) {
         const controller = session.report.controller?.name;
-        throw forbidden(`You are an observer in ${session.workspace.name}, so you can only watch${controller ? `; ${controller} has control` : ''}. A workspace admin can make you an operator.`);
+        throw forbidden(
+          `You are an observer in ${session.workspace.name}, so you can only watch${controller ? `; ${controller} has control` : ''}. A workspace admin can make you an operator.`,
+        );
       }
-      if (permission === 'session:manager' && !can?.manage) throw forbidden(`Only its owner, ${session.owner.name}, or a workspace admin can do that to ${session.report.name}.`);
+      if (permission === 'session:manager' && !can?.manage)
+        throw forbidden(
+          `Only its owner, ${session.owner.name}, or a workspace admin can do that to ${session.report.name}.`,
+        );
       context.found.session = session;
       return;
     }

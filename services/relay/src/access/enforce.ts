@@ -15,11 +15,22 @@ export async function rightsChanged(relay: Relay, userIds: string[]): Promise<vo
 /** A host that is offline is checked when it comes back. */
 export async function enforceLease({ db, links, logger }: Relay, session: Placed): Promise<void> {
   for (const { id, credential } of session.report.claims) {
-    const [member] = await db.select().from(members).where(and(eq(members.workspaceId, session.workspace.id), eq(members.userId, id)));
-    const [valid] = credential ? await db.select().from(credentials).where(and(eq(credentials.id, credential), isNull(credentials.revokedAt))) : [true];
+    const [member] = await db
+      .select()
+      .from(members)
+      .where(and(eq(members.workspaceId, session.workspace.id), eq(members.userId, id)));
+    const [valid] = credential
+      ? await db
+          .select()
+          .from(credentials)
+          .where(and(eq(credentials.id, credential), isNull(credentials.revokedAt)))
+      : [true];
     if (valid && atLeast(member?.role, 'operator')) continue;
-    await links.get(session.host.id)?.call('lease.revoke', { session: session.id, id }, { timeout: 1000 }).catch((error: unknown) => {
-      logger.warn({ err: error, session: session.id }, 'a host has not confirmed a revoked lease');
-    });
+    await links
+      .get(session.host.id)
+      ?.call('lease.revoke', { session: session.id, id }, { timeout: 1000 })
+      .catch((error: unknown) => {
+        logger.warn({ err: error, session: session.id }, 'a host has not confirmed a revoked lease');
+      });
   }
 }

@@ -33,11 +33,16 @@ export function actorOf({ id, name }: Pick<UserRow, 'id' | 'name'>): Actor {
 }
 
 export async function loadPrincipal(db: Db, credentialId: string, expiresAt: number): Promise<Principal> {
-  const [row] = await db.select().from(credentials).innerJoin(users, eq(users.id, credentials.userId)).where(eq(credentials.id, credentialId));
+  const [row] = await db
+    .select()
+    .from(credentials)
+    .innerJoin(users, eq(users.id, credentials.userId))
+    .where(eq(credentials.id, credentialId));
   if (!row) throw new PtylineError('unauthenticated', 'This relay does not know the token.');
   const { users: user, credentials: credential } = row;
   const what = credential.kind === 'login' ? 'login' : 'token';
-  if (user.removedAt) throw new TokenRefusal('token_revoked', `Access is revoked: the user ${user.name} was removed.`, actorOf(user));
+  if (user.removedAt)
+    throw new TokenRefusal('token_revoked', `Access is revoked: the user ${user.name} was removed.`, actorOf(user));
   if (credential.revokedAt) throw new TokenRefusal('token_revoked', `This ${what} was revoked.`, actorOf(user));
   if (expiresAt <= Date.now()) throw expired(user, expiresAt);
   const roles = await db.select().from(members).where(eq(members.userId, user.id));

@@ -16,7 +16,10 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
     return or(
       inArray(audit.workspaceId, workspaceIds),
       // A session's history moves with it.
-      inArray(audit.sessionId, db.select({ id: sessions.id }).from(sessions).where(inArray(sessions.workspaceId, workspaceIds))),
+      inArray(
+        audit.sessionId,
+        db.select({ id: sessions.id }).from(sessions).where(inArray(sessions.workspaceId, workspaceIds)),
+      ),
       inArray(audit.hostId, db.select({ id: hosts.id }).from(hosts).where(eq(hosts.ownerId, user.id))),
       eq(audit.subjectId, user.id),
       user.admin ? isNull(audit.sessionId) : and(isNull(audit.workspaceId), eq(audit.actorId, user.id)),
@@ -26,7 +29,10 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
   /** Every session that has or had the name. */
   function aboutSession(ref: string): SQL | undefined {
     const [name = '', host] = ref.split('/').reverse();
-    const named = inArray(audit.sessionId, db.select({ id: audit.sessionId }).from(audit).where(eq(audit.sessionName, name)));
+    const named = inArray(
+      audit.sessionId,
+      db.select({ id: audit.sessionId }).from(audit).where(eq(audit.sessionName, name)),
+    );
     return and(or(eq(audit.sessionId, name), named), host === undefined ? undefined : eq(audit.hostName, host));
   }
 
@@ -38,19 +44,32 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
         const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === principal.user.id);
         await Promise.allSettled(relevant.map((link) => link.call('journal.flush', {}, { timeout: FLUSH_TIMEOUT })));
       }
-      const rows = await db.select().from(audit).where(and(
-        visibleTo(principal),
-        session ? aboutSession(session) : undefined,
-        actor ? or(sql`lower(${audit.actorName}) = lower(${actor})`, eq(audit.actorId, actor)) : undefined,
-        action ? or(eq(audit.action, action), sql`starts_with(${audit.action}, ${`${action}.`})`) : undefined,
-        outcome && eq(audit.outcome, outcome),
-        since ? gte(audit.at, new Date(Math.min(Math.max(0, Date.parse(since)), LAST_TIME))) : undefined,
-        before === undefined ? undefined : lt(audit.id, before),
-      )).orderBy(desc(audit.id)).limit(limit);
+      const rows = await db
+        .select()
+        .from(audit)
+        .where(
+          and(
+            visibleTo(principal),
+            session ? aboutSession(session) : undefined,
+            actor ? or(sql`lower(${audit.actorName}) = lower(${actor})`, eq(audit.actorId, actor)) : undefined,
+            action ? or(eq(audit.action, action), sql`starts_with(${audit.action}, ${`${action}.`})`) : undefined,
+            outcome && eq(audit.outcome, outcome),
+            since ? gte(audit.at, new Date(Math.min(Math.max(0, Date.parse(since)), LAST_TIME))) : undefined,
+            before === undefined ? undefined : lt(audit.id, before),
+          ),
+        )
+        .orderBy(desc(audit.id))
+        .limit(limit);
       return rows.reverse().map((row) => ({
-        id: row.id, at: row.at.toISOString(), action: row.action, outcome: row.outcome,
+        id: row.id,
+        at: row.at.toISOString(),
+        action: row.action,
+        outcome: row.outcome,
         actor: { id: row.actorId, name: row.actorName, kind: row.actorKind as Actor['kind'] },
-        session: row.sessionName, sessionId: row.sessionId, workspace: row.workspaceName, host: row.hostName,
+        session: row.sessionName,
+        sessionId: row.sessionId,
+        workspace: row.workspaceName,
+        host: row.hostName,
         details: JSON.parse(row.details) as Record<string, unknown>,
       }));
     },

@@ -49,7 +49,11 @@ export class AuditLog {
   /** `tx` must come from `change`, which holds the lock. */
   async append(tx: Db, entries: AuditEntry[]): Promise<void> {
     if (entries.length === 0) return;
-    let [last = { id: 0, hash: GENESIS }] = await tx.select({ id: audit.id, hash: audit.hash }).from(audit).orderBy(desc(audit.id)).limit(1);
+    let [last = { id: 0, hash: GENESIS }] = await tx
+      .select({ id: audit.id, hash: audit.hash })
+      .from(audit)
+      .orderBy(desc(audit.id))
+      .limit(1);
     const rows = entries.map((entry) => {
       const row = this.#rowOf(entry, last.id + 1);
       return (last = { ...row, hash: this.#hash(last.hash, row) });
@@ -59,29 +63,54 @@ export class AuditLog {
 
   async verify(): Promise<Output<'audit.verify'>> {
     let last: Pick<Row, 'id' | 'hash'> = { id: 0, hash: GENESIS };
-    const result = (firstBadRow: number | null): Output<'audit.verify'> => ({ ok: firstBadRow === null, rows: last.id, head: last.hash.toString('hex'), firstBadRow });
+    const result = (firstBadRow: number | null): Output<'audit.verify'> => ({
+      ok: firstBadRow === null,
+      rows: last.id,
+      head: last.hash.toString('hex'),
+      firstBadRow,
+    });
     for (;;) {
-      const page = await this.#db.select().from(audit).where(last.id > 0 ? gt(audit.id, last.id) : undefined).orderBy(asc(audit.id)).limit(VERIFY_PAGE);
+      const page = await this.#db
+        .select()
+        .from(audit)
+        .where(last.id > 0 ? gt(audit.id, last.id) : undefined)
+        .orderBy(asc(audit.id))
+        .limit(VERIFY_PAGE);
       if (page.length === 0) return result(null);
       for (const row of page) {
-        const sound = row.id === last.id + 1 && row.digest.equals(this.#digest(row.id, row.details)) && row.hash.equals(this.#hash(last.hash, row));
+        const sound =
+          row.id === last.id + 1 &&
+          row.digest.equals(this.#digest(row.id, row.details)) &&
+          row.hash.equals(this.#hash(last.hash, row));
         if (!sound) return result(last.id + 1);
         last = row;
       }
     }
   }
 
-  #rowOf({ at = new Date(), actor, action, outcome = 'ok', session, workspace, host, subjectId, details = {} }: AuditEntry, id: number): Omit<Row, 'hash'> {
+  #rowOf(
+    { at = new Date(), actor, action, outcome = 'ok', session, workspace, host, subjectId, details = {} }: AuditEntry,
+    id: number,
+  ): Omit<Row, 'hash'> {
     const whole = JSON.stringify(details);
     const json = whole.length > LONGEST_DETAILS ? JSON.stringify({ cut: whole.slice(0, LONGEST_DETAILS) }) : whole;
     return {
-      id, at, action, outcome,
-      actorId: storable(actor.id), actorName: storable(actor.name), actorKind: actor.kind,
-      sessionId: session?.id ?? null, sessionName: session?.name ?? null,
-      workspaceId: workspace?.id ?? null, workspaceName: workspace?.name ?? null,
-      hostId: host?.id ?? null, hostName: host?.name ?? null,
+      id,
+      at,
+      action,
+      outcome,
+      actorId: storable(actor.id),
+      actorName: storable(actor.name),
+      actorKind: actor.kind,
+      sessionId: session?.id ?? null,
+      sessionName: session?.name ?? null,
+      workspaceId: workspace?.id ?? null,
+      workspaceName: workspace?.name ?? null,
+      hostId: host?.id ?? null,
+      hostName: host?.name ?? null,
       subjectId: subjectId ?? null,
-      details: json, digest: this.#digest(id, json),
+      details: json,
+      digest: this.#digest(id, json),
     };
   }
 
@@ -92,8 +121,23 @@ export class AuditLog {
 
   #hash(previous: Buffer, row: Omit<Row, 'hash'>): Buffer {
     return this.#keyring.mac(
-      'audit row', previous.toString('hex'), row.id, row.at.toISOString(), row.actorId, row.actorName, row.actorKind, row.action, row.outcome,
-      row.sessionId, row.sessionName, row.workspaceId, row.workspaceName, row.hostId, row.hostName, row.subjectId, row.digest.toString('hex'),
+      'audit row',
+      previous.toString('hex'),
+      row.id,
+      row.at.toISOString(),
+      row.actorId,
+      row.actorName,
+      row.actorKind,
+      row.action,
+      row.outcome,
+      row.sessionId,
+      row.sessionName,
+      row.workspaceId,
+      row.workspaceName,
+      row.hostId,
+      row.hostName,
+      row.subjectId,
+      row.digest.toString('hex'),
     );
   }
 }

@@ -13,7 +13,12 @@ const LIFETIME: Record<Kind, number> = { login: HOUR, invitation: 7 * 24 * HOUR,
 
 const hashOf = (code: string): string => createHash('sha256').update(code).digest('hex');
 
-export async function issueCode(tx: Db, kind: Kind, userId: string, hostName?: string): Promise<{ code: string; expiresAt: string }> {
+export async function issueCode(
+  tx: Db,
+  kind: Kind,
+  userId: string,
+  hostName?: string,
+): Promise<{ code: string; expiresAt: string }> {
   // Hex, so that it never starts with a dash on a command line, and a double click selects all of it.
   const code = randomBytes(20).toString('hex');
   const expiresAt = new Date(Date.now() + LIFETIME[kind]);
@@ -23,7 +28,12 @@ export async function issueCode(tx: Db, kind: Kind, userId: string, hostName?: s
 }
 
 /** The code is in the fragment, which a browser sends to no server, proxy or referrer. */
-export async function issueLink(tx: Db, url: string, kind: 'login' | 'invitation', userId: string): Promise<{ link: string; expiresAt: string }> {
+export async function issueLink(
+  tx: Db,
+  url: string,
+  kind: 'login' | 'invitation',
+  userId: string,
+): Promise<{ link: string; expiresAt: string }> {
   const { code, expiresAt } = await issueCode(tx, kind, userId);
   return { link: `${url}/${kind === 'login' ? 'login' : 'invite'}#${code}`, expiresAt };
 }
@@ -33,12 +43,18 @@ export async function dropCodes(tx: Db, userId: string, kinds: Kind[]): Promise<
 }
 
 export async function findCode(db: Db, code: string, kinds: Kind[]): Promise<CodeRow & { user: UserRow }> {
-  const [row] = await db.select().from(codes).innerJoin(users, eq(users.id, codes.userId))
+  const [row] = await db
+    .select()
+    .from(codes)
+    .innerJoin(users, eq(users.id, codes.userId))
     .where(and(eq(codes.hash, hashOf(code)), inArray(codes.kind, kinds), gt(codes.expiresAt, new Date())));
   if (row) return { ...row.codes, user: row.users };
-  throw new PtylineError('unauthenticated', kinds.includes('enrolment')
-    ? 'The enrolment code is wrong, used or expired. Get a new one with: ptyline host enroll --name NAME'
-    : 'This link has been used, or has expired. Ask for a new one.');
+  throw new PtylineError(
+    'unauthenticated',
+    kinds.includes('enrolment')
+      ? 'The enrolment code is wrong, used or expired. Get a new one with: ptyline host enroll --name NAME'
+      : 'This link has been used, or has expired. Ask for a new one.',
+  );
 }
 
 export async function useCode(tx: Db, code: string, kinds: Kind[]): ReturnType<typeof findCode> {

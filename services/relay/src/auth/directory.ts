@@ -5,7 +5,12 @@ import { members, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 
 export async function lookUpUser(db: Db, ref: string): Promise<UserRow | undefined> {
-  return (await db.select().from(users).where(and(byRef(users, ref), isNull(users.removedAt))))[0];
+  return (
+    await db
+      .select()
+      .from(users)
+      .where(and(byRef(users, ref), isNull(users.removedAt)))
+  )[0];
 }
 
 export async function findUser(db: Db, ref: string): Promise<UserRow> {
@@ -16,7 +21,11 @@ export async function findUser(db: Db, ref: string): Promise<UserRow> {
 
 /** With their private workspace. */
 export async function createUser(tx: Db, name: string, admin: boolean): Promise<UserRow> {
-  if (await lookUpUser(tx, name)) throw new PtylineError('conflict', `There is already a user named ${name}. For a new link, run: ptyline user invite ${name}`);
+  if (await lookUpUser(tx, name))
+    throw new PtylineError(
+      'conflict',
+      `There is already a user named ${name}. For a new link, run: ptyline user invite ${name}`,
+    );
   const user = { id: newId('u'), name, admin, passwordHash: null, createdAt: new Date(), removedAt: null };
   const workspaceId = newId('w');
   await tx.insert(users).values(user);

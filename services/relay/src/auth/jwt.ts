@@ -23,9 +23,17 @@ export class Jwts {
   }
 
   sign(audience: Audience, { subject, credential, expiresAt }: Claims): Promise<string> {
-    const payload = { sub: subject, sid: credential, ...(expiresAt < Infinity && { exp: Math.ceil(expiresAt / 1000) }) };
-    return new SignJWT(payload).setProtectedHeader({ alg: 'EdDSA', kid: this.#keyring.id }).setIssuer(this.#issuer).setAudience(`ptyline:${audience}`)
-      .setIssuedAt().sign(this.#keyring.privateKey);
+    const payload = {
+      sub: subject,
+      sid: credential,
+      ...(expiresAt < Infinity && { exp: Math.ceil(expiresAt / 1000) }),
+    };
+    return new SignJWT(payload)
+      .setProtectedHeader({ alg: 'EdDSA', kid: this.#keyring.id })
+      .setIssuer(this.#issuer)
+      .setAudience(`ptyline:${audience}`)
+      .setIssuedAt()
+      .sign(this.#keyring.privateKey);
   }
 
   /** An expired token is returned too. The caller refuses it, once it knows whose it is. */
@@ -33,11 +41,23 @@ export class Jwts {
     if (!token) throw new PtylineError('unauthenticated', 'You are not signed in.');
     let payload: JWTPayload;
     try {
-      ({ payload } = await jwtVerify(token, this.#keyring.publicKey, { algorithms: ['EdDSA'], issuer: this.#issuer, audience: `ptyline:${audience}` }));
+      ({ payload } = await jwtVerify(token, this.#keyring.publicKey, {
+        algorithms: ['EdDSA'],
+        issuer: this.#issuer,
+        audience: `ptyline:${audience}`,
+      }));
     } catch (error) {
-      if (!(error instanceof errors.JWTExpired)) throw new PtylineError('unauthenticated', 'The token is not valid here: it is malformed, of another kind, or from another relay.');
+      if (!(error instanceof errors.JWTExpired))
+        throw new PtylineError(
+          'unauthenticated',
+          'The token is not valid here: it is malformed, of another kind, or from another relay.',
+        );
       payload = error.payload;
     }
-    return { subject: String(payload.sub), credential: String(payload.sid), expiresAt: (payload.exp ?? Infinity) * 1000 };
+    return {
+      subject: String(payload.sub),
+      credential: String(payload.sid),
+      expiresAt: (payload.exp ?? Infinity) * 1000,
+    };
   }
 }

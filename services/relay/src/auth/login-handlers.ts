@@ -39,7 +39,8 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
     async 'auth.redeem'({ code, password, cookie, label }, context) {
       const deliver = delivery(context, cookie);
       const { kind, user } = await findCode(db, code, ['login', 'invitation']);
-      if (kind === 'invitation' && password === undefined) throw new PtylineError('invalid_input', 'Choose a password to accept the invitation.');
+      if (kind === 'invitation' && password === undefined)
+        throw new PtylineError('invalid_input', 'Choose a password to accept the invitation.');
       const passwordHash = kind === 'invitation' && password ? await hashPassword(password) : user.passwordHash;
       context.actor = actorOf(user);
       const login = await context.commit(async (tx) => {
@@ -56,7 +57,10 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
 
     async 'auth.refresh'({ refreshToken }, context) {
       const { user, credential } = await authenticate(relay, refreshToken ?? context.cookies?.refreshToken, 'refresh');
-      await db.update(credentials).set({ expiresAt: new Date(Date.now() + LOGIN_LIFETIME) }).where(eq(credentials.id, credential.id));
+      await db
+        .update(credentials)
+        .set({ expiresAt: new Date(Date.now() + LOGIN_LIFETIME) })
+        .where(eq(credentials.id, credential.id));
       return delivery(context, refreshToken === undefined)(await signLogin(relay, user.id, credential.id), user);
     },
 
@@ -66,11 +70,15 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       const expiresAt = Math.min(Date.now() + settings.accessTtl, credential.expiresAt.getTime() + RENEWAL_GRACE);
       if (!given && !(credential.kind === 'api' && credential.renews && connection.views.size > 0)) {
         // It is not a refusal to audit: every client asks, and most tokens simply end.
-        throw new PtylineError('conflict', 'This token does not renew: only one that was made to, and only for an attached view.');
+        throw new PtylineError(
+          'conflict',
+          'This token does not renew: only one that was made to, and only for an attached view.',
+        );
       }
       const token = given ?? (await jwts.sign('user', { subject: user.id, credential: credential.id, expiresAt }));
       const renewed = await authenticate(relay, token);
-      if (renewed.credential.id !== credential.id) throw new PtylineError('forbidden', 'A socket keeps the login that opened it.');
+      if (renewed.credential.id !== credential.id)
+        throw new PtylineError('forbidden', 'A socket keeps the login that opened it.');
       connection.extend(renewed.expiresAt);
       return { token, expiresAt: new Date(renewed.expiresAt).toISOString() };
     },
@@ -78,7 +86,9 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
     async 'auth.logout'(_input, context) {
       const { credential } = userOf(context);
       let affected: string[] = [];
-      await context.commit(async (tx) => ((affected = await revokeCredentials(tx, eq(credentials.id, credential.id))), {}));
+      await context.commit(
+        async (tx) => ((affected = await revokeCredentials(tx, eq(credentials.id, credential.id))), {}),
+      );
       context.cookies?.set(null);
       await rightsChanged(relay, affected);
       return {};
@@ -89,7 +99,8 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       return { ...actorOf(user), admin: user.admin, hasPassword: user.passwordHash !== null, url: relay.url };
     },
 
-    'auth.link': (_input, context) => context.commit((tx) => issueLink(tx, relay.url, 'login', signedIn(context).user.id)),
+    'auth.link': (_input, context) =>
+      context.commit((tx) => issueLink(tx, relay.url, 'login', signedIn(context).user.id)),
 
     async 'auth.password'({ password, current = '' }, context) {
       const { user, credential } = userOf(context).user.passwordHash ? userOf(context) : signedIn(context);
@@ -112,12 +123,23 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
 /** For what would let a token outlive itself. */
 function signedIn(context: Context): Principal {
   const principal = userOf(context);
-  if (principal.credential.kind !== 'login') throw new PtylineError('forbidden', 'A token cannot be turned into a login. Sign in with a password or an invitation link.');
+  if (principal.credential.kind !== 'login')
+    throw new PtylineError(
+      'forbidden',
+      'A token cannot be turned into a login. Sign in with a password or an invitation link.',
+    );
   return principal;
 }
 
-function delivery({ cookies }: Context, asCookie: boolean): (login: IssuedLogin, user: UserRow) => Output<'auth.login'> {
-  if (asCookie && !cookies) throw new PtylineError('forbidden', "Cookies are only for the relay's own pages, and this request has another origin. Behind a proxy, set --public-url.");
+function delivery(
+  { cookies }: Context,
+  asCookie: boolean,
+): (login: IssuedLogin, user: UserRow) => Output<'auth.login'> {
+  if (asCookie && !cookies)
+    throw new PtylineError(
+      'forbidden',
+      "Cookies are only for the relay's own pages, and this request has another origin. Behind a proxy, set --public-url.",
+    );
   return ({ token, expiresAt, refreshToken }, user) => {
     if (asCookie) cookies?.set({ token, expiresAt, refreshToken });
     return { token, expiresAt, user: describeUser(user), ...(!asCookie && { refreshToken }) };

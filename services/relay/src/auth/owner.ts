@@ -13,17 +13,32 @@ import { createLogin } from './logins.ts';
 /** The owner is the longest-standing relay admin. The first run creates one. */
 export async function ensureOwner(relay: Relay, name: string): Promise<Pick<RunningRelay, 'firstRun' | 'owner'>> {
   const { db, audit } = relay;
-  const [existing] = await db.select().from(users).where(and(eq(users.admin, true), isNull(users.removedAt))).orderBy(asc(users.createdAt)).limit(1);
-  const owner: UserRow = existing ?? await change(db, async (tx) => {
-    const created = await createUser(tx, name, true);
-    await audit.append(tx, [{ actor: actorOf(created), action: 'user.add', subjectId: created.id, details: { name, admin: true, via: 'first run' } }]);
-    return created;
-  });
+  const [existing] = await db
+    .select()
+    .from(users)
+    .where(and(eq(users.admin, true), isNull(users.removedAt)))
+    .orderBy(asc(users.createdAt))
+    .limit(1);
+  const owner: UserRow =
+    existing ??
+    (await change(db, async (tx) => {
+      const created = await createUser(tx, name, true);
+      await audit.append(tx, [
+        {
+          actor: actorOf(created),
+          action: 'user.add',
+          subjectId: created.id,
+          details: { name, admin: true, via: 'first run' },
+        },
+      ]);
+      return created;
+    }));
 
-  const audited = <T>(action: string, work: (tx: Db) => Promise<T>, details = {}): Promise<T> => change(db, async (tx) => {
-    await audit.append(tx, [{ actor: actorOf(owner), action, details: { ...details, via: "the relay's console" } }]);
-    return work(tx);
-  });
+  const audited = <T>(action: string, work: (tx: Db) => Promise<T>, details = {}): Promise<T> =>
+    change(db, async (tx) => {
+      await audit.append(tx, [{ actor: actorOf(owner), action, details: { ...details, via: "the relay's console" } }]);
+      return work(tx);
+    });
 
   return {
     firstRun: !existing,
@@ -35,7 +50,9 @@ export async function ensureOwner(relay: Relay, name: string): Promise<Pick<Runn
         const machine = toName(hostname().split('.')[0] ?? '', 'host');
         let hostName = machine;
         for (let number = 2; await lookUpHost(db, hostName); number++) hostName = `${machine}-${number}`;
-        return (await audited('host.enroll', (tx) => issueCode(tx, 'enrolment', owner.id, hostName), { name: hostName })).code;
+        return (
+          await audited('host.enroll', (tx) => issueCode(tx, 'enrolment', owner.id, hostName), { name: hostName })
+        ).code;
       },
     },
   };

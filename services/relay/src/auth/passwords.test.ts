@@ -13,7 +13,8 @@ test('a hash is salted scrypt, and matches the password however its accents were
 
 test('one address gets fifty wrong guesses over all names, and another address is not affected', async () => {
   const check = new PasswordCheck();
-  for (let guess = 0; guess < 50; guess++) expect(await check.matches('wrong', CHEAP, `user${guess}`, 'here')).toBe(false);
+  for (let guess = 0; guess < 50; guess++)
+    expect(await check.matches('wrong', CHEAP, `user${guess}`, 'here')).toBe(false);
   await expect(check.matches('wrong', CHEAP, 'oncall', 'here')).rejects.toMatchObject({ code: 'rate_limited' });
   expect(await check.matches('wrong', CHEAP, 'oncall', 'there')).toBe(false);
 });

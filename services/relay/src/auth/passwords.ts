@@ -8,13 +8,22 @@ const NO_PASSWORD = `scrypt$${COST.N}$${COST.r}$${COST.p}$$`;
 
 function derive(password: string, salt: Buffer, cost: typeof COST): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    scrypt(password.normalize('NFKC'), salt, 32, { ...cost, maxmem: 256 * cost.N * cost.r }, (error, key) => (error ? reject(error) : resolve(key)));
+    scrypt(password.normalize('NFKC'), salt, 32, { ...cost, maxmem: 256 * cost.N * cost.r }, (error, key) =>
+      error ? reject(error) : resolve(key),
+    );
   });
 }
 
 export async function hashPassword(password: string): Promise<string> {
   const salt = randomBytes(16);
-  return ['scrypt', COST.N, COST.r, COST.p, salt.toString('base64'), (await derive(password, salt, COST)).toString('base64')].join('$');
+  return [
+    'scrypt',
+    COST.N,
+    COST.r,
+    COST.p,
+    salt.toString('base64'),
+    (await derive(password, salt, COST)).toString('base64'),
+  ].join('$');
 }
 
 /** Checks passwords, and limits wrong guesses for each name from each address, and for each address in all. */
@@ -26,11 +35,20 @@ export class PasswordCheck {
   async matches(password: string, hash: string | null | undefined, name: string, address: string): Promise<boolean> {
     const nameKey = `${address} ${name.toLowerCase()}`;
     // Counting first makes guesses that are sent together count too.
-    await this.#byName.consume(nameKey).then(() => this.#byAddress.consume(address)).catch(({ msBeforeNext }: RateLimiterRes) => {
-      throw new PtylineError('rate_limited', `Too many wrong passwords. Try again in ${Math.ceil(msBeforeNext / 1000)} s.`);
-    });
+    await this.#byName
+      .consume(nameKey)
+      .then(() => this.#byAddress.consume(address))
+      .catch(({ msBeforeNext }: RateLimiterRes) => {
+        throw new PtylineError(
+          'rate_limited',
+          `Too many wrong passwords. Try again in ${Math.ceil(msBeforeNext / 1000)} s.`,
+        );
+      });
     const [, N, r, p, salt = '', key = ''] = (hash ?? NO_PASSWORD).split('$');
-    const [given, wanted] = [await derive(password, Buffer.from(salt, 'base64'), { N: Number(N), r: Number(r), p: Number(p) }), Buffer.from(key, 'base64')];
+    const [given, wanted] = [
+      await derive(password, Buffer.from(salt, 'base64'), { N: Number(N), r: Number(r), p: Number(p) }),
+      Buffer.from(key, 'base64'),
+    ];
     const right = given.length === wanted.length && timingSafeEqual(given, wanted);
     if (right) await Promise.all([this.#byName.delete(nameKey), this.#byAddress.reward(address)]);
     return right;

@@ -17,7 +17,8 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
       const { user: issuer, credential: parent } = userOf(context);
       const user = ref === undefined ? issuer : await findUser(db, ref);
       context.scope.subjectId = user.id;
-      if (user.id !== issuer.id && !issuer.admin) throw new PtylineError('forbidden', 'Only a relay admin can issue a token for another user.');
+      if (user.id !== issuer.id && !issuer.admin)
+        throw new PtylineError('forbidden', 'Only a relay admin can issue a token for another user.');
       // A token cannot make one that outlasts it, by expiry or by revocation.
       const limited = parent.kind === 'api';
       const expiresAt = new Date(Math.min(Date.now() + ttlMs, limited ? parent.expiresAt.getTime() : Infinity));
@@ -27,7 +28,14 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
         // It may have been revoked while this call waited for the lock.
         await loadPrincipal(tx, parent.id, Infinity);
         await tx.insert(credentials).values({
-          id, kind: 'api', userId: user.id, parentId: limited ? parent.id : null, label, issuedBy: issuer.name, renews: renews && parent.renews, expiresAt,
+          id,
+          kind: 'api',
+          userId: user.id,
+          parentId: limited ? parent.id : null,
+          label,
+          issuedBy: issuer.name,
+          renews: renews && parent.renews,
+          expiresAt,
         });
         return { id, user: user.name, token, expiresAt: expiresAt.toISOString() };
       });
@@ -37,24 +45,46 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
 
     async 'token.list'(_input, context) {
       const { user, credential: current } = userOf(context);
-      const rows = await db.select().from(credentials).innerJoin(users, eq(users.id, credentials.userId)).where(and(
-        user.admin ? undefined : eq(credentials.userId, user.id),
-        isNull(credentials.revokedAt),
-        or(gt(credentials.expiresAt, new Date()), inArray(credentials.id, connections.credentialIds)),
-      )).orderBy(asc(credentials.createdAt));
+      const rows = await db
+        .select()
+        .from(credentials)
+        .innerJoin(users, eq(users.id, credentials.userId))
+        .where(
+          and(
+            user.admin ? undefined : eq(credentials.userId, user.id),
+            isNull(credentials.revokedAt),
+            or(gt(credentials.expiresAt, new Date()), inArray(credentials.id, connections.credentialIds)),
+          ),
+        )
+        .orderBy(asc(credentials.createdAt));
       return rows.map(({ credentials: { id, kind, label, issuedBy, createdAt, expiresAt }, users: { name } }) => ({
-        id, kind, label, issuedBy, user: name, createdAt: createdAt.toISOString(), expiresAt: expiresAt.toISOString(), current: id === current.id,
+        id,
+        kind,
+        label,
+        issuedBy,
+        user: name,
+        createdAt: createdAt.toISOString(),
+        expiresAt: expiresAt.toISOString(),
+        current: id === current.id,
       }));
     },
 
     async 'token.revoke'({ id }, context) {
       const { user } = userOf(context);
-      const [row] = await db.select().from(credentials).innerJoin(users, eq(users.id, credentials.userId)).where(eq(credentials.id, id));
-      if (!row) throw new PtylineError('not_found', 'There is no token with that id. List them with: ptyline token list');
+      const [row] = await db
+        .select()
+        .from(credentials)
+        .innerJoin(users, eq(users.id, credentials.userId))
+        .where(eq(credentials.id, id));
+      if (!row)
+        throw new PtylineError('not_found', 'There is no token with that id. List them with: ptyline token list');
       context.scope.subjectId = row.users.id;
-      if (row.users.id !== user.id && !user.admin) throw new PtylineError('forbidden', "Only a relay admin can revoke another user's token.");
+      if (row.users.id !== user.id && !user.admin)
+        throw new PtylineError('forbidden', "Only a relay admin can revoke another user's token.");
       let affected: string[] = [];
-      const revoked = await context.commit(async (tx) => ((affected = await revokeCredentials(tx, eq(credentials.id, id))), { id, user: row.users.name }));
+      const revoked = await context.commit(
+        async (tx) => ((affected = await revokeCredentials(tx, eq(credentials.id, id))), { id, user: row.users.name }),
+      );
       await rightsChanged(relay, affected);
       return revoked;
     },

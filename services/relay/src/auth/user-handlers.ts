@@ -30,18 +30,21 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
       return added;
     },
 
-    'user.invite': ({ user }, context) => context.commit(async (tx) => {
-      const { id, name } = await findUser(tx, user);
-      context.scope.subjectId = id;
-      await dropCodes(tx, id, ['invitation']);
-      return { id, name, ...(await issueLink(tx, relay.url, 'invitation', id)) };
-    }),
+    'user.invite': ({ user }, context) =>
+      context.commit(async (tx) => {
+        const { id, name } = await findUser(tx, user);
+        context.scope.subjectId = id;
+        await dropCodes(tx, id, ['invitation']);
+        return { id, name, ...(await issueLink(tx, relay.url, 'invitation', id)) };
+      }),
 
-    'user.list': async () => (await db.select().from(users).where(isNull(users.removedAt)).orderBy(asc(users.name))).map(describeUser),
+    'user.list': async () =>
+      (await db.select().from(users).where(isNull(users.removedAt)).orderBy(asc(users.name))).map(describeUser),
 
     async 'user.remove'({ user: ref }, context) {
       const { id, name } = await findUser(db, ref);
-      if (id === userOf(context).user.id) throw new PtylineError('conflict', 'You cannot remove yourself. Another relay admin can.');
+      if (id === userOf(context).user.id)
+        throw new PtylineError('conflict', 'You cannot remove yourself. Another relay admin can.');
       context.scope.subjectId = id;
       let hostIds: string[] = [];
       let affected: string[] = [];
@@ -53,7 +56,12 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
           const heir = await ensureAdmin(tx, workspaceId);
           if (!heir) continue;
           affected.push(heir.user.id);
-          alsoAudit({ action: 'workspace.add', workspace: heir.workspace, subjectId: heir.user.id, details: { user: heir.user.name, role: 'admin', reason: 'it had no admin left' } });
+          alsoAudit({
+            action: 'workspace.add',
+            workspace: heir.workspace,
+            subjectId: heir.user.id,
+            details: { user: heir.user.name, role: 'admin', reason: 'it had no admin left' },
+          });
         }
         hostIds = await removeHosts(tx, eq(hosts.ownerId, id));
         return { name };

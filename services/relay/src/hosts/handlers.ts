@@ -13,10 +13,11 @@ import { dropHosts, removeHosts } from './removal.ts';
 export function hostHandlers(relay: Relay): Handlers<'host'> {
   const { db, jwts, links } = relay;
   return {
-    'host.enroll': ({ name }, context) => context.commit(async (tx) => {
-      await mustBeUnused(tx, name);
-      return { ...(await issueCode(tx, 'enrolment', userOf(context).user.id, name)), url: relay.url };
-    }),
+    'host.enroll': ({ name }, context) =>
+      context.commit(async (tx) => {
+        await mustBeUnused(tx, name);
+        return { ...(await issueCode(tx, 'enrolment', userOf(context).user.id, name)), url: relay.url };
+      }),
 
     async 'host.redeem'({ code }, context) {
       const enrolled = await context.commit(async (tx) => {
@@ -36,15 +37,26 @@ export function hostHandlers(relay: Relay): Handlers<'host'> {
     },
 
     async 'host.list'(_input, context) {
-      const rows = await db.select({ host: hosts, owner: users.name, workspace: workspaces.name }).from(openings)
-        .innerJoin(hosts, eq(hosts.id, openings.hostId)).innerJoin(users, eq(users.id, hosts.ownerId)).innerJoin(workspaces, eq(workspaces.id, openings.workspaceId))
-        .where(inArray(openings.workspaceId, [...userOf(context).roles.keys()])).orderBy(asc(hosts.name), asc(workspaces.name));
-      return [...new Map(rows.map((row) => [row.host.id, row])).values()].map(({ host: { id, name, platform, version, lastSeenAt }, owner }) => ({
-        id, name, owner, platform, version,
-        online: links.get(id) !== undefined,
-        lastSeenAt: lastSeenAt?.toISOString() ?? null,
-        workspaces: rows.filter(({ host }) => host.id === id).map(({ workspace }) => workspace),
-      }));
+      const rows = await db
+        .select({ host: hosts, owner: users.name, workspace: workspaces.name })
+        .from(openings)
+        .innerJoin(hosts, eq(hosts.id, openings.hostId))
+        .innerJoin(users, eq(users.id, hosts.ownerId))
+        .innerJoin(workspaces, eq(workspaces.id, openings.workspaceId))
+        .where(inArray(openings.workspaceId, [...userOf(context).roles.keys()]))
+        .orderBy(asc(hosts.name), asc(workspaces.name));
+      return [...new Map(rows.map((row) => [row.host.id, row])).values()].map(
+        ({ host: { id, name, platform, version, lastSeenAt }, owner }) => ({
+          id,
+          name,
+          owner,
+          platform,
+          version,
+          online: links.get(id) !== undefined,
+          lastSeenAt: lastSeenAt?.toISOString() ?? null,
+          workspaces: rows.filter(({ host }) => host.id === id).map(({ workspace }) => workspace),
+        }),
+      );
     },
 
     async 'host.remove'(_input, context) {
@@ -57,5 +69,9 @@ export function hostHandlers(relay: Relay): Handlers<'host'> {
 }
 
 async function mustBeUnused(tx: Db, name: string): Promise<void> {
-  if (await lookUpHost(tx, name)) throw new PtylineError('conflict', `There is already a host named ${name}. Choose another name, or remove that one with: ptyline host remove ${name}`);
+  if (await lookUpHost(tx, name))
+    throw new PtylineError(
+      'conflict',
+      `There is already a host named ${name}. Choose another name, or remove that one with: ptyline host remove ${name}`,
+    );
 }

@@ -13,9 +13,17 @@ const HOST_ACTIONS = /^(session\.(?!(move|publish)$)|lease\.|view\.|host\.(join|
 const CLOCK_SLACK = 60_000;
 
 /** Puts a host's events into the audit log, each once, under the names that the relay can vouch for. */
-export function storeJournal({ db, audit, keyring }: Relay, host: LinkedHost, journal: string, events: JournalEvent[]): Promise<void> {
+export function storeJournal(
+  { db, audit, keyring }: Relay,
+  host: LinkedHost,
+  journal: string,
+  events: JournalEvent[],
+): Promise<void> {
   return change(db, async (tx) => {
-    const [{ seq: stored } = { seq: 0 }] = await tx.select().from(journals).where(and(eq(journals.hostId, host.id), eq(journals.journal, journal)));
+    const [{ seq: stored } = { seq: 0 }] = await tx
+      .select()
+      .from(journals)
+      .where(and(eq(journals.hostId, host.id), eq(journals.journal, journal)));
     let seq = stored;
     const fresh: JournalEvent[] = [];
     for (const event of events) {
@@ -26,27 +34,54 @@ export function storeJournal({ db, audit, keyring }: Relay, host: LinkedHost, jo
 
     // A session may have come and gone on the local socket while the relay was away.
     const mentioned = [...new Set(fresh.flatMap(({ session }) => session?.id ?? []))];
-    const homeless = mentioned.map((id) => ({ id, hostId: host.id, ownerId: host.owner.id, workspaceId: host.home.id }));
+    const homeless = mentioned.map((id) => ({
+      id,
+      hostId: host.id,
+      ownerId: host.owner.id,
+      workspaceId: host.home.id,
+    }));
     if (homeless.length > 0) await tx.insert(sessions).values(homeless).onConflictDoNothing();
-    const own = await tx.select({ id: sessions.id, workspace: { id: workspaces.id, name: workspaces.name } }).from(sessions)
-      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId)).where(and(inArray(sessions.id, mentioned), eq(sessions.hostId, host.id)));
+    const own = await tx
+      .select({ id: sessions.id, workspace: { id: workspaces.id, name: workspaces.name } })
+      .from(sessions)
+      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId))
+      .where(and(inArray(sessions.id, mentioned), eq(sessions.hostId, host.id)));
     const workspaceOf = new Map<string, Named>(own.map(({ id, workspace }) => [id, workspace]));
 
-    await audit.append(tx, fresh.map((event): AuditEntry => {
-      const { action, outcome, session } = event;
-      const workspace = session ? workspaceOf.get(session.id) : undefined;
-      const actor = nameOf(event, host, isWarranted(keyring, host.id, event));
-      const scope = { host, ...(session && workspace && { session, workspace }) };
-      if (!actor || !HOST_ACTIONS.test(action) || (session && !workspace)) {
-        const details = { reason: 'The host reported something that the relay did not authorise.', claimed: { action, actor: event.actor.name } };
-        return { actor: { id: host.id, name: host.name, kind: 'host' }, action: 'host.report', outcome: 'refused', details, ...scope };
-      }
-      const at = new Date(event.at);
-      const believable = at.getTime() > 0 && at.getTime() < Date.now() + CLOCK_SLACK;
-      const details = { ...event.details, ...(session && { cursor: session.cursor }), ...(!believable && { hostTime: event.at }) };
-      return { at: believable ? at : new Date(), actor, action, outcome, details, ...scope };
-    }));
-    await tx.insert(journals).values({ hostId: host.id, journal, seq }).onConflictDoUpdate({ target: [journals.hostId, journals.journal], set: { seq } });
+    await audit.append(
+      tx,
+      fresh.map((event): AuditEntry => {
+        const { action, outcome, session } = event;
+        const workspace = session ? workspaceOf.get(session.id) : undefined;
+        const actor = nameOf(event, host, isWarranted(keyring, host.id, event));
+        const scope = { host, ...(session && workspace && { session, workspace }) };
+        if (!actor || !HOST_ACTIONS.test(action) || (session && !workspace)) {
+          const details = {
+            reason: 'The host reported something that the relay did not authorise.',
+            claimed: { action, actor: event.actor.name },
+          };
+          return {
+            actor: { id: host.id, name: host.name, kind: 'host' },
+            action: 'host.report',
+            outcome: 'refused',
+            details,
+            ...scope,
+          };
+        }
+        const at = new Date(event.at);
+        const believable = at.getTime() > 0 && at.getTime() < Date.now() + CLOCK_SLACK;
+        const details = {
+          ...event.details,
+          ...(session && { cursor: session.cursor }),
+          ...(!believable && { hostTime: event.at }),
+        };
+        return { at: believable ? at : new Date(), actor, action, outcome, details, ...scope };
+      }),
+    );
+    await tx
+      .insert(journals)
+      .values({ hostId: host.id, journal, seq })
+      .onConflictDoUpdate({ target: [journals.hostId, journals.journal], set: { seq } });
   });
 }
 

@@ -1,6 +1,19 @@
 import {
-  dispatchLink, HOST_CALLS, isAuthError, Peer, PROTOCOL_VERSION, PtylineError, readHello, RELAY_CALLS,
-  type CallOptions, type Events, type Frame, type LinkHandlers, type Request, type Socket, type Welcome,
+  dispatchLink,
+  HOST_CALLS,
+  isAuthError,
+  Peer,
+  PROTOCOL_VERSION,
+  PtylineError,
+  readHello,
+  RELAY_CALLS,
+  type CallOptions,
+  type Events,
+  type Frame,
+  type LinkHandlers,
+  type Request,
+  type Socket,
+  type Welcome,
 } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
 import { eq } from 'drizzle-orm';
@@ -58,7 +71,10 @@ export class Links {
 }
 
 export function offline({ name }: Named): PtylineError {
-  return new PtylineError('host_offline', `The host ${name} is offline. Its programs keep running, and it reconnects by itself.`);
+  return new PtylineError(
+    'host_offline',
+    `The host ${name} is offline. Its programs keep running, and it reconnects by itself.`,
+  );
 }
 
 /** Takes a socket from a host through `hello`, calls `known`, and then hands it to a link. */
@@ -78,10 +94,20 @@ export function acceptHost(relay: Relay, socket: Socket, address: string, known:
       const row = await lookUpHost(relay.db, subject);
       if (!row) throw hostRemoved();
       const [owner, home] = [await findUser(relay.db, row.ownerId), await privateWorkspace(relay.db, row.ownerId)];
-      link ??= new HostLink(relay, peer, { id: row.id, name: row.name, owner: { id: owner.id, name: owner.name }, home });
+      link ??= new HostLink(relay, peer, {
+        id: row.id,
+        name: row.name,
+        owner: { id: owner.id, name: owner.name },
+        home,
+      });
       greeted();
       known();
-      return { protocol: PROTOCOL_VERSION, version: VERSION, actor: { id: row.id, name: row.name, kind: 'host' }, relayId: relay.id };
+      return {
+        protocol: PROTOCOL_VERSION,
+        version: VERSION,
+        actor: { id: row.id, name: row.name, kind: 'host' },
+        relayId: relay.id,
+      };
     } catch (thrown) {
       const error = explain(thrown);
       if (isAuthError(error)) await relay.dispatcher.refused('host.connect', error, { principal: error, address });
@@ -107,7 +133,11 @@ export class HostLink {
     this.host = host;
   }
 
-  async call<M extends keyof Calls>(method: M, input: z.input<Calls[M]['input']>, options?: CallOptions): Promise<z.output<Calls[M]['output']>> {
+  async call<M extends keyof Calls>(
+    method: M,
+    input: z.input<Calls[M]['input']>,
+    options?: CallOptions,
+  ): Promise<z.output<Calls[M]['output']>> {
     const output = await this.peer.call(method, input, options).catch((error: unknown) => {
       throw this.peer.open ? error : offline(this.host);
     });
@@ -140,7 +170,9 @@ export class HostLink {
 
   /** The host has dropped one of the relay's views. */
   viewEnded({ channel, error }: Events['view.ended']): void {
-    this.#channels.get(channel)?.ended(new PtylineError(error.code === 'conflict' ? 'conflict' : 'session_ended', String(error.message)));
+    this.#channels
+      .get(channel)
+      ?.ended(new PtylineError(error.code === 'conflict' ? 'conflict' : 'session_ended', String(error.message)));
   }
 
   closed(error: PtylineError): void {
@@ -155,22 +187,31 @@ export class HostLink {
   async #seen(facts: { platform?: string; version?: string }): Promise<void> {
     const { db, connections } = this.#relay;
     connections.listChanged('hosts', 'sessions');
-    await db.update(hosts).set({ ...facts, lastSeenAt: new Date() }).where(eq(hosts.id, this.host.id));
+    await db
+      .update(hosts)
+      .set({ ...facts, lastSeenAt: new Date() })
+      .where(eq(hosts.id, this.host.id));
   }
 
   readonly #handlers: LinkHandlers<typeof RELAY_CALLS> = {
-    sync: ({ platform, version, sessions }) => this.inOrder(async () => {
-      const { registry, links, logger, db } = this.#relay;
-      await registry.sync(this.host, sessions);
-      if (!(await lookUpHost(db, this.host.id))) this.peer.close(hostRemoved());
-      if (!this.peer.open) return {};
-      links.add(this);
-      logger.info({ host: this.host.name }, 'a host is online');
-      await Promise.all([this.#seen({ platform, version }), ...registry.on(this.host).map((session) => enforceLease(this.#relay, session))]);
-      return {};
-    }),
+    sync: ({ platform, version, sessions }) =>
+      this.inOrder(async () => {
+        const { registry, links, logger, db } = this.#relay;
+        await registry.sync(this.host, sessions);
+        if (!(await lookUpHost(db, this.host.id))) this.peer.close(hostRemoved());
+        if (!this.peer.open) return {};
+        links.add(this);
+        logger.info({ host: this.host.name }, 'a host is online');
+        await Promise.all([
+          this.#seen({ platform, version }),
+          ...registry.on(this.host).map((session) => enforceLease(this.#relay, session)),
+        ]);
+        return {};
+      }),
     'session.changed': async (report) => (await this.#relay.registry.reported(this, report), {}),
-    'session.removed': ({ session }) => this.inOrder(async () => (await this.#relay.registry.removed(this.host, session), {})),
-    journal: ({ journal, events }) => this.inOrder(async () => (await storeJournal(this.#relay, this.host, journal, events), {})),
+    'session.removed': ({ session }) =>
+      this.inOrder(async () => (await this.#relay.registry.removed(this.host, session), {})),
+    journal: ({ journal, events }) =>
+      this.inOrder(async () => (await storeJournal(this.#relay, this.host, journal, events), {})),
   };
 }

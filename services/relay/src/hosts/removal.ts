@@ -5,12 +5,19 @@ import { hosts, openings, sessions } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 
 export function hostRemoved(): PtylineError {
-  return new PtylineError('token_revoked', 'This host was removed from the relay. Enrol it again with: ptyline host enroll --name NAME --here');
+  return new PtylineError(
+    'token_revoked',
+    'This host was removed from the relay. Enrol it again with: ptyline host enroll --name NAME --here',
+  );
 }
 
 /** The stored half of removing hosts. It gives their ids, for `dropHosts` once committed. */
 export async function removeHosts(tx: Db, which: SQL): Promise<string[]> {
-  const removed = await tx.update(hosts).set({ removedAt: new Date() }).where(and(which, isNull(hosts.removedAt))).returning({ id: hosts.id });
+  const removed = await tx
+    .update(hosts)
+    .set({ removedAt: new Date() })
+    .where(and(which, isNull(hosts.removedAt)))
+    .returning({ id: hosts.id });
   const ids = removed.map(({ id }) => id);
   await tx.delete(openings).where(inArray(openings.hostId, ids));
   await tx.update(sessions).set({ report: null }).where(inArray(sessions.hostId, ids));
@@ -22,7 +29,8 @@ export function dropHosts({ links, registry, connections }: Relay, ids: string[]
     registry.forget(session, `Its host ${session.host.name} was removed from the relay.`);
     // Only the host's owner can still reach it. These go out before the link closes, and need no answer.
     const link = links.get(session.host.id);
-    for (const { id } of session.report.claims) if (id !== link?.host.owner.id) link?.call('lease.revoke', { session: session.id, id }).catch(() => undefined);
+    for (const { id } of session.report.claims)
+      if (id !== link?.host.owner.id) link?.call('lease.revoke', { session: session.id, id }).catch(() => undefined);
   }
   for (const id of ids) links.get(id)?.peer.close(hostRemoved());
   connections.listChanged('hosts', 'workspaces');

@@ -18,19 +18,38 @@ const NEEDED: Record<string, Level> = {
   'session.resize': 'control',
 };
 
-function warrantFor(keyring: Keyring, level: Level, hostId: string, sessionId: string, { id, name, kind }: Actor): string {
+function warrantFor(
+  keyring: Keyring,
+  level: Level,
+  hostId: string,
+  sessionId: string,
+  { id, name, kind }: Actor,
+): string {
   return `${level}.${keyring.mac('warrant', level, hostId, sessionId, id, name, kind).toString('base64url')}`;
 }
 
 export function vouch(keyring: Keyring, hostId: string, sessionId: string, actor: Actor, can: Session['can']): Vouched {
-  return { ...actor, warrant: warrantFor(keyring, can.manage ? 'manage' : can.control ? 'control' : 'watch', hostId, sessionId, actor) };
+  return {
+    ...actor,
+    warrant: warrantFor(keyring, can.manage ? 'manage' : can.control ? 'control' : 'watch', hostId, sessionId, actor),
+  };
 }
 
-export function isWarranted(keyring: Keyring, hostId: string, { actor, action, outcome, session }: JournalEvent): boolean {
-  const needed = outcome === 'refused' ? 'watch' : NEEDED[action] ?? (action.startsWith('lease.') && action !== 'lease.force' ? 'control' : 'manage');
+export function isWarranted(
+  keyring: Keyring,
+  hostId: string,
+  { actor, action, outcome, session }: JournalEvent,
+): boolean {
+  const needed =
+    outcome === 'refused'
+      ? 'watch'
+      : (NEEDED[action] ?? (action.startsWith('lease.') && action !== 'lease.force' ? 'control' : 'manage'));
   const given = Buffer.from(actor.warrant ?? '');
-  return session !== null && LEVELS.slice(LEVELS.indexOf(needed)).some((level) => {
-    const right = Buffer.from(warrantFor(keyring, level, hostId, session.id, actor));
-    return right.length === given.length && timingSafeEqual(right, given);
-  });
+  return (
+    session !== null &&
+    LEVELS.slice(LEVELS.indexOf(needed)).some((level) => {
+      const right = Buffer.from(warrantFor(keyring, level, hostId, session.id, actor));
+      return right.length === given.length && timingSafeEqual(right, given);
+    })
+  );
 }

@@ -11,7 +11,13 @@ import type { Placed } from './registry.ts';
 
 export const EVERYTHING: Session['can'] = { control: true, manage: true };
 
-export function callerOn({ keyring }: Relay, context: Handling, hostId: string, sessionId: string, can: Session['can']): Vouched {
+export function callerOn(
+  { keyring }: Relay,
+  context: Handling,
+  hostId: string,
+  sessionId: string,
+  can: Session['can'],
+): Vouched {
   const { user, credential } = userOf(context);
   return { ...vouch(keyring, hostId, sessionId, actorOf(user), can), credential: credential.id };
 }
@@ -24,11 +30,18 @@ export function mustSee(context: Handling, session: Placed): Session['can'] {
 }
 
 /** Passes an authorised call on to a session's host, in the caller's name. */
-export async function forward(relay: Relay, context: Handling, session: Placed, extra: Partial<ForwardedCall> = {}): Promise<unknown> {
+export async function forward(
+  relay: Relay,
+  context: Handling,
+  session: Placed,
+  extra: Partial<ForwardedCall> = {},
+): Promise<unknown> {
   const { name: method, input, key, age } = context.call;
   const can = mustSee(context, session);
   const actor = callerOn(relay, context, session.host.id, session.id, can);
-  const output = await relay.links.to(session.host).call('forward', { method, input: { ...input, session: session.id }, key, actor, can, ...extra }, { age });
+  const output = await relay.links
+    .to(session.host)
+    .call('forward', { method, input: { ...input, session: session.id }, key, actor, can, ...extra }, { age });
   // A call that waited for output must not deliver it to someone who was cut off meanwhile. A socket is told of that.
   if (!context.connection) context.principal = await loadPrincipal(relay.db, userOf(context).credential.id, Infinity);
   mustSee(context, session);

@@ -1,4 +1,14 @@
-import { hasCode, LIMITS, METHODS, newId, PtylineError, sessionReport, type ForwardedCall, type Output, type Session } from '@ptyline/protocol';
+import {
+  hasCode,
+  LIMITS,
+  METHODS,
+  newId,
+  PtylineError,
+  sessionReport,
+  type ForwardedCall,
+  type Output,
+  type Session,
+} from '@ptyline/protocol';
 import { and, eq } from 'drizzle-orm';
 import { actorOf } from '../access/principal.ts';
 import { atLeast, rightsOn } from '../access/rights.ts';
@@ -21,34 +31,60 @@ const LIST_TIMEOUT = 1000;
 export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'view' | 'events'> {
   const { db, registry, links, keyring } = relay;
 
-  async function forwardForStatus(_input: unknown, context: Handling, extra?: Partial<ForwardedCall>): Promise<Session> {
+  async function forwardForStatus(
+    _input: unknown,
+    context: Handling,
+    extra?: Partial<ForwardedCall>,
+  ): Promise<Session> {
     const session = found(context, 'session');
     const link = links.to(session.host);
     return answerWith(relay, context, link, await forward(relay, context, session, extra));
   }
 
-  const forwardFor = <M extends 'session.view' | 'session.output' | 'session.write'>(method: M) => async (_input: unknown, context: Handling): Promise<Output<M>> =>
-    checkAnswer(found(context, 'session').host, METHODS[method].output, await forward(relay, context, found(context, 'session'))) as Output<M>;
+  const forwardFor =
+    <M extends 'session.view' | 'session.output' | 'session.write'>(method: M) =>
+    async (_input: unknown, context: Handling): Promise<Output<M>> =>
+      checkAnswer(
+        found(context, 'session').host,
+        METHODS[method].output,
+        await forward(relay, context, found(context, 'session')),
+      ) as Output<M>;
 
   /** The session that has the name which the call asks for, if the caller could control it. */
   function namesakeOn(context: Handling, host: Placed['host']): string | undefined {
-    return registry.on(host).find((each) => each.report.name === context.call.input.name && rightsOn(userOf(context), each)?.control)?.id;
+    return registry
+      .on(host)
+      .find((each) => each.report.name === context.call.input.name && rightsOn(userOf(context), each)?.control)?.id;
   }
 
   /** `replaces` is the session that the new one ends, on the caller's authority. */
-  async function launch(context: Handling, placement: Pick<Placed, 'host' | 'workspace' | 'owner'>, replaces: Placed | undefined): Promise<Session> {
+  async function launch(
+    context: Handling,
+    placement: Pick<Placed, 'host' | 'workspace' | 'owner'>,
+    replaces: Placed | undefined,
+  ): Promise<Session> {
     const link = links.to(placement.host);
     const id = newId('s');
     const { name: method, input, key } = context.call;
-    const actorOn = (sessionId: string): ForwardedCall['actor'] => callerOn(relay, context, link.host.id, sessionId, EVERYTHING);
+    const actorOn = (sessionId: string): ForwardedCall['actor'] =>
+      callerOn(relay, context, link.host.id, sessionId, EVERYTHING);
     await registry.expect(id, placement);
-    const report = await link.call('forward', {
-      method, key, input: { ...input, session: replaces?.id }, can: EVERYTHING,
-      actor: actorOn(replaces?.id ?? id), newActor: actorOn(id), newId: id, replaces: replaces?.id, namesake: namesakeOn(context, placement.host),
-    }).catch(async (error: unknown) => {
-      if (!hasCode(error, 'host_offline', 'timeout')) await registry.unexpect(id);
-      throw error;
-    });
+    const report = await link
+      .call('forward', {
+        method,
+        key,
+        input: { ...input, session: replaces?.id },
+        can: EVERYTHING,
+        actor: actorOn(replaces?.id ?? id),
+        newActor: actorOn(id),
+        newId: id,
+        replaces: replaces?.id,
+        namesake: namesakeOn(context, placement.host),
+      })
+      .catch(async (error: unknown) => {
+        if (!hasCode(error, 'host_offline', 'timeout')) await registry.unexpect(id);
+        throw error;
+      });
     return answerWith(relay, context, link, report);
   }
 
@@ -61,10 +97,13 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
   return {
     async 'session.start'({ host: ref, name, replace }, context) {
       const principal = userOf(context);
-      if (ref === undefined) throw new PtylineError('invalid_input', 'Name the host to start it on. List them with: ptyline hosts');
+      if (ref === undefined)
+        throw new PtylineError('invalid_input', 'Name the host to start it on. List them with: ptyline hosts');
       const [host, workspace] = [await findHost(db, principal, ref, context.scope), found(context, 'workspace')];
       await mustBeOpen(db, host, workspace);
-      const previous = replace ? registry.on(host).find((each) => each.report.name === name && rightsOn(principal, each)?.manage) : undefined;
+      const previous = replace
+        ? registry.on(host).find((each) => each.report.name === name && rightsOn(principal, each)?.manage)
+        : undefined;
       return launch(context, { host, workspace, owner: principal.user }, previous);
     },
     'session.restart': (_input, context) => launch(context, found(context, 'session'), found(context, 'session')),
@@ -72,10 +111,15 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     async 'session.list'(_input, context) {
       const inUse = new Set(registry.visibleTo(userOf(context)).map(({ host }) => host.id));
       const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === userOf(context).user.id);
-      await Promise.allSettled(relevant.map(async (link) => {
-        const reports = await link.call('sessions', {}, { timeout: LIST_TIMEOUT });
-        await Promise.all([...reports.map((report) => registry.reported(link, report)), link.inOrder(() => Promise.resolve())]);
-      }));
+      await Promise.allSettled(
+        relevant.map(async (link) => {
+          const reports = await link.call('sessions', {}, { timeout: LIST_TIMEOUT });
+          await Promise.all([
+            ...reports.map((report) => registry.reported(link, report)),
+            link.inOrder(() => Promise.resolve()),
+          ]);
+        }),
+      );
       const principal = context.connection?.principal ?? userOf(context);
       return registry.visibleTo(principal).map((session) => describeSession(relay, session, mustSee(context, session)));
     },
@@ -84,7 +128,8 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     'session.output': forwardFor('session.output'),
     'session.write': forwardFor('session.write'),
     'session.resize': forwardForStatus,
-    'session.rename': (input, context) => forwardForStatus(input, context, { namesake: namesakeOn(context, found(context, 'session').host) }),
+    'session.rename': (input, context) =>
+      forwardForStatus(input, context, { namesake: namesakeOn(context, found(context, 'session').host) }),
 
     async 'session.stop'(_input, context) {
       const session = found(context, 'session');
@@ -122,15 +167,26 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     'lease.release': forwardForStatus,
     async 'lease.grant'(input, context) {
       const [session, user] = [found(context, 'session'), await findUser(db, input.to)];
-      const [member] = await db.select().from(members).where(and(eq(members.workspaceId, session.workspace.id), eq(members.userId, user.id)));
-      if (!atLeast(member?.role, 'operator')) throw new PtylineError('forbidden', `${user.name} is not an operator in ${session.workspace.name}, and so cannot have control.`);
-      return forwardForStatus(input, context, { grantee: vouch(keyring, session.host.id, session.id, actorOf(user), { control: true, manage: false }) });
+      const [member] = await db
+        .select()
+        .from(members)
+        .where(and(eq(members.workspaceId, session.workspace.id), eq(members.userId, user.id)));
+      if (!atLeast(member?.role, 'operator'))
+        throw new PtylineError(
+          'forbidden',
+          `${user.name} is not an operator in ${session.workspace.name}, and so cannot have control.`,
+        );
+      return forwardForStatus(input, context, {
+        grantee: vouch(keyring, session.host.id, session.id, actorOf(user), { control: true, manage: false }),
+      });
     },
 
     async 'view.attach'(input, context) {
       const [connection, session] = [socketOf(context, 'view.attach'), found(context, 'session')];
-      if (connection.views.has(input.channel)) throw new PtylineError('conflict', `Channel ${input.channel} is in use.`);
-      if (connection.views.size >= LIMITS.viewsPerConnection) throw new PtylineError('busy', `One connection has at most ${LIMITS.viewsPerConnection} views.`);
+      if (connection.views.has(input.channel))
+        throw new PtylineError('conflict', `Channel ${input.channel} is in use.`);
+      if (connection.views.size >= LIMITS.viewsPerConnection)
+        throw new PtylineError('busy', `One connection has at most ${LIMITS.viewsPerConnection} views.`);
       if (!connection.peer.open) throw new PtylineError('disconnected', 'The connection closed.');
       const view = new View(connection, links.to(session.host), session, input);
       try {
@@ -141,7 +197,12 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
         throw error;
       }
       const can = mustSee(context, session);
-      if (input.take === 'force' && !can.control) connection.refused('lease.take', new PtylineError('forbidden', 'An observer cannot take control.'), scopeOf(session));
+      if (input.take === 'force' && !can.control)
+        connection.refused(
+          'lease.take',
+          new PtylineError('forbidden', 'An observer cannot take control.'),
+          scopeOf(session),
+        );
       return describeSession(relay, session, can);
     },
     async 'view.update'(input, context) {

@@ -4,10 +4,23 @@ import type { Named } from '../audit/log.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from './registry.ts';
 
-export function describeSession({ links }: Relay, { report, host, workspace, owner }: Placed, can: Session['can']): Session {
+export function describeSession(
+  { links }: Relay,
+  { report, host, workspace, owner }: Placed,
+  can: Session['can'],
+): Session {
   const { claims: _claims, restarts: _restarts, ...status } = report;
   const online = links.get(host.id) !== undefined;
-  return { ...status, views: online ? status.views : [], host: host.name, hostId: host.id, online, workspace: workspace.name, owner: owner.name, can };
+  return {
+    ...status,
+    views: online ? status.views : [],
+    host: host.name,
+    hostId: host.id,
+    online,
+    workspace: workspace.name,
+    owner: owner.name,
+    can,
+  };
 }
 
 /** After a move is committed: cuts those who are not in the new workspace, and frees their lease. */

@@ -65,18 +65,25 @@ export class Registry {
   }
 
   visibleTo({ roles }: Principal): Placed[] {
-    return this.all.filter(({ workspace }) => roles.has(workspace.id)).sort((a, b) => a.report.createdAt.localeCompare(b.report.createdAt));
+    return this.all
+      .filter(({ workspace }) => roles.has(workspace.id))
+      .sort((a, b) => a.report.createdAt.localeCompare(b.report.createdAt));
   }
 
   /** One that the caller may not watch is "not found". `scope` gets it all the same, so that its members see the refusal. */
   find({ roles }: Principal, ref: string, scope: Scope): Placed {
     const byId = this.get(ref);
     const [, onHost, name] = /^(?:(.*)\/)?(.*)$/s.exec(ref) ?? [];
-    const matches = ({ host, report }: Placed): boolean => report.name === name && (onHost ?? host.name).toLowerCase() === host.name.toLowerCase();
+    const matches = ({ host, report }: Placed): boolean =>
+      report.name === name && (onHost ?? host.name).toLowerCase() === host.name.toLowerCase();
     const named = byId ? [byId] : this.all.filter(matches);
     const [session, ...others] = named.filter(({ workspace }) => roles.has(workspace.id));
     if (session && others.length === 0) return session;
-    if (session) throw new PtylineError('ambiguous', `"${ref}" could be any of: ${[session, ...others].map(({ host }) => `${host.name}/${ref}`).join(', ')}. Name one of these.`);
+    if (session)
+      throw new PtylineError(
+        'ambiguous',
+        `"${ref}" could be any of: ${[session, ...others].map(({ host }) => `${host.name}/${ref}`).join(', ')}. Name one of these.`,
+      );
     if (named.length === 1 && named[0]) Object.assign(scope, scopeOf(named[0]));
     throw new PtylineError('not_found', `There is no session "${ref}" that you can see. List them with: ptyline ls`);
   }
@@ -135,20 +142,45 @@ export class Registry {
       return known;
     }
     // One that the relay did not start was started on the local socket. A restart there stays where the old one was.
-    const [restarted] = report.restarts ? await this.#db.select().from(sessions).where(and(eq(sessions.id, report.restarts), eq(sessions.hostId, host.id))) : [];
+    const [restarted] = report.restarts
+      ? await this.#db
+          .select()
+          .from(sessions)
+          .where(and(eq(sessions.id, report.restarts), eq(sessions.hostId, host.id)))
+      : [];
     const stillOpen = restarted && (await isOpenTo(this.#db, host.id, [restarted.workspaceId]));
-    const home = { hostId: host.id, workspaceId: stillOpen ? restarted.workspaceId : host.home.id, ownerId: stillOpen ? restarted.ownerId : host.owner.id };
-    const earlierEnrolments = this.#db.select({ id: hosts.id }).from(hosts).where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
-    await this.#db.insert(sessions).values({ id: report.id, ...home }).onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
+    const home = {
+      hostId: host.id,
+      workspaceId: stillOpen ? restarted.workspaceId : host.home.id,
+      ownerId: stillOpen ? restarted.ownerId : host.owner.id,
+    };
+    const earlierEnrolments = this.#db
+      .select({ id: hosts.id })
+      .from(hosts)
+      .where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
+    await this.#db
+      .insert(sessions)
+      .values({ id: report.id, ...home })
+      .onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
 
     // Closing a host moves only the sessions that have a report, and so misses one that was still starting.
     const own = and(eq(sessions.id, report.id), eq(sessions.hostId, host.id));
-    await this.#db.update(sessions).set({ report: atRest(report) }).where(own);
+    await this.#db
+      .update(sessions)
+      .set({ report: atRest(report) })
+      .where(own);
     const open = this.#db.select({ id: openings.workspaceId }).from(openings).where(eq(openings.hostId, host.id));
-    await this.#db.update(sessions).set({ workspaceId: host.home.id }).where(and(own, notInArray(sessions.workspaceId, open)));
+    await this.#db
+      .update(sessions)
+      .set({ workspaceId: host.home.id })
+      .where(and(own, notInArray(sessions.workspaceId, open)));
 
     const [placement] = await this.#select(eq(sessions.id, report.id));
-    if (placement?.host.id !== host.id) throw new PtylineError('forbidden', `The session ${report.name} is known on another host. Remove that host first.`);
+    if (placement?.host.id !== host.id)
+      throw new PtylineError(
+        'forbidden',
+        `The session ${report.name} is known on another host. Remove that host first.`,
+      );
     const session = { ...placement, report };
     this.#sessions.set(session.id, session);
     this.#events.changed(session);
@@ -156,18 +188,26 @@ export class Registry {
   }
 
   async #store({ id, report }: Placed): Promise<void> {
-    if (this.get(id)) await this.#db.update(sessions).set({ report: atRest(report) }).where(eq(sessions.id, id));
+    if (this.get(id))
+      await this.#db
+        .update(sessions)
+        .set({ report: atRest(report) })
+        .where(eq(sessions.id, id));
   }
 
   #select(where: SQL): Promise<(Omit<Placed, 'report'> & { report: string | null })[]> {
-    return this.#db.select({
-      id: sessions.id,
-      report: sessions.report,
-      host: { id: hosts.id, name: hosts.name },
-      owner: { id: users.id, name: users.name },
-      workspace: { id: workspaces.id, name: workspaces.name },
-    }).from(sessions)
-      .innerJoin(hosts, eq(hosts.id, sessions.hostId)).innerJoin(users, eq(users.id, sessions.ownerId)).innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId))
+    return this.#db
+      .select({
+        id: sessions.id,
+        report: sessions.report,
+        host: { id: hosts.id, name: hosts.name },
+        owner: { id: users.id, name: users.name },
+        workspace: { id: workspaces.id, name: workspaces.name },
+      })
+      .from(sessions)
+      .innerJoin(hosts, eq(hosts.id, sessions.hostId))
+      .innerJoin(users, eq(users.id, sessions.ownerId))
+      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId))
       .where(where);
   }
 }

@@ -1,7 +1,17 @@
 import { inflateSync } from 'node:zlib';
 import {
-  decodeFrame, endOf, Fanout, Intake, LIMITS, PtylineError, systemClock,
-  type Frame, type Outlet, type StreamFrame, type StreamItem, type Subscription,
+  decodeFrame,
+  endOf,
+  Fanout,
+  Intake,
+  LIMITS,
+  PtylineError,
+  systemClock,
+  type Frame,
+  type Outlet,
+  type StreamFrame,
+  type StreamItem,
+  type Subscription,
 } from '@ptyline/protocol';
 import type { HostLink } from '../hosts/link.ts';
 
@@ -17,7 +27,12 @@ export class Streams {
     this.#link = link;
   }
 
-  async subscribe(session: string, outlet: Outlet, cursor: number | undefined, pacing: () => boolean): Promise<Subscription> {
+  async subscribe(
+    session: string,
+    outlet: Outlet,
+    cursor: number | undefined,
+    pacing: () => boolean,
+  ): Promise<Subscription> {
     const shared = this.#streams.get(session) ?? { stream: new Stream(this.#link, session), users: 0 };
     this.#streams.set(session, shared);
     shared.users++;
@@ -52,19 +67,33 @@ class Stream {
   constructor(link: HostLink, session: string) {
     this.#link = link;
     // When the link ends, so do its views, and the last of them closes this.
-    const channel = (this.#channel = link.openChannel((frame) => this.#receive(frame), () => undefined));
+    const channel = (this.#channel = link.openChannel(
+      (frame) => this.#receive(frame),
+      () => undefined,
+    ));
     this.#intake = new Intake(systemClock, (frames) => link.peer.sendFrame(channel, { type: 'ack', frames }));
-    this.opened = link.call('stream.open', { session, channel }).then(({ cursor }) => (this.#fanout = new Fanout({
-      async keyframe(kind) {
-        const keyframe = await link.call('stream.keyframe', { session, kind });
-        return { ...keyframe, data: inflateSync(Buffer.from(keyframe.data, 'base64'), { maxOutputLength: LIMITS.serverMessage }) };
-      },
-      read: async (from) => (await link.call('stream.read', { session, cursor: from })).flatMap((text) => {
-        const frame = decodeFrame(Buffer.from(text, 'base64'))?.frame;
-        return frame && isItem(frame) ? [frame] : [];
-      }),
-      paced: () => this.#release(),
-    }, systemClock, cursor)));
+    this.opened = link.call('stream.open', { session, channel }).then(
+      ({ cursor }) =>
+        (this.#fanout = new Fanout(
+          {
+            async keyframe(kind) {
+              const keyframe = await link.call('stream.keyframe', { session, kind });
+              return {
+                ...keyframe,
+                data: inflateSync(Buffer.from(keyframe.data, 'base64'), { maxOutputLength: LIMITS.serverMessage }),
+              };
+            },
+            read: async (from) =>
+              (await link.call('stream.read', { session, cursor: from })).flatMap((text) => {
+                const frame = decodeFrame(Buffer.from(text, 'base64'))?.frame;
+                return frame && isItem(frame) ? [frame] : [];
+              }),
+            paced: () => this.#release(),
+          },
+          systemClock,
+          cursor,
+        )),
+    );
   }
 
   close(): void {

@@ -1,4 +1,11 @@
-import { PtylineError, toPtylineError, type Frame, type InputFrame, type Parsed, type Subscription } from '@ptyline/protocol';
+import {
+  PtylineError,
+  toPtylineError,
+  type Frame,
+  type InputFrame,
+  type Parsed,
+  type Subscription,
+} from '@ptyline/protocol';
 import { rightsOn } from '../access/rights.ts';
 import type { HostLink } from '../hosts/link.ts';
 import type { Connection } from '../transport/connection.ts';
@@ -27,11 +34,14 @@ export class View {
     this.link = link;
     this.session = session;
     this.#options = options;
-    this.hostChannel = link.openChannel((frame) => {
-      if (frame.type !== 'receipt') return;
-      this.#unreceipted = 0;
-      connection.peer.sendFrame(options.channel, frame);
-    }, (error) => this.end(error));
+    this.hostChannel = link.openChannel(
+      (frame) => {
+        if (frame.type !== 'receipt') return;
+        this.#unreceipted = 0;
+        connection.peer.sendFrame(options.channel, frame);
+      },
+      (error) => this.end(error),
+    );
     connection.views.set(options.channel, this);
     this.recheck();
   }
@@ -39,10 +49,15 @@ export class View {
   /** Starts the frames, once the host knows the view. */
   async open(): Promise<void> {
     const { channel, cursor } = this.#options;
-    const subscription = await this.link.streams.subscribe(this.session.id, {
-      send: (frame) => this.#connection.peer.sendFrame(channel, frame),
-      failed: (error) => this.end(toPtylineError(error)),
-    }, cursor !== undefined && cursor <= this.session.report.logCursor ? cursor : undefined, () => this.#controls());
+    const subscription = await this.link.streams.subscribe(
+      this.session.id,
+      {
+        send: (frame) => this.#connection.peer.sendFrame(channel, frame),
+        failed: (error) => this.end(toPtylineError(error)),
+      },
+      cursor !== undefined && cursor <= this.session.report.logCursor ? cursor : undefined,
+      () => this.#controls(),
+    );
     if (this.#closed) subscription.close();
     else this.#subscription = subscription;
   }
@@ -50,7 +65,13 @@ export class View {
   /** After a change to the session or to the person's rights. */
   recheck(): void {
     const can = rightsOn(this.#connection.principal, this.session);
-    if (!can) return this.end(new PtylineError('forbidden', `Your access to ${this.session.report.name} was revoked: you are not a member of its workspace.`));
+    if (!can)
+      return this.end(
+        new PtylineError(
+          'forbidden',
+          `Your access to ${this.session.report.name} was revoked: you are not a member of its workspace.`,
+        ),
+      );
     this.#mayType = can.control && !this.#options.readOnly;
     this.#subscription?.setPacing(this.#controls());
   }
@@ -88,17 +109,29 @@ export class View {
 
   #controls(): boolean {
     const { controller } = this.session.report;
-    return this.#mayType && controller?.view === this.#options.view && controller.id === this.#connection.principal.user.id;
+    return (
+      this.#mayType && controller?.view === this.#options.view && controller.id === this.#connection.principal.user.id
+    );
   }
 
   #input(frame: InputFrame): void {
     if (this.#mayType) {
-      if ((this.#unreceipted += frame.data.length + 64) > MOST_UNRECEIPTED) throw new PtylineError('busy', 'Too much input was sent without waiting for receipts.');
+      if ((this.#unreceipted += frame.data.length + 64) > MOST_UNRECEIPTED)
+        throw new PtylineError('busy', 'Too much input was sent without waiting for receipts.');
       return this.link.peer.sendFrame(this.hostChannel, { ...frame, at: this.link.peer.toRemoteTime(frame.at) });
     }
-    this.#connection.peer.sendFrame(this.#options.channel, { type: 'receipt', writer: frame.writer, seq: frame.seq, receipt: 'not_controller' });
+    this.#connection.peer.sendFrame(this.#options.channel, {
+      type: 'receipt',
+      writer: frame.writer,
+      seq: frame.seq,
+      receipt: 'not_controller',
+    });
     if (performance.now() - this.#refusedAt < REFUSAL_QUIET) return;
     this.#refusedAt = performance.now();
-    this.#connection.refused('session.input', new PtylineError('forbidden', 'This view can only watch.'), scopeOf(this.session));
+    this.#connection.refused(
+      'session.input',
+      new PtylineError('forbidden', 'This view can only watch.'),
+      scopeOf(this.session),
+    );
   }
 }

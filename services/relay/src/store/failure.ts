@@ -7,7 +7,11 @@ const AWAY = /^(ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENOTFOUND|E
 export function explain(thrown: unknown): PtylineError {
   for (let cause = thrown; cause instanceof Error; cause = cause.cause) {
     const code = 'code' in cause ? String(cause.code) : '';
-    if (AWAY.test(code)) return new PtylineError('unreachable', `The relay cannot reach its database (${code}). It keeps trying; sessions keep running.`);
+    if (AWAY.test(code))
+      return new PtylineError(
+        'unreachable',
+        `The relay cannot reach its database (${code}). It keeps trying; sessions keep running.`,
+      );
   }
   return toPtylineError(thrown);
 }

@@ -6,7 +6,9 @@ import { PGlite, types } from '@electric-sql/pglite';
 export type WorkerRequest = { sql: string; params: unknown[]; rowMode: 'array' | 'object' } | 'close';
 export type WorkerAnswer = { rows: unknown[] } | { error: { message: string; code: string | undefined } };
 
-interface NodeFs { NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number }) => number } } }
+interface NodeFs {
+  NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number }) => number } };
+}
 
 async function open(dataDir: string): Promise<PGlite> {
   if (!existsSync(dataDir)) {
@@ -32,12 +34,20 @@ async function answer(request: WorkerRequest): Promise<WorkerAnswer> {
     if (request === 'close') return (await db.close(), { rows: [] });
     return { rows: (await db.query(request.sql, request.params, { rowMode: request.rowMode, parsers })).rows };
   } catch (error) {
-    const { name, message, code, severity } = error as { name: string; message: string; code?: string; severity?: string };
+    const { name, message, code, severity } = error as {
+      name: string;
+      message: string;
+      code?: string;
+      severity?: string;
+    };
     // After these it answers nothing more. Ending the worker ends the relay, and the next start recovers from the WAL.
     if (severity === 'PANIC' || severity === 'FATAL' || name === 'RuntimeError' || name === 'ExitStatus') throw error;
     return { error: { message, code } };
   }
 }
 
-parentPort?.on('message', (request: WorkerRequest) => void answer(request).then((result) => parentPort?.postMessage(result)));
+parentPort?.on(
+  'message',
+  (request: WorkerRequest) => void answer(request).then((result) => parentPort?.postMessage(result)),
+);
 parentPort?.postMessage({ rows: [] });

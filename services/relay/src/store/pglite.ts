@@ -16,13 +16,21 @@ const LEAST_FREE = 32 * 1024 * 1024;
 /** When Postgres panics, all that PGlite says is "Aborted()". */
 function diagnose(directory: string, error: unknown): PtylineError {
   const { bavail, bsize } = statfsSync(dirname(directory));
-  if (bavail * bsize < LEAST_FREE) return new PtylineError('disk_full', `The disk that holds ${directory} is full. Free some space and start again; nothing stored is lost.`);
+  if (bavail * bsize < LEAST_FREE)
+    return new PtylineError(
+      'disk_full',
+      `The disk that holds ${directory} is full. Free some space and start again; nothing stored is lost.`,
+    );
   const { code, message } = toPtylineError(error);
   return new PtylineError(code, `Cannot use the database in ${directory}: ${message}`);
 }
 
 /** `crashed` is called if the database dies while in use. The caller must hold the directory's lock. */
-export async function openPglite(directory: string, workerScript: URL, crashed: (error: unknown) => void): Promise<Driver> {
+export async function openPglite(
+  directory: string,
+  workerScript: URL,
+  crashed: (error: unknown) => void,
+): Promise<Driver> {
   const worker = new Worker(workerScript, { workerData: directory });
   await once(worker, 'message').catch((error: unknown) => {
     throw diagnose(directory, error);
@@ -35,8 +43,11 @@ export async function openPglite(directory: string, workerScript: URL, crashed: 
     if ('error' in answer) throw Object.assign(new Error(answer.error.message), { code: answer.error.code });
     return answer;
   };
-  const query = (sql: string, params: unknown[] = [], options?: { rowMode?: 'array' | 'object' }): Promise<{ rows: unknown[] }> =>
-    ask({ sql, params, rowMode: options?.rowMode ?? 'object' });
+  const query = (
+    sql: string,
+    params: unknown[] = [],
+    options?: { rowMode?: 'array' | 'object' },
+  ): Promise<{ rows: unknown[] }> => ask({ sql, params, rowMode: options?.rowMode ?? 'object' });
 
   // There is one connection, so queries and whole transactions take turns.
   let last: Promise<unknown> = Promise.resolve();
@@ -47,20 +58,24 @@ export async function openPglite(directory: string, workerScript: URL, crashed: 
   };
   const client = {
     query: (...args: Parameters<typeof query>) => inTurn(() => query(...args)),
-    transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) => inTurn(async () => {
-      await query('begin');
-      try {
-        const result = await work({ query });
-        await query('commit');
-        return result;
-      } catch (error) {
-        await query('rollback');
-        throw error;
-      }
-    }),
+    transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) =>
+      inTurn(async () => {
+        await query('begin');
+        try {
+          const result = await work({ query });
+          await query('commit');
+          return result;
+        } catch (error) {
+          await query('rollback');
+          throw error;
+        }
+      }),
   };
 
-  const upkeep = setInterval(() => UPKEEP.statements.forEach((sql) => void client.query(sql).catch(() => undefined)), UPKEEP.every).unref();
+  const upkeep = setInterval(
+    () => UPKEEP.statements.forEach((sql) => void client.query(sql).catch(() => undefined)),
+    UPKEEP.every,
+  ).unref();
   return {
     db: drizzle({ client: client as unknown as PGlite }),
     async close() {

@@ -28,8 +28,12 @@ export async function openPostgres(url: string, displaced: (error: unknown) => v
       locked = true;
     } catch (error) {
       const { code } = error as { code?: string };
-      if (code === LOCK_NOT_AVAILABLE) throw new PtylineError('conflict', `Another relay is already using the database ${where}. Stop it first.`);
-      throw new PtylineError('unreachable', `Cannot use the database ${where} from DATABASE_URL: ${toPtylineError(error).message || code}.`);
+      if (code === LOCK_NOT_AVAILABLE)
+        throw new PtylineError('conflict', `Another relay is already using the database ${where}. Stop it first.`);
+      throw new PtylineError(
+        'unreachable',
+        `Cannot use the database ${where} from DATABASE_URL: ${toPtylineError(error).message || code}.`,
+      );
     }
   }
 

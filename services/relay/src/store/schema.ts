@@ -1,10 +1,23 @@
 import { isNull, sql } from 'drizzle-orm';
-import { bigint, boolean, customType, index, pgTable, primaryKey, text, timestamp, uniqueIndex } from 'drizzle-orm/pg-core';
+import {
+  bigint,
+  boolean,
+  customType,
+  index,
+  pgTable,
+  primaryKey,
+  text,
+  timestamp,
+  uniqueIndex,
+} from 'drizzle-orm/pg-core';
 
 const time = (name: string) => timestamp(name, { withTimezone: true, precision: 3 });
 const createdAt = () => time('created_at').notNull().defaultNow();
 /** PGlite gives a Uint8Array and postgres.js a Buffer. */
-const bytea = customType<{ data: Buffer; driverData: Uint8Array }>({ dataType: () => 'bytea', fromDriver: (bytes) => Buffer.from(bytes) });
+const bytea = customType<{ data: Buffer; driverData: Uint8Array }>({
+  dataType: () => 'bytea',
+  fromDriver: (bytes) => Buffer.from(bytes),
+});
 
 /** One row: which relay this database belongs to, and which keyring. */
 export const identity = pgTable('identity', {
@@ -12,114 +25,186 @@ export const identity = pgTable('identity', {
   keyringId: text('keyring_id').notNull(),
 });
 
-export const users = pgTable('users', {
-  id: text().primaryKey(),
-  name: text().notNull(),
-  passwordHash: text('password_hash'),
-  admin: boolean().notNull(),
-  createdAt: createdAt(),
-  removedAt: time('removed_at'),
-}, (table) => [uniqueIndex('users_name').on(sql`lower(${table.name})`).where(isNull(table.removedAt))]);
+export const users = pgTable(
+  'users',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    passwordHash: text('password_hash'),
+    admin: boolean().notNull(),
+    createdAt: createdAt(),
+    removedAt: time('removed_at'),
+  },
+  (table) => [
+    uniqueIndex('users_name')
+      .on(sql`lower(${table.name})`)
+      .where(isNull(table.removedAt)),
+  ],
+);
 
 /** What a JWT stands for, so that it can be revoked. The JWT itself is never stored. */
-export const credentials = pgTable('credentials', {
-  id: text().primaryKey(),
-  kind: text({ enum: ['login', 'api'] }).notNull(),
-  userId: text('user_id').notNull().references(() => users.id),
-  /** The token that made this one. Null where a login did. */
-  parentId: text('parent_id'),
-  label: text().notNull(),
-  issuedBy: text('issued_by').notNull(),
-  renews: boolean().notNull(),
-  createdAt: createdAt(),
-  expiresAt: time('expires_at').notNull(),
-  revokedAt: time('revoked_at'),
-}, (table) => [index('credentials_user').on(table.userId)]);
+export const credentials = pgTable(
+  'credentials',
+  {
+    id: text().primaryKey(),
+    kind: text({ enum: ['login', 'api'] }).notNull(),
+    userId: text('user_id')
+      .notNull()
+      .references(() => users.id),
+    /** The token that made this one. Null where a login did. */
+    parentId: text('parent_id'),
+    label: text().notNull(),
+    issuedBy: text('issued_by').notNull(),
+    renews: boolean().notNull(),
+    createdAt: createdAt(),
+    expiresAt: time('expires_at').notNull(),
+    revokedAt: time('revoked_at'),
+  },
+  (table) => [index('credentials_user').on(table.userId)],
+);
 
 /** One-time codes, by their hash. */
 export const codes = pgTable('codes', {
   hash: text().primaryKey(),
   kind: text({ enum: ['login', 'invitation', 'enrolment'] }).notNull(),
-  userId: text('user_id').notNull().references(() => users.id),
+  userId: text('user_id')
+    .notNull()
+    .references(() => users.id),
   hostName: text('host_name'),
   expiresAt: time('expires_at').notNull(),
 });
 
-export const workspaces = pgTable('workspaces', {
-  id: text().primaryKey(),
-  name: text().notNull(),
-  privateTo: text('private_to').unique().references(() => users.id),
-  createdAt: createdAt(),
-}, (table) => [uniqueIndex('workspaces_name').on(sql`lower(${table.name})`).where(isNull(table.privateTo))]);
+export const workspaces = pgTable(
+  'workspaces',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    privateTo: text('private_to')
+      .unique()
+      .references(() => users.id),
+    createdAt: createdAt(),
+  },
+  (table) => [
+    uniqueIndex('workspaces_name')
+      .on(sql`lower(${table.name})`)
+      .where(isNull(table.privateTo)),
+  ],
+);
 
-export const members = pgTable('members', {
-  workspaceId: text('workspace_id').notNull().references(() => workspaces.id),
-  userId: text('user_id').notNull().references(() => users.id),
-  role: text({ enum: ['observer', 'operator', 'admin'] }).notNull(),
-}, (table) => [primaryKey({ columns: [table.workspaceId, table.userId] }), index('members_user').on(table.userId)]);
+export const members = pgTable(
+  'members',
+  {
+    workspaceId: text('workspace_id')
+      .notNull()
+      .references(() => workspaces.id),
+    userId: text('user_id')
+      .notNull()
+      .references(() => users.id),
+    role: text({ enum: ['observer', 'operator', 'admin'] }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspaceId, table.userId] }), index('members_user').on(table.userId)],
+);
 
-export const hosts = pgTable('hosts', {
-  id: text().primaryKey(),
-  name: text().notNull(),
-  ownerId: text('owner_id').notNull().references(() => users.id),
-  platform: text(),
-  version: text(),
-  createdAt: createdAt(),
-  lastSeenAt: time('last_seen_at'),
-  removedAt: time('removed_at'),
-}, (table) => [uniqueIndex('hosts_name').on(sql`lower(${table.name})`).where(isNull(table.removedAt))]);
+export const hosts = pgTable(
+  'hosts',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    ownerId: text('owner_id')
+      .notNull()
+      .references(() => users.id),
+    platform: text(),
+    version: text(),
+    createdAt: createdAt(),
+    lastSeenAt: time('last_seen_at'),
+    removedAt: time('removed_at'),
+  },
+  (table) => [
+    uniqueIndex('hosts_name')
+      .on(sql`lower(${table.name})`)
+      .where(isNull(table.removedAt)),
+  ],
+);
 
 /** A host is open to these workspaces, which always include its owner's private one. */
-export const openings = pgTable('openings', {
-  workspaceId: text('workspace_id').notNull().references(() => workspaces.id),
-  hostId: text('host_id').notNull().references(() => hosts.id),
-}, (table) => [primaryKey({ columns: [table.workspaceId, table.hostId] })]);
+export const openings = pgTable(
+  'openings',
+  {
+    workspaceId: text('workspace_id')
+      .notNull()
+      .references(() => workspaces.id),
+    hostId: text('host_id')
+      .notNull()
+      .references(() => hosts.id),
+  },
+  (table) => [primaryKey({ columns: [table.workspaceId, table.hostId] })],
+);
 
 /** The last event stored from each process of each host. */
-export const journals = pgTable('journals', {
-  hostId: text('host_id').notNull().references(() => hosts.id),
-  journal: text().notNull(),
-  seq: bigint({ mode: 'number' }).notNull(),
-}, (table) => [primaryKey({ columns: [table.hostId, table.journal] })]);
+export const journals = pgTable(
+  'journals',
+  {
+    hostId: text('host_id')
+      .notNull()
+      .references(() => hosts.id),
+    journal: text().notNull(),
+    seq: bigint({ mode: 'number' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.hostId, table.journal] })],
+);
 
-export const sessions = pgTable('sessions', {
-  id: text().primaryKey(),
-  hostId: text('host_id').notNull().references(() => hosts.id),
-  workspaceId: text('workspace_id').notNull().references(() => workspaces.id),
-  ownerId: text('owner_id').notNull().references(() => users.id),
-  /** JSON of the host's last report. Null before the first, and once the session is off its host. */
-  report: text(),
-  createdAt: createdAt(),
-}, (table) => [index('sessions_workspace').on(table.workspaceId)]);
+export const sessions = pgTable(
+  'sessions',
+  {
+    id: text().primaryKey(),
+    hostId: text('host_id')
+      .notNull()
+      .references(() => hosts.id),
+    workspaceId: text('workspace_id')
+      .notNull()
+      .references(() => workspaces.id),
+    ownerId: text('owner_id')
+      .notNull()
+      .references(() => users.id),
+    /** JSON of the host's last report. Null before the first, and once the session is off its host. */
+    report: text(),
+    createdAt: createdAt(),
+  },
+  (table) => [index('sessions_workspace').on(table.workspaceId)],
+);
 
 /** Names are copied in, since a row says what things were called at the time. */
-export const audit = pgTable('audit', {
-  id: bigint({ mode: 'number' }).primaryKey(),
-  at: time('at').notNull(),
-  actorId: text('actor_id').notNull(),
-  actorName: text('actor_name').notNull(),
-  actorKind: text('actor_kind').notNull(),
-  action: text().notNull(),
-  outcome: text({ enum: ['ok', 'refused'] }).notNull(),
-  sessionId: text('session_id'),
-  sessionName: text('session_name'),
-  workspaceId: text('workspace_id'),
-  workspaceName: text('workspace_name'),
-  hostId: text('host_id'),
-  hostName: text('host_name'),
-  /** The user whom it concerns, who may always read it. */
-  subjectId: text('subject_id'),
-  /** JSON as text, so that it reads back byte for byte. */
-  details: text().notNull(),
-  digest: bytea().notNull(),
-  hash: bytea().notNull(),
-}, (table) => [
-  index('audit_session').on(table.sessionId, table.id),
-  index('audit_session_name').on(table.sessionName),
-  index('audit_workspace').on(table.workspaceId, table.id),
-  index('audit_actor').on(sql`lower(${table.actorName})`, table.id),
-  index('audit_at').on(table.at),
-]);
+export const audit = pgTable(
+  'audit',
+  {
+    id: bigint({ mode: 'number' }).primaryKey(),
+    at: time('at').notNull(),
+    actorId: text('actor_id').notNull(),
+    actorName: text('actor_name').notNull(),
+    actorKind: text('actor_kind').notNull(),
+    action: text().notNull(),
+    outcome: text({ enum: ['ok', 'refused'] }).notNull(),
+    sessionId: text('session_id'),
+    sessionName: text('session_name'),
+    workspaceId: text('workspace_id'),
+    workspaceName: text('workspace_name'),
+    hostId: text('host_id'),
+    hostName: text('host_name'),
+    /** The user whom it concerns, who may always read it. */
+    subjectId: text('subject_id'),
+    /** JSON as text, so that it reads back byte for byte. */
+    details: text().notNull(),
+    digest: bytea().notNull(),
+    hash: bytea().notNull(),
+  },
+  (table) => [
+    index('audit_session').on(table.sessionId, table.id),
+    index('audit_session_name').on(table.sessionName),
+    index('audit_workspace').on(table.workspaceId, table.id),
+    index('audit_actor').on(sql`lower(${table.actorName})`, table.id),
+    index('audit_at').on(table.at),
+  ],
+);
 
 export const idempotency = pgTable('idempotency', {
   /** A keyed digest of the principal, the method and the key. */

@@ -30,14 +30,21 @@ export function change<T>(db: Db, work: (tx: Db) => Promise<T>): Promise<T> {
 
 /** Applies the SQL files that the database has not seen, in order, all or none. */
 export async function migrate(db: Db, directory: string): Promise<void> {
-  const files = readdirSync(directory).filter((name) => name.endsWith('.sql')).sort();
+  const files = readdirSync(directory)
+    .filter((name) => name.endsWith('.sql'))
+    .sort();
   await change(db, async (tx) => {
     await tx.execute(sql`create table if not exists migrations (name text primary key)`);
     const applied = (await tx.select().from(migrations)).map(({ name }) => name);
     const unknown = applied.find((name) => !files.includes(name));
-    if (unknown) throw new PtylineError('unsupported_version', `The database is from a newer ptyline (it has migration ${unknown}). Upgrade ptyline.`);
+    if (unknown)
+      throw new PtylineError(
+        'unsupported_version',
+        `The database is from a newer ptyline (it has migration ${unknown}). Upgrade ptyline.`,
+      );
     for (const name of files.filter((file) => !applied.includes(file))) {
-      for (const statement of readFileSync(join(directory, name), 'utf8').split('--> statement-breakpoint')) await tx.execute(sql.raw(statement));
+      for (const statement of readFileSync(join(directory, name), 'utf8').split('--> statement-breakpoint'))
+        await tx.execute(sql.raw(statement));
       await tx.insert(migrations).values({ name });
     }
   });

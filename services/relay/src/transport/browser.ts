@@ -23,13 +23,21 @@ function cookieNames({ id }: Relay): { access: string; refresh: string } {
 function isOwnOrigin({ url }: Relay, origin: string, host: string | undefined): boolean {
   const [given, own] = [URL.canParse(origin) ? new URL(origin) : null, new URL(url)];
   // Under another of its names, such as localhost, the page's host is the one that the request went to.
-  return given !== null && (given.hostname === own.hostname && own.protocol === 'https:' ? given.origin === own.origin : given.origin === own.origin || given.host === host);
+  return (
+    given !== null &&
+    (given.hostname === own.hostname && own.protocol === 'https:'
+      ? given.origin === own.origin
+      : given.origin === own.origin || given.host === host)
+  );
 }
 
 /** A cookie counts only from the relay's own origin. Browsers name the origin on everything but a same-origin GET. */
 export function readPresented(relay: Relay, header: Header, plainGet: boolean): Presented {
   const origin = header('origin');
-  const ownOrigin = origin === undefined ? plainGet && header('sec-fetch-site') === 'same-origin' : isOwnOrigin(relay, origin, header('host'));
+  const ownOrigin =
+    origin === undefined
+      ? plainGet && header('sec-fetch-site') === 'same-origin'
+      : isOwnOrigin(relay, origin, header('host'));
   const [names, cookies] = [cookieNames(relay), parse(header('cookie') ?? '')];
   const bearer = /^Bearer\s+(\S+)/i.exec(header('authorization') ?? '')?.[1];
   return {
@@ -43,7 +51,12 @@ export function readPresented(relay: Relay, header: Header, plainGet: boolean): 
 /** Set-Cookie values that store a login or, for null, clear it. */
 export function loginCookies(relay: Relay, origin: string | undefined, login: IssuedLogin | null): string[] {
   const names = cookieNames(relay);
-  const options = { httpOnly: true, sameSite: 'Strict', secure: origin?.startsWith('https:') ?? false, maxAge: login ? LOGIN_LIFETIME / 1000 : 0 } as const;
+  const options = {
+    httpOnly: true,
+    sameSite: 'Strict',
+    secure: origin?.startsWith('https:') ?? false,
+    maxAge: login ? LOGIN_LIFETIME / 1000 : 0,
+  } as const;
   return [
     serialize(names.access, login?.token ?? '', { ...options, path: '/api' }),
     serialize(names.refresh, login?.refreshToken ?? '', { ...options, path: '/api/v1/auth/refresh' }),

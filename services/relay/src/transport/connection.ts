@@ -1,4 +1,13 @@
-import { isAuthError, Peer, PROTOCOL_VERSION, PtylineError, readHello, type Request, type Socket, type Welcome } from '@ptyline/protocol';
+import {
+  isAuthError,
+  Peer,
+  PROTOCOL_VERSION,
+  PtylineError,
+  readHello,
+  type Request,
+  type Socket,
+  type Welcome,
+} from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
 import { actorOf, expired, loadPrincipal, type Principal } from '../access/principal.ts';
 import type { Scope } from '../audit/log.ts';
@@ -33,7 +42,9 @@ export class Connection {
     this.peer = new Peer(socket, {
       request: (request) => {
         this.peer.checkLoad();
-        return this.#principal ? relay.dispatcher.call(request, { principal: this.#principal, address, connection: this }) : this.#hello(request);
+        return this.#principal
+          ? relay.dispatcher.call(request, { principal: this.#principal, address, connection: this })
+          : this.#hello(request);
       },
       frame: (channel, frame) => this.views.get(channel)?.frame(frame),
       closed: (error) => {
@@ -94,7 +105,8 @@ export class Connection {
       return { protocol: PROTOCOL_VERSION, version: VERSION, actor: actorOf(principal.user), relayId: id };
     } catch (thrown) {
       const error = explain(thrown);
-      if (isAuthError(error)) await dispatcher.refused('auth.connect', error, { principal: error, address: this.#address });
+      if (isAuthError(error))
+        await dispatcher.refused('auth.connect', error, { principal: error, address: this.#address });
       throw error;
     }
   }
@@ -106,10 +118,14 @@ export class Connection {
     const left = expiresAt - Date.now();
     if (left <= 0) return this.peer.close(expired(user, expiresAt));
     if (!this.peer.open) return;
-    this.#expiry = setTimeout(() => {
-      const now = Date.now();
-      if (expiresAt > now && expiresAt - now < this.#relay.settings.accessTtl) this.peer.emit('auth.expiring', { expiresAt: new Date(expiresAt).toISOString() });
-      this.#watchExpiry();
-    }, Math.min(LONGEST_WAIT, left < 500 ? left : left / 2));
+    this.#expiry = setTimeout(
+      () => {
+        const now = Date.now();
+        if (expiresAt > now && expiresAt - now < this.#relay.settings.accessTtl)
+          this.peer.emit('auth.expiring', { expiresAt: new Date(expiresAt).toISOString() });
+        this.#watchExpiry();
+      },
+      Math.min(LONGEST_WAIT, left < 500 ? left : left / 2),
+    );
   }
 }

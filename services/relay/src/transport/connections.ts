@@ -31,14 +31,20 @@ export class Connections {
 
   async reload(userIds: string[]): Promise<void> {
     this.changes++;
-    await Promise.all([...this.#connections].filter(({ principal }) => userIds.includes(principal.user.id)).map((connection) => connection.reload()));
+    await Promise.all(
+      [...this.#connections]
+        .filter(({ principal }) => userIds.includes(principal.user.id))
+        .map((connection) => connection.reload()),
+    );
     for (const connection of this.#connections) {
-      if (userIds.includes(connection.principal.user.id)) for (const { session } of connection.views.values()) this.#tell(connection, session);
+      if (userIds.includes(connection.principal.user.id))
+        for (const { session } of connection.views.values()) this.#tell(connection, session);
     }
   }
 
   listChanged(...lists: Events['list.changed']['lists']): void {
-    for (const connection of this.#connections) if (connection.watching) connection.peer.emit('list.changed', { lists });
+    for (const connection of this.#connections)
+      if (connection.watching) connection.peer.emit('list.changed', { lists });
   }
 
   sessionChanged(session: Placed): void {
@@ -52,7 +58,8 @@ export class Connections {
   sessionRemoved(session: Placed, why: string): void {
     for (const connection of this.#connections) {
       for (const view of viewsOf(connection, session)) view.end(new PtylineError('session_ended', why));
-      if (connection.watching && rightsOn(connection.principal, session)) connection.peer.emit('list.changed', { lists: ['sessions'] });
+      if (connection.watching && rightsOn(connection.principal, session))
+        connection.peer.emit('list.changed', { lists: ['sessions'] });
     }
   }
 

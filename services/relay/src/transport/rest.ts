@@ -8,7 +8,8 @@ import type { Relay } from '../relay.ts';
 import { explain } from '../store/failure.ts';
 import { loginCookies, readPresented } from './browser.ts';
 
-export const FOREIGN_COOKIE = "The login cookie is good only from the relay's own origin. Behind a proxy, set --public-url.";
+export const FOREIGN_COOKIE =
+  "The login cookie is good only from the relay's own origin. Behind a proxy, set --public-url.";
 /** Bytes of one body after which its connection is dropped with no answer. */
 const MOST_DRAINED = 32 * LIMITS.clientMessage;
 
@@ -16,21 +17,37 @@ const MOST_DRAINED = 32 * LIMITS.clientMessage;
 export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   // Fixed paths come first, so that a parameter does not swallow them.
-  const routed = Object.entries<Method>(METHODS).sort(([, a], [, b]) => Number(a.rest?.[1].includes(':') ?? 0) - Number(b.rest?.[1].includes(':') ?? 0));
+  const routed = Object.entries<Method>(METHODS).sort(
+    ([, a], [, b]) => Number(a.rest?.[1].includes(':') ?? 0) - Number(b.rest?.[1].includes(':') ?? 0),
+  );
   for (const [name, method] of routed) {
     if (!method.rest) continue;
     app.on(method.rest[0], method.rest[1], async (http) => {
-      const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(relay, (header) => http.req.header(header), http.req.method === 'GET');
+      const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(
+        relay,
+        (header) => http.req.header(header),
+        http.req.method === 'GET',
+      );
       const input = await inputOf(http, method);
-      const principal = foreignCookie ? new PtylineError('forbidden', FOREIGN_COOKIE) : await authenticate(relay, token).catch(explain);
-      const output = await relay.dispatcher.call({ method: name, input, key: http.req.header('idempotency-key'), age: 0 }, {
-        principal,
-        address: http.env.incoming.socket.remoteAddress ?? '',
-        cookies: ownOrigin ? {
-          refreshToken,
-          set: (login) => loginCookies(relay, http.req.header('origin'), login).forEach((cookie) => http.header('set-cookie', cookie, { append: true })),
-        } : undefined,
-      });
+      const principal = foreignCookie
+        ? new PtylineError('forbidden', FOREIGN_COOKIE)
+        : await authenticate(relay, token).catch(explain);
+      const output = await relay.dispatcher.call(
+        { method: name, input, key: http.req.header('idempotency-key'), age: 0 },
+        {
+          principal,
+          address: http.env.incoming.socket.remoteAddress ?? '',
+          cookies: ownOrigin
+            ? {
+                refreshToken,
+                set: (login) =>
+                  loginCookies(relay, http.req.header('origin'), login).forEach((cookie) =>
+                    http.header('set-cookie', cookie, { append: true }),
+                  ),
+              }
+            : undefined,
+        },
+      );
       return http.json(output, 200, { 'cache-control': 'no-store' });
     });
   }
@@ -45,7 +62,8 @@ async function readBody(request: IncomingMessage): Promise<string> {
     if ((size += chunk.length) <= LIMITS.clientMessage) chunks.push(chunk);
     if (size > MOST_DRAINED) break;
   }
-  if (size > LIMITS.clientMessage) throw new PtylineError('too_large', `A request's body has at most ${LIMITS.clientMessage} bytes.`);
+  if (size > LIMITS.clientMessage)
+    throw new PtylineError('too_large', `A request's body has at most ${LIMITS.clientMessage} bytes.`);
   return Buffer.concat(chunks).toString();
 }
 
@@ -57,12 +75,19 @@ async function inputOf(http: HttpContext<{ Bindings: HttpBindings }>, { input }:
   } catch {
     throw new PtylineError('invalid_input', "The request's body is not JSON.");
   }
-  if (typeof body !== 'object' || Array.isArray(body)) throw new PtylineError('invalid_input', "The request's body is not a JSON object.");
-  const query = Object.entries(http.req.method === 'GET' ? http.req.query() : {})
-    .map(([field, value]): [string, unknown] => [field, isNumber(input.shape[field] as z.ZodType | undefined) ? Number(value) : value]);
+  if (typeof body !== 'object' || Array.isArray(body))
+    throw new PtylineError('invalid_input', "The request's body is not a JSON object.");
+  const query = Object.entries(http.req.method === 'GET' ? http.req.query() : {}).map(
+    ([field, value]): [string, unknown] => [
+      field,
+      isNumber(input.shape[field] as z.ZodType | undefined) ? Number(value) : value,
+    ],
+  );
   return { ...body, ...Object.fromEntries(query), ...http.req.param() };
 }
 
 function isNumber(schema: z.core.$ZodType | undefined): boolean {
-  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? isNumber(schema.unwrap()) : schema instanceof z.ZodNumber;
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
+    ? isNumber(schema.unwrap())
+    : schema instanceof z.ZodNumber;
 }

@@ -20,18 +20,34 @@ import { webRoutes } from './web.ts';
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 const CONTENT_POLICY = {
-  defaultSrc: NONE, baseUri: NONE, frameAncestors: NONE, formAction: SELF,
-  scriptSrc: SELF, connectSrc: SELF, fontSrc: SELF, manifestSrc: SELF, imgSrc: [...SELF, 'data:'],
+  defaultSrc: NONE,
+  baseUri: NONE,
+  frameAncestors: NONE,
+  formAction: SELF,
+  scriptSrc: SELF,
+  connectSrc: SELF,
+  fontSrc: SELF,
+  manifestSrc: SELF,
+  imgSrc: [...SELF, 'data:'],
   // xterm.js writes its colours into style elements and attributes.
   styleSrc: [...SELF, "'unsafe-inline'"],
 };
 
 /** Takes the port first, so that a port in use is reported before anything slow. It answers 503 until `serve`. */
 export async function listen(port: number, address: string): Promise<{ server: Server; port: number }> {
-  const server = createServer((_request, response) => response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'));
+  const server = createServer((_request, response) =>
+    response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
+  );
   await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'EADDRINUSE') throw new PtylineError('conflict', `Port ${port} on ${address} is already in use. Choose another with --port, or --port 0 for a free one.`);
-    throw new PtylineError('invalid_input', `Cannot listen on ${address} port ${port}: ${error.code === 'EACCES' ? 'permission denied' : 'this machine has no such address'}.`);
+    if (error.code === 'EADDRINUSE')
+      throw new PtylineError(
+        'conflict',
+        `Port ${port} on ${address} is already in use. Choose another with --port, or --port 0 for a free one.`,
+      );
+    throw new PtylineError(
+      'invalid_input',
+      `Cannot listen on ${address} port ${port}: ${error.code === 'EACCES' ? 'permission denied' : 'this machine has no such address'}.`,
+    );
   });
   return { server, port: (server.address() as AddressInfo).port };
 }
@@ -39,8 +55,15 @@ export async function listen(port: number, address: string): Promise<{ server: S
 /** Returns the way to close it. */
 export function serve(relay: Relay, server: Server, webDirectory: string): () => Promise<void> {
   const app = new Hono()
-    .use(secureHeaders({ contentSecurityPolicy: CONTENT_POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }))
-    .get('/healthz', (http) => relay.db.execute(sql`select 1`).then(() => http.json({ ok: true }), () => http.json({ ok: false }, 503)))
+    .use(
+      secureHeaders({ contentSecurityPolicy: CONTENT_POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }),
+    )
+    .get('/healthz', (http) =>
+      relay.db.execute(sql`select 1`).then(
+        () => http.json({ ok: true }),
+        () => http.json({ ok: false }, 503),
+      ),
+    )
     .route('/api/v1', restRoutes(relay))
     .all('/api/*', (http) => {
       throw new PtylineError('unknown_method', `There is no ${http.req.method} route at this path.`);
@@ -62,7 +85,10 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     const path = request.url?.split('?')[0];
     const address = request.socket.remoteAddress ?? '';
     const { foreignCookie, token } = readPresented(relay, (name) => request.headers[name]?.toString(), false);
-    const refuse = (status: string): void => void socket.on('error', () => undefined).end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
+    const refuse = (status: string): void =>
+      void socket
+        .on('error', () => undefined)
+        .end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
     if (path !== '/api/v1/socket' && path !== '/api/v1/host') return refuse('404 Not Found');
     if (foreignCookie) {
       const error = new PtylineError('forbidden', FOREIGN_COOKIE);
@@ -70,7 +96,10 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
       return refuse('403 Forbidden');
     }
     sockets[path].handleUpgrade(request, socket, head, (opened) => {
-      const peer = path === '/api/v1/host' ? acceptHost(relay, opened, address, limitStranger(request.socket)) : new Connection(relay, opened, address, token).peer;
+      const peer =
+        path === '/api/v1/host'
+          ? acceptHost(relay, opened, address, limitStranger(request.socket))
+          : new Connection(relay, opened, address, token).peer;
       peers.add(peer);
       opened.once('close', () => peers.delete(peer));
     });

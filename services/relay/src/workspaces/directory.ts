@@ -18,8 +18,16 @@ export async function privateWorkspace(db: Db, userId: string): Promise<Workspac
 }
 
 /** One that the caller is not in is "not found". `scope` gets it all the same, so that its members see the refusal. */
-export async function findWorkspace(db: Db, { user, roles }: Principal, ref: string, scope: Scope): Promise<WorkspaceRow> {
-  const named = ref.toLowerCase() === PRIVATE ? [await privateWorkspace(db, user.id)] : await db.select().from(workspaces).where(byRef(workspaces, ref));
+export async function findWorkspace(
+  db: Db,
+  { user, roles }: Principal,
+  ref: string,
+  scope: Scope,
+): Promise<WorkspaceRow> {
+  const named =
+    ref.toLowerCase() === PRIVATE
+      ? [await privateWorkspace(db, user.id)]
+      : await db.select().from(workspaces).where(byRef(workspaces, ref));
   const workspace = named.find(({ id }) => roles.has(id));
   scope.workspace = workspace ?? named[0];
   if (!workspace) throw new Concealed(`You are in no workspace "${ref}". List yours with: ptyline workspace list`);
@@ -28,20 +36,35 @@ export async function findWorkspace(db: Db, { user, roles }: Principal, ref: str
 
 /** Where a workspace has lost its last admin, its longest-standing operator becomes one. An observer never does. */
 export async function ensureAdmin(tx: Db, workspaceId: string): Promise<{ user: Named; workspace: Named } | null> {
-  const left = await tx.select({ role: members.role, user: users, workspace: workspaces }).from(members)
-    .innerJoin(users, eq(users.id, members.userId)).innerJoin(workspaces, eq(workspaces.id, members.workspaceId))
-    .where(eq(members.workspaceId, workspaceId)).orderBy(asc(users.createdAt));
+  const left = await tx
+    .select({ role: members.role, user: users, workspace: workspaces })
+    .from(members)
+    .innerJoin(users, eq(users.id, members.userId))
+    .innerJoin(workspaces, eq(workspaces.id, members.workspaceId))
+    .where(eq(members.workspaceId, workspaceId))
+    .orderBy(asc(users.createdAt));
   const heir = left.find(({ role }) => role === 'operator');
   if (!heir || left.some(({ role }) => role === 'admin')) return null;
-  await tx.update(members).set({ role: 'admin' }).where(and(eq(members.workspaceId, workspaceId), eq(members.userId, heir.user.id)));
+  await tx
+    .update(members)
+    .set({ role: 'admin' })
+    .where(and(eq(members.workspaceId, workspaceId), eq(members.userId, heir.user.id)));
   return heir;
 }
 
 export function mustHaveRole({ roles }: Principal, { id, name }: WorkspaceRow, needed: Role): void {
-  if (!atLeast(roles.get(id), needed)) throw new PtylineError('forbidden', `That needs the ${needed} role in ${name}, and you are an ${roles.get(id)} there.`);
+  if (!atLeast(roles.get(id), needed))
+    throw new PtylineError(
+      'forbidden',
+      `That needs the ${needed} role in ${name}, and you are an ${roles.get(id)} there.`,
+    );
 }
 
 export function mustBeShared(workspace: WorkspaceRow): WorkspaceRow {
-  if (workspace.privateTo) throw new PtylineError('conflict', "A private workspace has its owner and their hosts, and that is fixed. Make another with: ptyline workspace create NAME");
+  if (workspace.privateTo)
+    throw new PtylineError(
+      'conflict',
+      'A private workspace has its owner and their hosts, and that is fixed. Make another with: ptyline workspace create NAME',
+    );
   return workspace;
 }
