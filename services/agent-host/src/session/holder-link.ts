@@ -14,8 +14,8 @@ import {
   type ToHolder,
 } from '../holder/protocol.ts';
 
-/** They keep an idle holder small. Its hot path is native code, so it loses little by them. */
-const NODE_FLAGS = ['--jitless', '--no-expose-wasm', '--max-semi-space-size=1', '--v8-pool-size=1'];
+/** They keep an idle holder small, and its hot path is native code. An unknown flag is fatal: check new ones on Node 24. */
+const NODE_FLAGS = ['--jitless', '--max-semi-space-size=1', '--v8-pool-size=1'];
 
 export interface HolderEvents {
   message(message: FromHolder, data: Buffer): void;
