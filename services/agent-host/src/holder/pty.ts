@@ -28,9 +28,8 @@ interface Native {
 
 const loader = require.resolve('node-pty/lib/utils.js');
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- The holder is CommonJS, and this module has no types.
-const { dir, module: native } = (
-  require(loader) as { loadNativeModule(name: string): { dir: string; module: Native } }
-).loadNativeModule('pty');
+const modules = require(loader) as { loadNativeModule(name: string): { dir: string; module: Native } };
+const { dir, module: native } = modules.loadNativeModule('pty');
 const SPAWN_HELPER = resolve(dirname(loader), dir, 'spawn-helper');
 
 /** Far more than a PTY buffers. It only ends the last read when a background process goes on writing. */
