@@ -117,12 +117,10 @@ export class Settings {
         .map(privateMode),
       ...when(cursorShape, { on: `\x1b[${cursorShape} q`, off: '\x1b[0 q' }),
       ...when(cursorHidden, invert(privateMode(25))),
-      ...[...this.colours]
-        .sort()
-        .map(([slot, colour]) => ({
-          on: `\x1b]${slot};${colour}${ST}`,
-          off: `\x1b]${slot.startsWith('4') ? '10' : '1'}${slot}${ST}`,
-        })),
+      ...[...this.colours].sort().map(([slot, colour]) => ({
+        on: `\x1b]${slot};${colour}${ST}`,
+        off: `\x1b]${slot.startsWith('4') ? '10' : '1'}${slot}${ST}`,
+      })),
       ...titleStack(titles.icon, 1),
       ...titleStack(titles.window, 2),
       ...when(this.#directory, { on: `\x1b]7;${this.#directory}${ST}`, off: '' }),

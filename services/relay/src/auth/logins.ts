@@ -21,17 +21,15 @@ export async function authenticate(
 
 export async function createLogin(relay: Relay, tx: Db, user: UserRow, label: string): Promise<IssuedLogin> {
   const id = newId('t');
-  await tx
-    .insert(credentials)
-    .values({
-      id,
-      kind: 'login',
-      userId: user.id,
-      label,
-      issuedBy: user.name,
-      renews: true,
-      expiresAt: new Date(Date.now() + LOGIN_LIFETIME),
-    });
+  await tx.insert(credentials).values({
+    id,
+    kind: 'login',
+    userId: user.id,
+    label,
+    issuedBy: user.name,
+    renews: true,
+    expiresAt: new Date(Date.now() + LOGIN_LIFETIME),
+  });
   return signLogin(relay, user.id, id);
 }
 
