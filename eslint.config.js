@@ -13,9 +13,11 @@ const MAY_IMPORT = {
   'packages/terminal': [],
   'packages/system': ['protocol'],
   'packages/client': ['protocol', 'system'],
+  'packages/picture': ['protocol', 'terminal'],
+  'packages/mcp': ['protocol', 'terminal', 'system', 'client', 'picture'],
   'services/agent-host': ['protocol', 'terminal', 'system', 'client'],
-  'services/relay': ['protocol', 'system'],
-  'clients/cli': ['protocol', 'terminal', 'system', 'client'],
+  'services/relay': ['protocol', 'system', 'mcp'],
+  'clients/cli': ['protocol', 'terminal', 'system', 'client', 'picture', 'mcp'],
   'clients/web': ['protocol', 'terminal', 'client'],
 };
 const RUNS_IN_BROWSERS = ['packages/protocol', 'packages/terminal', 'clients/web'];

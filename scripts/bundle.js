@@ -15,6 +15,7 @@ const common = {
   target: 'node20.19',
   format: 'esm',
   logLevel: 'warning',
+  loader: { '.bash': 'text', '.zsh': 'text', '.fish': 'text', '.md': 'text' },
   // Native and wasm packages stay dependencies. The last two are optional add-ons of ws.
   external: ['node-pty', '@electric-sql/pglite', 'bufferutil', 'utf-8-validate'],
   banner: {

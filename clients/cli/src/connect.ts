@@ -17,7 +17,7 @@ const LONGEST_HOST_LOG = 8 * 1024 * 1024;
 export async function connect(invocation: Invocation): Promise<Client> {
   const relay = invocation.options.local ? null : chooseRelay(invocation);
   if (!relay) return connectLocal(invocation);
-  return signedIn(relay).catch((error: unknown) => {
+  return signedIn(invocation, relay).catch((error: unknown) => {
     if (!hasCode(error, 'unreachable', 'disconnected', 'timeout')) throw error;
     throw new PtylineError(
       'unreachable',
@@ -34,23 +34,33 @@ export async function connectRelay(invocation: Invocation): Promise<Client> {
       'needs_relay',
       'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".',
     );
-  return signedIn(relay);
+  return signedIn(invocation, relay);
 }
 
-async function signedIn(relay: { url: string; credentials: Credentials }): Promise<Client> {
-  const client = connectToRelay(relay.url, relay);
-  await client.ready().catch((error: unknown) => {
+async function signedIn(
+  { agent, options }: Invocation,
+  relay: { url: string; credentials: Credentials },
+): Promise<Client> {
+  const client = connectToRelay(relay.url, { ...relay, key: options.idempotencyKey });
+  const { actor } = await client.ready().catch((error: unknown) => {
     throw isAuthError(error)
       ? new PtylineError(error.code, `${error.message} Use a new token, or sign in with: ptyline login`)
       : error;
   });
-  return client;
+  if (agent === undefined || actor.kind === 'agent') return client;
+  client.close();
+  throw new PtylineError(
+    'forbidden',
+    `PTYLINE_TOKEN is ${actor.name}'s own, and an agent needs one from: ptyline agent create`,
+  );
 }
 
 export async function connectLocal(invocation: Invocation): Promise<Client> {
   let goneAt: number | null = null;
   let wasOnline = false;
   const client = connectToHost(invocation.home.hostSocket, {
+    agent: invocation.agent,
+    key: invocation.options.idempotencyKey,
     async prepare() {
       goneAt ??= performance.now();
       if (!wasOnline || performance.now() - goneAt > HOST_RETURN) await ensureHost(invocation);

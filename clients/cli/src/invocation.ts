@@ -7,6 +7,8 @@ export interface GlobalOptions {
   session?: string;
   json?: boolean;
   local?: boolean;
+  agent?: string;
+  idempotencyKey?: string;
 }
 
 /** One run of the command: what it was given, and how it answers. */
@@ -32,6 +34,11 @@ export class Invocation {
 
   get home(): Home {
     return (this.#home ??= openHome(this.env));
+  }
+
+  /** The agent named by `--agent` or the environment, if any is. */
+  get agent(): string | undefined {
+    return this.options.agent ?? (this.env.PTYLINE_AGENT || undefined);
   }
 
   /** The session named by an argument, `-s` or the environment, if any is. */

@@ -1,4 +1,5 @@
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { post, relayUrl, type Credentials } from '@ptyline/client';
 import { PtylineError } from '@ptyline/protocol';
 import { readJson, writeJson, type Home } from '@ptyline/system';
@@ -24,6 +25,17 @@ export function writeLogin(home: Home, login: StoredLogin): void {
   writeJson(home.login, login);
 }
 
+const agentLogin = (home: Home, name: string): string => join(home.agents, `${encodeURIComponent(name)}.json`);
+
+export function readAgentLogin(home: Home, name: string): StoredLogin | null {
+  return readJson(agentLogin(home, name)) as StoredLogin | null;
+}
+
+export function writeAgentLogin(home: Home, name: string, login: StoredLogin): void {
+  mkdirSync(home.agents, { recursive: true, mode: 0o700 });
+  writeJson(agentLogin(home, name), login);
+}
+
 export function forgetLogin(home: Home): void {
   rmSync(home.login, { force: true });
 }
@@ -36,10 +48,12 @@ export function isLoopback(url: string): boolean {
 export function chooseRelay({
   env,
   home,
-}: Pick<Invocation, 'env' | 'home'>): { url: string; credentials: Credentials } | null {
+  agent,
+}: Pick<Invocation, 'env' | 'home' | 'agent'>): { url: string; credentials: Credentials } | null {
   const token = env.PTYLINE_TOKEN?.trim();
-  const stored = token && env.PTYLINE_URL ? null : readLogin(home);
-  const url = env.PTYLINE_URL ? relayUrl(env.PTYLINE_URL) : stored?.url;
+  const login = token && env.PTYLINE_URL ? null : readLogin(home);
+  const stored = agent === undefined ? login : readAgentLogin(home, agent);
+  const url = env.PTYLINE_URL ? relayUrl(env.PTYLINE_URL) : (stored ?? login)?.url;
   if (!url && token) throw usage('PTYLINE_TOKEN is set, and no relay is. Set PTYLINE_URL too.');
   if (!url) return null;
   if (token) return { url, credentials: { token: () => Promise.resolve(token) } };
@@ -48,7 +62,9 @@ export function chooseRelay({
     return { url, credentials: refreshing(home, url, stored) };
   throw new PtylineError(
     'unauthenticated',
-    `You are not signed in to ${url}. Set PTYLINE_TOKEN, or run: ptyline login --url ${url}`,
+    agent === undefined
+      ? `You are not signed in to ${url}. Set PTYLINE_TOKEN, or run: ptyline login --url ${url}`
+      : `The agent ${agent} has no token for ${url}. Set PTYLINE_TOKEN to one from "ptyline agent create", or run: ptyline agent setup`,
   );
 }
 

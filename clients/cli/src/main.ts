@@ -3,10 +3,14 @@ import { toPtylineError } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
 import { Command, CommanderError } from 'commander';
 import { examples, examplesOf } from './arguments.ts';
+import { addAgentCommands } from './commands/agents.ts';
 import { addAuditCommands } from './commands/audit.ts';
+import { addCallCommands } from './commands/call.ts';
 import { addIoCommands } from './commands/io.ts';
 import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
+import { addMcpCommands } from './commands/mcp.ts';
+import { addRunCommands } from './commands/runs.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addTeamCommands } from './commands/team.ts';
@@ -29,6 +33,8 @@ const program = new Command('ptyline')
   .option('-s, --session <NAME>', 'the session: a name, host/name or an id')
   .option('--json', 'print JSON')
   .option('--local', "use this machine's host directly, and no relay")
+  .option('--agent <NAME>', 'act as this agent, and never as yourself')
+  .option('--idempotency-key <KEY>', 'repeating a command with this key does it only once')
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: () => undefined })
   .addHelpText('afterAll', ({ command }) => examplesOf(command))
@@ -44,7 +50,11 @@ examples(
 for (const add of [
   addSessionCommands,
   addIoCommands,
+  addRunCommands,
   addLeaseCommands,
+  addAgentCommands,
+  addMcpCommands,
+  addCallCommands,
   addAuditCommands,
   addServiceCommands,
   addLoginCommands,

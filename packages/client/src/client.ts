@@ -2,6 +2,8 @@ import {
   backoff,
   hasCode,
   isAuthError,
+  newId,
+  patienceFor,
   Peer,
   PROTOCOL_VERSION,
   PtylineError,
@@ -31,6 +33,10 @@ export interface ClientOptions {
   credentials?: Credentials | undefined;
   /** Keep trying after the link drops, or if it cannot be made. A refused credential ends that. */
   reconnect?: boolean;
+  /** On a host's local socket: the name of the agent that is calling. */
+  agent?: string | undefined;
+  /** The idempotency key of calls that bring none. Later calls of one method have their number added. */
+  key?: string | undefined;
   /** For a host, whose relay calls it. */
   serve?: PeerHandlers['request'];
 }
@@ -48,11 +54,13 @@ export interface ClientEvents extends Events {
 }
 
 const OPEN_TIMEOUT = 10_000;
+const INSIST_PAUSE = 250;
 
 /** The one connection to a relay or a host's local socket. It redials and renews its token by itself. */
 export class Client extends Emitter<ClientEvents> {
   readonly #options: ClientOptions;
   readonly #channels = new Map<number, (frame: Frame) => void>();
+  readonly #keysUsed = new Map<MethodName, number>();
   #state: ConnectionState = { status: 'connecting' };
   #peer: Peer | null = null;
   #reconnect: boolean;
@@ -98,7 +106,33 @@ export class Client extends Emitter<ClientEvents> {
   async call<M extends MethodName>(method: M, input: Input<M>, options?: CallOptions): Promise<Output<M>> {
     if (!this.peer) await this.ready();
     if (!this.#peer) throw new PtylineError('disconnected', 'The connection closed.');
-    return (await this.#peer.call(method, input, options)) as Output<M>;
+    const key = options?.key ?? this.#nextKey(method);
+    return (await this.#peer.call(method, input, { ...options, key })) as Output<M>;
+  }
+
+  /**
+   * Like `call`, through lost links and restarts of the relay or host. It repeats the call under one idempotency key,
+   * with what is left of the input's `timeoutMs`, until `forMs` has passed.
+   */
+  async insist<M extends MethodName>(
+    method: M,
+    input: Input<M>,
+    { forMs = patienceFor(input), ...options }: CallOptions & { forMs?: number } = {},
+  ): Promise<Output<M>> {
+    const [started, key] = [performance.now(), options.key ?? this.#nextKey(method) ?? newId('k')];
+    const { timeoutMs } = input as { timeoutMs?: number };
+    this.persist();
+    for (let spent = 0; ; spent = Math.round(performance.now() - started)) {
+      const left = timeoutMs === undefined ? {} : { timeoutMs: Math.max(0, timeoutMs - spent) };
+      try {
+        return await this.call(method, { ...input, ...left }, { ...options, key });
+      } catch (error) {
+        const passing = hasCode(error, 'disconnected', 'unreachable', 'host_offline', 'timeout');
+        if (!passing || spent > forMs || this.#state.status === 'closed' || options.signal?.aborted) throw error;
+        await new Promise((resolve) => setTimeout(resolve, INSIST_PAUSE));
+        this.retryNow();
+      }
+    }
   }
 
   /** From now on, redial when the link drops. */
@@ -130,6 +164,13 @@ export class Client extends Emitter<ClientEvents> {
     this.#peer?.close();
   }
 
+  #nextKey(method: MethodName): string | undefined {
+    const { key } = this.#options;
+    const used = this.#keysUsed.get(method) ?? 0;
+    this.#keysUsed.set(method, used + 1);
+    return key === undefined || used === 0 ? key : `${key}#${used}`;
+  }
+
   async #dial(renew = false): Promise<void> {
     this.#retry = null;
     let peer: Peer | null = null;
@@ -138,7 +179,7 @@ export class Client extends Emitter<ClientEvents> {
       peer = this.#peer = await this.#open();
       const welcome = (await peer.call(
         'hello',
-        { protocol: PROTOCOL_VERSION, token: this.#successor ?? this.#lastToken },
+        { protocol: PROTOCOL_VERSION, token: this.#successor ?? this.#lastToken, agent: this.#options.agent },
         { timeout: OPEN_TIMEOUT },
       )) as Welcome;
       if (this.#state.status === 'closed') return peer.close();

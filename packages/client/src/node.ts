@@ -3,7 +3,7 @@ import { connectTo } from '@ptyline/system';
 import WebSocket from 'ws';
 import { Client, type ClientOptions } from './client.ts';
 
-type Options = Pick<ClientOptions, 'credentials' | 'reconnect' | 'serve'>;
+type Options = Pick<ClientOptions, 'credentials' | 'reconnect' | 'serve' | 'agent' | 'key'>;
 
 const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 

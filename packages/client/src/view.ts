@@ -112,7 +112,7 @@ export class View extends Emitter<ViewEvents> {
     return this.#session?.controller?.view === this.id;
   }
 
-  /** Sends keys. If the lease is free, or is this person's own elsewhere, typing takes it. */
+  /** Sends keys. If the lease is free, is this person's own elsewhere or was lent by them, typing takes it. */
   type(data: Uint8Array): void {
     const line = this.#line();
     if (this.#session?.alive === false) this.emit('refused', 'ended');
@@ -127,7 +127,8 @@ export class View extends Emitter<ViewEvents> {
   get canTake(): boolean {
     const { state } = this.#client;
     if (this.#options.readOnly || !this.#session?.can.control || state.status !== 'online') return false;
-    return !this.#session.controller || this.#session.controller.id === state.welcome.actor.id;
+    const { controller } = this.#session;
+    return !controller || [controller.id, controller.lentBy?.id].includes(state.welcome.actor.id);
   }
 
   /** Reports this view's own size or traits, which apply whenever it holds the lease. */

@@ -3,9 +3,9 @@ import { PtylineError, toPtylineError, type ErrorCode } from './errors.ts';
 import type { LinkHandlers, LinkTable } from './link.ts';
 import type { Method } from './methods/method.ts';
 import { METHODS, type MethodName } from './methods/table.ts';
-import type { Request } from './peer.ts';
+import type { Request, Waiting } from './peer.ts';
 
-export interface Call {
+export interface Call extends Waiting {
   name: MethodName;
   method: Method;
   input: Record<string, unknown>;
@@ -27,6 +27,7 @@ const REFUSALS: ReadonlySet<ErrorCode> = new Set([
   'token_revoked',
   'forbidden',
   'lease_held',
+  'taken_over',
   'input_late',
   'rate_limited',
 ]);
@@ -40,7 +41,7 @@ export async function dispatch<Context>(
   if (!Object.hasOwn(METHODS, request.method)) throw unknownMethod(request.method);
   const name = request.method as MethodName;
   const method: Method = METHODS[name];
-  const call = { name, method, input: validate(method.input, request.input ?? {}), key: request.key, age: request.age };
+  const call = { ...request, name, method, input: validate(method.input, request.input ?? {}), key: request.key };
   let authorised = false;
   try {
     await steps.authorise(call, context);
@@ -59,8 +60,8 @@ export async function dispatch<Context>(
 export function dispatchLink<T extends LinkTable>(table: T, handlers: LinkHandlers<T>, request: Request): unknown {
   const entry = Object.hasOwn(table, request.method) ? table[request.method] : undefined;
   if (!entry) throw unknownMethod(request.method);
-  const handler = handlers[request.method] as (input: unknown, age: number) => unknown;
-  return handler(validate(entry.input, request.input), request.age);
+  const handler = handlers[request.method] as (input: unknown, request: Request) => unknown;
+  return handler(validate(entry.input, request.input), request);
 }
 
 export function validate<S extends z.ZodType>(schema: S, value: unknown): z.output<S> {

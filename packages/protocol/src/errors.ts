@@ -7,6 +7,7 @@ export const ERROR_STATUS = {
   token_expired: 401,
   token_revoked: 401,
   forbidden: 403,
+  denied: 403,
   not_found: 404,
   unknown_method: 404,
   ambiguous: 409,
@@ -14,6 +15,10 @@ export const ERROR_STATUS = {
   lease_held: 409,
   session_ended: 409,
   input_late: 409,
+  taken_over: 409,
+  awaiting_approval: 409,
+  terminal_busy: 409,
+  no_shell: 409,
   too_large: 413,
   cannot_execute: 422,
   rate_limited: 429,
@@ -32,20 +37,29 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 export interface ErrorBody {
   code: ErrorCode;
   message: string;
+  /** With `awaiting_approval` and `denied`: the approval's id. */
+  handle?: string | undefined;
 }
 
 /** An expected failure. Its message names the cause and says what to do next. */
 export class PtylineError extends Error {
   readonly code: ErrorCode;
+  readonly handle: string | undefined;
 
-  constructor(code: ErrorCode, message: string) {
+  constructor(code: ErrorCode, message: string, handle?: string) {
     super(message);
     this.name = 'PtylineError';
     this.code = code;
+    this.handle = handle;
+  }
+
+  /** The error that another process sent. */
+  static from(body: ErrorBody | undefined): PtylineError {
+    return new PtylineError(body?.code ?? 'internal', String(body?.message), body?.handle);
   }
 
   toJSON(): ErrorBody {
-    return { code: this.code, message: this.message };
+    return { code: this.code, message: this.message, ...(this.handle && { handle: this.handle }) };
   }
 }
 
@@ -55,8 +69,7 @@ const DISK_FULL = new Set(['ENOSPC', 'EDQUOT', '53100']);
 export function toPtylineError(error: unknown): PtylineError {
   if (error instanceof PtylineError) return error;
   // The CLI loads each service as its own bundle, with its own copy of this class.
-  if (error instanceof Error && error.name === 'PtylineError')
-    return new PtylineError((error as PtylineError).code, error.message);
+  if (error instanceof Error && error.name === 'PtylineError') return PtylineError.from(error as PtylineError);
   // The innermost cause is the real one; wrappers such as a query error may quote stored values.
   let cause = error;
   while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;

@@ -1,5 +1,5 @@
 import type { ErrorBody } from './errors.ts';
-import type { Actor, Session } from './schemas.ts';
+import type { Actor, Approval, Session } from './schemas.ts';
 
 /** The answer to `hello`, the first call on every socket. */
 export interface Welcome {
@@ -14,8 +14,10 @@ export interface Welcome {
 export interface Events {
   /** For sessions that the socket has a view of and, after `events.watch`, all that the caller may watch. */
   'session.changed': Session;
+  /** For approvals in the same sessions, and for an agent's own: one was asked for, answered or has expired. */
+  'approval.changed': Approval;
   /** After `events.watch`: list these again. */
-  'list.changed': { lists: ('sessions' | 'hosts' | 'workspaces' | 'users' | 'tokens')[] };
+  'list.changed': { lists: ('sessions' | 'hosts' | 'workspaces' | 'users' | 'tokens' | 'agents' | 'approvals')[] };
   /** The view's frames have stopped. After `host_offline`, attaching again with the cursor resumes them. */
   'view.ended': { channel: number; error: ErrorBody };
   /** Time to call `auth.renew`. */

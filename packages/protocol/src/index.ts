@@ -27,7 +27,7 @@ export {
   type StreamFrame,
   type StreamItem,
 } from './frames.ts';
-export { newId } from './ids.ts';
+export { isLocal, localAgent, newId, newRunId, sessionNamedIn } from './ids.ts';
 export { LIMITS, PROTOCOL_VERSION } from './limits.ts';
 export {
   HOST_CALLS,
@@ -42,6 +42,34 @@ export {
 } from './link.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';
-export { Peer, readHello, type CallOptions, type PeerHandlers, type Request, type Socket } from './peer.ts';
+export {
+  patienceFor,
+  Peer,
+  readHello,
+  type CallOptions,
+  type PeerHandlers,
+  type Progress,
+  type Request,
+  type Socket,
+  type Waiting,
+} from './peer.ts';
 export { name as nameSchema } from './schemas.ts';
-export type { Actor, AuditRow, Host, HostSession, Role, Session, Token, Traits, User, Workspace } from './schemas.ts';
+export type {
+  Actor,
+  Agent,
+  Approval,
+  AuditRow,
+  Command,
+  Host,
+  HostSession,
+  Policy,
+  Role,
+  Rule,
+  Run,
+  RunOutput,
+  Session,
+  Token,
+  Traits,
+  User,
+  Workspace,
+} from './schemas.ts';

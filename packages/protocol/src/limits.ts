@@ -28,10 +28,16 @@ export const LIMITS = {
   heartbeat: 5000,
   /** A link is silent, and is dropped, after this many heartbeats with nothing heard. */
   silentHeartbeats: 3,
-  callTimeout: 30_000,
+  /** Longer than `defaultWait`, so that a call which leaves out its `timeoutMs` is still answered. */
+  callTimeout: 40_000,
 
   /** Input older than this when it reaches the host is refused, never typed. */
   inputAge: 4000,
   /** How long `session.view` and `session.output` wait for quiet. */
   settleWait: 5000,
+  /** A call's `timeoutMs`: what it is if absent, and the most that it may be. */
+  defaultWait: 30_000,
+  longestWait: 24 * 3_600_000,
+  /** Characters in the command of a run. */
+  commandLength: 64 * KiB,
 } as const;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Request } from './peer.ts';
 import * as s from './schemas.ts';
 
 /**
@@ -44,6 +45,10 @@ export const forwardedCall = z.object({
   namesake: s.id.optional(),
   /** With `newId`: the caller as vouched for on the new session, where `actor` is vouched for on the one it replaces. */
   newActor: vouched.optional(),
+  /** The caller is an agent under the policy `ask`: it has only what a person gives it. */
+  asks: z.boolean().optional(),
+  /** For an approved run: its id, the directory that the approver was shown, and who that was. */
+  approval: z.object({ runId: s.id, cwd: z.string(), by: vouched, remembered: z.boolean() }).optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
 });
@@ -55,6 +60,11 @@ const session = z.object({ session: s.id });
 export const HOST_CALLS = {
   /** A client's call, authorised by the relay. It answers as the method does. */
   forward: { input: forwardedCall, output: z.unknown() },
+  /** Refuses as `run.start` would, the lease aside, and types nothing. It answers with the directory of the run. */
+  'run.check': {
+    input: session.extend({ command: z.string(), cwd: z.string().optional(), env: s.environment }),
+    output: z.object({ cwd: s.text(4096) }),
+  },
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */
@@ -91,6 +101,6 @@ export type LinkTable = Record<string, { input: z.ZodType; output: z.ZodType }>;
 export type LinkHandlers<T extends LinkTable> = {
   [M in keyof T]: (
     input: z.output<T[M]['input']>,
-    age: number,
+    request: Request,
   ) => z.input<T[M]['output']> | Promise<z.input<T[M]['output']>>;
 };

@@ -16,7 +16,23 @@ export interface Socket {
   ): void;
 }
 
-export interface Request {
+/** What a call says while it waits. One with no `message` only shows that the call is still open. */
+export interface Progress {
+  message?: string | undefined;
+  /** For a run: its handle, as soon as it has one. */
+  runId?: string | undefined;
+  status?: string | undefined;
+  elapsedMs?: number | undefined;
+}
+
+/** How a call that waits keeps in touch with its caller. */
+export interface Waiting {
+  progress?: ((progress: Progress) => void) | undefined;
+  /** The caller has gone or given up. That ends the waiting, and never what is waited for. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface Request extends Waiting {
   method: string;
   input: unknown;
   /** An idempotency key. */
@@ -32,8 +48,9 @@ export interface PeerHandlers {
   closed(error: PtylineError): void;
 }
 
-export interface CallOptions {
+export interface CallOptions extends Waiting {
   key?: string | undefined;
+  /** By default the input's own `timeoutMs`, and `LIMITS.callTimeout` more. */
   timeout?: number;
   /** How old the call already is, when passing one on. */
   age?: number;
@@ -43,6 +60,8 @@ type Message =
   | { type: 'call'; id: number; method: string; input?: unknown; key?: string | undefined; at?: number | undefined }
   | { type: 'result'; id: number; output: unknown }
   | { type: 'error'; id: number; error: ErrorBody }
+  | { type: 'progress'; id: number; progress: Progress }
+  | { type: 'cancel'; id: number }
   | { type: 'event'; name: string; data: unknown }
   | { type: 'ping' | 'pong'; clock: number }
   | { type: 'bye'; error: ErrorBody };
@@ -50,7 +69,8 @@ type Message =
 interface PendingCall {
   resolve(output: unknown): void;
   reject(error: PtylineError): void;
-  timer: ReturnType<typeof setTimeout>;
+  progress: Waiting['progress'];
+  dispose(): void;
 }
 
 const MESSAGE_TOO_BIG = 1009;
@@ -66,7 +86,7 @@ export class Peer {
   #clockOffsets: number[] = [];
   #silentBeats = 0;
   #nextId = 1;
-  #serving = 0;
+  readonly #serving = new Set<{ id: number; waiting: AbortController }>();
   #closed: PtylineError | null = null;
   #closing: PtylineError | null = null;
   /** Messages that wait for the code that awaited a result to run. */
@@ -103,16 +123,24 @@ export class Peer {
   call(
     method: string,
     input: unknown,
-    { key, timeout = LIMITS.callTimeout, age = 0 }: CallOptions = {},
+    { key, timeout = patienceFor(input), age = 0, progress, signal }: CallOptions = {},
   ): Promise<unknown> {
     if (this.#closed) return Promise.reject(this.#closed);
     const id = this.#nextId++;
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(
-        () => this.#take(id)?.reject(new PtylineError('timeout', `No answer to ${method} in ${timeout / 1000} s.`)),
-        timeout,
-      );
-      this.#pending.set(id, { resolve, reject, timer });
+      const giveUp = (why: string): void => {
+        this.#send({ type: 'cancel', id });
+        this.#take(id)?.reject(new PtylineError('timeout', why));
+      };
+      const cancel = (): void => giveUp(`The wait for ${method} was cancelled.`);
+      const timer = setTimeout(() => giveUp(`No answer to ${method} in ${timeout / 1000} s.`), timeout);
+      const dispose = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', cancel);
+      };
+      this.#pending.set(id, { resolve, reject, progress, dispose });
+      if (signal?.aborted) return cancel();
+      signal?.addEventListener('abort', cancel);
       const at = this.#clockOffsets.length > 0 ? this.toRemoteTime(performance.now() - age) : undefined;
       this.#send({ type: 'call', id, method, input, key, at });
     });
@@ -135,7 +163,7 @@ export class Peer {
   /** Serves nothing more, and closes once the calls in progress have been answered, or shortly in any case. */
   closeWhenAnswered(error: PtylineError): void {
     this.#closing = error;
-    if (this.#serving === 0) this.close(error);
+    if (this.#serving.size === 0) this.close(error);
     else setTimeout(() => this.close(error), LAST_ANSWERS);
   }
 
@@ -166,13 +194,14 @@ export class Peer {
     clearInterval(this.#heartbeat);
     this.#socket.close();
     for (const id of [...this.#pending.keys()]) this.#take(id)?.reject(error);
+    for (const { waiting } of this.#serving) waiting.abort();
     this.#handlers.closed(error);
   }
 
   #take(id: number): PendingCall | undefined {
     const call = this.#pending.get(id);
     this.#pending.delete(id);
-    clearTimeout(call?.timer);
+    call?.dispose();
     return call;
   }
 
@@ -200,11 +229,15 @@ export class Peer {
         this.#holdLaterMessages();
         return this.#take(message.id)?.resolve(message.output);
       case 'error':
-        return this.#take(message.id)?.reject(errorFrom(message.error));
+        return this.#take(message.id)?.reject(PtylineError.from(message.error));
+      case 'progress':
+        return this.#pending.get(message.id)?.progress?.(message.progress);
+      case 'cancel':
+        return this.#serving.forEach(({ id, waiting }) => id === message.id && waiting.abort());
       case 'event':
         return this.#handlers.event?.(message.name, message.data);
       case 'bye':
-        return this.#end(errorFrom(message.error));
+        return this.#end(PtylineError.from(message.error));
       case 'ping':
       case 'pong':
         this.#clockOffsets = [...this.#clockOffsets.slice(-5), message.clock - performance.now()];
@@ -227,22 +260,26 @@ export class Peer {
   }
 
   async #serve({ id, method, input, key, at }: Extract<Message, { type: 'call' }>): Promise<void> {
-    this.#serving++;
+    const call = { id, waiting: new AbortController() };
+    this.#serving.add(call);
     try {
       if (this.#closing) throw this.#closing;
       if (!this.#handlers.request) throw new PtylineError('unknown_method', 'This side serves no methods.');
       const age = at === undefined ? 0 : Math.max(0, performance.now() - at);
-      this.#send({ type: 'result', id, output: await this.#handlers.request({ method, input, key, age }) });
+      const progress = (news: Progress): void => this.#send({ type: 'progress', id, progress: news });
+      const output = await this.#handlers.request({ method, input, key, age, progress, signal: call.waiting.signal });
+      this.#send({ type: 'result', id, output });
     } catch (error) {
       this.#send({ type: 'error', id, error: toPtylineError(error).toJSON() });
     } finally {
-      if (--this.#serving === 0 && this.#closing) this.close(this.#closing);
+      this.#serving.delete(call);
+      if (this.#serving.size === 0 && this.#closing) this.close(this.#closing);
     }
   }
 
   /** For a server: refuses a client that has too many calls open. */
   checkLoad(): void {
-    if (this.#serving > LIMITS.callsInFlight)
+    if (this.#serving.size > LIMITS.callsInFlight)
       throw new PtylineError('busy', `More than ${LIMITS.callsInFlight} calls are open on this connection.`);
   }
 }
@@ -261,8 +298,10 @@ export function readHello(request: Request): string | undefined {
   return typeof token === 'string' ? token : undefined;
 }
 
-function errorFrom(body: ErrorBody | undefined): PtylineError {
-  return new PtylineError(body?.code ?? 'internal', String(body?.message));
+/** How long the answer to a call with this input may take. */
+export function patienceFor(input: unknown): number {
+  const wait = Number((input as { timeoutMs?: unknown } | null)?.timeoutMs);
+  return LIMITS.callTimeout + (wait > 0 ? Math.min(wait, LIMITS.longestWait) : 0);
 }
 
 function parseMessage(text: string): Message {

@@ -26,6 +26,7 @@ export const secret = z.string().trim().min(1).max(4096);
 export const time = z.iso.datetime({ offset: true });
 export const count = z.int().nonnegative();
 export const empty = z.object({});
+export const timeoutMs = count.max(LIMITS.longestWait, 'a wait lasts at most 24h').default(LIMITS.defaultWait);
 
 const { min: shortest, max: longest } = LIMITS.passwordLength;
 export const password = z.string().min(shortest, `a password has at least ${shortest} characters`).max(longest);
@@ -60,6 +61,32 @@ export const traits = z.object({
 });
 export type Traits = z.infer<typeof traits>;
 
+/** A command as its shell reported it. Its output lies between the two offsets. */
+export const command = z.object({
+  command: z.string(),
+  cwd: z.string(),
+  actor,
+  /** Null for one that was typed. */
+  runId: id.nullable(),
+  startedAt: time,
+  /** These three are null while it runs. The exit code stays null if it was never learnt. */
+  endedAt: time.nullable(),
+  exitCode: z.int().nullable(),
+  endOffset: count.nullable(),
+  offset: count,
+});
+export type Command = z.infer<typeof command>;
+
+/** Something that an agent inside a session says it did. Nothing confirms it. */
+export const step = z.object({
+  kind: z.enum(['command', 'edit', 'tool']),
+  phase: z.enum(['start', 'end']),
+  /** The command, the file, or the tool's name. */
+  text: text(4096),
+  exitCode: z.int().optional(),
+  failed: z.boolean().optional(),
+});
+
 /** A session as its host knows it. */
 export const hostSession = z.object({
   id,
@@ -85,7 +112,31 @@ export const hostSession = z.object({
   /** What is wrong with this session's storage, if anything. */
   warning: text(1024).nullable(),
   epoch: count,
-  controller: actor.extend({ view: id.nullable(), until: time.nullable(), sinceCursor: count }).nullable(),
+  controller: actor
+    .extend({
+      view: id.nullable(),
+      until: time.nullable(),
+      sinceCursor: count,
+      /** `run` covers one approved command and its cancel. */
+      scope: z.enum(['keys', 'run']).default('keys'),
+      /** The person who lent the lease to this agent. Their next keystroke takes it back. */
+      lentBy: actor.nullable().default(null),
+    })
+    .nullable(),
+  /** Agents from whom a person took control. Each stays out until it is handed back. */
+  takenOver: z.array(z.object({ agent: actor, by: text(256) })).default([]),
+  /** Null unless the session's shell has ptyline's integration. */
+  shell: z
+    .object({ name: text(32), atPrompt: z.boolean(), cwd: text(4096) })
+    .nullable()
+    .default(null),
+  /** The shell's command in progress, its text cut to 1,024 characters. */
+  running: command.pick({ command: true, actor: true, runId: true, startedAt: true }).nullable().default(null),
+  /** The last step reported from inside that command. */
+  step: step
+    .extend({ agent: text(256), at: time })
+    .nullable()
+    .default(null),
   requests: z.array(actor.extend({ at: time })),
   views: z.array(z.object({ id, actor, client: text(32), readOnly: z.boolean() })),
 });
@@ -141,6 +192,94 @@ export const token = z.object({
   current: z.boolean(),
 });
 export type Token = z.infer<typeof token>;
+
+export const policy = z.enum(['observe', 'ask', 'auto']);
+export type Policy = z.infer<typeof policy>;
+
+export const agent = z.object({
+  id,
+  name: z.string(),
+  owner: z.string(),
+  /** Where its sessions start unless it names another workspace, and its policy there. */
+  workspace: z.string().nullable(),
+  policy: policy.nullable(),
+  policies: z.array(z.object({ workspace: z.string(), policy })),
+  createdAt: time,
+  /** Of its token. Null if that has been revoked. */
+  expiresAt: time.nullable(),
+  mine: z.boolean(),
+});
+export type Agent = z.infer<typeof agent>;
+
+/** What an approver is asked about. Every field is the agent's own text: show it through `printable`. */
+const act = {
+  kind: z.enum(['run', 'start', 'restart']),
+  agent: z.string(),
+  agentId: id,
+  /** The agent's user. */
+  owner: z.string(),
+  command: z.string(),
+  host: z.string(),
+  cwd: z.string(),
+  workspace: z.string(),
+};
+
+export const approval = z.object({
+  id,
+  status: z.enum(['pending', 'approved', 'denied', 'expired', 'withdrawn']),
+  ...act,
+  /** Variables set for the command. Their values are kept only while it is pending. */
+  env: z.record(z.string(), z.string()),
+  /** The session that it runs in or restarts; for a start, its name if it has one, and its id once started. */
+  session: z.string().nullable(),
+  sessionId: id.nullable(),
+  runId: id.nullable(),
+  createdAt: time,
+  expiresAt: time,
+  decidedBy: z.string().nullable(),
+  /** Why it was denied or withdrawn. */
+  reason: z.string().nullable(),
+  /** The caller may approve or deny it. */
+  canAnswer: z.boolean(),
+});
+export type Approval = z.infer<typeof approval>;
+
+/** A remembered approval: this agent may run this very command in this directory of this host. */
+export const rule = z.object({ id, ...act, envNames: z.array(z.string()), approvedBy: z.string(), createdAt: time });
+export type Rule = z.infer<typeof rule>;
+
+export const run = z.object({
+  runId: id,
+  sessionId: id,
+  status: z.enum(['awaiting_approval', 'denied', 'running', 'done', 'cancelled', 'lost']),
+  command: z.string(),
+  actor,
+  /** Null until it is known, which for a lost run is never. */
+  exitCode: z.int().nullable(),
+  /** The directory that it runs in and, once it has ended, the shell's. */
+  cwd: z.string(),
+  startedAt: time.nullable(),
+  endedAt: time.nullable(),
+  /** Why it was denied, cancelled or lost. */
+  reason: z.string().nullable(),
+  /** Set while it is awaiting approval, and if that was not given. */
+  approvalId: id.nullable().default(null),
+  /** The person who took the terminal from the agent while it ran. */
+  takenOverBy: z.string().nullable(),
+  /** It seems to be waiting for someone to type. */
+  waitingForInput: z.boolean(),
+});
+export type Run = z.infer<typeof run>;
+
+export const runOutput = run.extend({
+  /** As a person would read it: no escapes, echo or prompt. */
+  output: z.string(),
+  /** Its middle was cut, and a line there says how to read the rest. */
+  truncated: z.boolean(),
+  /** The output offset to pass as `since` for what follows. */
+  next: count,
+});
+export type RunOutput = z.infer<typeof runOutput>;
 
 export const details = z.record(z.string(), z.unknown());
 

@@ -12,6 +12,8 @@ export type Environment = Record<string, string | undefined>;
 export interface Home {
   root: string;
   login: string;
+  /** The logins of the agents that were set up on this machine. */
+  agents: string;
   host: string;
   hostSocket: string;
   hostLog: string;
@@ -39,6 +41,7 @@ export function openHome(env: Environment): Home {
     root,
     host,
     login: join(root, 'login.json'),
+    agents: join(root, 'agents'),
     hostSocket: join(root, 'host.sock'),
     hostLog: join(root, 'host.log'),
     enrolment: join(host, 'enrolment.json'),

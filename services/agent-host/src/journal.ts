@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { toPtylineError, type JournalEvent } from '@ptyline/protocol';
 import { readIfPresent, replaceFile } from '@ptyline/system';
 import type { Logger } from 'pino';
-import { SYSTEM } from './session/lease.ts';
+import { SYSTEM } from './session/lease-state.ts';
 
 /** Events kept for `audit --local` after the relay has them, and events kept for a relay that stays away. */
 const KEPT = 10_000;

@@ -1,10 +1,18 @@
-import { PtylineError, type Output, type Parsed, type ServedBy, type Session as Status } from '@ptyline/protocol';
+import {
+  PtylineError,
+  type Actor,
+  type Output,
+  type Parsed,
+  type ServedBy,
+  type Session as Status,
+} from '@ptyline/protocol';
 import type { Host } from './host.ts';
 import type { Entry } from './journal.ts';
-import { plain, type Session } from './session/session.ts';
+import { plain } from './session/control-report.ts';
+import type { Session } from './session/session.ts';
 
-type Name = ServedBy<'local'> | 'auth.whoami' | 'host.list' | 'session.list' | 'audit.list';
-export type LocalCalls = { [M in Name]: (input: Parsed<M>) => Output<M> | Promise<Output<M>> };
+type Name = Exclude<ServedBy<'local'>, 'session.step'> | 'auth.whoami' | 'host.list' | 'session.list' | 'audit.list';
+export type LocalCalls = { [M in Name]: (input: Parsed<M>, actor: Actor) => Output<M> | Promise<Output<M>> };
 
 export function describeSession(host: Host, session: Session): Status {
   const { claims: _claims, restarts: _restarts, ...report } = session.report();
@@ -37,7 +45,7 @@ export function createLocalCalls(host: Host): LocalCalls {
     );
   };
   return {
-    'auth.whoami': () => ({ ...host.localActor, admin: false, hasPassword: false, url: null }),
+    'auth.whoami': (_input, actor) => ({ ...actor, admin: false, hasPassword: false, url: null }),
     'session.list': () => host.sessions.all.map((session) => describeSession(host, session)),
     'host.list': () => [
       {

@@ -3,11 +3,16 @@ import { createServer } from 'node:http';
 import {
   dispatch,
   LIMITS,
+  localAgent,
+  nameSchema,
   Peer,
   PROTOCOL_VERSION,
   PtylineError,
   readHello,
+  sessionNamedIn,
   toPtylineError,
+  validate,
+  type Actor,
   type Call,
   type DispatchSteps,
   type Parsed,
@@ -61,6 +66,7 @@ class LocalClient {
   readonly #port: Port;
   readonly #subscriptions = new Map<number, Subscription>();
   #greeted = false;
+  #agent: Actor | null = null;
   #watching = false;
 
   constructor(host: Host, calls: LocalCalls, socket: WebSocket, closed: () => void) {
@@ -92,15 +98,21 @@ class LocalClient {
     if (this.#watching) this.peer.emit('list.changed', { lists: ['sessions'] });
   }
 
+  get #actor(): Actor {
+    return this.#agent ?? this.#host.localActor;
+  }
+
   #request(request: Request): unknown {
     this.peer.checkLoad();
     if (this.#greeted) return dispatch(this.#steps, request, {});
     readHello(request);
+    const { agent } = request.input as { agent?: unknown };
+    this.#agent = agent === undefined ? null : localAgent(validate(nameSchema, agent));
     this.#greeted = true;
     return {
       protocol: PROTOCOL_VERSION,
       version: VERSION,
-      actor: this.#host.localActor,
+      actor: this.#actor,
       relayId: null,
     } satisfies Welcome;
   }
@@ -109,20 +121,22 @@ class LocalClient {
     // The socket's file mode is the authentication, and its user may do everything.
     authorise: ({ input, method }, context) => {
       if (typeof input.host === 'string' && method.servedBy !== 'relay') withoutHost(this.#host, `${input.host}/`);
-      if (typeof input.session !== 'string') return;
-      const ref = (input.session = withoutHost(this.#host, input.session));
-      const session = this.#host.sessions.get(ref) ?? this.#host.sessions.named(ref);
+      if (typeof input.session === 'string') input.session = withoutHost(this.#host, input.session);
+      const session = this.#host.sessions.lookUp(sessionNamedIn(input));
       if (session) context.session = session;
     },
     run: (call) => this.#run(call),
     refused: (name, { code, message }, { session }) =>
-      session?.journal(this.#host.localActor, name, { code, reason: message }, 'refused'),
+      session?.journal(this.#actor, name, { code, reason: message }, 'refused'),
   };
 
   async #run(call: Call): Promise<unknown> {
     const host = this.#host;
     if (Object.hasOwn(this.#calls, call.name))
-      return (this.#calls[call.name as keyof LocalCalls] as (input: unknown) => unknown)(call.input);
+      return (this.#calls[call.name as keyof LocalCalls] as (input: unknown, actor: Actor) => unknown)(
+        call.input,
+        this.#actor,
+      );
     if (call.name === 'events.watch') return ((this.#watching = true), {});
     if (call.name === 'view.refresh') return (this.#subscriptions.get(call.input.channel as number)?.refresh(), {});
     if (call.name === 'session.start' && call.input.workspace !== 'private') {
@@ -135,7 +149,7 @@ class LocalClient {
       throw new PtylineError('busy', `One connection has at most ${LIMITS.viewsPerConnection} views.`);
     }
     const result = await host.calls(call, {
-      actor: host.localActor,
+      actor: this.#actor,
       can: { control: true, manage: true },
       port: this.#port,
       sharedAs: host.enrolment?.hostId ?? null,

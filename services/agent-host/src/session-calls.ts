@@ -1,63 +1,25 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  LIMITS,
-  PtylineError,
-  type Call,
-  type ForwardedCall,
-  type Output,
-  type Parsed,
-  type Receipt,
-  type Vouched,
-} from '@ptyline/protocol';
-import type { Port } from './port.ts';
-import type { Caller } from './session/control.ts';
+import { createHash } from 'node:crypto';
+import { isLocal, PtylineError, sessionNamedIn, type Call, type Vouched } from '@ptyline/protocol';
+import { keyOf, type Handlers, type SessionContext } from './calls/handlers.ts';
+import { inputCalls } from './calls/input.ts';
+import { runCalls } from './calls/runs.ts';
+import { screenCalls } from './calls/screen.ts';
 import type { LeaseAction } from './session/lease.ts';
 import type { Session } from './session/session.ts';
 import type { Sessions, Starter } from './sessions.ts';
 import type { Tickets } from './tickets.ts';
 
-/** A call about a session, from the local socket or from the relay. */
-export interface SessionContext
-  extends Caller, Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'grantee'> {
-  port: Port;
-  /** The enrolment that new sessions belong to. */
-  sharedAs: string | null;
-  /** Only the host's owner may bring a ticket. */
-  isOwner: boolean;
-}
-
-/** What the caller is told about a session differs by the way that they came, so handlers return the session itself. */
-type Result<M extends Name> = Output<M> extends { epoch: number } ? Session : Output<M>;
-type Handlers = {
-  [M in Name]: (input: Parsed<M>, context: SessionContext, call: Call) => Result<M> | Promise<Result<M>>;
-};
 type Name =
-  | `session.${'start' | 'status' | 'view' | 'output' | 'write' | 'resize' | 'rename' | 'restart' | 'stop'}`
-  | `lease.${'request' | 'take' | 'grant' | 'deny' | 'release'}`
+  | `session.${'start' | 'status' | 'rename' | 'restart' | 'stop'}`
+  | `lease.${'request' | 'take' | 'grant' | 'deny' | 'release' | 'handBack'}`
   | `view.${'attach' | 'update' | 'detach'}`;
 
-/** Results kept for repeated idempotency keys. Starts and writes are also kept by the session and its holder. */
+/** Results kept for repeated idempotency keys. Starts and writes are also kept by the session and its holder, and runs only there. */
 const REMEMBERED = 1000;
-
-const WRITE_REFUSALS: Record<Exclude<Receipt, 'written'>, () => PtylineError> = {
-  not_controller: () => new PtylineError('lease_held', 'Control changed hands just then, and nothing was typed.'),
-  late: () =>
-    new PtylineError(
-      'input_late',
-      `The input was held up for more than ${LIMITS.inputAge / 1000} s, and was not typed.`,
-    ),
-  out_of_order: () => new PtylineError('internal', 'The input was out of order, and was not typed.'),
-  full: () => new PtylineError('busy', 'The program is not reading its input, and nothing more was typed.'),
-  ended: () => new PtylineError('session_ended', 'The program has ended, and nothing was typed.'),
-};
 
 export type SessionCalls = (call: Call, context: SessionContext) => unknown;
 
 export function createSessionCalls(sessions: Sessions, tickets: Tickets): SessionCalls {
-  const keyOf = ({ actor }: SessionContext, { name, key }: Call): string | null =>
-    key === undefined ? null : createHash('sha256').update(`${actor.id}\0${name}\0${key}`).digest('hex');
-
   const starter = (ticket: string | undefined, context: SessionContext, call: Call): Starter => ({
     actor: context.actor,
     id: context.newId,
@@ -76,23 +38,19 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     return session;
   };
 
-  const control = (ref: string, { actor }: Caller): Session => {
-    const session = sessions.find(ref);
-    session.mustBeAlive();
-    session.control.apply({ type: 'take', by: { actor, view: null }, force: false, manages: false });
-    return session;
-  };
-
   const protectNamesake = (name: string | undefined, { actor, namesake }: SessionContext): void => {
     const other = name === undefined ? undefined : sessions.named(name);
-    if (other && !other.alive && actor.kind !== 'local' && other.id !== namesake) sessions.setAside(other);
+    if (other && !other.alive && !isLocal(actor) && other.id !== namesake) sessions.setAside(other);
   };
 
-  const handlers: Handlers = {
+  const handlers: Handlers<Name> = {
+    ...screenCalls(sessions),
+    ...inputCalls(sessions),
+    ...runCalls(sessions),
     'session.start'(input, context, call) {
       protectNamesake(input.name, context);
       const previous = input.replace && input.name ? sessions.named(input.name) : undefined;
-      const mayReplace = context.actor.kind === 'local' || previous?.id === context.replaces;
+      const mayReplace = isLocal(context.actor) || previous?.id === context.replaces;
       if (previous?.alive && !mayReplace)
         throw new PtylineError(
           'forbidden',
@@ -105,6 +63,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     'session.status': ({ session }) => sessions.find(session),
     async 'session.stop'({ session: ref }, { actor }) {
       const session = sessions.find(ref);
+      session.control.mustBeLeftTo(actor);
       await sessions.stop(session, actor);
       return session;
     },
@@ -115,75 +74,14 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
       return session;
     },
 
-    async 'session.view'({ session: ref, settleMs }) {
-      const session = sessions.find(ref);
-      await quiet(session, settleMs);
-      const { cols, rows, cursor, outputBytes, state, alive, exitCode, signal } = session.report();
-      return {
-        cols,
-        rows,
-        cursor,
-        lines: session.stream.screen.lines,
-        offset: outputBytes,
-        state,
-        alive,
-        exitCode,
-        signal,
-      };
-    },
-    async 'session.output'({ session: ref, since, tailLines, settleMs, waitMs }) {
-      const session = sessions.find(ref);
-      const { stream } = session;
-      if (waitMs > 0) session.followers.arrived();
-      await quiet(session, settleMs);
-      if (since > stream.position.offset)
-        throw new PtylineError(
-          'invalid_input',
-          `Offset ${since} is past the end of the output, which is at ${stream.position.offset}.`,
-        );
-      if (waitMs > 0) await stream.until(() => stream.position.offset > since || !session.alive, waitMs);
-      const end = stream.position.offset;
-      const { offset, data } = sessions
-        .find(session.id)
-        .stream.log.output(
-          tailLines === undefined ? since : Math.max(since, stream.log.tailOffset(tailLines, end)),
-          end,
-        );
-      if (waitMs > 0 && (session.alive || offset + data.length < end)) session.followers.willReturn();
-      return { data: data.toString('base64'), offset, next: offset + data.length, end, alive: session.alive };
-    },
-
-    async 'session.write'({ session: ref, data, encoding }, context, call) {
-      const bytes = Buffer.from(data, encoding);
-      if (bytes.length > LIMITS.callData)
-        throw new PtylineError(
-          'too_large',
-          `One write takes at most ${LIMITS.callData} bytes. Send the rest in another.`,
-        );
-      if (call.age > LIMITS.inputAge) throw WRITE_REFUSALS.late();
-      const session = control(ref, context);
-      const { offset } = session.stream.position;
-      const writer = parseInt((keyOf(context, call) ?? randomUUID()).slice(-12), 16);
-      const receipt = await session.input.fromCall(context.actor, writer, bytes);
-      if (receipt !== 'written') throw WRITE_REFUSALS[receipt]();
-      return { bytes: bytes.length, offset };
-    },
-    async 'session.resize'({ session: ref, cols, rows }, context) {
-      const session = control(ref, context);
-      session.resize({ cols, rows });
-      session.journal(context.actor, 'session.resize', { cols, rows });
-      await session.settled();
-      return session;
-    },
-
-    'lease.request': ({ session, view }, { actor }) =>
-      changeLease(session, ({ control }) => ({ type: 'request', by: control.claim(actor, view) })),
-    'lease.take': ({ session, view, force }, { actor, can }) =>
+    'lease.request': ({ session, view }, caller) =>
+      changeLease(session, ({ control }) => ({ type: 'request', by: control.claim(caller, view) })),
+    'lease.take': ({ session, view, force }, caller) =>
       changeLease(session, ({ control }) => ({
         type: 'take',
-        by: control.claim(actor, view),
+        by: control.claim(caller, view),
         force,
-        manages: can.manage,
+        manages: caller.can.manage,
       })),
     'lease.grant': ({ session, to, forMs }, { actor, can, grantee }) =>
       changeLease(session, (found) => ({
@@ -195,6 +93,8 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
       })),
     'lease.deny': ({ session, to }, { actor, can }) =>
       changeLease(session, () => ({ type: 'deny', by: actor, manages: can.manage, to })),
+    'lease.handBack': ({ session }, { actor, can }) =>
+      changeLease(session, () => ({ type: 'handBack', by: actor, manages: can.manage })),
     'lease.release': ({ session }, { actor }) => changeLease(session, () => ({ type: 'release', by: actor })),
 
     async 'view.attach'(input, context) {
@@ -216,14 +116,14 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
   };
 
   const remembered = new Map<string, { input: string; result: Promise<unknown> }>();
-  return (call, context) => {
+  const run: SessionCalls = (call, context) => {
     if (!Object.hasOwn(handlers, call.name))
       throw new PtylineError(
         'needs_relay',
         `${call.name} needs a relay. Start one with "ptyline up", or run this without --local.`,
       );
     const handler = handlers[call.name as Name] as (input: unknown, context: SessionContext, call: Call) => unknown;
-    const key = call.method.changes && call.method.rest ? keyOf(context, call) : null;
+    const key = call.method.changes && call.method.rest && !call.name.startsWith('run.') ? keyOf(context, call) : null;
     if (!key) return handler(call.input, context, call);
 
     const input = createHash('sha256')
@@ -239,6 +139,15 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     if (remembered.size > REMEMBERED) remembered.delete(remembered.keys().next().value ?? '');
     return result;
   };
+
+  return async (call, context) => {
+    const ended = sessions.lookUp(sessionNamedIn(call.input))?.control.calling(context);
+    try {
+      return await run(call, context);
+    } finally {
+      ended?.();
+    }
+  };
 }
 
 /** Without a relay to vouch for them, only someone who has asked is known to be an operator. */
@@ -252,16 +161,4 @@ function asking(session: Session, who: string): Vouched {
       `${who} is not asking for control. Without the relay, control can be granted only on request.`,
     );
   return actor;
-}
-
-/** Waits until there has been no output for `settleMs`, counted from now at the earliest, or the program has ended. */
-async function quiet(session: Session, settleMs: number): Promise<void> {
-  const { stream } = session;
-  const giveUp = performance.now() + LIMITS.settleWait;
-  for (let left = settleMs; left > 0 && session.alive; left = Math.min(settleMs, giveUp - performance.now())) {
-    const { cursor } = stream.position;
-    if (!(await stream.until(() => stream.position.cursor !== cursor || !session.alive, left))) return;
-    // In a flood this would otherwise wake for every record.
-    await sleep(Math.min(10, settleMs));
-  }
 }

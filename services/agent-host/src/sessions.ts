@@ -9,7 +9,7 @@ import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
 import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin } from './launch.ts';
 import { HolderLink } from './session/holder-link.ts';
-import { FREE, SYSTEM } from './session/lease.ts';
+import { FREE, SYSTEM } from './session/lease-state.ts';
 import { Session, type SessionOptions } from './session/session.ts';
 import { loadStored, saveStored, SPOOL_FORMAT, type Stored } from './session/store.ts';
 import type { Settings } from './settings.ts';
@@ -102,8 +102,12 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     return [...this.#sessions.values()].find(({ stored }) => stored.name === name);
   }
 
+  lookUp(ref: string | undefined): Session | undefined {
+    return ref === undefined ? undefined : (this.get(ref) ?? this.named(ref));
+  }
+
   find(ref: string): Session {
-    const session = this.get(ref) ?? this.named(ref);
+    const session = this.lookUp(ref);
     if (!session)
       throw new PtylineError('not_found', `There is no session "${ref}" on this machine. List them with: ptyline ls`);
     return session;
@@ -129,6 +133,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       throw new PtylineError('busy', `A host has at most ${MOST_SESSIONS} sessions. Stop some, ended ones too.`);
     }
     const how = restart ? 'restarted' : 'replaced';
+    previous?.control.mustBeLeftTo(starter.actor);
     const directory = join(this.#options.directory, id);
     const stored: Stored = {
       format: SPOOL_FORMAT,

@@ -7,6 +7,7 @@ import {
   encodeFrame,
   HOST_CALLS,
   PtylineError,
+  sessionNamedIn,
   toPtylineError,
   type DispatchSteps,
   type LinkHandlers,
@@ -15,9 +16,10 @@ import {
 } from '@ptyline/protocol';
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
+import type { SessionContext } from './calls/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
-import type { SessionCalls, SessionContext } from './session-calls.ts';
+import type { SessionCalls } from './session-calls.ts';
 import { Session } from './session/session.ts';
 import type { Sessions } from './sessions.ts';
 
@@ -186,7 +188,10 @@ export class Uplink {
 
   /** The relay has authorised the call, and records its refusal. */
   readonly #steps: DispatchSteps<SessionContext> = {
-    authorise: ({ input }) => void (typeof input.session === 'string' && this.#find(input.session)),
+    authorise: ({ input }) => {
+      const id = sessionNamedIn(input);
+      if (id !== undefined) this.#find(id);
+    },
     run: async (call, context) => {
       if (call.name === 'view.attach') {
         const channel = call.input.channel as number;
@@ -199,10 +204,10 @@ export class Uplink {
   };
 
   readonly #handlers: LinkHandlers<typeof HOST_CALLS> = {
-    forward: ({ method, input, key, ...caller }, age) =>
+    forward: ({ method, input, key, ...caller }, request) =>
       dispatch(
         this.#steps,
-        { method, input, key, age },
+        { ...request, method, input, key },
         {
           ...caller,
           port: this.#current().port,
@@ -210,6 +215,7 @@ export class Uplink {
           isOwner: caller.actor.id === this.enrolment.ownerId,
         },
       ),
+    'run.check': ({ session }) => ({ cwd: this.#find(session).stored.cwd }),
     sessions: () => this.#shared().map((session) => session.report()),
     publish: ({ session: ref, actor }) => {
       if (actor.id !== this.enrolment.ownerId)

@@ -21,6 +21,7 @@ import type { Arrival, Context, Handlers, Handling, RelayMethod } from './contex
 import { hostHandlers } from './hosts/handlers.ts';
 import type { Relay } from './relay.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
+import { passedHandlers } from './sessions/passed.ts';
 import { explain } from './store/failure.ts';
 import { idempotency } from './store/schema.ts';
 import { change } from './store/store.ts';
@@ -52,11 +53,17 @@ export class Dispatcher {
       ...workspaceHandlers(relay),
       ...hostHandlers(relay),
       ...sessionHandlers(relay),
+      ...passedHandlers(relay),
       ...auditHandlers(relay),
     };
   }
 
   async call(request: Request, arrival: Arrival): Promise<unknown> {
+    const started = performance.now();
+    const heartbeat = setInterval(
+      () => request.progress?.({ elapsedMs: Math.round(performance.now() - started) }),
+      this.#relay.settings.heartbeat,
+    );
     try {
       return await dispatch(this.#steps, request, this.#contextOf(arrival));
     } catch (thrown) {
@@ -64,6 +71,8 @@ export class Dispatcher {
       if (hasCode(error, 'internal', 'disk_full', 'unreachable'))
         this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
       throw error;
+    } finally {
+      clearInterval(heartbeat);
     }
   }
 

@@ -11,6 +11,10 @@ export interface Settings {
   keyring: string;
   /** Milliseconds that an access token lasts. */
   accessTtl: number;
+  /** Milliseconds between signs of life on a call that waits. */
+  heartbeat: number;
+  /** Milliseconds that an approval waits for its answer. */
+  approvalTtl: number;
   owner: string | undefined;
   logLevel: string;
 }
@@ -21,6 +25,8 @@ const schema = z.object({
   PTYLINE_PUBLIC_URL: z.string().optional(),
   PTYLINE_KEYRING: z.string().optional(),
   PTYLINE_ACCESS_TTL: z.string().default('15m'),
+  PTYLINE_HEARTBEAT: z.string().default('15s'),
+  PTYLINE_APPROVAL_TTL: z.string().default('15m'),
   PTYLINE_OWNER: nameSchema.optional(),
   PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   DATABASE_URL: z.string().optional(),
@@ -38,21 +44,23 @@ export function readSettings(launch: RelayLaunch): Settings {
     publicUrl: originOf(launch.publicUrl ?? env.PTYLINE_PUBLIC_URL),
     databaseUrl: env.DATABASE_URL,
     keyring: env.PTYLINE_KEYRING ?? join(launch.home.relay, 'keyring.json'),
-    accessTtl: accessTtlOf(env.PTYLINE_ACCESS_TTL),
+    accessTtl: durationOf('PTYLINE_ACCESS_TTL', env.PTYLINE_ACCESS_TTL, '2s', '24h'),
+    heartbeat: durationOf('PTYLINE_HEARTBEAT', env.PTYLINE_HEARTBEAT, '100ms', '10m'),
+    approvalTtl: durationOf('PTYLINE_APPROVAL_TTL', env.PTYLINE_APPROVAL_TTL, '1s', '24h'),
     owner: env.PTYLINE_OWNER,
     logLevel: env.PTYLINE_LOG_LEVEL,
   };
 }
 
-function accessTtlOf(text: string): number {
-  let ttl = NaN;
+function durationOf(setting: string, text: string, least: string, most: string): number {
+  let duration = NaN;
   try {
-    ttl = parseDuration(text);
+    duration = parseDuration(text);
   } catch {
     // The error below names the setting.
   }
-  if (ttl >= 2000 && ttl <= 86_400_000) return ttl;
-  throw new PtylineError('invalid_input', `PTYLINE_ACCESS_TTL must be a duration from 2s to 24h. "${text}" is not.`);
+  if (duration >= parseDuration(least) && duration <= parseDuration(most)) return duration;
+  throw new PtylineError('invalid_input', `${setting} must be a duration from ${least} to ${most}. "${text}" is not.`);
 }
 
 function originOf(text: string | undefined): string | undefined {

@@ -138,20 +138,14 @@ async function* pages(
     settleMs: wait || settle !== undefined ? (settle ?? SETTLE) : 0,
   };
   let stopAt: number | undefined;
-  if (follow) client.persist();
   for (;;) {
-    const page = await client.call('session.output', request).catch((error: unknown) => {
-      if (follow && hasCode(error, 'not_found')) return 'stopped' as const;
-      if (
-        follow &&
-        client.state.status !== 'closed' &&
-        hasCode(error, 'disconnected', 'unreachable', 'host_offline', 'timeout')
-      )
-        return sleep(RETRY, 'again' as const);
+    const page = await (
+      follow ? client.insist('session.output', request, { forMs: Infinity }) : client.call('session.output', request)
+    ).catch((error: unknown) => {
+      if (follow && hasCode(error, 'not_found')) return null;
       throw error;
     });
-    if (page === 'stopped') return;
-    if (page === 'again') continue;
+    if (!page) return;
     yield {
       ...page,
       data: Buffer.from(page.data, 'base64'),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@ptyline/client';
-import { hasCode, PtylineError, type Session } from '@ptyline/protocol';
+import { PtylineError, type Session } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
@@ -27,6 +27,7 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
     'ptyline lease grant -s incident oncall --for 10m',
     'ptyline lease deny -s incident oncall',
     'ptyline lease take -s incident --force',
+    'ptyline lease hand-back -s incident',
     'ptyline lease release -s incident',
   );
   lease
@@ -42,7 +43,7 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
   lease
     .command('grant')
     .argument('<WHO>')
-    .description('hand control to an operator')
+    .description('hand control to an operator, or lend it to an agent')
     .option('--for <D>', 'get it back after this long', seconds)
     .action((to: string, options: { for?: number }) =>
       change((client, session) => client.call('lease.grant', { session, to, forMs: options.for })),
@@ -54,11 +55,15 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
     .action((to: string) => change((client, session) => client.call('lease.deny', { session, to })));
   lease
     .command('take')
-    .description('take control if it is free')
+    .description("take control if it is free or an agent's")
     .option('--force', "even if it is held; for the session's owner and workspace admins")
     .action(({ force }: { force?: boolean }) =>
       change((client, session) => client.call('lease.take', { session, force })),
     );
+  lease
+    .command('hand-back')
+    .description('let an agent in again after taking over from it')
+    .action(() => change((client, session) => client.call('lease.handBack', { session })));
   lease
     .command('release')
     .description('give control up, or withdraw your request')
@@ -68,14 +73,9 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
 async function answered(invocation: Invocation, client: Client, asked: Session): Promise<Session> {
   const { actor } = await client.ready();
   if (asked.controller?.id !== actor.id && !invocation.options.json)
-    invocation.note(`Waiting for ${asked.controller?.name} to answer.`);
-  client.persist();
-  for (let session = asked; ; await sleep(POLL)) {
-    session = await client.call('session.status', { session: asked.id }).catch((error: unknown) => {
-      if (client.state.status !== 'closed' && hasCode(error, 'disconnected', 'unreachable', 'host_offline'))
-        return session;
-      throw error;
-    });
+    invocation.note(`Waiting for ${asked.controller?.name ?? 'a person'} to answer.`);
+  for (; ; await sleep(POLL)) {
+    const session = await client.insist('session.status', { session: asked.id }, { forMs: Infinity });
     if (session.controller?.id === actor.id) return session;
     if (!session.alive) throw new PtylineError('session_ended', `The program in ${session.name} has ended.`);
     if (!session.requests.some(({ id }) => id === actor.id)) {

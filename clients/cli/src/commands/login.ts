@@ -46,7 +46,7 @@ export function addLoginCommands(program: Command, invocation: Invocation): void
   examples(program.command('logout').description('end the stored login'), 'ptyline logout').action(async () => {
     const login = readLogin(invocation.home);
     // A token that someone pasted in may be in use elsewhere, so it is only forgotten.
-    const stored = login?.refreshToken ? chooseRelay({ home: invocation.home, env: {} }) : null;
+    const stored = login?.refreshToken ? chooseRelay({ home: invocation.home, env: {}, agent: undefined }) : null;
     await stored?.credentials
       .token(false)
       .then((token) => post(stored.url, 'auth.logout', {}, token))

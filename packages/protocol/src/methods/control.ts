@@ -21,17 +21,19 @@ export const controlMethods = {
     description: 'Take the lease if it is free or already yours; otherwise ask its holder.',
     input: withView,
     ...leaseChange,
+    agents: true,
     rest: ['POST', '/sessions/:session/lease/request'],
   },
   'lease.take': {
     description:
-      "Take the lease if it is free or already yours. The session's owner and workspace admins can force it.",
+      "Take the lease if it is free, already yours or an agent's. The session's owner and workspace admins can force it.",
     input: withView.extend({ force: z.boolean().default(false) }),
     ...leaseChange,
+    agents: true,
     rest: ['POST', '/sessions/:session/lease/take'],
   },
   'lease.grant': {
-    description: 'Hand the lease to an operator. With `forMs` it comes back after that time.',
+    description: 'Hand the lease to an operator, or lend it to an agent. With `forMs` it comes back after that time.',
     input: one.extend({
       to: s.ref,
       forMs: z
@@ -43,6 +45,12 @@ export const controlMethods = {
     ...leaseChange,
     rest: ['POST', '/sessions/:session/lease/grant'],
   },
+  'lease.handBack': {
+    description: 'Let in again the agents from whom control was taken, with what they had and no more.',
+    input: one,
+    ...leaseChange,
+    rest: ['POST', '/sessions/:session/lease/hand-back'],
+  },
   'lease.deny': {
     description: 'Decline a request for the lease.',
     input: one.extend({ to: s.ref }),
@@ -53,6 +61,7 @@ export const controlMethods = {
     description: 'Give up the lease, or withdraw your request for it.',
     input: one,
     ...leaseChange,
+    agents: true,
     rest: ['DELETE', '/sessions/:session/lease'],
   },
 
@@ -71,6 +80,7 @@ export const controlMethods = {
     }),
     output: s.session,
     permission: 'session:observer',
+    agents: true,
     servedBy: 'both',
     changes: true,
     audit: 'journal',
@@ -80,6 +90,7 @@ export const controlMethods = {
     input: z.object({ channel, ...terminal }),
     output: s.empty,
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: false,
   },
@@ -88,6 +99,7 @@ export const controlMethods = {
     input: z.object({ channel }),
     output: s.empty,
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: false,
   },
@@ -96,6 +108,7 @@ export const controlMethods = {
     input: z.object({ channel }),
     output: s.empty,
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: true,
     audit: 'journal',

@@ -75,8 +75,15 @@ export const identityMethods = {
   'auth.whoami': {
     description: 'Say who the caller is.',
     input: s.empty,
-    output: s.actor.extend({ admin: z.boolean(), hasPassword: z.boolean(), url: z.string().nullable() }),
+    output: s.actor.extend({
+      admin: z.boolean(),
+      hasPassword: z.boolean(),
+      url: z.string().nullable(),
+      /** For an agent that a relay knows. */
+      agent: s.agent.optional(),
+    }),
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: false,
     rest: ['GET', '/auth/whoami'],

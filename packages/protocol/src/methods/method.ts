@@ -2,7 +2,7 @@ import type { z } from 'zod';
 
 /**
  * Who may call a method. A `workspace:`, `session:` or `host:` permission is checked against the input field of that
- * name. `session:manager` is the session's owner, while still an operator, or an admin of its workspace.
+ * name, or the session of its `run`. `session:manager` is the session's owner, while still an operator, or an admin of its workspace.
  */
 export type Permission =
   | 'anyone'
@@ -21,6 +21,8 @@ export interface Method {
   input: z.ZodObject;
   output: z.ZodType;
   permission: Permission;
+  /** Agents may call it too, as far as their policy and their user's rights go. */
+  agents?: true;
   /** `both`: a host's local socket serves it too. */
   servedBy: 'relay' | 'both' | 'local';
   changes: boolean;

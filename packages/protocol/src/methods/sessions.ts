@@ -1,14 +1,13 @@
 import { z } from 'zod';
-import { LIMITS } from '../limits.ts';
 import * as s from '../schemas.ts';
 import type { MethodTable } from './method.ts';
 
 const one = z.object({ session: s.ref });
-const settleMs = s.count.max(LIMITS.settleWait).default(0);
 
 export const sessionMethods = {
   'session.start': {
-    description: 'Start a program, or a shell, in a new session. With no workspace it is private.',
+    description:
+      "Start a program, or a shell, in a new session. With no workspace it is private, or in an agent's own.",
     input: z.object({
       name: s.name.optional(),
       host: s.ref.optional(),
@@ -31,6 +30,7 @@ export const sessionMethods = {
     }),
     output: s.session,
     permission: 'workspace:operator',
+    agents: true,
     servedBy: 'both',
     changes: true,
     audit: 'journal',
@@ -41,6 +41,7 @@ export const sessionMethods = {
     input: s.empty,
     output: z.array(s.session),
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: false,
     rest: ['GET', '/sessions'],
@@ -50,67 +51,17 @@ export const sessionMethods = {
     input: one,
     output: s.session,
     permission: 'session:observer',
+    agents: true,
     servedBy: 'both',
     changes: false,
     rest: ['GET', '/sessions/:session'],
-  },
-  'session.view': {
-    description: 'Read the screen as text, once output has been quiet for `settleMs`.',
-    input: one.extend({ settleMs }),
-    output: z.object({
-      cols: s.cols,
-      rows: s.rows,
-      cursor: s.hostSession.shape.cursor,
-      lines: z.array(z.string()),
-      offset: s.count,
-      ...s.hostSession.pick({ state: true, alive: true, exitCode: true, signal: true }).shape,
-    }),
-    permission: 'session:observer',
-    servedBy: 'both',
-    changes: false,
-    rest: ['GET', '/sessions/:session/view'],
-  },
-  'session.output': {
-    description:
-      'Read a page of raw output, base64-encoded. `offset` is past `since` where the bytes between are not kept.',
-    input: one.extend({
-      since: s.count.default(0),
-      tailLines: s.count.optional(),
-      settleMs,
-      /** With nothing after `since`, how long to wait for more. */
-      waitMs: s.count.max(20_000).default(0),
-    }),
-    output: z.object({ data: z.string(), offset: s.count, next: s.count, end: s.count, alive: z.boolean() }),
-    permission: 'session:observer',
-    servedBy: 'both',
-    changes: false,
-    rest: ['GET', '/sessions/:session/output'],
-  },
-  'session.write': {
-    description: 'Type into a session, taking its lease if that is free.',
-    input: one.extend({ data: z.string(), encoding: z.enum(['utf8', 'base64']).default('utf8') }),
-    output: z.object({ bytes: s.count, offset: s.count }),
-    permission: 'session:operator',
-    servedBy: 'both',
-    changes: true,
-    audit: 'journal',
-    rest: ['POST', '/sessions/:session/input'],
-  },
-  'session.resize': {
-    description: "Set a session's size, taking its lease if that is free.",
-    input: one.extend({ cols: s.cols, rows: s.rows }),
-    output: s.session,
-    permission: 'session:operator',
-    servedBy: 'both',
-    changes: true,
-    audit: 'journal',
-    rest: ['PUT', '/sessions/:session/size'],
   },
   'session.rename': {
     description: 'Rename a session.',
     input: one.extend({ name: s.name }),
     output: s.session,
     permission: 'session:manager',
+    agents: true,
     servedBy: 'both',
     changes: true,
     audit: 'journal',
@@ -141,6 +92,7 @@ export const sessionMethods = {
     input: one.extend({ ticket: s.secret.optional() }),
     output: s.session,
     permission: 'session:manager',
+    agents: true,
     servedBy: 'both',
     changes: true,
     audit: 'journal',
@@ -151,10 +103,20 @@ export const sessionMethods = {
     input: one,
     output: s.session,
     permission: 'session:manager',
+    agents: true,
     servedBy: 'both',
     changes: true,
     audit: 'journal',
     rest: ['DELETE', '/sessions/:session'],
+  },
+  'session.step': {
+    description: "Report a step of an agent that runs inside a session. It is recorded as that agent's own word.",
+    input: one.extend({ agent: s.name, ...s.step.shape }),
+    output: s.empty,
+    permission: 'local',
+    servedBy: 'local',
+    changes: true,
+    audit: 'journal',
   },
 
   'audit.list': {
@@ -172,6 +134,7 @@ export const sessionMethods = {
     }),
     output: z.array(s.auditRow),
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: false,
     rest: ['GET', '/audit'],
@@ -190,6 +153,7 @@ export const sessionMethods = {
     input: s.empty,
     output: s.empty,
     permission: 'user',
+    agents: true,
     servedBy: 'both',
     changes: false,
   },

@@ -24,11 +24,11 @@ test('routes are distinct, and their parameters are input fields', () => {
 });
 
 test('docs/methods.md is the table', async () => {
-  const rows = methods.map(([name, { description, input, permission, servedBy, rest }]) => {
+  const rows = methods.map(([name, { description, input, permission, agents, servedBy, rest }]) => {
     const fields = Object.entries(input.shape).map(
       ([field, schema]) => `\`${field}\`${schema.safeParse(undefined).success ? '?' : ''}`,
     );
-    return `| \`${name}\` | ${fields.join(' ')} | ${permission} | ${servedBy} | ${rest ? `\`${rest.join(' ')}\`` : ''} | ${description} |`;
+    return `| \`${name}\` | ${fields.join(' ')} | ${permission}${agents ? ', agents' : ''} | ${servedBy} | ${rest ? `\`${rest.join(' ')}\`` : ''} | ${description} |`;
   });
   await expect(
     [

@@ -1,11 +1,22 @@
 import type { z } from 'zod';
+import { agentMethods } from './agents.ts';
 import { controlMethods } from './control.ts';
 import { identityMethods } from './identity.ts';
 import { placeMethods } from './places.ts';
+import { runMethods } from './runs.ts';
+import { screenMethods } from './screen.ts';
 import { sessionMethods } from './sessions.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
-export const METHODS = { ...identityMethods, ...placeMethods, ...sessionMethods, ...controlMethods };
+export const METHODS = {
+  ...identityMethods,
+  ...placeMethods,
+  ...sessionMethods,
+  ...screenMethods,
+  ...runMethods,
+  ...controlMethods,
+  ...agentMethods,
+};
 
 type Table = typeof METHODS;
 export type MethodName = keyof Table;

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Control } from './control.ts';
 import { InputPath } from './input.ts';
-import { FREE } from './lease.ts';
+import { FREE } from './lease-state.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -13,7 +13,7 @@ const VIEWS = PEOPLE.flatMap((actor) => [1, 2].map((number) => ({ id: `${actor.i
 
 /** A session's lease across hosts: a disk that may refuse, and a holder that remembers the newest epoch. */
 class World {
-  disk = JSON.stringify({ lease: FREE, views: [] });
+  disk = JSON.stringify({ owner: { kind: 'user' }, lease: FREE, views: [] });
   diskWorks = true;
   holderEpoch = 0;
   /** Every epoch that was ever announced, and whose it was. */

@@ -1,11 +1,10 @@
-import { hasCode, PtylineError, type Parsed, type Traits, type Vouched } from '@ptyline/protocol';
-import { deadline, step, SYSTEM, type Claim, type Lease, type LeaseAction } from './lease.ts';
+import { hasCode, PtylineError, type ForwardedCall, type Parsed, type Traits, type Vouched } from '@ptyline/protocol';
+import { obstacle, stayOut } from './lease-agents.ts';
+import { FREE, held, isAgent, SYSTEM, takenFrom, type Claim, type Lease } from './lease-state.ts';
+import { deadline, step, type LeaseAction } from './lease.ts';
 import type { Stored } from './store.ts';
 
-export interface Caller {
-  actor: Vouched;
-  can: { control: boolean; manage: boolean };
-}
+export type Caller = Pick<ForwardedCall, 'actor' | 'can' | 'asks' | 'approval'>;
 
 export interface View {
   id: string;
@@ -33,10 +32,14 @@ export class Control {
   readonly #events: ControlEvents;
   #views: View[] = [];
   #timer: NodeJS.Timeout | undefined;
+  /** Who has the run in progress, and agents' calls that are open. Either keeps a lease from lapsing. */
+  #runner: string | undefined;
+  readonly #calls = new Set<Caller>();
 
   constructor(stored: Stored, events: ControlEvents) {
     this.#stored = stored;
     this.#events = events;
+    stored.lease = { ...FREE, ...stored.lease };
   }
 
   get lease(): Lease {
@@ -50,7 +53,7 @@ export class Control {
   /** The one view that sets the size, paces and may type. */
   get controllingView(): View | undefined {
     const { holder } = this.lease;
-    return holder ? this.#viewOf(holder) : undefined;
+    return holder?.scope === 'keys' ? this.#viewOf(holder) : undefined;
   }
 
   /** Takes over from an earlier host. If the holder has seen a later epoch than was stored, nobody keeps the lease. */
@@ -74,9 +77,67 @@ export class Control {
     for (const { actor, action: name, details } of events) this.#events.journal(actor, name, details);
   }
 
-  /** A claim for one of the actor's own views, or for none. */
-  claim(actor: Vouched, view: string | undefined): Claim {
-    const claim = { actor, view: view ?? null };
+  /** Notes a call until the returned function is called. An agent that must now ask loses what it took for itself. */
+  calling(caller: Caller): () => void {
+    if (caller.actor.kind !== 'agent') return () => undefined;
+    if (caller.asks && this.#holds(caller.actor.id) && !this.lease.holder?.given)
+      this.apply({ type: 'revoke', id: caller.actor.id });
+    this.#calls.add(caller);
+    return () => {
+      this.#calls.delete(caller);
+      if (this.#holds(caller.actor.id)) this.apply({ type: 'active' });
+    };
+  }
+
+  /** For a call that types, resizes or signals. An agent that must ask is refused, and its request is made for it. */
+  takeKeys(caller: Caller): void {
+    const by = this.claim(caller, undefined);
+    const refusal = caller.asks && obstacle(this.lease, by);
+    if (refusal && refusal.code !== 'taken_over') {
+      this.apply({ type: 'request', by });
+      throw new PtylineError(
+        'lease_held',
+        'Nothing was typed: that needs control, which only a person can give you. It has been requested. Wait for it with: ptyline lease request --wait',
+      );
+    }
+    this.apply({ type: 'take', by, force: false, manages: false });
+  }
+
+  /** For a call that starts a run: the keys, or what its approval lends. Call `running` next, whatever comes of it. */
+  takeForRun(caller: Caller): void {
+    const { actor, approval } = caller;
+    if (approval) this.apply({ type: 'approveRun', agent: actor, by: approval.by, remembered: approval.remembered });
+    else this.takeKeys(caller);
+  }
+
+  /** For a call that cancels the run in progress, which any scope covers. */
+  takeForCancel(caller: Caller): void {
+    if (!this.#holds(caller.actor.id)) this.takeKeys(caller);
+  }
+
+  /** Says whose run is in progress. With none, a lease that was lent for a run goes back. */
+  running(actor: Vouched | null): void {
+    if (this.#holds(this.#runner)) this.apply({ type: 'active' });
+    this.#runner = actor?.id;
+    if (!actor) this.apply({ type: 'endRun' });
+  }
+
+  /** The person who took the terminal from this agent and has not handed it back. */
+  takenOverBy({ id }: Vouched): string | null {
+    return takenFrom(this.lease, id)?.by ?? null;
+  }
+
+  /** An agent does not end a session under a person's hands, even its own. */
+  mustBeLeftTo(actor: Vouched): void {
+    const { holder } = this.lease;
+    if (actor.kind !== 'agent') return;
+    if (takenFrom(this.lease, actor.id)) throw stayOut(this.lease, actor);
+    if (holder && !isAgent(holder)) throw held(holder);
+  }
+
+  /** A claim for one of the caller's own views, or for none. */
+  claim({ actor, asks }: Caller, view: string | undefined): Claim {
+    const claim = { actor, view: view ?? null, asks };
     if (view && !this.#viewOf(claim))
       throw new PtylineError('forbidden', 'That view is not yours, is read-only, or is no longer attached.');
     return claim;
@@ -93,7 +154,7 @@ export class Control {
     };
   }
 
-  attach(view: View, { can }: Caller, take: Parsed<'view.attach'>['take']): void {
+  attach(view: View, { can, asks }: Caller, take: Parsed<'view.attach'>['take']): void {
     const twin = this.#views.find(({ id }) => id === view.id);
     if (twin && twin.actor.id !== view.actor.id) throw new PtylineError('forbidden', "That view id is someone else's.");
     if (this.#views.length >= MOST_VIEWS) throw new PtylineError('busy', `A session has at most ${MOST_VIEWS} views.`);
@@ -107,19 +168,20 @@ export class Control {
 
     const { holder } = this.lease;
     const own = holder?.actor.id === view.actor.id;
-    const wanted = { no: false, free: !holder || (own && !this.controllingView), own: !holder || own, force: true }[
-      take
-    ];
+    // Someone who opens an agent's session has come to watch it.
+    const { owner } = this.#stored;
+    const vacant = !holder && (owner.kind !== 'agent' || owner.id === view.actor.id);
+    const wanted = { no: false, free: vacant || (own && !this.controllingView), own: vacant || own, force: true }[take];
     if (!wanted || view.readOnly || !can.control) return;
     try {
       this.apply({
         type: 'take',
-        by: { actor: view.actor, view: view.id },
+        by: { actor: view.actor, view: view.id, asks },
         force: take === 'force',
         manages: can.manage,
       });
     } catch (error) {
-      if (!hasCode(error, 'forbidden')) throw error;
+      if (!hasCode(error, 'forbidden', 'lease_held', 'taken_over')) throw error;
       this.#events.journal(view.actor, 'lease.take', { code: error.code, reason: error.message }, 'refused');
     }
   }
@@ -136,12 +198,16 @@ export class Control {
 
   /** The program has ended, so there is nothing left to control. */
   clear(): void {
-    this.#stored.lease = { epoch: this.lease.epoch + 1, holder: null, requests: [] };
+    this.#stored.lease = { ...FREE, epoch: this.lease.epoch + 1 };
     this.#settle(true);
   }
 
   close(): void {
     clearTimeout(this.#timer);
+  }
+
+  #holds(id: string | undefined): boolean {
+    return id !== undefined && this.lease.holder?.actor.id === id;
   }
 
   #viewOf({ actor, view }: Claim): View | undefined {
@@ -163,6 +229,8 @@ export class Control {
     if (wait === Infinity) return;
     this.#timer = setTimeout(
       () => {
+        if (this.#holds(this.#runner) || [...this.#calls].some(({ actor }) => this.#holds(actor.id)))
+          this.apply({ type: 'active' });
         this.apply({ type: 'tick' });
         this.#schedule();
       },

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { deadline, FREE, LEASE, step } from './lease.ts';
+import { FREE } from './lease-state.ts';
+import { deadline, LEASE, step } from './lease.ts';
 
 const person = (name, kind = 'user') => ({ id: name, name, kind });
 const [ann, bob, cat, guest] = [person('ann'), person('bob'), person('cat'), person('guest', 'guest')];

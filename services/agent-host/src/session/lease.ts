@@ -1,4 +1,18 @@
 import { PtylineError, type Vouched } from '@ptyline/protocol';
+import { approveRun, endRun, handBack, loan, obstacle, takeOver } from './lease-agents.ts';
+import {
+  event,
+  free,
+  handOver,
+  held,
+  isAgent,
+  SYSTEM,
+  without,
+  type Claim,
+  type Lease,
+  type Outcome,
+  type Tenure,
+} from './lease-state.ts';
 
 /** Milliseconds. */
 export const LEASE = {
@@ -9,32 +23,6 @@ export const LEASE = {
   requestExpiry: 10 * 60_000,
 } as const;
 
-export const SYSTEM: Vouched = { id: 'system', name: 'ptyline', kind: 'system' };
-
-export interface Claim {
-  actor: Vouched;
-  view: string | null;
-}
-
-export interface Holder extends Claim {
-  scope: 'keys';
-  activeAt: number;
-  /** Null while the holder has a view attached. */
-  absentSince: number | null;
-  /** For a timed grant: when it ends, and who gets the lease then. */
-  until: number | null;
-  returnTo: Claim | null;
-}
-
-export interface Lease {
-  /** Grows with every change of holder or view. Input under any other epoch is dropped. */
-  epoch: number;
-  holder: Holder | null;
-  requests: (Claim & { at: number })[];
-}
-
-export const FREE: Lease = { epoch: 0, holder: null, requests: [] };
-
 /** `manages` says that the actor owns the session or administers its workspace. */
 export type LeaseAction =
   | { type: 'take'; by: Claim; force: boolean; manages: boolean }
@@ -42,22 +30,14 @@ export type LeaseAction =
   | { type: 'grant'; by: Vouched; manages: boolean; to: Claim; forMs: number | undefined }
   | { type: 'deny'; by: Vouched; manages: boolean; to: string }
   | { type: 'release'; by: Vouched }
+  | { type: 'handBack'; by: Vouched; manages: boolean }
+  | { type: 'approveRun'; agent: Vouched; by: Vouched; remembered: boolean }
+  | { type: 'endRun' }
   | { type: 'revoke'; id: string }
   /** The holder typed, or made a call that controls. */
   | { type: 'active' }
   | { type: 'presence'; present: boolean }
   | { type: 'tick' };
-
-export interface LeaseEvent {
-  action: string;
-  actor: Vouched;
-  details: Record<string, unknown>;
-}
-
-export interface Outcome {
-  lease: Lease;
-  events: LeaseEvent[];
-}
 
 /** The whole of the lease's rules. A refusal throws, and changes nothing. */
 export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
@@ -67,6 +47,9 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
     case 'take':
     case 'request': {
       const { by } = action;
+      const refusal = isAgent(by) && obstacle(lease, by);
+      if (refusal && action.type === 'request') return request(lease, by, now);
+      if (refusal) throw refusal;
       if (!holder) return handOver(lease, by, now, event('take', by.actor));
       if (holder.actor.id === by.actor.id) {
         if (by.view === null || by.view === holder.view) return step(lease, { type: 'active' }, now);
@@ -76,6 +59,7 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
           events: [event('take', by.actor, { from: holder.actor.name, epoch: lease.epoch + 1 })],
         };
       }
+      if (isAgent(holder) && by.actor.kind !== 'guest') return takeOver(lease, holder, by, now);
       if (action.type === 'request') return request(lease, by, now);
       if (!action.force) throw held(holder);
       if (!action.manages)
@@ -87,12 +71,12 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
     }
     case 'grant': {
       mustDecide(lease, action.by, action.manages);
-      const granted = handOver(
-        lease,
-        action.to,
-        now,
-        event('grant', action.by, action.forMs ? { forMs: action.forMs } : {}),
-      );
+      const period = action.forMs ? { forMs: action.forMs } : {};
+      if (isAgent(action.to)) {
+        const terms = loan(lease, action.to, 'keys', action.forMs ? now + action.forMs : null);
+        return handOver(lease, terms, now, event('lend', action.by, { scope: 'keys', ...period }));
+      }
+      const granted = handOver(lease, action.to, now, event('grant', action.by, period));
       // Passing a timed grant on does not stretch it.
       const inherited =
         holder?.actor.id === action.by.id && !action.manages && holder.returnTo?.actor.id !== action.to.actor.id
@@ -102,11 +86,19 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
       if (until < Infinity && granted.lease.holder) {
         Object.assign(granted.lease.holder, {
           until,
-          returnTo: inherited?.returnTo ?? (holder && { actor: holder.actor, view: holder.view }),
+          returnTo:
+            inherited?.returnTo ?? (holder && !isAgent(holder) ? { actor: holder.actor, view: holder.view } : null),
         });
       }
       return granted;
     }
+    case 'handBack':
+      mustDecide(lease, action.by, action.manages);
+      return handBack(lease, action.by, now);
+    case 'approveRun':
+      return approveRun(lease, action.agent, action.by, action.remembered, now);
+    case 'endRun':
+      return endRun(lease, now);
     case 'deny': {
       mustDecide(lease, action.by, action.manages);
       const asked = requests.find(
@@ -116,16 +108,19 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
       return { lease: without(lease, asked.actor.id), events: [event('deny', action.by, { to: asked.actor.name })] };
     }
     case 'release':
-      if (holder?.actor.id === action.by.id) return free(lease, now, event('release', action.by));
+      // A person who lets go on purpose is done with the terminal, and one whose lease lapses may not be.
+      if (holder?.actor.id === action.by.id)
+        return free(isAgent(holder) ? lease : { ...lease, takenOver: [] }, now, event('release', action.by));
       if (requests.some(({ actor }) => actor.id === action.by.id))
         return { lease: without(lease, action.by.id), events: [event('withdraw', action.by)] };
       if (holder) throw held(holder);
       return same;
     case 'revoke': {
-      const rest = without(lease, action.id);
+      const takenOver = lease.takenOver.map((each) => (each.agent.id === action.id ? { ...each, scope: null } : each));
+      const rest = { ...without(lease, action.id), takenOver };
       if (holder?.actor.id === action.id) return free(rest, now, event('revoke', SYSTEM));
       return {
-        lease: holder?.returnTo?.actor.id === action.id ? { ...rest, holder: { ...holder, returnTo: null } } : rest,
+        lease: { ...rest, holder: holder && { ...holder, returnTo: upTo(holder.returnTo, action.id) } },
         events: [],
       };
     }
@@ -172,7 +167,7 @@ function timers(lease: Lease): { at: number; fire(now: number): Outcome }[] {
     ...expiries,
     { at: (holder.absentSince ?? Infinity) + LEASE.lapse, fire: (now) => free(lease, now, event('lapse', SYSTEM)) },
     ...requests
-      .filter(({ actor }) => actor.kind !== 'guest')
+      .filter((asked) => asked.actor.kind !== 'guest' && !isAgent(asked))
       .map((asked) => ({
         at: Math.max(asked.at + LEASE.unanswered, holder.activeAt + LEASE.idle),
         fire: (now: number) => handOver(lease, asked, now, event('grant', SYSTEM, { reason: 'idle' })),
@@ -190,52 +185,21 @@ function request(lease: Lease, by: Claim, now: number): Outcome {
   return {
     lease: {
       ...lease,
-      requests: lease.requests.map((each) => (each === earlier ? { ...each, view: by.view ?? each.view } : each)),
+      requests: lease.requests.map((each) =>
+        each === earlier ? { ...each, ...by, view: by.view ?? each.view } : each,
+      ),
     },
     events: [],
   };
 }
 
-function handOver(lease: Lease, to: Claim | null, now: number, cause: LeaseEvent): Outcome {
-  const epoch = lease.epoch + 1;
-  const holder: Holder | null = to && {
-    actor: to.actor,
-    view: to.view,
-    scope: 'keys',
-    activeAt: now,
-    absentSince: now,
-    until: null,
-    returnTo: null,
-  };
-  const details = {
-    ...(lease.holder && { from: lease.holder.actor.name }),
-    ...(to && { to: to.actor.name }),
-    ...cause.details,
-    epoch,
-  };
-  return { lease: { ...without(lease, to?.actor.id), epoch, holder }, events: [{ ...cause, details }] };
+/** Those to whom the lease goes back, before it would reach `id`. */
+function upTo(tenure: Tenure | null | undefined, id: string): Tenure | null {
+  return !tenure || tenure.actor.id === id ? null : { ...tenure, returnTo: upTo(tenure.returnTo, id) };
 }
 
-/** The lease goes back to whoever lent it, or else to whoever has waited longest. */
-function free(lease: Lease, now: number, cause: LeaseEvent): Outcome {
-  const next = [lease.holder?.returnTo, ...lease.requests].find(
-    (claim) => claim && claim.actor.id !== lease.holder?.actor.id && claim.actor.kind !== 'guest',
-  );
-  return handOver(lease, next ?? null, now, cause);
-}
-
-function without(lease: Lease, id: string | undefined): Lease {
-  return { ...lease, requests: lease.requests.filter(({ actor }) => actor.id !== id) };
-}
-
+/** Over an agent's head, any person decides. */
 function mustDecide({ holder }: Lease, by: Vouched, manages: boolean): void {
-  if (holder && holder.actor.id !== by.id && !manages) throw held(holder);
-}
-
-function held({ actor }: Holder): PtylineError {
-  return new PtylineError('lease_held', `${actor.name} has control. Ask for it with: ptyline lease request`);
-}
-
-function event(action: string, actor: Vouched, details: Record<string, unknown> = {}): LeaseEvent {
-  return { action: `lease.${action}`, actor, details };
+  if (by.kind === 'agent') throw new PtylineError('forbidden', 'Only a person can decide who has control.');
+  if (holder && holder.actor.id !== by.id && !isAgent(holder) && !manages) throw held(holder);
 }

@@ -1,23 +1,17 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  PtylineError,
-  toPtylineError,
-  type Actor,
-  type SessionReport,
-  type Traits,
-  type Vouched,
-} from '@ptyline/protocol';
+import { PtylineError, toPtylineError, type SessionReport, type Traits, type Vouched } from '@ptyline/protocol';
 import type { Logger } from 'pino';
 import type { Hello } from '../holder/protocol.ts';
 import type { Journal } from '../journal.ts';
 import { decodeRecord, type Size } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
+import { reportControl } from './control-report.ts';
 import { Control, type View } from './control.ts';
 import { Followers } from './followers.ts';
 import type { HolderLink } from './holder-link.ts';
 import { InputPath } from './input.ts';
-import { SYSTEM } from './lease.ts';
+import { SYSTEM } from './lease-state.ts';
 import { saveStored, type Stored } from './store.ts';
 import { Stream } from './stream.ts';
 import { Typing } from './typing.ts';
@@ -185,7 +179,6 @@ export class Session {
   report(): SessionReport {
     const { id, name, command, cwd, pid, createdAt, endedAt, restarts, leaseCursor } = this.stored;
     const { screen, position, exit } = this.stream;
-    const { epoch, holder, requests } = this.control.lease;
     const { log, state } = this.#problems;
     return {
       id,
@@ -196,7 +189,10 @@ export class Session {
       createdAt,
       endedAt,
       restarts,
-      epoch,
+      ...reportControl(this.control, leaseCursor),
+      shell: null,
+      running: null,
+      step: null,
       ...screen.size,
       state: !exit ? 'running' : exit.exitCode === null && exit.signal === null ? 'lost' : 'exited',
       alive: !exit,
@@ -213,22 +209,6 @@ export class Session {
         this.stream.warning ??
         this.stored.damage ??
         null,
-      controller: holder && {
-        ...plain(holder.actor),
-        view: holder.view,
-        until: holder.until ? new Date(holder.until).toISOString() : null,
-        sinceCursor: leaseCursor,
-      },
-      requests: requests.map(({ actor, at }) => ({ ...plain(actor), at: new Date(at).toISOString() })),
-      views: this.control.views.map((view) => ({
-        id: view.id,
-        actor: plain(view.actor),
-        client: view.client,
-        readOnly: view.readOnly,
-      })),
-      claims: [holder, holder?.returnTo, ...requests].flatMap((claim) =>
-        claim && claim.actor.kind !== 'local' ? [{ id: claim.actor.id, credential: claim.actor.credential }] : [],
-      ),
     };
   }
 
@@ -288,6 +268,7 @@ export class Session {
     const view = this.control.controllingView;
     if (view && view !== this.#sizedBy) this.resize(view);
     this.#sizedBy = view;
+    this.stream.recheck();
     this.announce();
   }
 
@@ -312,10 +293,6 @@ export class Session {
     if (problem) this.#options.logger.warn({ problem }, `cannot store a session's ${kind}`);
     this.announce();
   }
-}
-
-export function plain({ id, name, kind }: Vouched): Actor {
-  return { id, name, kind };
 }
 
 /** False if the group is gone. */

@@ -4,7 +4,7 @@ import { PtylineError, type Keyframe, type Vouched } from '@ptyline/protocol';
 import { readIfPresent, replaceFile, writeJson } from '@ptyline/system';
 import { z } from 'zod';
 import type { Exit } from '../log/records.ts';
-import { FREE, SYSTEM, type Lease } from './lease.ts';
+import { FREE, SYSTEM, type Lease } from './lease-state.ts';
 
 export const SPOOL_FORMAT = 1;
 

@@ -148,6 +148,11 @@ export class Stream {
     });
   }
 
+  /** Checks the conditions of `until` again, since something other than the log has changed. */
+  recheck(): void {
+    if (!this.#busy) this.#wake();
+  }
+
   /** Taken between records, where the screen is exactly at the fan-out's cursor. */
   keyframe(kind: KeyframeKind): Promise<Keyframe> {
     return new Promise((resolve) => {

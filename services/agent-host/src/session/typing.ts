@@ -1,5 +1,5 @@
 import type { Vouched } from '@ptyline/protocol';
-import { SYSTEM } from './lease.ts';
+import { SYSTEM } from './lease-state.ts';
 import type { Stored } from './store.ts';
 
 /** A stretch of typing ends at a pause this long, or at this age. */

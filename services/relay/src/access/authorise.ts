@@ -1,4 +1,4 @@
-import { PtylineError, type Call } from '@ptyline/protocol';
+import { PtylineError, sessionNamedIn, type Call } from '@ptyline/protocol';
 import { userOf, type Context } from '../context.ts';
 import { findHost } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
@@ -39,7 +39,7 @@ export async function authorise(
     case 'session:observer':
     case 'session:operator':
     case 'session:manager': {
-      const session = registry.find(principal, String(input.session), context.scope);
+      const session = registry.find(principal, String(sessionNamedIn(input)), context.scope);
       const can = rightsOn(principal, session);
       Object.assign(context.scope, scopeOf(session));
       if (permission !== 'session:observer' && !can?.control) {

@@ -1,4 +1,4 @@
-import type { Actor, JournalEvent } from '@ptyline/protocol';
+import { isLocal, type Actor, type JournalEvent } from '@ptyline/protocol';
 import { and, eq, inArray } from 'drizzle-orm';
 import type { AuditEntry, Named } from '../audit/log.ts';
 import type { Relay } from '../relay.ts';
@@ -8,7 +8,7 @@ import type { LinkedHost } from './link.ts';
 import { isWarranted } from './warrants.ts';
 
 /** What happens at a host. Moving and publishing are the relay's own acts. */
-const HOST_ACTIONS = /^(session\.(?!(move|publish)$)|lease\.|view\.|host\.(join|stop|gap)$)/;
+const HOST_ACTIONS = /^(session\.(?!(move|publish)$)|(lease|view|run|command)\.|host\.(join|stop|gap)$)/;
 /** These times are the host's own, and one this far off is noted as such. */
 const CLOCK_SLACK = 60_000;
 
@@ -85,8 +85,11 @@ export function storeJournal(
   });
 }
 
-function nameOf({ actor: { id, name, kind } }: JournalEvent, host: LinkedHost, warranted: boolean): Actor | null {
+function nameOf({ actor }: JournalEvent, host: LinkedHost, warranted: boolean): Actor | null {
+  const { id, name, kind } = actor;
   if (kind === 'local') return { ...host.owner, kind };
+  // No user or agent of the relay can have a colon in their name.
+  if (isLocal(actor)) return { id, name: `local:${name}`, kind };
   if (kind === 'system') return { id: 'system', name: 'ptyline', kind };
   return warranted ? { id, name, kind } : null;
 }

@@ -16,6 +16,7 @@ const NEEDED: Record<string, Level> = {
   'lease.withdraw': 'watch',
   'session.input': 'control',
   'session.resize': 'control',
+  'session.signal': 'control',
 };
 
 function warrantFor(
@@ -43,7 +44,7 @@ export function isWarranted(
   const needed =
     outcome === 'refused'
       ? 'watch'
-      : (NEEDED[action] ?? (action.startsWith('lease.') && action !== 'lease.force' ? 'control' : 'manage'));
+      : (NEEDED[action] ?? (/^(lease|run|command)\./.test(action) && action !== 'lease.force' ? 'control' : 'manage'));
   const given = Buffer.from(actor.warrant ?? '');
   return (
     session !== null &&

@@ -1,4 +1,11 @@
-import { PtylineError, sessionReport, type ForwardedCall, type Session, type Vouched } from '@ptyline/protocol';
+import {
+  patienceFor,
+  PtylineError,
+  sessionReport,
+  type ForwardedCall,
+  type Session,
+  type Vouched,
+} from '@ptyline/protocol';
 import { actorOf, loadPrincipal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import { userOf, type Handling } from '../context.ts';
@@ -36,12 +43,16 @@ export async function forward(
   session: Placed,
   extra: Partial<ForwardedCall> = {},
 ): Promise<unknown> {
-  const { name: method, input, key, age } = context.call;
+  const { name: method, input, key, age, progress, signal } = context.call;
   const can = mustSee(context, session);
   const actor = callerOn(relay, context, session.host.id, session.id, can);
   const output = await relay.links
     .to(session.host)
-    .call('forward', { method, input: { ...input, session: session.id }, key, actor, can, ...extra }, { age });
+    .call(
+      'forward',
+      { method, input: { ...input, session: session.id }, key, actor, can, ...extra },
+      { age, progress, signal, timeout: patienceFor(input) },
+    );
   // A call that waited for output must not deliver it to someone who was cut off meanwhile. A socket is told of that.
   if (!context.connection) context.principal = await loadPrincipal(relay.db, userOf(context).credential.id, Infinity);
   mustSee(context, session);

@@ -1,12 +1,10 @@
 import {
   hasCode,
   LIMITS,
-  METHODS,
   newId,
   PtylineError,
   sessionReport,
   type ForwardedCall,
-  type Output,
   type Session,
 } from '@ptyline/protocol';
 import { and, eq } from 'drizzle-orm';
@@ -21,6 +19,7 @@ import type { Relay } from '../relay.ts';
 import { members, sessions } from '../store/schema.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
 import { answerWith, callerOn, EVERYTHING, forward, mustSee } from './forward.ts';
+import type { Passed } from './passed.ts';
 import { describeSession, sessionsMoved } from './placement.ts';
 import { scopeOf, type Placed } from './registry.ts';
 import { View } from './view.ts';
@@ -28,7 +27,7 @@ import { View } from './view.ts';
 /** A list does not wait longer than this for a host's latest figures. */
 const LIST_TIMEOUT = 1000;
 
-export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'view' | 'events'> {
+export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease' | 'view' | 'events'>, Passed> {
   const { db, registry, links, keyring } = relay;
 
   async function forwardForStatus(
@@ -40,15 +39,6 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     const link = links.to(session.host);
     return answerWith(relay, context, link, await forward(relay, context, session, extra));
   }
-
-  const forwardFor =
-    <M extends 'session.view' | 'session.output' | 'session.write'>(method: M) =>
-    async (_input: unknown, context: Handling): Promise<Output<M>> =>
-      checkAnswer(
-        found(context, 'session').host,
-        METHODS[method].output,
-        await forward(relay, context, found(context, 'session')),
-      ) as Output<M>;
 
   /** The session that has the name which the call asks for, if the caller could control it. */
   function namesakeOn(context: Handling, host: Placed['host']): string | undefined {
@@ -124,9 +114,6 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
       return registry.visibleTo(principal).map((session) => describeSession(relay, session, mustSee(context, session)));
     },
     'session.status': forwardForStatus,
-    'session.view': forwardFor('session.view'),
-    'session.output': forwardFor('session.output'),
-    'session.write': forwardFor('session.write'),
     'session.resize': forwardForStatus,
     'session.rename': (input, context) =>
       forwardForStatus(input, context, { namesake: namesakeOn(context, found(context, 'session').host) }),
@@ -164,6 +151,7 @@ export function sessionHandlers(relay: Relay): Handlers<'session' | 'lease' | 'v
     'lease.request': forwardForStatus,
     'lease.take': forwardForStatus,
     'lease.deny': forwardForStatus,
+    'lease.handBack': forwardForStatus,
     'lease.release': forwardForStatus,
     async 'lease.grant'(input, context) {
       const [session, user] = [found(context, 'session'), await findUser(db, input.to)];

@@ -1,4 +1,4 @@
-import { PtylineError, type SessionReport } from '@ptyline/protocol';
+import { PtylineError, sessionReport, type SessionReport } from '@ptyline/protocol';
 import { and, eq, inArray, isNotNull, notInArray, type SQL } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
@@ -32,7 +32,15 @@ function lasting({ name, state, cols, rows }: SessionReport): string {
 
 /** A report as it is stored: without who is there, which only a live host can say. */
 function atRest(report: SessionReport): string {
-  return JSON.stringify({ ...report, controller: null, requests: [], views: [], claims: [] });
+  return JSON.stringify({
+    ...report,
+    controller: null,
+    running: null,
+    step: null,
+    requests: [],
+    views: [],
+    claims: [],
+  });
 }
 
 /** The sessions that hosts have, in memory and written through to the database. */
@@ -48,7 +56,7 @@ export class Registry {
 
   async load(): Promise<void> {
     for (const { report, ...placement } of await this.#select(isNotNull(sessions.report))) {
-      this.#sessions.set(placement.id, { ...placement, report: JSON.parse(report ?? '') as SessionReport });
+      this.#sessions.set(placement.id, { ...placement, report: sessionReport.parse(JSON.parse(report ?? '')) });
     }
   }
 

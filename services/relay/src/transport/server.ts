@@ -14,6 +14,7 @@ import type { Relay } from '../relay.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
 import { limitStranger } from './greeting.ts';
+import { mcpRoutes } from './mcp.ts';
 import { FOREIGN_COOKIE, restRoutes } from './rest.ts';
 import { webRoutes } from './web.ts';
 
@@ -65,6 +66,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
       ),
     )
     .route('/api/v1', restRoutes(relay))
+    .route('/', mcpRoutes(relay))
     .all('/api/*', (http) => {
       throw new PtylineError('unknown_method', `There is no ${http.req.method} route at this path.`);
     })
