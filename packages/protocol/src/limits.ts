@@ -38,6 +38,15 @@ export const LIMITS = {
   /** A call's `timeoutMs`: what it is if absent, and the most that it may be. */
   defaultWait: 30_000,
   longestWait: 24 * 3_600_000,
+  /** How long counts as quiet, where `session.wait` is not told. */
+  defaultSettle: 500,
+  /** Regular expressions in one call, the characters in each, and how long they may take over one stretch of text. */
+  patterns: 32,
+  patternLength: 4096,
+  patternTime: 2000,
+  /** Keys in one call, and clicks or notches of the wheel. */
+  keys: 10_000,
+  mouseCount: 1000,
   /** Characters in the command of a run. */
   commandLength: 64 * KiB,
 } as const;

@@ -7,7 +7,7 @@ import type { Handlers } from './handlers.ts';
 /** Reading a session with no view attached. */
 export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'session.output'> {
   return {
-    async 'session.view'({ session: ref, settleMs }) {
+    async 'session.view'({ session: ref, settleMs }, { actor }) {
       const session = sessions.find(ref);
       await quiet(session, settleMs);
       const { cols, rows, cursor, outputBytes, state, alive, exitCode, signal } = session.report();
@@ -21,6 +21,7 @@ export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'sess
         alive,
         exitCode,
         signal,
+        takenOverBy: session.control.takenOverBy(actor),
       };
     },
     async 'session.output'({ session: ref, since, tailLines, settleMs, waitMs }) {
