@@ -3,13 +3,9 @@ import type { HttpBindings } from '@hono/node-server';
 import { LIMITS, METHODS, PtylineError, type Method } from '@ptyline/protocol';
 import { Hono, type Context as HttpContext } from 'hono';
 import { z } from 'zod';
-import { authenticate } from '../auth/logins.ts';
 import type { Relay } from '../relay.ts';
-import { explain } from '../store/failure.ts';
-import { loginCookies, readPresented } from './browser.ts';
+import { arrivalOf } from './arrival.ts';
 
-export const FOREIGN_COOKIE =
-  "The login cookie is good only from the relay's own origin. Behind a proxy, set --public-url.";
 /** Bytes of one body after which its connection is dropped with no answer. */
 const MOST_DRAINED = 32 * LIMITS.clientMessage;
 
@@ -23,30 +19,10 @@ export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
   for (const [name, method] of routed) {
     if (!method.rest) continue;
     app.on(method.rest[0], method.rest[1], async (http) => {
-      const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(
-        relay,
-        (header) => http.req.header(header),
-        http.req.method === 'GET',
-      );
       const input = await inputOf(http, method);
-      const principal = foreignCookie
-        ? new PtylineError('forbidden', FOREIGN_COOKIE)
-        : await authenticate(relay, token).catch(explain);
       const output = await relay.dispatcher.call(
         { method: name, input, key: http.req.header('idempotency-key'), age: 0 },
-        {
-          principal,
-          address: http.env.incoming.socket.remoteAddress ?? '',
-          cookies: ownOrigin
-            ? {
-                refreshToken,
-                set: (login) =>
-                  loginCookies(relay, http.req.header('origin'), login).forEach((cookie) =>
-                    http.header('set-cookie', cookie, { append: true }),
-                  ),
-              }
-            : undefined,
-        },
+        await arrivalOf(relay, http),
       );
       return http.json(output, 200, { 'cache-control': 'no-store' });
     });

@@ -11,11 +11,12 @@ import { secureHeaders } from 'hono/secure-headers';
 import { WebSocketServer } from 'ws';
 import { acceptHost } from '../hosts/link.ts';
 import type { Relay } from '../relay.ts';
+import { FOREIGN_COOKIE } from './arrival.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
 import { limitStranger } from './greeting.ts';
 import { mcpRoutes } from './mcp.ts';
-import { FOREIGN_COOKIE, restRoutes } from './rest.ts';
+import { restRoutes } from './rest.ts';
 import { webRoutes } from './web.ts';
 
 const SELF = ["'self'"];
