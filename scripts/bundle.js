@@ -1,7 +1,10 @@
 // Bundles one program into dist/: node scripts/bundle.js cli|host|relay
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { build as rolldown } from 'rolldown';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const program = process.argv[2];
@@ -23,9 +26,45 @@ const common = {
   },
 };
 
+/** The CLI as bin/ptyline.js loads it: CommonJS, which esbuild cannot split, with V8's compiled code beside it. */
+async function bundleCli({ target, loader, external }) {
+  await rolldown({
+    cwd: root,
+    input: 'clients/cli/src/main.ts',
+    platform: 'node',
+    external,
+    moduleTypes: loader,
+    // Otherwise ws searches the disk for its optional add-ons.
+    transform: {
+      target,
+      define: { 'process.env.WS_NO_BUFFER_UTIL': 'true', 'process.env.WS_NO_UTF_8_VALIDATE': 'true' },
+    },
+    output: {
+      dir: outdir,
+      format: 'cjs',
+      strict: true,
+      entryFileNames: '[name].cjs',
+      chunkFileNames: '[name]-[hash].cjs',
+      comments: { legal: true, annotation: false, jsdoc: false },
+    },
+  });
+
+  // Code that V8 takes from a cache cannot use import(), so it is handed a function that can.
+  const body = readFileSync(`${outdir}/main.cjs`, 'utf8').replaceAll('await import(', 'await importModule(');
+  const source = `(function (exports, require, importModule, __filename, __dirname) {${body}\n})`;
+  writeFileSync(`${outdir}/main.cjs`, source);
+
+  // Every function is compiled now. The flag goes back first, since a cache is good only under the flags that it records.
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source);
+  setFlagsFromString('--lazy');
+  writeFileSync(`${outdir}/main-${process.version}-${process.platform}-${process.arch}.cache`, script.createCachedData());
+}
+
 const programs = {
-  // Split, so that only `attach` loads the emulator.
-  cli: () => build({ ...common, entryPoints: ['clients/cli/src/main.ts'], splitting: true }),
+  async cli() {
+    await bundleCli(common);
+  },
   async host() {
     await build({ ...common, entryPoints: ['services/agent-host/src/main.ts'] });
     // CommonJS, since Node's module loader would cost each session more memory.
@@ -41,6 +80,7 @@ const programs = {
     await build({
       ...common,
       entryPoints: { main: 'services/relay/src/main.ts', pglite: 'services/relay/src/store/pglite-worker.ts' },
+      splitting: true,
     });
     cpSync(`${root}migrations`, `${outdir}/migrations`, { recursive: true, filter: (path) => !path.endsWith('meta') });
   },

@@ -62,6 +62,7 @@ for (const add of [
 ])
   add(program, invocation);
 
+async function run(): Promise<void> {
 try {
   await program.parseAsync(args, { from: 'user' });
 } catch (error) {
@@ -80,3 +81,5 @@ await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
 );
 process.exit();
+}
+void run();
