@@ -58,7 +58,10 @@ async function bundleCli({ target, loader, external }) {
   setFlagsFromString('--no-lazy');
   const script = new Script(source);
   setFlagsFromString('--lazy');
-  writeFileSync(`${outdir}/main-${process.version}-${process.platform}-${process.arch}.cache`, script.createCachedData());
+  writeFileSync(
+    `${outdir}/main-${process.version}-${process.platform}-${process.arch}.cache`,
+    script.createCachedData(),
+  );
 }
 
 const programs = {

@@ -63,23 +63,23 @@ for (const add of [
   add(program, invocation);
 
 async function run(): Promise<void> {
-try {
-  await program.parseAsync(args, { from: 'user' });
-} catch (error) {
-  if (!(error instanceof CommanderError)) invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
-  else if (error.exitCode !== 0)
-    invocation.fail(
-      usage(
-        error.code === 'commander.help'
-          ? 'Name a command.'
-          : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`,
-      ),
-    );
-}
-// A service leaves its sockets and timers behind, and a pipe may still be taking the result.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
-);
-process.exit();
+  try {
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
+    else if (error.exitCode !== 0)
+      invocation.fail(
+        usage(
+          error.code === 'commander.help'
+            ? 'Name a command.'
+            : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`,
+        ),
+      );
+  }
+  // A service leaves its sockets and timers behind, and a pipe may still be taking the result.
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
+  );
+  process.exit();
 }
 void run();
