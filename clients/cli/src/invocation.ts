@@ -105,7 +105,4 @@ function json(value: unknown): string {
   return JSON.stringify(value).replace(/[\x7f-\x9f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }
 
-/** Words as a shell would need them typed. */
-export function shellWords(words: string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
-}
+export { shellWords } from '@ptyline/protocol';

@@ -21,11 +21,21 @@ export interface IssuedLogin {
   refreshToken: string;
 }
 
+export interface Consent {
+  by: Actor;
+  /** The directory that they were shown. */
+  cwd: string;
+  runId: string | null;
+  remembered: boolean;
+}
+
 /** What a transport knows about a call. */
 export interface Arrival {
   /** The caller, or why there is none. */
   principal: Principal | PtylineError;
   address: string;
+  /** A person's word for an agent's call, with which the relay makes that call. */
+  consent?: Consent;
   /** Sockets only. */
   connection?: Connection;
   /** HTTP from the relay's own pages only. */

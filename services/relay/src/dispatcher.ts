@@ -10,8 +10,11 @@ import {
 import { eq, lt } from 'drizzle-orm';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { authorise } from './access/authorise.ts';
-import { actorOf, ANONYMOUS, TokenRefusal } from './access/principal.ts';
+import { ANONYMOUS, TokenRefusal } from './access/principal.ts';
 import { Concealed } from './access/rights.ts';
+import { agentHandlers } from './agents/handlers.ts';
+import { approvalHandlers } from './approvals/handlers.ts';
+import { runHandlers } from './approvals/runs.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { loginHandlers } from './auth/login-handlers.ts';
@@ -54,6 +57,9 @@ export class Dispatcher {
       ...hostHandlers(relay),
       ...sessionHandlers(relay),
       ...passedHandlers(relay),
+      ...runHandlers(relay),
+      ...agentHandlers(relay),
+      ...approvalHandlers(relay),
       ...auditHandlers(relay),
     };
   }
@@ -85,7 +91,7 @@ export class Dispatcher {
     const { principal } = arrival;
     return {
       ...arrival,
-      actor: principal instanceof PtylineError ? ANONYMOUS : actorOf(principal.user),
+      actor: principal instanceof PtylineError ? ANONYMOUS : principal.actor,
       scope: {},
       found: {},
     };

@@ -1,4 +1,6 @@
 import {
+  createCipheriv,
+  createDecipheriv,
   createHmac,
   createPrivateKey,
   createPublicKey,
@@ -27,12 +29,14 @@ export class Keyring {
   readonly privateKey: KeyObject;
   readonly publicKey: KeyObject;
   readonly #chain: Buffer;
+  readonly #encryption: Buffer;
 
   private constructor(file: z.infer<typeof schema>) {
     this.id = file.id;
     this.privateKey = createPrivateKey(file.signing);
     this.publicKey = createPublicKey(this.privateKey);
     this.#chain = Buffer.from(file.chain, 'base64');
+    this.#encryption = Buffer.from(file.encryption, 'base64');
   }
 
   /** `expectedId` is the keyring that the database was made with. With none, a missing file is created. */
@@ -71,9 +75,26 @@ export class Keyring {
   }
 
   /** A keyed digest. `purpose` keeps one made for one use from passing for another. */
-  mac(purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency', ...parts: unknown[]): Buffer {
+  mac(purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency' | 'approval', ...parts: unknown[]): Buffer {
     return createHmac('sha256', this.#chain)
       .update(JSON.stringify([purpose, ...parts]))
       .digest();
+  }
+
+  /** AES-256-GCM, as its nonce, tag and text in base64, with dots between. */
+  seal(text: string): string {
+    const nonce = randomBytes(12);
+    const cipher = createCipheriv('aes-256-gcm', this.#encryption, nonce);
+    const sealed = Buffer.concat([cipher.update(text), cipher.final()]);
+    return [nonce, cipher.getAuthTag(), sealed].map((part) => part.toString('base64')).join('.');
+  }
+
+  unseal(sealed: string): string {
+    const [nonce = '', tag = '', text = ''] = sealed.split('.');
+    const cipher = createDecipheriv('aes-256-gcm', this.#encryption, Buffer.from(nonce, 'base64'), {
+      authTagLength: 16,
+    });
+    cipher.setAuthTag(Buffer.from(tag, 'base64'));
+    return Buffer.concat([cipher.update(text, 'base64'), cipher.final()]).toString();
   }
 }

@@ -49,6 +49,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const url = settings.publicUrl ?? urlAt(everywhere ? hostname() : settings.listen);
   const relay = new Relay({ id, url, settings, logger, db, keyring });
   await relay.registry.load();
+  await relay.approvals.review();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
   const stopServing = serve(relay, server, fileURLToPath(bundled('../web')));
   logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
@@ -61,6 +62,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     localUrl: urlAt(everywhere ? '127.0.0.1' : settings.listen),
     async close() {
       await stopServing();
+      relay.approvals.close();
       await driver.close();
       logger.info('stopped; the sessions keep running');
     },

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { Approvals } from './approvals/approvals.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -23,6 +24,7 @@ export class Relay {
   readonly registry: Registry;
   readonly links = new Links();
   readonly connections: Connections = new Connections(this);
+  readonly approvals: Approvals = new Approvals(this);
   readonly dispatcher: Dispatcher;
 
   constructor({
@@ -43,7 +45,10 @@ export class Relay {
     this.audit = new AuditLog(db, keyring);
     this.registry = new Registry(db, {
       changed: (session) => this.connections.sessionChanged(session),
-      removed: (session, why) => this.connections.sessionRemoved(session, why),
+      removed: (session, why) => {
+        this.connections.sessionRemoved(session, why);
+        void this.approvals.review();
+      },
     });
     this.dispatcher = new Dispatcher(this);
   }

@@ -70,7 +70,7 @@ class World {
 
   do({ kind, view: { id, actor }, other, flag, manages, take, ms }) {
     const { control } = this;
-    const own = () => control.claim(actor, flag ? id : undefined);
+    const own = () => control.claim({ actor }, flag ? id : undefined);
     const leave = (reason) => {
       if (this.attached.has(id)) control.detach(this.attached.get(id), reason);
       this.attached.delete(id);

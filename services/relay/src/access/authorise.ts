@@ -4,17 +4,18 @@ import { findHost } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf } from '../sessions/registry.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
-import { rightsOn } from './rights.ts';
+import { onlyObserves, rightsOn } from './rights.ts';
 
 /** Checks a method's declared permission, and notes in the context what it was checked against. */
 export async function authorise(
   { db, registry }: Relay,
-  { name, method: { permission }, input }: Call,
+  { name, method: { permission, agents }, input }: Call,
   context: Context,
 ): Promise<void> {
   if (permission === 'anyone') return;
   const principal = userOf(context);
   const forbidden = (why: string): PtylineError => new PtylineError('forbidden', why);
+  if (principal.agent && !agents) throw forbidden(`An agent cannot call ${name}. That takes a person.`);
   switch (permission) {
     case 'user':
       return;
@@ -43,6 +44,7 @@ export async function authorise(
       const can = rightsOn(principal, session);
       Object.assign(context.scope, scopeOf(session));
       if (permission !== 'session:observer' && !can?.control) {
+        if (principal.agent) throw onlyObserves(principal, session.workspace);
         const controller = session.report.controller?.name;
         throw forbidden(
           `You are an observer in ${session.workspace.name}, so you can only watch${controller ? `; ${controller} has control` : ''}. A workspace admin can make you an operator.`,

@@ -1,16 +1,21 @@
-import { PtylineError, type Actor, type Role } from '@ptyline/protocol';
+import { PtylineError, type Actor, type Policy, type Role } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
-import { credentials, members, users } from '../store/schema.ts';
+import { agents, credentials, members, policies, users } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 
 export type UserRow = typeof users.$inferSelect;
 export type CredentialRow = typeof credentials.$inferSelect;
 
-/** A signed-in user and their rights, as they were when this was loaded. */
+export type AgentRow = typeof agents.$inferSelect;
+
+/** A signed-in user or agent and their rights, as they were when this was loaded. */
 export interface Principal {
+  actor: Actor;
+  /** For an agent this is its user, without their password or the relay admin role. */
   user: UserRow;
+  agent: (AgentRow & { policies: ReadonlyMap<string, Policy> }) | null;
   credential: CredentialRow;
-  /** By workspace id. */
+  /** By workspace id. An agent's is the lesser of its policy and its user's role, and never admin. */
   roles: ReadonlyMap<string, Role>;
   /** When the token that they presented expires, in Unix milliseconds. */
   expiresAt: number;
@@ -28,8 +33,14 @@ export class TokenRefusal extends PtylineError {
 
 export const ANONYMOUS: Actor = { id: 'anonymous', name: 'anonymous', kind: 'anonymous' };
 
+export const SYSTEM: Actor = { id: 'system', name: 'ptyline', kind: 'system' };
+
 export function actorOf({ id, name }: Pick<UserRow, 'id' | 'name'>): Actor {
   return { id, name, kind: 'user' };
+}
+
+export function agentActor({ id, name }: Pick<AgentRow, 'id' | 'name'>): Actor {
+  return { id, name, kind: 'agent' };
 }
 
 export async function loadPrincipal(db: Db, credentialId: string, expiresAt: number): Promise<Principal> {
@@ -37,18 +48,37 @@ export async function loadPrincipal(db: Db, credentialId: string, expiresAt: num
     .select()
     .from(credentials)
     .innerJoin(users, eq(users.id, credentials.userId))
+    .leftJoin(agents, eq(agents.id, credentials.agentId))
     .where(eq(credentials.id, credentialId));
   if (!row) throw new PtylineError('unauthenticated', 'This relay does not know the token.');
-  const { users: user, credentials: credential } = row;
-  const what = credential.kind === 'login' ? 'login' : 'token';
+  const { users: user, credentials: credential, agents: agent } = row;
+  const actor = agent ? agentActor(agent) : actorOf(user);
+  const what = credential.kind === 'login' ? 'login' : agent?.revokedAt ? 'agent' : 'token';
   if (user.removedAt)
-    throw new TokenRefusal('token_revoked', `Access is revoked: the user ${user.name} was removed.`, actorOf(user));
-  if (credential.revokedAt) throw new TokenRefusal('token_revoked', `This ${what} was revoked.`, actorOf(user));
-  if (expiresAt <= Date.now()) throw expired(user, expiresAt);
-  const roles = await db.select().from(members).where(eq(members.userId, user.id));
-  return { user, credential, expiresAt, roles: new Map(roles.map(({ workspaceId, role }) => [workspaceId, role])) };
+    throw new TokenRefusal('token_revoked', `Access is revoked: the user ${user.name} was removed.`, actor);
+  if (credential.revokedAt) throw new TokenRefusal('token_revoked', `This ${what} was revoked.`, actor);
+  if (expiresAt <= Date.now()) throw expired(actor, expiresAt);
+  const memberships = await db.select().from(members).where(eq(members.userId, user.id));
+  const roles = new Map(memberships.map(({ workspaceId, role }) => [workspaceId, role]));
+  if (!agent) return { actor, user, agent, credential, expiresAt, roles };
+
+  const given = await db.select().from(policies).where(eq(policies.agentId, agent.id));
+  const within = given.filter(({ workspaceId }) => roles.has(workspaceId));
+  return {
+    actor,
+    user: { ...user, admin: false, passwordHash: null },
+    agent: { ...agent, policies: new Map(within.map(({ workspaceId, policy }) => [workspaceId, policy])) },
+    credential,
+    expiresAt,
+    roles: new Map(
+      within.map(({ workspaceId, policy }) => [
+        workspaceId,
+        policy === 'observe' || roles.get(workspaceId) === 'observer' ? 'observer' : 'operator',
+      ]),
+    ),
+  };
 }
 
-export function expired(user: UserRow, at: number): TokenRefusal {
-  return new TokenRefusal('token_expired', `The token expired at ${new Date(at).toISOString()}.`, actorOf(user));
+export function expired(actor: Actor, at: number): TokenRefusal {
+  return new TokenRefusal('token_expired', `The token expired at ${new Date(at).toISOString()}.`, actor);
 }

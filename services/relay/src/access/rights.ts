@@ -15,10 +15,27 @@ export function atLeast(role: Role | undefined, needed: Role): boolean {
   return role !== undefined && RANK[role] >= RANK[needed];
 }
 
-/** Null if the user may not even watch. The relay admin role counts for nothing here. */
-export function rightsOn({ user, roles }: Principal, { workspace, owner }: Placed): Session['can'] | null {
+/** Null if the caller may not even watch. The relay admin role counts for nothing here. */
+export function rightsOn(
+  { user, agent, roles }: Principal,
+  { workspace, owner, agentId }: Placed,
+): Session['can'] | null {
   const role = roles.get(workspace.id);
   if (!role) return null;
   const control = atLeast(role, 'operator');
-  return { control, manage: role === 'admin' || (control && owner.id === user.id) };
+  return { control, manage: role === 'admin' || (control && (agent ? agentId === agent.id : owner.id === user.id)) };
+}
+
+/** The refusal for an agent that may only watch a workspace. */
+export function onlyObserves({ agent, user }: Principal, workspace: { id: string; name: string }): PtylineError {
+  const why =
+    agent?.policies.get(workspace.id) === 'observe'
+      ? 'your policy there is observe'
+      : `${user.name}, your user, is an observer there`;
+  return new PtylineError('forbidden', `You can only watch in ${workspace.name}: ${why}.`);
+}
+
+/** True for an agent that acts in this workspace only on a person's word. */
+export function asks({ agent }: Principal, workspace: { id: string }): boolean {
+  return agent !== null && agent.policies.get(workspace.id) !== 'auto';
 }

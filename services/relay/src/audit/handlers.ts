@@ -11,15 +11,19 @@ const FLUSH_TIMEOUT = 1000;
 const LAST_TIME = Date.UTC(9999, 0);
 
 export function auditHandlers({ db, audit: log, links, registry }: Relay): Handlers<'audit'> {
-  function visibleTo({ user, roles }: Principal): SQL | undefined {
+  function visibleTo({ user, agent, roles }: Principal): SQL | undefined {
     const workspaceIds = [...roles.keys()];
-    return or(
+    const inWorkspaces = or(
       inArray(audit.workspaceId, workspaceIds),
       // A session's history moves with it.
       inArray(
         audit.sessionId,
         db.select({ id: sessions.id }).from(sessions).where(inArray(sessions.workspaceId, workspaceIds)),
       ),
+    );
+    if (agent) return inWorkspaces;
+    return or(
+      inWorkspaces,
       inArray(audit.hostId, db.select({ id: hosts.id }).from(hosts).where(eq(hosts.ownerId, user.id))),
       eq(audit.subjectId, user.id),
       user.admin ? isNull(audit.sessionId) : and(isNull(audit.workspaceId), eq(audit.actorId, user.id)),

@@ -3,7 +3,7 @@ import { errors, jwtVerify, SignJWT, type JWTPayload } from 'jose';
 import type { Keyring } from '../keyring.ts';
 
 /** A token for one audience is no good for another. `refresh` buys `user` tokens and nothing else. */
-export type Audience = 'user' | 'refresh' | 'host';
+export type Audience = 'user' | 'agent' | 'refresh' | 'host';
 
 export interface Claims {
   subject: string;
@@ -37,14 +37,14 @@ export class Jwts {
   }
 
   /** An expired token is returned too. The caller refuses it, once it knows whose it is. */
-  async read(audience: Audience, token: string | undefined): Promise<Claims> {
+  async read(audiences: Audience[], token: string | undefined): Promise<Claims> {
     if (!token) throw new PtylineError('unauthenticated', 'You are not signed in.');
     let payload: JWTPayload;
     try {
       ({ payload } = await jwtVerify(token, this.#keyring.publicKey, {
         algorithms: ['EdDSA'],
         issuer: this.#issuer,
-        audience: `ptyline:${audience}`,
+        audience: audiences.map((audience) => `ptyline:${audience}`),
       }));
     } catch (error) {
       if (!(error instanceof errors.JWTExpired))

@@ -2,6 +2,7 @@ import { PtylineError, type Output } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
 import { actorOf, ANONYMOUS, type Principal, type UserRow } from '../access/principal.ts';
+import { listAgents } from '../agents/directory.ts';
 import { socketOf, userOf, type Context, type Handlers, type IssuedLogin } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
@@ -56,7 +57,9 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
     },
 
     async 'auth.refresh'({ refreshToken }, context) {
-      const { user, credential } = await authenticate(relay, refreshToken ?? context.cookies?.refreshToken, 'refresh');
+      const { user, credential } = await authenticate(relay, refreshToken ?? context.cookies?.refreshToken, [
+        'refresh',
+      ]);
       await db
         .update(credentials)
         .set({ expiresAt: new Date(Date.now() + LOGIN_LIFETIME) })
@@ -94,9 +97,10 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       return {};
     },
 
-    'auth.whoami'(_input, context) {
-      const { user } = userOf(context);
-      return { ...actorOf(user), admin: user.admin, hasPassword: user.passwordHash !== null, url: relay.url };
+    async 'auth.whoami'(_input, context) {
+      const { actor, user, agent } = userOf(context);
+      const [described] = agent ? await listAgents(db, userOf(context), agent.id) : [];
+      return { ...actor, admin: user.admin, hasPassword: user.passwordHash !== null, url: relay.url, agent: described };
     },
 
     'auth.link': (_input, context) =>

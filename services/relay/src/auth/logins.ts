@@ -6,6 +6,7 @@ import type { Relay } from '../relay.ts';
 import { credentials } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 import { dropCodes } from './codes.ts';
+import type { Audience } from './jwt.ts';
 
 /** A login ends once it has not been used for this long. */
 export const LOGIN_LIFETIME = 30 * 86_400_000;
@@ -13,9 +14,9 @@ export const LOGIN_LIFETIME = 30 * 86_400_000;
 export async function authenticate(
   { jwts, db }: Relay,
   token: string | undefined,
-  audience: 'user' | 'refresh' = 'user',
+  audiences: Audience[] = ['user', 'agent'],
 ): Promise<Principal> {
-  const { credential, expiresAt } = await jwts.read(audience, token);
+  const { credential, expiresAt } = await jwts.read(audiences, token);
   return loadPrincipal(db, credential, expiresAt);
 }
 
@@ -40,6 +41,32 @@ export async function signLogin({ jwts, settings }: Relay, subject: string, cred
     expiresAt: new Date(expiresAt).toISOString(),
     refreshToken: await jwts.sign('refresh', { subject, credential, expiresAt: Date.now() + LOGIN_LIFETIME }),
   };
+}
+
+/** Issues a token on the caller's authority. A token cannot make one that outlasts it, by expiry or by revocation. */
+export async function issueToken(
+  { jwts }: Relay,
+  tx: Db,
+  { user: issuer, credential: parent }: Principal,
+  ttlMs: number,
+  row: Pick<typeof credentials.$inferInsert, 'userId' | 'agentId' | 'label' | 'renews'>,
+): Promise<{ id: string; token: string; expiresAt: string }> {
+  // It may have been revoked while this call waited for the lock.
+  await loadPrincipal(tx, parent.id, Infinity);
+  const limited = parent.kind === 'api';
+  const expiresAt = new Date(Math.min(Date.now() + ttlMs, limited ? parent.expiresAt.getTime() : Infinity));
+  const id = newId('t');
+  await tx.insert(credentials).values({
+    ...row,
+    id,
+    kind: row.agentId ? 'agent' : 'api',
+    parentId: limited ? parent.id : null,
+    issuedBy: issuer.name,
+    renews: row.renews && parent.renews,
+    expiresAt,
+  });
+  const claims = { subject: row.agentId ?? row.userId, credential: id, expiresAt: expiresAt.getTime() };
+  return { id, token: await jwts.sign(row.agentId ? 'agent' : 'user', claims), expiresAt: expiresAt.toISOString() };
 }
 
 /** The tokens that they made go with them. It gives the users who lost any, for `rightsChanged` once committed. */

@@ -1,44 +1,27 @@
-import { newId, PtylineError } from '@ptyline/protocol';
+import { PtylineError } from '@ptyline/protocol';
 import { and, asc, eq, gt, inArray, isNull, or } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
-import { loadPrincipal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
 import { findUser } from './directory.ts';
-import { revokeCredentials } from './logins.ts';
+import { issueToken, revokeCredentials } from './logins.ts';
 
 const DEFAULT_TTL = 30 * 86_400_000;
 
 export function tokenHandlers(relay: Relay): Handlers<'token'> {
-  const { db, jwts, connections } = relay;
+  const { db, connections } = relay;
   return {
     async 'token.create'({ user: ref, ttlMs = DEFAULT_TTL, label, renews }, context) {
-      const { user: issuer, credential: parent } = userOf(context);
+      const { user: issuer } = userOf(context);
       const user = ref === undefined ? issuer : await findUser(db, ref);
       context.scope.subjectId = user.id;
       if (user.id !== issuer.id && !issuer.admin)
         throw new PtylineError('forbidden', 'Only a relay admin can issue a token for another user.');
-      // A token cannot make one that outlasts it, by expiry or by revocation.
-      const limited = parent.kind === 'api';
-      const expiresAt = new Date(Math.min(Date.now() + ttlMs, limited ? parent.expiresAt.getTime() : Infinity));
-      const id = newId('t');
-      const token = await jwts.sign('user', { subject: user.id, credential: id, expiresAt: expiresAt.getTime() });
-      const created = await context.commit(async (tx) => {
-        // It may have been revoked while this call waited for the lock.
-        await loadPrincipal(tx, parent.id, Infinity);
-        await tx.insert(credentials).values({
-          id,
-          kind: 'api',
-          userId: user.id,
-          parentId: limited ? parent.id : null,
-          label,
-          issuedBy: issuer.name,
-          renews: renews && parent.renews,
-          expiresAt,
-        });
-        return { id, user: user.name, token, expiresAt: expiresAt.toISOString() };
-      });
+      const created = await context.commit(async (tx) => ({
+        ...(await issueToken(relay, tx, userOf(context), ttlMs, { userId: user.id, label, renews })),
+        user: user.name,
+      }));
       connections.listChanged('tokens');
       return created;
     },
@@ -53,13 +36,14 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
           and(
             user.admin ? undefined : eq(credentials.userId, user.id),
             isNull(credentials.revokedAt),
+            isNull(credentials.agentId),
             or(gt(credentials.expiresAt, new Date()), inArray(credentials.id, connections.credentialIds)),
           ),
         )
         .orderBy(asc(credentials.createdAt));
       return rows.map(({ credentials: { id, kind, label, issuedBy, createdAt, expiresAt }, users: { name } }) => ({
         id,
-        kind,
+        kind: kind === 'login' ? kind : 'api',
         label,
         issuedBy,
         user: name,

@@ -4,7 +4,7 @@ import { rightsChanged } from '../access/enforce.ts';
 import { userOf, type Handlers } from '../context.ts';
 import { dropHosts, removeHosts } from '../hosts/removal.ts';
 import type { Relay } from '../relay.ts';
-import { codes, credentials, hosts, members, users } from '../store/schema.ts';
+import { agents, codes, credentials, hosts, members, users } from '../store/schema.ts';
 import { ensureAdmin, findWorkspace, mustBeShared, mustHaveRole } from '../workspaces/directory.ts';
 import { dropCodes, issueLink } from './codes.ts';
 import { createUser, describeUser, findUser } from './directory.ts';
@@ -51,6 +51,7 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
       await context.commit(async (tx, alsoAudit) => {
         await tx.update(users).set({ removedAt: new Date(), passwordHash: null }).where(eq(users.id, id));
         affected = await revokeCredentials(tx, eq(credentials.userId, id));
+        await tx.update(agents).set({ revokedAt: new Date() }).where(eq(agents.ownerId, id));
         await tx.delete(codes).where(eq(codes.userId, id));
         for (const { workspaceId } of await tx.delete(members).where(eq(members.userId, id)).returning()) {
           const heir = await ensureAdmin(tx, workspaceId);

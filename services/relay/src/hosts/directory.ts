@@ -27,6 +27,12 @@ export async function isOpenTo(db: Db, hostId: string, workspaceIds: string[]): 
   );
 }
 
+/** The id of the host that is open to a workspace, if exactly one is. */
+export async function onlyHostOf(db: Db, workspaceId: string): Promise<string | undefined> {
+  const [only, other] = await db.select().from(openings).where(eq(openings.workspaceId, workspaceId));
+  return other ? undefined : only?.hostId;
+}
+
 /** One that is open to none of the caller's workspaces is "not found". */
 export async function findHost(db: Db, { roles }: Principal, ref: string, scope: Scope): Promise<HostRow> {
   const host = await lookUpHost(db, ref);

@@ -1,5 +1,6 @@
 import { isLocal, type Actor, type JournalEvent } from '@ptyline/protocol';
 import { and, eq, inArray } from 'drizzle-orm';
+import { SYSTEM } from '../access/principal.ts';
 import type { AuditEntry, Named } from '../audit/log.ts';
 import type { Relay } from '../relay.ts';
 import { journals, sessions, workspaces } from '../store/schema.ts';
@@ -90,6 +91,6 @@ function nameOf({ actor }: JournalEvent, host: LinkedHost, warranted: boolean): 
   if (kind === 'local') return { ...host.owner, kind };
   // No user or agent of the relay can have a colon in their name.
   if (isLocal(actor)) return { id, name: `local:${name}`, kind };
-  if (kind === 'system') return { id: 'system', name: 'ptyline', kind };
+  if (kind === 'system') return SYSTEM;
   return warranted ? { id, name, kind } : null;
 }

@@ -90,7 +90,7 @@ export function acceptHost(relay: Relay, socket: Socket, address: string, known:
 
   async function hello(request: Request): Promise<Welcome> {
     try {
-      const { subject } = await relay.jwts.read('host', readHello(request));
+      const { subject } = await relay.jwts.read(['host'], readHello(request));
       const row = await lookUpHost(relay.db, subject);
       if (!row) throw hostRemoved();
       const [owner, home] = [await findUser(relay.db, row.ownerId), await privateWorkspace(relay.db, row.ownerId)];
@@ -206,6 +206,8 @@ export class HostLink {
           this.#seen({ platform, version }),
           ...registry.on(this.host).map((session) => enforceLease(this.#relay, session)),
         ]);
+        // It calls this host, whose answers would wait behind this very call.
+        setImmediate(() => void this.#relay.approvals.review());
         return {};
       }),
     'session.changed': async (report) => (await this.#relay.registry.reported(this, report), {}),

@@ -6,8 +6,8 @@ import {
   type Session,
   type Vouched,
 } from '@ptyline/protocol';
-import { actorOf, loadPrincipal } from '../access/principal.ts';
-import { rightsOn } from '../access/rights.ts';
+import { loadPrincipal } from '../access/principal.ts';
+import { asks, rightsOn } from '../access/rights.ts';
 import { userOf, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
 import type { HostLink } from '../hosts/link.ts';
@@ -17,6 +17,7 @@ import { describeSession } from './placement.ts';
 import type { Placed } from './registry.ts';
 
 export const EVERYTHING: Session['can'] = { control: true, manage: true };
+export const CONTROL: Session['can'] = { control: true, manage: false };
 
 export function callerOn(
   { keyring }: Relay,
@@ -25,8 +26,8 @@ export function callerOn(
   sessionId: string,
   can: Session['can'],
 ): Vouched {
-  const { user, credential } = userOf(context);
-  return { ...vouch(keyring, hostId, sessionId, actorOf(user), can), credential: credential.id };
+  const { actor, credential } = userOf(context);
+  return { ...vouch(keyring, hostId, sessionId, actor, can), credential: credential.id };
 }
 
 /** The caller's rights as they are now, which may be less than when the call began. */
@@ -46,11 +47,12 @@ export async function forward(
   const { name: method, input, key, age, progress, signal } = context.call;
   const can = mustSee(context, session);
   const actor = callerOn(relay, context, session.host.id, session.id, can);
+  const caller = { actor, can, asks: asks(userOf(context), session.workspace) };
   const output = await relay.links
     .to(session.host)
     .call(
       'forward',
-      { method, input: { ...input, session: session.id }, key, actor, can, ...extra },
+      { method, input: { ...input, session: session.id }, key, ...caller, ...extra },
       { age, progress, signal, timeout: patienceFor(input) },
     );
   // A call that waited for output must not deliver it to someone who was cut off meanwhile. A socket is told of that.

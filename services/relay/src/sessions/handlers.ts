@@ -1,27 +1,18 @@
-import {
-  hasCode,
-  LIMITS,
-  newId,
-  PtylineError,
-  sessionReport,
-  type ForwardedCall,
-  type Session,
-} from '@ptyline/protocol';
-import { and, eq } from 'drizzle-orm';
-import { actorOf } from '../access/principal.ts';
-import { atLeast, rightsOn } from '../access/rights.ts';
-import { findUser } from '../auth/directory.ts';
+import { LIMITS, PtylineError, sessionReport, type ForwardedCall, type Session } from '@ptyline/protocol';
+import { eq } from 'drizzle-orm';
 import { found, socketOf, userOf, type Handlers, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
-import { findHost, mustBeOpen } from '../hosts/directory.ts';
+import { mustBeOpen } from '../hosts/directory.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
-import { members, sessions } from '../store/schema.ts';
+import { sessions } from '../store/schema.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
-import { answerWith, callerOn, EVERYTHING, forward, mustSee } from './forward.ts';
+import { answerWith, CONTROL, forward, mustSee } from './forward.ts';
+import { findGrantee } from './grantee.ts';
 import type { Passed } from './passed.ts';
 import { describeSession, sessionsMoved } from './placement.ts';
-import { scopeOf, type Placed } from './registry.ts';
+import { scopeOf } from './registry.ts';
+import { namesakeOn, startHandlers } from './start.ts';
 import { View } from './view.ts';
 
 /** A list does not wait longer than this for a host's latest figures. */
@@ -40,44 +31,6 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
     return answerWith(relay, context, link, await forward(relay, context, session, extra));
   }
 
-  /** The session that has the name which the call asks for, if the caller could control it. */
-  function namesakeOn(context: Handling, host: Placed['host']): string | undefined {
-    return registry
-      .on(host)
-      .find((each) => each.report.name === context.call.input.name && rightsOn(userOf(context), each)?.control)?.id;
-  }
-
-  /** `replaces` is the session that the new one ends, on the caller's authority. */
-  async function launch(
-    context: Handling,
-    placement: Pick<Placed, 'host' | 'workspace' | 'owner'>,
-    replaces: Placed | undefined,
-  ): Promise<Session> {
-    const link = links.to(placement.host);
-    const id = newId('s');
-    const { name: method, input, key } = context.call;
-    const actorOn = (sessionId: string): ForwardedCall['actor'] =>
-      callerOn(relay, context, link.host.id, sessionId, EVERYTHING);
-    await registry.expect(id, placement);
-    const report = await link
-      .call('forward', {
-        method,
-        key,
-        input: { ...input, session: replaces?.id },
-        can: EVERYTHING,
-        actor: actorOn(replaces?.id ?? id),
-        newActor: actorOn(id),
-        newId: id,
-        replaces: replaces?.id,
-        namesake: namesakeOn(context, placement.host),
-      })
-      .catch(async (error: unknown) => {
-        if (!hasCode(error, 'host_offline', 'timeout')) await registry.unexpect(id);
-        throw error;
-      });
-    return answerWith(relay, context, link, report);
-  }
-
   function viewOn(context: Handling, channel: number): View {
     const view = socketOf(context, context.call.name).views.get(channel);
     if (!view) throw new PtylineError('not_found', `No view is attached on channel ${channel}.`);
@@ -85,19 +38,7 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
   }
 
   return {
-    async 'session.start'({ host: ref, name, replace }, context) {
-      const principal = userOf(context);
-      if (ref === undefined)
-        throw new PtylineError('invalid_input', 'Name the host to start it on. List them with: ptyline hosts');
-      const [host, workspace] = [await findHost(db, principal, ref, context.scope), found(context, 'workspace')];
-      await mustBeOpen(db, host, workspace);
-      const previous = replace
-        ? registry.on(host).find((each) => each.report.name === name && rightsOn(principal, each)?.manage)
-        : undefined;
-      return launch(context, { host, workspace, owner: principal.user }, previous);
-    },
-    'session.restart': (_input, context) => launch(context, found(context, 'session'), found(context, 'session')),
-
+    ...startHandlers(relay),
     async 'session.list'(_input, context) {
       const inUse = new Set(registry.visibleTo(userOf(context)).map(({ host }) => host.id));
       const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === userOf(context).user.id);
@@ -116,7 +57,7 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
     'session.status': forwardForStatus,
     'session.resize': forwardForStatus,
     'session.rename': (input, context) =>
-      forwardForStatus(input, context, { namesake: namesakeOn(context, found(context, 'session').host) }),
+      forwardForStatus(input, context, { namesake: namesakeOn(relay, context, found(context, 'session').host) }),
 
     async 'session.stop'(_input, context) {
       const session = found(context, 'session');
@@ -154,18 +95,10 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
     'lease.handBack': forwardForStatus,
     'lease.release': forwardForStatus,
     async 'lease.grant'(input, context) {
-      const [session, user] = [found(context, 'session'), await findUser(db, input.to)];
-      const [member] = await db
-        .select()
-        .from(members)
-        .where(and(eq(members.workspaceId, session.workspace.id), eq(members.userId, user.id)));
-      if (!atLeast(member?.role, 'operator'))
-        throw new PtylineError(
-          'forbidden',
-          `${user.name} is not an operator in ${session.workspace.name}, and so cannot have control.`,
-        );
+      const session = found(context, 'session');
+      const grantee = await findGrantee(db, userOf(context), session, input.to);
       return forwardForStatus(input, context, {
-        grantee: vouch(keyring, session.host.id, session.id, actorOf(user), { control: true, manage: false }),
+        grantee: vouch(keyring, session.host.id, session.id, grantee, CONTROL),
       });
     },
 

@@ -14,11 +14,6 @@ const PASSED = [
   'session.signal',
   'session.wait',
   'command.list',
-  'run.exec',
-  'run.start',
-  'run.status',
-  'run.wait',
-  'run.cancel',
 ] as const;
 export type Passed = (typeof PASSED)[number];
 

@@ -31,5 +31,5 @@ export async function sessionsMoved(relay: Relay, ids: string[], workspace: Name
     relay.connections.sessionChanged(session);
   }
   relay.connections.listChanged('sessions');
-  await Promise.all(moved.map((session) => enforceLease(relay, session)));
+  await Promise.all([...moved.map((session) => enforceLease(relay, session)), relay.approvals.review()]);
 }

@@ -12,9 +12,13 @@ export interface Placed {
   readonly id: string;
   readonly host: Named;
   readonly owner: Named;
+  /** The agent that started it for `owner`. */
+  readonly agentId: string | null;
   workspace: Named;
   report: SessionReport;
 }
+
+export type Placement = Omit<Placed, 'id' | 'report'>;
 
 export interface RegistryEvents {
   changed(session: Placed): void;
@@ -97,8 +101,10 @@ export class Registry {
   }
 
   /** Places a session before its host is asked to start it, so that it lands there even if the answer is lost. */
-  async expect(id: string, { host, workspace, owner }: Pick<Placed, 'host' | 'workspace' | 'owner'>): Promise<void> {
-    await this.#db.insert(sessions).values({ id, hostId: host.id, workspaceId: workspace.id, ownerId: owner.id });
+  async expect(id: string, { host, workspace, owner, agentId }: Placement): Promise<void> {
+    await this.#db
+      .insert(sessions)
+      .values({ id, hostId: host.id, workspaceId: workspace.id, ownerId: owner.id, agentId });
   }
 
   /** For a session that its host refused to start. */
@@ -161,6 +167,7 @@ export class Registry {
       hostId: host.id,
       workspaceId: stillOpen ? restarted.workspaceId : host.home.id,
       ownerId: stillOpen ? restarted.ownerId : host.owner.id,
+      agentId: stillOpen ? restarted.agentId : null,
     };
     const earlierEnrolments = this.#db
       .select({ id: hosts.id })
@@ -208,6 +215,7 @@ export class Registry {
       .select({
         id: sessions.id,
         report: sessions.report,
+        agentId: sessions.agentId,
         host: { id: hosts.id, name: hosts.name },
         owner: { id: users.id, name: users.name },
         workspace: { id: workspaces.id, name: workspaces.name },

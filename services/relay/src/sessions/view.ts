@@ -110,7 +110,7 @@ export class View {
   #controls(): boolean {
     const { controller } = this.session.report;
     return (
-      this.#mayType && controller?.view === this.#options.view && controller.id === this.#connection.principal.user.id
+      this.#mayType && controller?.view === this.#options.view && controller.id === this.#connection.principal.actor.id
     );
   }
 

@@ -1,4 +1,4 @@
-import { isNull, sql } from 'drizzle-orm';
+import { isNotNull, isNull, sql } from 'drizzle-orm';
 import {
   bigint,
   boolean,
@@ -47,10 +47,12 @@ export const credentials = pgTable(
   'credentials',
   {
     id: text().primaryKey(),
-    kind: text({ enum: ['login', 'api'] }).notNull(),
+    kind: text({ enum: ['login', 'api', 'agent'] }).notNull(),
     userId: text('user_id')
       .notNull()
       .references(() => users.id),
+    /** For the kind `agent`, whose `userId` is the agent's user. */
+    agentId: text('agent_id').references(() => agents.id),
     /** The token that made this one. Null where a login did. */
     parentId: text('parent_id'),
     label: text().notNull(),
@@ -166,11 +168,104 @@ export const sessions = pgTable(
     ownerId: text('owner_id')
       .notNull()
       .references(() => users.id),
+    /** The agent that started it, which owns it along with its user. */
+    agentId: text('agent_id').references(() => agents.id),
     /** JSON of the host's last report. Null before the first, and once the session is off its host. */
     report: text(),
     createdAt: createdAt(),
   },
   (table) => [index('sessions_workspace').on(table.workspaceId)],
+);
+
+export const agents = pgTable(
+  'agents',
+  {
+    id: text().primaryKey(),
+    name: text().notNull(),
+    ownerId: text('owner_id')
+      .notNull()
+      .references(() => users.id),
+    /** Where its sessions start unless it names a workspace. */
+    homeId: text('home_id')
+      .notNull()
+      .references(() => workspaces.id),
+    createdAt: createdAt(),
+    revokedAt: time('revoked_at'),
+  },
+  (table) => [
+    uniqueIndex('agents_name')
+      .on(table.ownerId, sql`lower(${table.name})`)
+      .where(isNull(table.revokedAt)),
+  ],
+);
+
+/** An agent in a workspace. */
+const agentIn = () => ({
+  agentId: text('agent_id')
+    .notNull()
+    .references(() => agents.id),
+  workspaceId: text('workspace_id')
+    .notNull()
+    .references(() => workspaces.id),
+});
+
+export const policies = pgTable(
+  'policies',
+  { ...agentIn(), policy: text({ enum: ['observe', 'ask', 'auto'] }).notNull() },
+  (table) => [primaryKey({ columns: [table.agentId, table.workspaceId] })],
+);
+
+/** What an agent wants to do, and where. */
+const act = () => ({
+  id: text().primaryKey(),
+  ...agentIn(),
+  hostId: text('host_id')
+    .notNull()
+    .references(() => hosts.id),
+  kind: text({ enum: ['run', 'start', 'restart'] }).notNull(),
+  command: text().notNull(),
+  cwd: text().notNull(),
+  envNames: text('env_names').array().notNull(),
+  /** A keyed digest of all this but `cwd`, and of the variables' values. */
+  digest: text().notNull(),
+  createdAt: createdAt(),
+});
+
+export const approvals = pgTable(
+  'approvals',
+  {
+    ...act(),
+    status: text({ enum: ['pending', 'approved', 'denied', 'expired', 'withdrawn'] }).notNull(),
+    /** The call to make, encrypted, since it may set variables. Null once it has been made, or never will be. */
+    sealedCall: text('sealed_call'),
+    /** Digests of the call's input, by which a repeat joins it, and of the idempotency keys that it came under. */
+    inputDigest: text('input_digest').notNull(),
+    keys: text().array().notNull(),
+    sessionId: text('session_id'),
+    sessionName: text('session_name'),
+    runId: text('run_id').unique(),
+    /** The agent has been given the session that it started, so that asking again is a new request. */
+    collected: boolean().notNull().default(false),
+    expiresAt: time('expires_at').notNull(),
+    decidedBy: text('decided_by').references(() => users.id),
+    reason: text(),
+  },
+  (table) => [
+    index('approvals_agent').on(table.agentId, table.createdAt),
+    index('approvals_open').on(table.createdAt).where(isNotNull(table.sealedCall)),
+  ],
+);
+
+/** Remembered approvals. */
+export const rules = pgTable(
+  'rules',
+  {
+    ...act(),
+    approvedBy: text('approved_by')
+      .notNull()
+      .references(() => users.id),
+  },
+  (table) => [index('rules_digest').on(table.digest)],
 );
 
 /** Names are copied in, since a row says what things were called at the time. */

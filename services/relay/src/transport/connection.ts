@@ -9,7 +9,7 @@ import {
   type Welcome,
 } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
-import { actorOf, expired, loadPrincipal, type Principal } from '../access/principal.ts';
+import { expired, loadPrincipal, type Principal } from '../access/principal.ts';
 import type { Scope } from '../audit/log.ts';
 import { authenticate } from '../auth/logins.ts';
 import type { Relay } from '../relay.ts';
@@ -102,7 +102,7 @@ export class Connection {
       connections.add(this);
       this.#greeted();
       this.#watchExpiry();
-      return { protocol: PROTOCOL_VERSION, version: VERSION, actor: actorOf(principal.user), relayId: id };
+      return { protocol: PROTOCOL_VERSION, version: VERSION, actor: principal.actor, relayId: id };
     } catch (thrown) {
       const error = explain(thrown);
       if (isAuthError(error))
@@ -114,9 +114,9 @@ export class Connection {
   /** Asks for renewal each time that half of what is left has passed, and closes at the expiry. */
   #watchExpiry(): void {
     clearTimeout(this.#expiry);
-    const { user, expiresAt } = this.principal;
+    const { actor, expiresAt } = this.principal;
     const left = expiresAt - Date.now();
-    if (left <= 0) return this.peer.close(expired(user, expiresAt));
+    if (left <= 0) return this.peer.close(expired(actor, expiresAt));
     if (!this.peer.open) return;
     this.#expiry = setTimeout(
       () => {

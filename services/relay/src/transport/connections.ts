@@ -1,4 +1,5 @@
-import { PtylineError, type Events } from '@ptyline/protocol';
+import { PtylineError, type Approval, type Events } from '@ptyline/protocol';
+import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { Relay } from '../relay.ts';
 import { describeSession } from '../sessions/placement.ts';
@@ -60,6 +61,18 @@ export class Connections {
       for (const view of viewsOf(connection, session)) view.end(new PtylineError('session_ended', why));
       if (connection.watching && rightsOn(connection.principal, session))
         connection.peer.emit('list.changed', { lists: ['sessions'] });
+    }
+  }
+
+  /** `describe` gives the approval as one caller sees it, if they do. */
+  approvalChanged(describe: (principal: Principal) => Approval | null): void {
+    for (const { principal, peer, watching, views } of this.#connections) {
+      const approval = describe(principal);
+      const concerned =
+        watching || principal.agent || [...views.values()].some(({ session }) => session.id === approval?.sessionId);
+      if (!approval || !concerned) continue;
+      peer.emit('approval.changed', approval);
+      if (watching) peer.emit('list.changed', { lists: ['approvals'] });
     }
   }
 

@@ -1,14 +1,14 @@
 import { PtylineError, type Role } from '@ptyline/protocol';
 import { and, asc, eq } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
-import { atLeast, Concealed } from '../access/rights.ts';
+import { atLeast, Concealed, onlyObserves } from '../access/rights.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import { members, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 
 export type WorkspaceRow = typeof workspaces.$inferSelect;
 
-/** Names one's own private workspace. */
+/** Names one's own private workspace or, for an agent, its own. */
 export const PRIVATE = 'private';
 
 export async function privateWorkspace(db: Db, userId: string): Promise<WorkspaceRow> {
@@ -20,14 +20,15 @@ export async function privateWorkspace(db: Db, userId: string): Promise<Workspac
 /** One that the caller is not in is "not found". `scope` gets it all the same, so that its members see the refusal. */
 export async function findWorkspace(
   db: Db,
-  { user, roles }: Principal,
+  { user, agent, roles }: Principal,
   ref: string,
   scope: Scope,
 ): Promise<WorkspaceRow> {
-  const named =
-    ref.toLowerCase() === PRIVATE
-      ? [await privateWorkspace(db, user.id)]
-      : await db.select().from(workspaces).where(byRef(workspaces, ref));
+  const own = agent ? eq(workspaces.id, agent.homeId) : eq(workspaces.privateTo, user.id);
+  const named = await db
+    .select()
+    .from(workspaces)
+    .where(ref.toLowerCase() === PRIVATE ? own : byRef(workspaces, ref));
   const workspace = named.find(({ id }) => roles.has(id));
   scope.workspace = workspace ?? named[0];
   if (!workspace) throw new Concealed(`You are in no workspace "${ref}". List yours with: ptyline workspace list`);
@@ -52,12 +53,14 @@ export async function ensureAdmin(tx: Db, workspaceId: string): Promise<{ user: 
   return heir;
 }
 
-export function mustHaveRole({ roles }: Principal, { id, name }: WorkspaceRow, needed: Role): void {
-  if (!atLeast(roles.get(id), needed))
-    throw new PtylineError(
-      'forbidden',
-      `That needs the ${needed} role in ${name}, and you are an ${roles.get(id)} there.`,
-    );
+export function mustHaveRole(principal: Principal, { id, name }: WorkspaceRow, needed: Role): void {
+  const { roles, agent } = principal;
+  if (atLeast(roles.get(id), needed)) return;
+  if (agent) throw onlyObserves(principal, { id, name });
+  throw new PtylineError(
+    'forbidden',
+    `That needs the ${needed} role in ${name}, and you are an ${roles.get(id)} there.`,
+  );
 }
 
 export function mustBeShared(workspace: WorkspaceRow): WorkspaceRow {

@@ -1,0 +1,184 @@
+import { EventEmitter, once } from 'node:events';
+import { hasCode, PtylineError, toPtylineError, type Actor, type Session, type Waiting } from '@ptyline/protocol';
+import { and, eq, isNotNull, or } from 'drizzle-orm';
+import { operates } from '../access/enforce.ts';
+import { actorOf, SYSTEM } from '../access/principal.ts';
+import { loadAgent } from '../agents/directory.ts';
+import { isOpenTo } from '../hosts/directory.ts';
+import type { Relay } from '../relay.ts';
+import { approvals } from '../store/schema.ts';
+import { change } from '../store/store.ts';
+import { callOf, describeApproval, scopeOfApproval, sees, selectApprovals, type StoredApproval } from './records.ts';
+
+const REVIEW_RETRY = 2000;
+
+/** What becomes of approvals by itself: an approved act begins, and a pending one expires or loses its point. */
+export class Approvals {
+  readonly #relay: Relay;
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  readonly #beginning = new Map<string, Promise<void>>();
+  #timer: NodeJS.Timeout | undefined;
+  #due = Infinity;
+  #closed = false;
+
+  constructor(relay: Relay) {
+    this.#relay = relay;
+  }
+
+  /** By its id or its run's. */
+  async lookUp(id: string): Promise<StoredApproval | undefined> {
+    return (await selectApprovals(this.#relay.db, or(eq(approvals.id, id), eq(approvals.runId, id))))[0];
+  }
+
+  async get(id: string): Promise<StoredApproval> {
+    const approval = await this.lookUp(id);
+    if (!approval) throw new Error(`The approval ${id} has vanished.`);
+    return approval;
+  }
+
+  /** Tells those who wait for an approval, or may see it, how it now stands. */
+  async announce(id: string): Promise<StoredApproval> {
+    const { keyring, connections } = this.#relay;
+    const approval = await this.get(id);
+    if (approval.sealedCall) this.#reviewAt(approval.expiresAt.getTime());
+    this.#changes.emit(id);
+    connections.approvalChanged((principal) =>
+      sees(principal, approval) ? describeApproval(keyring, principal, approval) : null,
+    );
+    return approval;
+  }
+
+  /** Gives the approval once its act has begun or never will, or as it stands when the wait ends. */
+  async until(id: string, timeoutMs: number, { signal }: Waiting): Promise<StoredApproval> {
+    const over = new AbortController();
+    const end = (): void => over.abort();
+    const timer = setTimeout(end, timeoutMs);
+    signal?.addEventListener('abort', end);
+    try {
+      for (;;) {
+        const changed = once(this.#changes, id, { signal: over.signal }).catch(() => undefined);
+        const approval = await this.get(id);
+        if (!approval.sealedCall || over.signal.aborted || signal?.aborted) return approval;
+        await changed;
+      }
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', end);
+      end();
+    }
+  }
+
+  /** For the agent that asked to start a session. Once it has been told of that, asking again is a new request. */
+  async collect(id: string): Promise<StoredApproval> {
+    await this.#beginning.get(id)?.catch(() => undefined);
+    const approval = await this.get(id);
+    if (approval.status === 'approved' && approval.sealedCall)
+      throw new PtylineError('host_offline', `It is approved, and starts when ${approval.host.name} is back.`);
+    if (approval.status === 'approved')
+      await this.#relay.db.update(approvals).set({ collected: true }).where(eq(approvals.id, id));
+    return approval;
+  }
+
+  /** Makes an approved call as its agent, with the rights that the agent has now. A host does a repeat only once. */
+  begin(id: string): Promise<void> {
+    const beginning = this.#beginning.get(id) ?? this.#begin(id).finally(() => this.#beginning.delete(id));
+    this.#beginning.set(id, beginning);
+    return beginning;
+  }
+
+  /** Ends an approval whose act has not begun. False if it was no longer as `approval` has it. */
+  async end(
+    approval: StoredApproval,
+    status: 'expired' | 'withdrawn',
+    reason: string,
+    actor: Actor = SYSTEM,
+  ): Promise<boolean> {
+    const { db, audit } = this.#relay;
+    const { id, agent, command } = approval;
+    const ended = await change(db, async (tx) => {
+      const [row] = await tx
+        .update(approvals)
+        .set({ status, reason, sealedCall: null })
+        .where(and(eq(approvals.id, id), eq(approvals.status, approval.status), isNotNull(approvals.sealedCall)))
+        .returning({ id: approvals.id });
+      const action = status === 'expired' ? 'approval.expire' : 'approval.withdraw';
+      const details = { id, agent: agent.name, command, reason };
+      if (row) await audit.append(tx, [{ actor, action, details, ...scopeOfApproval(approval) }]);
+      return row !== undefined;
+    });
+    if (ended) await this.announce(id);
+    return ended;
+  }
+
+  /** Looks at every open approval, after a start, an expiry, a host's return or a change of rights. It never rejects. */
+  async review(): Promise<void> {
+    try {
+      for (const approval of await selectApprovals(this.#relay.db, isNotNull(approvals.sealedCall))) {
+        if (approval.status === 'approved') {
+          void this.begin(approval.id).catch(() => undefined);
+        } else if (approval.expiresAt.getTime() <= Date.now()) {
+          await this.end(approval, 'expired', 'Nobody answered the request for approval in time.');
+        } else {
+          const why = await this.#whyPointless(approval);
+          if (why) await this.end(approval, 'withdrawn', why);
+          else this.#reviewAt(approval.expiresAt.getTime());
+        }
+      }
+    } catch (error) {
+      if (!this.#closed)
+        this.#relay.logger.warn({ reason: toPtylineError(error).message }, 'cannot review the approvals');
+      this.#reviewAt(Date.now() + REVIEW_RETRY);
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+  }
+
+  async #begin(id: string): Promise<void> {
+    const { db, keyring, dispatcher } = this.#relay;
+    const approval = await this.get(id);
+    const { cwd, runId, decider, expiresAt } = approval;
+    const call = callOf(keyring, approval);
+    if (approval.status !== 'approved' || !call || !decider) return;
+    let started = {};
+    try {
+      const principal = await loadAgent(db, approval.agentId);
+      if (!principal) throw new PtylineError('forbidden', "The agent's token was revoked.");
+      // Past its time it is not sent again. If it did reach its host, the host has the run.
+      if (expiresAt.getTime() > Date.now()) {
+        const consent = { by: actorOf(decider), cwd, runId, remembered: false };
+        const output = await dispatcher.call({ ...call, key: id, age: 0 }, { principal, address: 'approval', consent });
+        if (!runId) started = { sessionId: (output as Session).id, sessionName: (output as Session).name };
+      }
+    } catch (error) {
+      if (hasCode(error, 'host_offline', 'timeout', 'unreachable')) return this.#reviewAt(Date.now() + REVIEW_RETRY);
+      await this.end(approval, 'withdrawn', `It was approved, and could not begin. ${toPtylineError(error).message}`);
+      throw error;
+    }
+    await db
+      .update(approvals)
+      .set({ ...started, sealedCall: null })
+      .where(eq(approvals.id, id));
+    await this.announce(id);
+  }
+
+  async #whyPointless({ agentId, workspace, host, sessionId }: StoredApproval): Promise<string | null> {
+    const { db, registry } = this.#relay;
+    if (!(await operates(db, agentId, workspace.id))) return `The agent may no longer act in ${workspace.name}.`;
+    if (!(await isOpenTo(db, host.id, [workspace.id]))) return `${host.name} is no longer open to ${workspace.name}.`;
+    if (sessionId && registry.get(sessionId)?.workspace.id !== workspace.id) return 'Its session was stopped or moved.';
+    return null;
+  }
+
+  #reviewAt(time: number): void {
+    if (time >= this.#due || this.#closed) return;
+    clearTimeout(this.#timer);
+    this.#due = time;
+    this.#timer = setTimeout(() => {
+      this.#due = Infinity;
+      void this.review();
+    }, time - Date.now());
+  }
+}

@@ -1,0 +1,134 @@
+/** Approvals and rules as they are stored, and as one caller sees them. */
+import type { Approval, MethodName, Rule } from '@ptyline/protocol';
+import { and, asc, eq, inArray, isNull, type SQL } from 'drizzle-orm';
+import { alias } from 'drizzle-orm/pg-core';
+import type { Principal } from '../access/principal.ts';
+import { atLeast } from '../access/rights.ts';
+import type { Named, Scope } from '../audit/log.ts';
+import type { Keyring } from '../keyring.ts';
+import { agents, approvals, hosts, members, rules, users, workspaces } from '../store/schema.ts';
+import type { Db } from '../store/store.ts';
+
+interface Names {
+  agent: Named;
+  owner: Named;
+  host: Named;
+  workspace: Named;
+}
+
+export type StoredApproval = typeof approvals.$inferSelect & Names & { decider: Named | null };
+export type StoredRule = typeof rules.$inferSelect & Names & { decider: Named };
+
+export interface SealedCall {
+  method: MethodName;
+  input: { command?: string; cwd?: string; env?: Record<string, string> };
+}
+
+const deciders = alias(users, 'deciders');
+const NAMES = {
+  agent: { id: agents.id, name: agents.name },
+  owner: { id: users.id, name: users.name },
+  host: { id: hosts.id, name: hosts.name },
+  workspace: { id: workspaces.id, name: workspaces.name },
+  decider: { id: deciders.id, name: deciders.name },
+};
+
+export async function selectApprovals(db: Db, ...where: (SQL | undefined)[]): Promise<StoredApproval[]> {
+  const rows = await db
+    .select({ row: approvals, ...NAMES })
+    .from(approvals)
+    .innerJoin(agents, eq(agents.id, approvals.agentId))
+    .innerJoin(users, eq(users.id, agents.ownerId))
+    .innerJoin(hosts, eq(hosts.id, approvals.hostId))
+    .innerJoin(workspaces, eq(workspaces.id, approvals.workspaceId))
+    .leftJoin(deciders, eq(deciders.id, approvals.decidedBy))
+    .where(and(...where))
+    .orderBy(asc(approvals.createdAt));
+  return rows.map(({ row, ...names }) => ({ ...row, ...names }));
+}
+
+/** A rule counts for as long as its approver could do the act themselves. */
+export async function selectRules(db: Db, ...where: SQL[]): Promise<StoredRule[]> {
+  const rows = await db
+    .select({ row: rules, ...NAMES })
+    .from(rules)
+    .innerJoin(agents, eq(agents.id, rules.agentId))
+    .innerJoin(users, eq(users.id, agents.ownerId))
+    .innerJoin(hosts, eq(hosts.id, rules.hostId))
+    .innerJoin(workspaces, eq(workspaces.id, rules.workspaceId))
+    .innerJoin(deciders, eq(deciders.id, rules.approvedBy))
+    .innerJoin(members, and(eq(members.userId, rules.approvedBy), eq(members.workspaceId, rules.workspaceId)))
+    .where(
+      and(inArray(members.role, ['operator', 'admin']), isNull(agents.revokedAt), isNull(hosts.removedAt), ...where),
+    )
+    .orderBy(asc(rules.createdAt));
+  return rows.map(({ row, ...names }) => ({ ...row, ...names }));
+}
+
+export function callOf(keyring: Keyring, { sealedCall }: StoredApproval): SealedCall | null {
+  return sealedCall === null ? null : (JSON.parse(keyring.unseal(sealedCall)) as SealedCall);
+}
+
+export function scopeOfApproval({ host, workspace, sessionId, sessionName }: StoredApproval): Scope {
+  return { host, workspace, session: sessionId === null ? undefined : { id: sessionId, name: sessionName ?? '' } };
+}
+
+export function sees({ agent, roles }: Principal, approval: StoredApproval): boolean {
+  return agent ? agent.id === approval.agentId : roles.has(approval.workspaceId);
+}
+
+/** An approver is a person who could do the act themselves. Only an agent's own sessions are its to restart. */
+export function mayAnswer(
+  { agent, user, roles }: Principal,
+  { workspaceId, kind, owner }: StoredApproval | StoredRule,
+): boolean {
+  const needed = kind === 'restart' && owner.id !== user.id ? 'admin' : 'operator';
+  return !agent && atLeast(roles.get(workspaceId), needed);
+}
+
+function describeAct({
+  id,
+  kind,
+  agent,
+  owner,
+  command,
+  host,
+  cwd,
+  workspace,
+  createdAt,
+}: StoredApproval | StoredRule): Omit<Rule, 'envNames' | 'approvedBy'> {
+  return {
+    id,
+    kind,
+    agent: agent.name,
+    agentId: agent.id,
+    owner: owner.name,
+    command,
+    host: host.name,
+    cwd,
+    workspace: workspace.name,
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+export function describeApproval(keyring: Keyring, principal: Principal, approval: StoredApproval): Approval {
+  const { status, envNames, sessionName, sessionId, runId, expiresAt, decider, reason } = approval;
+  const canAnswer = status === 'pending' && mayAnswer(principal, approval);
+  const values = canAnswer ? callOf(keyring, approval)?.input.env : undefined;
+  return {
+    ...describeAct(approval),
+    status,
+    env: values ?? Object.fromEntries(envNames.map((name) => [name, '…'])),
+    session: sessionName,
+    sessionId,
+    runId,
+    expiresAt: expiresAt.toISOString(),
+    decidedBy: decider?.name ?? null,
+    reason,
+    canAnswer,
+  };
+}
+
+export function describeRule(rule: StoredRule): Rule {
+  return { ...describeAct(rule), envNames: rule.envNames, approvedBy: rule.decider.name };
+}
