@@ -3,7 +3,15 @@ import { closeSync, openSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, Credentials } from '@ptyline/client';
 import { connectToHost, connectToRelay } from '@ptyline/client/node';
-import { hasCode, isAuthError, PtylineError, type ErrorBody } from '@ptyline/protocol';
+import {
+  hasCode,
+  isAuthError,
+  PtylineError,
+  type ErrorBody,
+  type Input,
+  type MethodName,
+  type Output,
+} from '@ptyline/protocol';
 import { isListening, isLocked } from '@ptyline/system';
 import { shellWords, type Invocation } from './invocation.ts';
 import { chooseRelay } from './login.ts';
@@ -79,6 +87,13 @@ export async function using<T>(connecting: Promise<Client>, use: (client: Client
   } finally {
     client.close();
   }
+}
+
+/** Gives the function that makes one call to the relay, on a connection of its own. */
+export function callRelay(
+  invocation: Invocation,
+): <M extends MethodName>(method: M, input: Input<M>) => Promise<Output<M>> {
+  return (method, input) => using(connectRelay(invocation), (client) => client.call(method, input));
 }
 
 export function isRelay(client: Client): boolean {

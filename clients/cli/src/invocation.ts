@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { PtylineError } from '@ptyline/protocol';
 import { openHome, type Environment, type Home } from '@ptyline/system';
-import { printable } from '@ptyline/terminal';
+import { inert, printable } from '@ptyline/terminal';
 
 export interface GlobalOptions {
   session?: string;
@@ -56,12 +56,12 @@ export class Invocation {
   /** Prints the result: `value` with --json, and otherwise the lines. */
   result(value: unknown, ...lines: string[]): void {
     if (this.options.json) process.stdout.write(`${json(value)}\n`);
-    else if (lines.length > 0) process.stdout.write(`${lines.map(printable).join('\n')}\n`);
+    else if (lines.length > 0) process.stdout.write(`${lines.map(inert).join('\n')}\n`);
   }
 
   /** For a person, beside the result. */
   note(...lines: string[]): void {
-    process.stderr.write(`${lines.map(printable).join('\n')}\n`);
+    process.stderr.write(`${lines.map(inert).join('\n')}\n`);
   }
 
   /** Prints a list, or a hint at how to fill an empty one. */

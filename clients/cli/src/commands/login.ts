@@ -61,10 +61,13 @@ export function addLoginCommands(program: Command, invocation: Invocation): void
   examples(program.command('whoami').description('say who you are, and to which relay'), 'ptyline whoami').action(() =>
     using(connect(invocation), async (client) => {
       const me = await client.call('auth.whoami', {});
-      invocation.result(
-        me,
-        me.url ? `${me.name}${me.admin ? ' (relay admin)' : ''} at ${me.url}` : `${me.name} (local, no relay)`,
-      );
+      const policies = me.agent?.policies.map(({ workspace, policy }) => `${policy} in ${workspace}`).join(', ');
+      const role = me.agent
+        ? ` (${me.agent.owner}'s agent: ${policies || 'in no workspace'})`
+        : me.admin
+          ? ' (relay admin)'
+          : '';
+      invocation.result(me, me.url ? `${me.name}${role} at ${me.url}` : `${me.name} (local, no relay)`);
     }),
   );
 

@@ -1,7 +1,7 @@
-import type { Input, MethodName, Output, Role } from '@ptyline/protocol';
+import type { Output, Role } from '@ptyline/protocol';
 import { Option, type Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
-import { connectRelay, using } from '../connect.ts';
+import { callRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 
 const roleOption = (): Option =>
@@ -9,8 +9,7 @@ const roleOption = (): Option =>
 
 /** Users, tokens and workspaces. */
 export function addTeamCommands(program: Command, invocation: Invocation): void {
-  const call = <M extends MethodName>(method: M, input: Input<M>): Promise<Output<M>> =>
-    using(connectRelay(invocation), (client) => client.call(method, input));
+  const call = callRelay(invocation);
   const invitation = (invited: Output<'user.invite'>): void => {
     invocation.result(invited, invited.link);
     if (!invocation.options.json)

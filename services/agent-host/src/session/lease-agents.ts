@@ -2,6 +2,7 @@
 import { PtylineError, type Vouched } from '@ptyline/protocol';
 import {
   event,
+  FREE,
   free,
   handOver,
   held,
@@ -37,7 +38,13 @@ export function stayOut(lease: Lease, agent: Vouched): PtylineError {
 /** A person takes the lease from an agent. Its lender gets it back on the terms that they had. */
 export function takeOver(lease: Lease, agent: Holder, by: Claim, now: number): Outcome {
   const terms = agent.returnTo?.actor.id === by.actor.id ? agent.returnTo : null;
-  const taken = { agent: agent.actor, by: by.actor.name, scope: agent.scope, until: agent.until };
+  const taken = {
+    agent: agent.actor,
+    by: by.actor.name,
+    scope: agent.scope,
+    until: agent.until,
+    lent: agent.returnTo !== null,
+  };
   return handOver(
     { ...lease, takenOver: [...lease.takenOver, taken] },
     { ...terms, ...by, view: by.view ?? terms?.view ?? null },
@@ -74,12 +81,14 @@ export function endRun(lease: Lease, now: number): Outcome {
   return lease.holder?.scope === 'run' ? free(after, now, event('return', SYSTEM)) : { lease: after, events: [] };
 }
 
-/** Every agent is let in again, and the last one gets what it had, if any of that is left. */
+/** Every agent is let in again, and the last one gets what is left of what it had. A person keeps only what they lent. */
 export function handBack(lease: Lease, by: Vouched, now: number): Outcome {
   const last = lease.takenOver.at(-1);
   if (!last) throw new PtylineError('conflict', 'Control was not taken from any agent, so there is none to hand back.');
   const cleared = { ...lease, takenOver: [] };
   const cause = event('handBack', by, { to: last.agent.name });
-  if (!last.scope || (last.until ?? Infinity) <= now) return { lease: cleared, events: [cause] };
-  return handOver(cleared, loan(lease, { actor: last.agent, view: null }, last.scope, last.until), now, cause);
+  const { agent, scope, until, lent } = last;
+  if (scope && (until ?? Infinity) > now)
+    return handOver(cleared, loan(lent ? lease : FREE, { actor: agent, view: null }, scope, until), now, cause);
+  return lent || lease.holder?.actor.id !== by.id ? { lease: cleared, events: [cause] } : free(cleared, now, cause);
 }

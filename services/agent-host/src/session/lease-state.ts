@@ -32,7 +32,7 @@ export interface Lease {
   holder: Holder | null;
   requests: (Claim & { at: number })[];
   /** Agents from whom a person took the lease, latest last, and what each had. A `run` that has ended is `null`. */
-  takenOver: { agent: Vouched; by: string; scope: Holder['scope'] | null; until: number | null }[];
+  takenOver: { agent: Vouched; by: string; scope: Holder['scope'] | null; until: number | null; lent: boolean }[];
 }
 
 export const FREE: Lease = { epoch: 0, holder: null, requests: [], takenOver: [] };
