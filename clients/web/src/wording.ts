@@ -33,6 +33,20 @@ export function describeState(session: Session): { text: string; tone: Tone } {
   return session.online ? { text: 'running', tone: 'good' } : { text: 'host offline', tone: 'warn' };
 }
 
+const STEP_VERBS = { command: ['running', 'ran'], edit: ['editing', 'edited'], tool: ['using', 'used'] } as const;
+
+/** The words before a step's text. */
+export function describeStep({ kind, phase, exitCode, failed }: NonNullable<Session['step']>): string {
+  const [during, after] = STEP_VERBS[kind];
+  if (phase === 'start') return during;
+  return failed || exitCode ? `failed${exitCode ? ` (code ${exitCode})` : ''} ${during}` : after;
+}
+
+/** A tab's title, led by the number of things that wait for the person. */
+export function describeTab(title: string, waiting: number): string {
+  return `${waiting > 0 ? `(${waiting}) ` : ''}${title} · ptyline`;
+}
+
 /** Earlier entries win, since each browser also claims to be the ones after it. */
 const BROWSERS = { Edg: 'Edge', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' };
 const SYSTEMS = {

@@ -101,6 +101,7 @@ export async function attach(
     process.stdout.on('resize', () => {
       opened.report(ownSize() ?? {});
       display.terminalResized();
+      menu?.draw();
     });
     ending = await new Promise<ViewState>((resolve) => {
       const detach = (): void => resolve({ status: 'closed', error: null });
@@ -112,6 +113,7 @@ export async function attach(
         key: menuKey,
         readOnly,
         detach,
+        size: terminalSize,
         show: (lines) => display.setOverlay(lines),
         bell: () => void write('\x07'),
       });

@@ -1,6 +1,10 @@
-import { describeRefusal, type Client, type View } from '@ptyline/client';
+import { ACTS, canDecide, describeLoan, describeRefusal, type Client, type View } from '@ptyline/client';
 import type { Actor, Session } from '@ptyline/protocol';
+import type { Size } from '@ptyline/terminal';
 import type { MenuKey } from './keyboard.ts';
+import { listWaiting, nameOf, pack } from './layout.ts';
+import { howToAnswer, howToGetIn, newsOf, type Listener } from './news.ts';
+import { Queue, type Waiter } from './queue.ts';
 
 const NOTICE = 4000;
 
@@ -10,6 +14,8 @@ export interface MenuOptions {
   me: Actor;
   key: MenuKey | null;
   readOnly: boolean;
+  /** Null where the output is not a terminal, and nothing can be shown. */
+  size(): Size | null;
   show(lines: string[]): void;
   bell(): void;
   detach(): void;
@@ -18,19 +24,34 @@ export interface MenuOptions {
 /** What ptyline says over an attached session: the menu, passing notices, and that the link is down. */
 export class Menu {
   readonly #options: MenuOptions;
+  readonly #listener: Listener;
+  readonly #queue: Queue;
   #open = false;
   #notice: string | null = null;
   #noticeTimer: NodeJS.Timeout | undefined;
   #session: Session | null = null;
   /** Whom `y` and `n` answer. If they stop asking, the keys answer nobody until another is chosen. */
   #chosen: string | undefined;
+  /** The last drawing showed all that the chosen one asks for. */
+  #whole = false;
 
   constructor(options: MenuOptions) {
-    const { view } = (this.#options = options);
+    const { client, view, me, key, readOnly } = (this.#options = options);
+    this.#listener = { me, view: view.id, key, readOnly };
+    this.#queue = new Queue(client, view, me, {
+      asked: ({ agent, kind }) => {
+        options.bell();
+        this.notify(`${agent} asks to ${ACTS[kind]}. ${howToAnswer(key, 'approvals')}`);
+      },
+      changed: () => this.#open && this.draw(),
+    });
     view.on('session', (session) => this.#changed(session));
-    view.on('state', () => this.#draw());
+    view.on('state', () => this.draw());
     view.on('refused', (reason) =>
-      this.notify(describeRefusal(reason, view.session) + (reason === 'not_controller' ? this.#howToAsk() : '')),
+      this.notify(
+        describeRefusal(reason, view.session) +
+          (reason === 'not_controller' ? howToGetIn(view.session, this.#listener) : ''),
+      ),
     );
   }
 
@@ -38,108 +59,52 @@ export class Menu {
     clearTimeout(this.#noticeTimer);
     this.#noticeTimer = setTimeout(() => {
       this.#notice = null;
-      this.#draw();
+      this.draw();
     }, NOTICE);
-    if (text === this.#notice) return;
+    if (text === this.#notice && !this.#open) return;
     this.#notice = text;
-    this.#draw();
+    this.draw();
   }
 
   open(): void {
     this.#open = true;
-    this.#chosen = this.#waiting()[0]?.id;
-    this.#draw();
+    this.#chosen = this.#queue.waiting[0]?.id;
+    this.draw();
   }
 
   /** True if the menu stays open. */
   press(key: string): boolean {
     const { client, view, me, readOnly } = this.#options;
     const session = view.session?.id ?? '';
-    const waiting = this.#waiting();
-    const to = waiting.find(({ id }) => id === this.#chosen)?.id;
+    const { waiting } = this.#queue;
+    const at = waiting.findIndex(({ id }) => id === this.#chosen);
+    const chosen = waiting[at];
     let call: Promise<unknown> | undefined;
     this.#open = key === '\t' && waiting.length > 0;
     this.#notice = null;
-    if (this.#open) this.#chosen = waiting[(waiting.findIndex(({ id }) => id === to) + 1) % waiting.length]?.id;
+    if (this.#open) this.#chosen = waiting[(at + 1) % waiting.length]?.id;
     else if (key === 'd') this.#options.detach();
-    else if (key === 'y' && to) call = client.call('lease.grant', { session, to });
-    else if (key === 'n' && to) call = client.call('lease.deny', { session, to });
+    else if ((key === 'y' || key === 'n' || key === 'a') && chosen) call = this.#answer(session, chosen, key);
+    else if (key === 'b') call = client.call('lease.handBack', { session });
     else if ((key === 'r' || key === 't') && readOnly)
       this.notify('This view is read-only. Attach without --read-only to have control.');
-    else if (key === 't') call = client.call('lease.take', { session, view: view.id, force: true });
-    else if (key === 'r') {
+    else if (key === 't') {
+      const force = view.session?.controller?.kind !== 'agent';
+      call = client.call('lease.take', { session, view: view.id, force });
+    } else if (key === 'r') {
       const releasing = view.controlling || view.session?.requests.some(({ id }) => id === me.id);
       call = releasing
         ? client.call('lease.release', { session })
         : client.call('lease.request', { session, view: view.id });
     }
     call?.catch((error: Error) => this.notify(error.message));
-    this.#draw();
+    this.draw();
     return this.#open;
   }
 
-  close(): void {
-    clearTimeout(this.#noticeTimer);
-  }
-
-  /** The requests that this person can answer. */
-  #waiting(): Actor[] {
-    const {
-      view: { session },
-      me,
-    } = this.#options;
-    return session && (session.controller?.id === me.id || session.can.manage)
-      ? session.requests.filter(({ id }) => id !== me.id)
-      : [];
-  }
-
-  #howToAsk(): string {
-    const { key, readOnly, view } = this.#options;
-    if (readOnly || !view.session?.can.control) return '';
-    return key ? ` ${key.label} then r asks for it.` : ' Ask for it with: ptyline lease request';
-  }
-
-  #changed(session: Session): void {
-    const { view, me, key } = this.#options;
-    const before = this.#session;
-    this.#session = session;
-    const had = before?.controller?.view === view.id;
-    const asks = ({ requests }: Session): boolean => requests.some(({ id }) => id === me.id);
-    const holder = !session.controller
-      ? 'Nobody has control.'
-      : session.controller.id === me.id
-        ? 'You have control from somewhere else.'
-        : `${session.controller.name} has control.`;
-    const newcomer = view.controlling
-      ? session.requests.find(({ id }) => !had || !before.requests.some((request) => request.id === id))
-      : undefined;
-    const alert = (text: string): void => {
-      this.#options.bell();
-      this.notify(text);
-    };
-
-    if (!session.alive) this.#draw();
-    else if (newcomer)
-      alert(
-        `${newcomer.name} asks for control. ${key ? `${key.label} to answer.` : 'Answer with: ptyline lease grant|deny'}`,
-      );
-    else if (had && !view.controlling) alert(`${holder} You are watching.`);
-    else if (before && !had && view.controlling) alert('You have control.');
-    else if (!before && !view.controlling)
-      this.notify(`You are watching. ${holder}${session.controller ? this.#howToAsk() : ''}`);
-    else if (before && asks(before) !== asks(session))
-      this.notify(
-        asks(session)
-          ? `You have asked ${session.controller?.name} for control.`
-          : `Your request was not granted. ${holder}`,
-      );
-    else if (session.warning && session.warning !== before?.warning) this.notify(session.warning);
-    else if (this.#open) this.#draw();
-  }
-
-  #draw(): void {
-    const { view, key } = this.#options;
-    const { state, session } = view;
+  draw(): void {
+    const { state, session } = this.#options.view;
+    const { cols, rows } = this.#options.size() ?? { cols: Infinity, rows: 0 };
     const down =
       state.status !== 'interrupted'
         ? []
@@ -148,25 +113,62 @@ export class Menu {
               ? 'The host is offline. Reconnecting…'
               : 'The connection is lost. Reconnecting…',
           ];
-    if (!this.#open) return this.#options.show([...down, ...(this.#notice ? [this.#notice] : [])]);
+    if (!this.#open || !session)
+      return this.#options.show([...down, ...pack(this.#notice?.split(' ') ?? [], ' ', cols)]);
 
-    const asked = session?.requests.some(({ id }) => id === this.#options.me.id);
-    const mayControl = session?.can.control && !this.#options.readOnly;
-    const keys = [
-      'd detach',
-      mayControl && `r ${view.controlling ? 'release control' : asked ? 'withdraw request' : 'request control'}`,
-      mayControl && session.can.manage && session.controller && !view.canTake && 't take control',
-      `${key?.label} send it`,
-      'Esc close',
-    ];
-    const watching = [...new Set(session?.views.map(({ actor }) => actor.name))].join(', ');
+    const keys = pack(this.#keys(session), '  ', cols);
+    const { waiting } = this.#queue;
+    const chosen = waiting.find(({ id }) => id === this.#chosen);
+    const list = listWaiting(waiting, chosen, { cols, rows: rows - keys.length });
+    const watching = [...new Set(session.views.map(({ actor }) => nameOf(actor)))].join(', ');
+    const loan = describeLoan(session, this.#options.me);
+    this.#whole = list.whole;
     this.#options.show([
-      keys.filter(Boolean).join('  '),
-      ...this.#waiting().map(
-        ({ id, name }) => `${name} asks for control: ${id === this.#chosen ? 'y accept  n decline' : 'Tab to choose'}`,
-      ),
-      `${session?.name}  control: ${session?.controller?.name ?? 'nobody'}  here: ${watching}`,
+      ...keys,
+      ...list.rows,
+      `${session.name}  control: ${session.controller ? nameOf(session.controller) : 'nobody'}  here: ${watching}`,
+      ...(loan ? [loan] : []),
       ...down,
     ]);
+  }
+
+  close(): void {
+    clearTimeout(this.#noticeTimer);
+    this.#queue.close();
+  }
+
+  #answer(session: string, { id, approval }: Waiter, key: 'y' | 'n' | 'a'): Promise<unknown> | undefined {
+    const { client } = this.#options;
+    if (!approval)
+      return key === 'a' ? undefined : client.call(key === 'y' ? 'lease.grant' : 'lease.deny', { session, to: id });
+    if (key === 'n') return client.call('approval.deny', { id });
+    if (this.#whole) return client.call('approval.approve', { id, remember: key === 'a' });
+    this.notify('Not approved: it is too long to show here. Read it with: ptyline approvals');
+  }
+
+  #keys(session: Session): string[] {
+    const { view, me, key, readOnly } = this.#options;
+    const asked = session.requests.some(({ id }) => id === me.id);
+    const mayControl = session.can.control && !readOnly;
+    const overAgent = session.controller?.kind === 'agent' && me.kind !== 'agent';
+    return [
+      'd detach',
+      mayControl &&
+        (overAgent
+          ? 't take over'
+          : `r ${view.controlling ? 'release control' : asked ? 'withdraw request' : 'request control'}`),
+      mayControl && !overAgent && session.can.manage && !view.canTake && 't take control',
+      session.takenOver.length > 0 && canDecide(session, me) && 'b hand back',
+      `${key?.label} send it`,
+      'Esc close',
+    ].filter((piece) => piece !== false);
+  }
+
+  #changed(session: Session): void {
+    const news = newsOf(this.#session, session, this.#listener);
+    this.#session = session;
+    if (news?.bell) this.#options.bell();
+    if (news) this.notify(news.text);
+    else if (this.#open) this.draw();
   }
 }

@@ -1,5 +1,7 @@
 <script lang="ts">
   import { untrack, type Component } from 'svelte';
+  import AgentsPage from '../agents/AgentsPage.svelte';
+  import ApprovalsPage from '../agents/ApprovalsPage.svelte';
   import AccountPage from '../pages/AccountPage.svelte';
   import AuditPage from '../pages/AuditPage.svelte';
   import HostsPage from '../pages/HostsPage.svelte';
@@ -20,6 +22,8 @@
   const PAGES: Record<string, Component> = {
     '/': SessionsPage,
     '/account': AccountPage,
+    '/agents': AgentsPage,
+    '/approvals': ApprovalsPage,
     '/audit': AuditPage,
     '/hosts': HostsPage,
     '/tokens': TokensPage,

@@ -11,6 +11,8 @@
 
   const PAGES = [
     { path: '/', label: 'Sessions', icon: 'terminal' },
+    { path: '/approvals', label: 'Approvals', icon: 'check' },
+    { path: '/agents', label: 'Agents', icon: 'agent' },
     { path: '/hosts', label: 'Hosts', icon: 'host' },
     { path: '/workspaces', label: 'Workspaces', icon: 'workspace' },
     { path: '/users', label: 'Users', icon: 'users' },
@@ -35,11 +37,15 @@
       <h2 class="clip">{describeWorkspace(workspace, relay.me.name)}</h2>
       {#each sessions as session (session.id)}
         {const { text, tone } = $derived(describeState(session))}
+        {const waiting = $derived(relay.waitingIn(session))}
         <a class="item" {...link(sessionPath(session.id))}>
           <span class="mark"><Dot tone={relay.online ? tone : 'quiet'} label={relay.online ? text : 'state unknown'} /></span>
           <span class="grow clip">{session.name}</span>
-          {#if session.controller?.id === relay.me.id && session.requests.length > 0}
-            <span class="tag asking">{session.requests.length} asking</span>
+          {#if session.alive && session.controller?.kind === 'agent'}
+            <span class="mark muted" role="img" aria-label="{session.controller.name} has control" title="{session.controller.name} has control"><Icon name="agent" /></span>
+          {/if}
+          {#if waiting > 0}
+            <span class="tag asking">{waiting} waiting</span>
           {:else}
             <small class="clip">{session.host}</small>
           {/if}
@@ -52,7 +58,10 @@
 
   <div class="pages">
     {#each PAGES as { path, label, icon } (path)}
-      <a class="item" {...link(path)}><Icon name={icon} />{label}</a>
+      <a class="item" {...link(path)}>
+        <Icon name={icon} /><span class="grow">{label}</span>
+        {#if path === '/approvals' && relay.waiting > 0}<span class="tag count">{relay.waiting}</span>{/if}
+      </a>
     {/each}
   </div>
   <div class="pages">
@@ -79,5 +88,5 @@
   .pages .account { height: 36px; padding-left: 4px; color: var(--text); }
   .mark { display: grid; place-items: center; width: 16px; }
   small { max-width: 45%; color: var(--muted); font-size: 12px; font-weight: 400; }
-  .asking { background: var(--accent-soft); color: var(--accent); }
+  .count { background: var(--accent); color: var(--on-accent); font-weight: 600; }
 </style>

@@ -3,6 +3,7 @@
   import { useRelay } from '../state/relay.svelte.ts';
   import Spinner from '../ui/Spinner.svelte';
   import Waiting from '../ui/Waiting.svelte';
+  import { describeTab } from '../wording.ts';
   import Bar from './Bar.svelte';
 
   interface Props {
@@ -18,7 +19,7 @@
   const failed = $derived(needs.find(({ error }) => error));
 </script>
 
-<svelte:head><title>{title} · ptyline</title></svelte:head>
+<svelte:head><title>{describeTab(title, relay.waiting)}</title></svelte:head>
 
 <Bar>
   <h1 class="grow clip">{title}</h1>

@@ -5,11 +5,12 @@
   import { router } from '../state/router.svelte.ts';
   import Empty from '../ui/Empty.svelte';
   import Waiting from '../ui/Waiting.svelte';
+  import { ACTIONS } from './audit-actions.ts';
   import AuditTable from './AuditTable.svelte';
 
   const HOUR = 3_600_000;
   const SPANS = { 'Any time': 0, 'Last hour': HOUR, 'Last day': 24 * HOUR, 'Last 7 days': 168 * HOUR, 'Last 30 days': 720 * HOUR };
-  const GROUPS = ['auth', 'host', 'lease', 'session', 'token', 'user', 'view', 'workspace'];
+  const GROUPS = Object.keys(ACTIONS).map((action) => action.replace(/\..*/, ''));
   const TYPING_PAUSE_MS = 200;
 
   const relay = useRelay();
@@ -37,7 +38,7 @@
   {/snippet}
 
   <div class="filters" role="search">
-    {@render field('Who', 'actor', relay.users.items.map(({ name }) => name))}
+    {@render field('Who', 'actor', [...relay.users.items, ...relay.agents.items].map(({ name }) => name))}
     {@render field('Action', 'action', [...GROUPS, ...trail.rows.map(({ action }) => action)].sort())}
     {@render field('Session', 'session', relay.sessions.items.map(({ name }) => name))}
     <label>

@@ -1,6 +1,8 @@
 <script lang="ts">
   import type { AuditRow } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
+  import Table from '../ui/Table.svelte';
+  import { ACTIONS } from './audit-actions.ts';
 
   let { rows }: { rows: AuditRow[] } = $props();
 
@@ -12,39 +14,29 @@
     .map(([key, value]) => [printable(key), printable(typeof value === 'string' ? value : JSON.stringify(value))]);
 </script>
 
-<div class="card">
-  <table>
-    <thead>
-      <tr><th>When</th><th>Who</th><th>Action</th><th>Where</th><th>Details</th></tr>
-    </thead>
-    <tbody>
-      {#each rows as row (row.id)}
-        <tr>
-          <td class="when muted"><time datetime={row.at} title={row.at}>{clock.format(new Date(row.at))}</time></td>
-          <td class="who">{printable(row.actor.name)} {#if row.actor.kind !== 'user'}<span class="tag">{row.actor.kind}</span>{/if}</td>
-          <td class="action"><code>{row.action}</code> {#if row.outcome === 'refused'}<span class="tag bad">refused</span>{/if}</td>
-          <td>{placeOf(row)}</td>
-          <td class="details">
-            {#each detailsOf(row) as [key, value] (key)}<span class="detail"><span class="muted">{key}</span> {value}</span>{/each}
-          </td>
-        </tr>
-      {/each}
-    </tbody>
-  </table>
-</div>
+<Table headings={['When', 'Who', 'Action', 'Where', 'Details']}>
+  {#each rows as row (row.id)}
+    <tr>
+      <td class="when line muted"><time datetime={row.at} title={row.at}>{clock.format(new Date(row.at))}</time></td>
+      <td class="who">{printable(row.actor.name)} {#if row.actor.kind !== 'user'}<span class="tag">{row.actor.kind}</span>{/if}</td>
+      <td class="action">
+        {ACTIONS[row.action]}
+        {#if row.outcome === 'refused'}<span class="tag bad">refused</span>{/if}
+        <code class={{ 'wide-only': ACTIONS[row.action] }}>{row.action}</code>
+      </td>
+      <td>{placeOf(row)}</td>
+      <td class="details line">
+        {#each detailsOf(row) as [key, value] (key)}<span class="detail"><span class="muted">{key}</span> {value}</span>{/each}
+      </td>
+    </tr>
+  {/each}
+</Table>
 
 <style>
-  td { height: auto; font-size: 13px; vertical-align: baseline; }
+  tr td { font-size: 13px; vertical-align: baseline; }
   .when, .action { white-space: nowrap; font-variant-numeric: tabular-nums; }
+  .action code { display: block; color: var(--muted); font-size: 11px; }
   .who { font-weight: 600; }
-  .details { width: 40%; overflow-wrap: anywhere; }
-  .detail { display: inline-block; margin-right: 12px; }
-
-  @media (max-width: 760px) {
-    thead { display: none; }
-    tr { display: flex; flex-wrap: wrap; align-items: baseline; gap: 2px 10px; padding: 8px 12px; }
-    tr + tr { border-top: 1px solid var(--border); }
-    td { padding: 0; border: 0; }
-    .when, .details { width: 100%; }
-  }
+  .details { width: 40%; }
+  .detail { display: inline-block; margin-right: 12px; overflow-wrap: anywhere; }
 </style>

@@ -8,6 +8,7 @@
   import FormDialog from '../ui/FormDialog.svelte';
   import Icon from '../ui/Icon.svelte';
   import Moment from '../ui/Moment.svelte';
+  import Table from '../ui/Table.svelte';
   import { describeWorkspace } from '../wording.ts';
   import AddHostDialog from './AddHostDialog.svelte';
 
@@ -23,40 +24,30 @@
 
   {#if relay.hosts.items.length > 0}
     <p class="muted">A host is a machine that sessions run on. It dials out to this relay, so it needs no open port.</p>
-    <div class="card">
-      <table>
-        <thead>
-          <tr>
-            <th>Host</th><th>State</th><th class="wide-only">Owner</th><th class="wide-only">Open to</th><th class="wide-only">System</th>
-            <th><span class="unseen">Actions</span></th>
-          </tr>
-        </thead>
-        <tbody>
-          {#each relay.hosts.items as host (host.id)}
-            <tr>
-              <td class="name">{host.name}</td>
-              <td>
-                <span class="row">
-                  <Dot tone={host.online ? 'good' : 'warn'} />
-                  <span>
-                    {host.online ? 'online' : 'offline'}
-                    {#if !host.online && host.lastSeenAt}<span class="hint">seen <Moment time={host.lastSeenAt} /></span>{/if}
-                  </span>
-                </span>
-              </td>
-              <td class="wide-only">{host.owner}</td>
-              <td class="wide-only">{host.workspaces.map((name) => describeWorkspace(name, relay.me.name)).join(', ') || 'Private'}</td>
-              <td class="wide-only muted">{[host.platform, host.version].filter(Boolean).join(' · ')}</td>
-              <td class="actions">
-                {#if host.owner === relay.me.name}
-                  <button class="plain danger" aria-label="Remove {host.name}" onclick={() => (removing = host)}>Remove</button>
-                {/if}
-              </td>
-            </tr>
-          {/each}
-        </tbody>
-      </table>
-    </div>
+    <Table headings={['Host', 'State', 'Owner', 'Open to', 'System']} actions>
+      {#each relay.hosts.items as host (host.id)}
+        <tr>
+          <td class="name">{host.name}</td>
+          <td>
+            <span class="row">
+              <Dot tone={host.online ? 'good' : 'warn'} />
+              <span>
+                {host.online ? 'online' : 'offline'}
+                {#if !host.online && host.lastSeenAt}<span class="hint">seen <Moment time={host.lastSeenAt} /></span>{/if}
+              </span>
+            </span>
+          </td>
+          <td class="wide-only">{host.owner}</td>
+          <td class="wide-only">{host.workspaces.map((name) => describeWorkspace(name, relay.me.name)).join(', ') || 'Private'}</td>
+          <td class="wide-only muted">{[host.platform, host.version].filter(Boolean).join(' · ')}</td>
+          <td class="actions">
+            {#if host.owner === relay.me.name}
+              <button class="plain danger" aria-label="Remove {host.name}" onclick={() => (removing = host)}>Remove</button>
+            {/if}
+          </td>
+        </tr>
+      {/each}
+    </Table>
   {:else}
     <Empty icon="host" title="No hosts yet">
       <p>A host is a machine that sessions run on. Add one here, or from a terminal:</p>

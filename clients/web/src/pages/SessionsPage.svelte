@@ -1,6 +1,7 @@
 <script lang="ts">
   import { href, sessionPath } from '../address.ts';
   import Page from '../frame/Page.svelte';
+  import Running from '../session/Running.svelte';
   import StartDialog from '../session/StartDialog.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import Avatar from '../ui/Avatar.svelte';
@@ -9,6 +10,7 @@
   import Empty from '../ui/Empty.svelte';
   import Icon from '../ui/Icon.svelte';
   import Moment from '../ui/Moment.svelte';
+  import Table from '../ui/Table.svelte';
   import { describeState, describeWorkspace } from '../wording.ts';
 
   const relay = useRelay();
@@ -23,32 +25,33 @@
   {#each relay.sessionsByWorkspace as { workspace, sessions } (workspace)}
     <section>
       <h2>{describeWorkspace(workspace, relay.me.name)}</h2>
-      <div class="card">
-        <table>
-          <thead>
-            <tr><th>Session</th><th class="wide-only">Host</th><th>State</th><th>Control</th><th class="wide-only">Started</th></tr>
-          </thead>
-          <tbody>
-            {#each sessions as session (session.id)}
-              {const { text, tone } = $derived(describeState(session))}
-              <tr>
-                <td><a class="name" href={href(sessionPath(session.id))}>{session.name}</a></td>
-                <td class="wide-only">{session.host}</td>
-                <td><span class="row"><Dot {tone} />{text}</span></td>
-                <td>
-                  {#if session.alive && session.controller}
-                    {const { name, kind } = $derived(session.controller)}
-                    <span class="row"><Avatar {name} {kind} /><span class="clip">{name}</span></span>
-                  {:else}
-                    <span class="muted">nobody</span>
-                  {/if}
-                </td>
-                <td class="wide-only muted"><Moment time={session.createdAt} /> by {session.owner}</td>
-              </tr>
-            {/each}
-          </tbody>
-        </table>
-      </div>
+      <Table headings={['Session', 'Host', 'State', 'Control', 'Started']} widths={[32, 13, 17, 18, 20]}>
+        {#each sessions as session (session.id)}
+          {const { text, tone } = $derived(describeState(session))}
+          {const waiting = $derived(relay.waitingIn(session))}
+          <tr>
+            <td class="session line">
+              <a class="name" href={href(sessionPath(session.id))}>{session.name}</a>
+              {#if waiting > 0}<span class="tag asking">{waiting} waiting</span>{/if}
+              <Running {session} />
+            </td>
+            <td class="wide-only">{session.host}</td>
+            <td><span class="row"><Dot {tone} />{text}</span></td>
+            <td>
+              {#if session.alive && session.controller}
+                {const { name, kind, lentBy } = $derived(session.controller)}
+                <span class="row">
+                  <Avatar {name} {kind} />
+                  <span class="clip">{name}{#if lentBy}<span class="hint lender clip">lent by {lentBy.name}</span>{/if}</span>
+                </span>
+              {:else}
+                <span class="muted wide-only">nobody</span>
+              {/if}
+            </td>
+            <td class="wide-only muted"><Moment time={session.createdAt} /> by {session.owner}</td>
+          </tr>
+        {/each}
+      </Table>
     </section>
   {:else}
     <Empty icon="terminal" title="No sessions yet">
@@ -67,9 +70,11 @@
 
 <style>
   h2 { margin-bottom: 8px; overflow-wrap: anywhere; }
-  table { table-layout: fixed; }
-  tbody tr { position: relative; transition: background var(--motion); }
-  tbody tr:hover { background: var(--panel); }
+  tr { position: relative; transition: background var(--motion); }
+  .session { font-size: 12px; }
+  .session a { font-size: 14px; }
+  tr:hover { background: var(--panel); }
+  .lender { display: block; font-size: 12px; }
   /* The whole row is the link. */
   td a::after { content: ''; position: absolute; inset: 0; }
 </style>

@@ -7,6 +7,7 @@
   import FormDialog from '../ui/FormDialog.svelte';
   import Icon from '../ui/Icon.svelte';
   import Moment from '../ui/Moment.svelte';
+  import Table from '../ui/Table.svelte';
   import TokenDialog from './TokenDialog.svelte';
 
   const relay = useRelay();
@@ -17,22 +18,17 @@
 </script>
 
 {#snippet table(tokens: Token[])}
-  <table>
-    <thead>
-      <tr><th>Label</th><th>User</th><th class="wide-only">Created</th><th class="wide-only">Expires</th><th><span class="unseen">Actions</span></th></tr>
-    </thead>
-    <tbody>
-      {#each tokens as token (token.id)}
-        <tr>
-          <td><span class="name">{labelOf(token)}</span> {#if token.current}<span class="tag">this browser</span>{/if}</td>
-          <td>{token.user} {#if token.issuedBy !== token.user}<span class="hint">issued by {token.issuedBy}</span>{/if}</td>
-          <td class="wide-only muted"><Moment time={token.createdAt} /></td>
-          <td class="wide-only muted"><Moment time={token.expiresAt} /></td>
-          <td class="actions"><button class="plain danger" aria-label="Revoke {labelOf(token)}" onclick={() => (revoking = token)}>Revoke</button></td>
-        </tr>
-      {/each}
-    </tbody>
-  </table>
+  <Table headings={['Label', 'User', 'Created', 'Expires']} widths={[36, 18, 15, 15]} actions>
+    {#each tokens as token (token.id)}
+      <tr>
+        <td><span class="name">{labelOf(token)}</span> {#if token.current}<span class="tag">this browser</span>{/if}</td>
+        <td>{token.user} {#if token.issuedBy !== token.user}<span class="hint">issued by {token.issuedBy}</span>{/if}</td>
+        <td class="wide-only muted"><Moment time={token.createdAt} /></td>
+        <td class="wide-only muted"><Moment time={token.expiresAt} /></td>
+        <td class="actions"><button class="plain danger" aria-label="Revoke {labelOf(token)}" onclick={() => (revoking = token)}>Revoke</button></td>
+      </tr>
+    {/each}
+  </Table>
 {/snippet}
 
 <Page title="Tokens" needs={[relay.tokens]}>
@@ -42,20 +38,20 @@
 
   <section>
     <h2>API tokens</h2>
-    <div class="card">
-      {#if ofKind('api').length > 0}
-        {@render table(ofKind('api'))}
-      {:else}
+    {#if ofKind('api').length > 0}
+      {@render table(ofKind('api'))}
+    {:else}
+      <div class="card">
         <Empty icon="key" title="No tokens yet">
           <p>A token lets a script or another machine act as you.</p>
           <Copyable what="command" text="ptyline token create" />
         </Empty>
-      {/if}
-    </div>
+      </div>
+    {/if}
   </section>
   <section>
     <h2>Logins</h2>
-    <div class="card">{@render table(ofKind('login'))}</div>
+    {@render table(ofKind('login'))}
   </section>
 </Page>
 
@@ -69,8 +65,4 @@
 
 <style>
   h2 { margin-bottom: 8px; }
-  /* So that the two tables line up. */
-  th { width: 18%; }
-  th:first-child { width: 45%; }
-  th:last-child { width: 1%; }
 </style>

@@ -6,6 +6,7 @@
   import FormDialog from '../ui/FormDialog.svelte';
   import Icon from '../ui/Icon.svelte';
   import Moment from '../ui/Moment.svelte';
+  import Table from '../ui/Table.svelte';
   import InviteDialog from './InviteDialog.svelte';
 
   const relay = useRelay();
@@ -21,35 +22,28 @@
   {/snippet}
 
   <p class="muted">A user sees only their own sessions and those of their workspaces. Relay admins invite and remove users.</p>
-  <div class="card">
-    <table>
-      <thead>
-        <tr><th>User</th><th class="wide-only">Password</th><th class="wide-only">Added</th><th><span class="unseen">Actions</span></th></tr>
-      </thead>
-      <tbody>
-        {#each relay.users.items as user (user.id)}
-          <tr>
-            <td>
-              <span class="row">
-                <Avatar name={user.name} />
-                <span class="name">{user.name}</span>
-                {#if user.admin}<span class="tag">admin</span>{/if}
-                {#if user.id === relay.me.id}<span class="tag">you</span>{/if}
-              </span>
-            </td>
-            <td class="wide-only muted">{user.hasPassword ? 'set' : 'not set yet'}</td>
-            <td class="wide-only muted"><Moment time={user.createdAt} /></td>
-            <td class="actions">
-              {#if relay.me.admin && user.id !== relay.me.id}
-                <button class="plain" aria-label="New link for {user.name}" onclick={() => (inviting = { user })}>New link</button>
-                <button class="plain danger" aria-label="Remove {user.name}" onclick={() => (removing = user)}>Remove</button>
-              {/if}
-            </td>
-          </tr>
-        {/each}
-      </tbody>
-    </table>
-  </div>
+  <Table headings={['User', 'Password', 'Added']} actions>
+    {#each relay.users.items as user (user.id)}
+      <tr>
+        <td>
+          <span class="row">
+            <Avatar name={user.name} />
+            <span class="name">{user.name}</span>
+            {#if user.admin}<span class="tag">admin</span>{/if}
+            {#if user.id === relay.me.id}<span class="tag">you</span>{/if}
+          </span>
+        </td>
+        <td class="wide-only muted">{user.hasPassword ? 'set' : 'not set yet'}</td>
+        <td class="wide-only muted"><Moment time={user.createdAt} /></td>
+        <td class="actions">
+          {#if relay.me.admin && user.id !== relay.me.id}
+            <button class="plain" aria-label="New link for {user.name}" onclick={() => (inviting = { user })}>New link</button>
+            <button class="plain danger" aria-label="Remove {user.name}" onclick={() => (removing = user)}>Remove</button>
+          {/if}
+        </td>
+      </tr>
+    {/each}
+  </Table>
 </Page>
 
 {#if inviting}<InviteDialog user={inviting.user} onclose={() => (inviting = null)} />{/if}

@@ -4,6 +4,7 @@
   import Copyable from '../ui/Copyable.svelte';
   import Empty from '../ui/Empty.svelte';
   import FormDialog from '../ui/FormDialog.svelte';
+  import Halves from '../ui/Halves.svelte';
   import Icon from '../ui/Icon.svelte';
   import NameField from '../ui/NameField.svelte';
   import WorkspaceHosts from './WorkspaceHosts.svelte';
@@ -25,13 +26,11 @@
   {/snippet}
 
   {#each relay.places.filter((place) => !place.private) as workspace (workspace.id)}
-    <section class="card" aria-label={workspace.name}>
-      <header class="row"><h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span></header>
-      <div class="halves">
-        <div class="stack"><WorkspaceMembers {workspace} /></div>
-        <div class="stack"><WorkspaceHosts {workspace} /></div>
-      </div>
-    </section>
+    <Halves label={workspace.name}>
+      {#snippet heading()}<h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span>{/snippet}
+      {#snippet left()}<WorkspaceMembers {workspace} />{/snippet}
+      {#snippet right()}<WorkspaceHosts {workspace} />{/snippet}
+    </Halves>
   {:else}
     <Empty icon="workspace" title="No shared workspaces yet">
       <p>Your sessions are private until they are in a workspace, whose members can watch them and ask for control.</p>
@@ -45,11 +44,3 @@
     <NameField bind:value={name} placeholder="incident-42" />
   </FormDialog>
 {/if}
-
-<style>
-  header { padding: 10px 16px; border-bottom: 1px solid var(--border); background: var(--panel); }
-  .halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(320px, 100%), 1fr)); gap: 20px 48px; padding: 12px 16px 16px; }
-  .stack { align-content: start; gap: 6px; }
-  .stack :global(h3) { color: var(--muted); font-size: 12px; }
-  .stack :global(.row) { min-height: calc(var(--control) + 4px); }
-</style>

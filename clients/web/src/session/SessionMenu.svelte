@@ -38,7 +38,7 @@
       ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
     ],
     [
-      ...when(session.alive && control.holding && control.operators.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
+      ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
       ...when(session.alive && control.standing === 'other' && session.can.manage, { label: 'Take control by force', run: () => control.take(true) }),
       { label: 'Copy link for members', run: inTerminal(copyLink) },
       { label: 'Audit log of this session', run: () => router.go(`/audit?session=${session.id}`) },

@@ -8,14 +8,15 @@
   import { router } from '../state/router.svelte.ts';
   import { theme } from '../state/theme.svelte.ts';
   import { shortcutOf } from '../terminal/shortcuts.ts';
-  import { describeWorkspace } from '../wording.ts';
+  import { describeTab, describeWorkspace } from '../wording.ts';
+  import Approvals from './Approvals.svelte';
   import { Attachment } from './attachment.svelte.ts';
   import Condition from './Condition.svelte';
   import ControlBar from './ControlBar.svelte';
   import ExitBar from './ExitBar.svelte';
   import FindBar from './FindBar.svelte';
   import Presence from './Presence.svelte';
-  import Requests from './Requests.svelte';
+  import RequestCard from './RequestCard.svelte';
   import SessionMenu from './SessionMenu.svelte';
   import StatusLine from './StatusLine.svelte';
 
@@ -27,7 +28,10 @@
   const session = $derived(attachment?.session ?? relay.sessions.items.find((listed) => listed.id === id));
   const view = $derived(attachment?.state);
   const live = $derived(view?.status === 'live' && session?.alive);
-  const asking = $derived(live && attachment?.control.holding ? session?.requests.length : 0);
+  const askers = $derived(live && session ? relay.askers(session) : []);
+  const approvals = $derived(relay.pending.filter(({ sessionId }) => sessionId === id));
+  const waiting = $derived(relay.waiting + askers.filter(({ kind }) => kind !== 'agent').length);
+  const acted = (): void => attachment?.focus();
 
   function attach(element: HTMLElement): () => void {
     const made = (attachment = untrack(() => new Attachment(relay, id, element)));
@@ -58,7 +62,7 @@
   }
 </script>
 
-<svelte:head><title>{asking ? `(${asking}) ` : ''}{session?.name ?? 'Session'} · ptyline</title></svelte:head>
+<svelte:head><title>{describeTab(session?.name ?? 'Session', waiting)}</title></svelte:head>
 <svelte:window {onkeydown} />
 
 <Bar>
@@ -86,7 +90,10 @@
   {#if attachment}
     <div class="corner">
       {#if attachment.search.open}<FindBar search={attachment.search} bind:this={findBar} />{/if}
-      {#if session && asking}<Requests {session} control={attachment.control} />{/if}
+      {#if session}
+        {#each askers as asker (asker.id)}<div class="floating request"><RequestCard {session} {asker} {acted} /></div>{/each}
+      {/if}
+      {#if approvals.length > 0}<Approvals {approvals} {acted} />{/if}
     </div>
     <Condition {session} {attachment} />
   {/if}
@@ -102,6 +109,7 @@
   .terminal-box :global(.xterm) { height: 100%; transform-origin: 0 0; }
   .terminal-box :global(.xterm .xterm-viewport) { background: none; overflow: hidden; }
   .terminal-box :global(.xterm-slider) { border: 3px solid transparent; border-radius: 8px; background-clip: padding-box !important; }
-  .corner { position: absolute; top: 10px; right: 14px; left: 14px; display: grid; grid-template-columns: minmax(0, auto); justify-content: end; justify-items: end; gap: 8px; pointer-events: none; }
+  .corner { position: absolute; inset: 10px 14px; display: flex; flex-direction: column; align-items: end; gap: 8px; pointer-events: none; }
   .corner > :global(*) { max-width: 100%; pointer-events: auto; }
+  .request { border-color: var(--accent); }
 </style>

@@ -4,9 +4,11 @@
   import Dot from '../ui/Dot.svelte';
   import { describeState, type Tone } from '../wording.ts';
   import type { Attachment } from './attachment.svelte.ts';
+  import Running from './Running.svelte';
 
   let { session, attachment }: { session: Session | undefined; attachment: Attachment | undefined } = $props();
   const relay = useRelay();
+  const lent = $derived(session?.controller?.lentBy?.id === relay.me.id);
   const scale = $derived(attachment?.sizing.scale ?? 1);
 
   const link = $derived.by((): { text: string; tone: Tone } => {
@@ -30,17 +32,21 @@
     </span>
   {:else if session?.warning}
     <span class="grow clip warn" title={session.warning}>{session.warning}</span>
-  {:else}
-    <span class="grow clip">{session?.host}</span>
+  {:else if session}
+    <span class="grow row doing"><span class={['host clip', { 'wide-only': session.running }]}>{session.host}</span><Running {session} /></span>
   {/if}
+  {#if lent}<span class="lent">Typing takes it back</span>{/if}
   {#if session && attachment?.drawn}
-    <span class="size">{session.cols}×{session.rows}{scale < 1 ? ` at ${Math.round(scale * 100)}%` : ''}</span>
+    <span class={['size', { 'wide-only': lent || session.running }]}>{session.cols}×{session.rows}{scale < 1 ? ` at ${Math.round(scale * 100)}%` : ''}</span>
   {/if}
 </footer>
 
 <style>
   footer { flex: none; gap: 16px; height: 26px; padding: 0 12px; border-top: 1px solid var(--border); color: var(--muted); font-size: 12px; }
   .state, .size { flex: none; gap: 6px; }
+  .doing { gap: 16px; overflow: clip; }
+  .host { flex: none; max-width: 160px; }
+  .lent { flex: none; color: var(--accent); font-weight: 600; }
   .warn { color: var(--warn); }
   button { height: 20px; padding: 0 6px; font-size: 12px; }
 </style>

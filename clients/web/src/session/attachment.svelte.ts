@@ -180,10 +180,9 @@ export class Attachment {
   }
 
   #refused(reason: InputRefusal): void {
-    const canAsk = reason === 'not_controller' && this.control.canAsk;
     notices.show({
       text: describeRefusal(reason, this.session),
-      action: canAsk ? { label: 'Ask for control', run: () => this.control.ask() } : undefined,
+      action: reason === 'not_controller' ? this.control.wayIn : undefined,
     });
   }
 

@@ -1,9 +1,10 @@
-import type { Session } from '@ptyline/protocol';
+import { canDecide, describeLoan, shutOut } from '@ptyline/client';
+import type { Agent, Session } from '@ptyline/protocol';
 import { notices, type Notice } from '../state/notices.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 
-/** Who holds the lease: this view, this person in another place, someone else, or nobody. */
-export type Standing = 'here' | 'elsewhere' | 'other' | 'free';
+/** Who holds the lease: this view, this person in another place, someone else, an agent, or nobody. */
+export type Standing = 'here' | 'elsewhere' | 'other' | 'agent' | 'free';
 
 /** A session's lease from one view's side, and what that view's person can do about it. */
 export class Control {
@@ -24,6 +25,7 @@ export class Control {
     const controller = this.#session?.controller;
     if (!controller) return 'free';
     if (controller.view === this.#view) return 'here';
+    if (controller.kind === 'agent') return 'agent';
     return controller.id === this.#relay.me.id ? 'elsewhere' : 'other';
   }
 
@@ -37,6 +39,29 @@ export class Control {
 
   get canAsk(): boolean {
     return this.standing === 'other' && !this.asked && (this.#session?.can.control ?? false);
+  }
+
+  /** What to offer a person who typed without control. */
+  get wayIn(): Notice['action'] {
+    if (this.canAsk) return { label: 'Ask for control', run: () => this.ask() };
+    return this.standing === 'agent' && this.canDecide ? { label: 'Take over', run: () => this.take() } : undefined;
+  }
+
+  get canDecide(): boolean {
+    return this.#session !== null && canDecide(this.#session, this.#relay.me);
+  }
+
+  get canHandBack(): boolean {
+    return this.canDecide && Boolean(this.#session?.takenOver.length);
+  }
+
+  /** The agents to which control may be lent. */
+  get agents(): Agent[] {
+    return this.#relay.agents.items.filter(
+      ({ id, policies }) =>
+        id !== this.#session?.controller?.id &&
+        policies.some(({ workspace, policy }) => workspace === this.#session?.workspace && policy !== 'observe'),
+    );
   }
 
   /** The other members who may be given control. */
@@ -59,9 +84,16 @@ export class Control {
     this.#view = view;
     if (!before || this.#yielding || !session.alive) return;
     const holder = session.controller;
-    if (this.standing === 'here' && before.standing === 'other') this.#tell('You have control now.');
-    else if (holder && this.standing === 'other' && before.standing === 'here')
-      this.#tell(`${holder.name} has control now.`);
+    const loan = describeLoan(session, this.#relay.me);
+    if (loan && holder?.id !== before.holder) this.#tell(loan);
+    else if (before.standing === 'agent' && this.standing !== 'agent')
+      this.#tell(
+        this.holding && this.canHandBack
+          ? `You took over from ${shutOut(session)}, who stays out until you hand back.`
+          : null,
+      );
+    else if (this.standing === 'here' && before.standing === 'other') this.#tell('You have control now.');
+    else if (holder && !this.holding && before.standing === 'here') this.#tell(`${holder.name} has control now.`);
     else if (holder && before.asked && this.canAsk && holder.id === before.holder)
       this.#tell(`Your request was not granted: ${holder.name} keeps control.`);
   }
@@ -83,8 +115,9 @@ export class Control {
     this.#act((session) => this.#relay.client.call('lease.grant', { session, to, forMs }));
   }
 
-  decline(to: string): void {
-    this.#act((session) => this.#relay.client.call('lease.deny', { session, to }));
+  handBack(): void {
+    this.#tell(null);
+    this.#act((session) => this.#relay.client.call('lease.handBack', { session }));
   }
 
   #act(call: (session: string) => Promise<unknown>): void {
@@ -102,8 +135,8 @@ export class Control {
   }
 
   /** Each change makes the notice of the one before it untrue. */
-  #tell(text: string): void {
+  #tell(text: string | null): void {
     if (this.#notice) notices.dismiss(this.#notice);
-    notices.show((this.#notice = { text }));
+    if (text) notices.show((this.#notice = { text }));
   }
 }

@@ -1,9 +1,9 @@
-import type { Client, ConnectionState } from '@ptyline/client';
-import type { Host, Session, Token, User, Workspace } from '@ptyline/protocol';
+import { canDecide, type Client, type ConnectionState } from '@ptyline/client';
+import type { Actor, Agent, Approval, Host, Role, Rule, Session, Token, User, Workspace } from '@ptyline/protocol';
 import { createContext } from 'svelte';
 import { Listing } from './listing.svelte.ts';
 
-const LISTS = ['sessions', 'hosts', 'workspaces', 'users', 'tokens'] as const;
+const LISTS = ['sessions', 'hosts', 'workspaces', 'users', 'tokens', 'agents', 'approvals', 'rules'] as const;
 
 /** What one signed-in person sees of the relay, kept current. */
 export class Relay {
@@ -14,6 +14,9 @@ export class Relay {
   readonly workspaces = new Listing<Workspace>(() => this.client.call('workspace.list', {}));
   readonly users = new Listing<User>(() => this.client.call('user.list', {}));
   readonly tokens = new Listing<Token>(() => this.client.call('token.list', {}));
+  readonly agents = new Listing<Agent>(() => this.client.call('agent.list', {}));
+  readonly approvals = new Listing<Approval>(() => this.client.call('approval.list', {}));
+  readonly rules = new Listing<Rule>(() => this.client.call('approval.rules', {}));
   readonly #user: User;
 
   constructor(client: Client, user: User) {
@@ -24,8 +27,9 @@ export class Relay {
       if (state.status === 'online') void this.#watch();
     });
     client.on('session.changed', (session) => this.sessions.upsert(session));
+    client.on('approval.changed', (approval) => this.approvals.upsert(approval));
     client.on('list.changed', ({ lists }) => {
-      for (const list of LISTS) if (lists.includes(list)) void this[list].refresh();
+      for (const list of LISTS) if (lists.includes(list === 'rules' ? 'approvals' : list)) void this[list].refresh();
     });
   }
 
@@ -52,6 +56,39 @@ export class Relay {
     return this.places
       .map(({ name }) => ({ workspace: name, sessions: sorted.filter(({ workspace }) => workspace === name) }))
       .filter(({ sessions }) => sessions.length > 0);
+  }
+
+  /** Oldest first, so that a new one moves no other. */
+  get pending(): Approval[] {
+    return this.approvals.items.filter(({ status }) => status === 'pending');
+  }
+
+  /** Agents' requests for control that this person can answer, oldest first. */
+  get agentRequests(): { session: Session; asker: Actor }[] {
+    return this.sessions.items
+      .flatMap((session) => this.askers(session).map((asker) => ({ session, asker })))
+      .filter(({ asker }) => asker.kind === 'agent')
+      .sort((a, b) => a.asker.at.localeCompare(b.asker.at));
+  }
+
+  /** How many things in the inbox this person can answer. */
+  get waiting(): number {
+    return this.pending.filter(({ canAnswer }) => canAnswer).length + this.agentRequests.length;
+  }
+
+  /** The requests for control that are put to this person. Another person's goes to the holder alone. */
+  askers(session: Session): Session['requests'] {
+    if (!session.alive || !session.online || !canDecide(session, this.me)) return [];
+    return session.requests.filter(({ kind }) => kind === 'agent' || session.controller?.id === this.me.id);
+  }
+
+  waitingIn(session: Session): number {
+    const approvals = this.pending.filter(({ sessionId, canAnswer }) => sessionId === session.id && canAnswer);
+    return approvals.length + this.askers(session).length;
+  }
+
+  roleIn(workspace: string): Role | undefined {
+    return this.workspaces.items.find(({ name }) => name === workspace)?.role;
   }
 
   hostsOpenTo(workspace: Workspace): Host[] {

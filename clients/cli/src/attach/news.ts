@@ -1,0 +1,65 @@
+import { canDecide, describeLoan, shutOut } from '@ptyline/client';
+import type { Actor, Session } from '@ptyline/protocol';
+import type { MenuKey } from './keyboard.ts';
+import { nameOf } from './layout.ts';
+
+export interface Listener {
+  me: Actor;
+  view: string;
+  key: MenuKey | null;
+  readOnly: boolean;
+}
+
+/** What a change in a session means to one view's person, if anything. `before` is null on attaching. */
+export function newsOf(
+  before: Session | null,
+  session: Session,
+  listener: Listener,
+): { text: string; bell?: true } | null {
+  const { me, view, key } = listener;
+  const { controller, requests, warning } = session;
+  const [had, has] = [before?.controller?.view === view, controller?.view === view];
+  const asks = (state: Session): boolean => state.requests.some(({ id }) => id === me.id);
+  const holder = !controller
+    ? 'Nobody has control.'
+    : controller.id === me.id
+      ? 'You have control from somewhere else.'
+      : `${nameOf(controller)} has control.`;
+  const loan = describeLoan(session, me);
+  // A person asks the holder. An agent asks whoever can decide, since the lease may be free.
+  const isNew = ({ id, kind }: Actor): boolean => {
+    const known = before?.requests.some((request) => request.id === id);
+    return kind === 'agent' ? id !== me.id && !known && canDecide(session, me) : has && (!had || !known);
+  };
+  const newcomer = requests.find(isNew);
+
+  if (!session.alive) return null;
+  if (newcomer)
+    return { text: `${nameOf(newcomer)} asks for control. ${howToAnswer(key, 'lease grant|deny')}`, bell: true };
+  if (loan && controller?.id !== before?.controller?.id) return { text: loan };
+  if (had && !has) return { text: `${holder} You are watching.`, bell: true };
+  if (before?.controller?.kind === 'agent' && has) {
+    if (session.takenOver.length === 0) return { text: 'You have control again.' };
+    return { text: `You took over from ${shutOut(session)}.${key ? ` ${key.label} then b hands back.` : ''}` };
+  }
+  if (before && !had && has) return { text: 'You have control.', bell: true };
+  if (!before && !has) return { text: `You are watching. ${holder}${controller ? howToGetIn(session, listener) : ''}` };
+  if (before && asks(before) !== asks(session))
+    return {
+      text: asks(session)
+        ? `You have asked ${controller?.name} for control.`
+        : `Your request was not granted. ${holder}`,
+    };
+  return warning && warning !== before?.warning ? { text: warning } : null;
+}
+
+export function howToAnswer(key: MenuKey | null, command: string): string {
+  return key ? `${key.label} to answer.` : `Answer with: ptyline ${command}`;
+}
+
+export function howToGetIn(session: Session | null, { key, readOnly }: Listener): string {
+  if (readOnly || !session?.can.control) return '';
+  if (session.controller?.kind === 'agent')
+    return key ? ` ${key.label} then t takes over.` : ' Take over with: ptyline lease take';
+  return key ? ` ${key.label} then r asks for it.` : ' Ask for it with: ptyline lease request';
+}
