@@ -141,7 +141,17 @@ test('the audit log is filtered and paged', async () => {
 test('a password is changed, and no page is wider than a phone', async () => {
   const tab = await scene.member('mobile', 'admin', undefined, { viewport: { width: 360, height: 700 } });
   const { page } = tab;
-  for (const name of ['Sessions', 'Hosts', 'Workspaces', 'Users', 'Tokens', 'Audit log', 'Account']) {
+  for (const name of [
+    'Sessions',
+    'Approvals',
+    'Agents',
+    'Hosts',
+    'Workspaces',
+    'Users',
+    'Tokens',
+    'Audit log',
+    'Account',
+  ]) {
     await tab.button('Show the sidebar').click();
     await tab.goTo(name);
     await page.locator('.card, h2').filter({ visible: true }).first().waitFor();
