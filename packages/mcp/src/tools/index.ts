@@ -1,0 +1,8 @@
+import type { Tool } from '../tool.ts';
+import { typingTools } from './typing.ts';
+import { methodTools } from './methods.ts';
+import { runTools } from './runs.ts';
+import { screenTools } from './screen.ts';
+import { sessionTools } from './sessions.ts';
+
+export const TOOLS: Tool[] = [...sessionTools, ...runTools, ...screenTools, ...typingTools, ...methodTools];
