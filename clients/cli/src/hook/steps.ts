@@ -31,7 +31,9 @@ function actsOf({ tool_name: tool, tool_input: input }: Fields): Pick<Step, 'kin
   // A here-document is how a shell command writes a file.
   if (SHELLS.includes(tool) && typeof command === 'string')
     return [{ kind: 'command', text: command.replace(HERE_DOCUMENT, '$1…\n$4') }];
-  return [EDITORS.includes(tool) && typeof file === 'string' ? { kind: 'edit', text: file } : { kind: 'tool', text: tool }];
+  return [
+    EDITORS.includes(tool) && typeof file === 'string' ? { kind: 'edit', text: file } : { kind: 'tool', text: tool },
+  ];
 }
 
 /** An exit code is passed on only where the client states one. */

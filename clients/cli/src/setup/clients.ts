@@ -162,5 +162,9 @@ function itemsOf(file: Settings, list: Path): Path[] {
 
 function skillIn(directory: string, { program, agent, home, url }: Wiring): FileEdit {
   const words = [...(isDefault(home) ? [] : ['env', `PTYLINE_HOME=${home}`]), ...program, '--agent', agent];
-  return { path: join(directory, 'skills/ptyline/SKILL.md'), holds: 'skill', edit: () => skill(shellWords(words), url) };
+  return {
+    path: join(directory, 'skills/ptyline/SKILL.md'),
+    holds: 'skill',
+    edit: () => skill(shellWords(words), url),
+  };
 }

@@ -46,7 +46,9 @@ function valueAt(data: unknown, path: Path): unknown {
     const wantsList = typeof step === 'number';
     if (typeof value === 'object' && value !== null && Array.isArray(value) === wantsList)
       return (value as Record<string | number, unknown>)[step];
-    throw new Error(`${path.slice(0, depth).join('.') || 'its top level'} is not ${wantsList ? 'a list' : 'an object'}`);
+    throw new Error(
+      `${path.slice(0, depth).join('.') || 'its top level'} is not ${wantsList ? 'a list' : 'an object'}`,
+    );
   }, data);
 }
 

@@ -11,7 +11,8 @@ const NO_RELAY =
   'There is no relay, so there are no approvals: it can do whatever you can in this machine\'s sessions, and its name only labels the journal. For approvals, run "ptyline up" and then this again.';
 
 export async function setUp(invocation: Invocation, clientName: string, wishes: Wishes): Promise<void> {
-  if (!Object.hasOwn(CLIENTS, clientName)) throw usage(`Name one of these clients: ${Object.keys(CLIENTS).join(', ')}.`);
+  if (!Object.hasOwn(CLIENTS, clientName))
+    throw usage(`Name one of these clients: ${Object.keys(CLIENTS).join(', ')}.`);
   const { title, files, next } = CLIENTS[clientName as ClientName];
   const url = chooseRelay(invocation)?.url ?? null;
   if (invocation.options.local && url)

@@ -45,13 +45,16 @@ export const toml: Format = {
 };
 
 function tablesIn(node: Table['node'], path: Path): Table[] {
-  const pairs = node.body
+  const body: AST.TOMLNode[] = node.body;
+  const pairs = body
     .filter((child) => child.type === 'TOMLKeyValue')
     .map((pair) => ({ path: [...path, ...getStaticTOMLValue(pair.key)], node: pair }));
   return [
     { path, node, pairs },
-    ...pairs.flatMap((pair) => (pair.node.value.type === 'TOMLInlineTable' ? tablesIn(pair.node.value, pair.path) : [])),
-    ...node.body.flatMap((child) => (child.type === 'TOMLTable' ? tablesIn(child, child.resolvedKey) : [])),
+    ...pairs.flatMap((pair) =>
+      pair.node.value.type === 'TOMLInlineTable' ? tablesIn(pair.node.value, pair.path) : [],
+    ),
+    ...body.flatMap((child) => (child.type === 'TOMLTable' ? tablesIn(child, child.resolvedKey) : [])),
   ];
 }
 
