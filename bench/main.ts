@@ -1,8 +1,9 @@
-/** npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory]. docs/performance.md explains the figures. */
+/** npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents]. docs/performance.md explains the figures. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { agentFigures } from './agents.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, writeLog } from './measures.ts';
 import { barePty, ptyline, sshAndTmux, type Peer } from './peers.ts';
@@ -10,7 +11,10 @@ import type { Shell } from './shell.ts';
 
 const SLOW = 1_000_000;
 const { values: options } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' }, only: { type: 'string', default: 'echo,cat,interrupt,memory' } },
+  options: {
+    rounds: { type: 'string', default: '3' },
+    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents' },
+  },
 });
 const wanted = (measure: string): boolean => options.only.split(',').includes(measure);
 const directory = mkdtempSync(join(tmpdir(), 'ptyline-bench-'));
@@ -97,6 +101,7 @@ try {
     ],
   );
 
+  if (wanted('agents')) printTable(['Work', 'Figure', '÷ `node -e 0`'], await agentFigures(ours));
   if (wanted('memory')) {
     const samples = await inShell(ours, ours.port, (shell) =>
       memory(shell, log, { ...ours.processes(), CLI: shell.pid }),

@@ -21,6 +21,12 @@ export interface Peer {
   stop(): Promise<void>;
 }
 
+export interface Ptyline extends Peer {
+  bin: string;
+  env: NodeJS.ProcessEnv;
+  url: string;
+}
+
 const BASH = ['bash', '--norc', '--noprofile'];
 const ENV = { PATH: process.env.PATH, HOME: process.env.HOME, LANG: 'C.UTF-8' };
 
@@ -101,7 +107,7 @@ export async function sshAndTmux(directory: string): Promise<Peer> {
   };
 }
 
-export async function ptyline(directory: string): Promise<Peer> {
+export async function ptyline(directory: string): Promise<Ptyline> {
   const bin = resolve('bin/ptyline.js');
   const env = { ...ENV, PTYLINE_HOME: join(directory, 'ptyline'), PTYLINE_LOG_LEVEL: 'warn' };
   const up = spawn(process.execPath, [bin, 'up', '--port', '0', '--json'], {
@@ -116,6 +122,9 @@ export async function ptyline(directory: string): Promise<Peer> {
   const endShell = (): void => void spawnSync(process.execPath, [bin, 'stop', 'bench'], { env });
   return {
     name: 'ptyline',
+    bin,
+    env,
+    url,
     port: Number(new URL(url).port),
     endShell,
     shell: (through) =>

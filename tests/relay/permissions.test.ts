@@ -28,9 +28,14 @@ const MANAGERS = ['session-owner', 'workspace-admin'];
 const OPERATORS = [...MANAGERS, 'operator', 'host-owner'];
 const MEMBERS = [...OPERATORS, 'observer'];
 const ANYONE = [...USERS, ...Object.keys(UNUSABLE)];
+/** Agents of the relay's owner, who is an admin of everything, by their policy in `ops`. */
+const AGENTS = ['observe', 'auto'];
+const READERS = [...MEMBERS, ...AGENTS, 'local'];
+const TYPISTS = [...OPERATORS, 'auto', 'local'];
+const LISTERS = [...USERS, ...AGENTS, 'local'];
 const SIZE = { cols: 80, rows: 24 };
 
-let stack, rig, spare, colleague, visitor, target;
+let stack, rig, spare, colleague, visitor, target, shell, asker, finished;
 const callers = {};
 let count = 0;
 const fresh = () => `made-${++count}`;
@@ -55,10 +60,10 @@ async function openHost() {
 }
 
 /** The shared session, with its lease free for a caller who would get that far. */
-async function free({ allowed }) {
-  if (allowed) await stack.owner.call('lease.take', { session: target, force: true });
-  if (allowed) await stack.owner.call('lease.release', { session: target });
-  return { session: target };
+async function free({ allowed }, session = target) {
+  if (allowed) await stack.owner.call('lease.take', { session, force: true });
+  if (allowed) await stack.owner.call('lease.release', { session });
+  return { session };
 }
 
 async function asked({ call, allowed }) {
@@ -78,6 +83,44 @@ async function ownView({ call, allowed }) {
 
 const disposable = async ({ allowed }) => ({ session: allowed ? await start() : target });
 const one = () => ({ session: target });
+const typing = (more) => async (caller) => ({ ...(await free(caller)), ...more });
+
+async function command(caller) {
+  if (caller.allowed) await stack.owner.call('session.wait', { session: shell, prompt: true });
+  return { ...(await free(caller, shell)), command: 'true' };
+}
+
+async function takenOver({ call, allowed }) {
+  await free({ allowed });
+  if (allowed) await callers.auto.call('lease.take', { session: target });
+  if (allowed) await call('lease.take', { session: target });
+  return { session: target };
+}
+
+/** The same one until it is answered. */
+async function pending() {
+  const start = { name: `asked-${pending.answered}`, host: 'rig', command: ['true', String(pending.answered)] };
+  return (await asker.call('session.start', start).catch((error) => error)).handle;
+}
+pending.answered = 0;
+
+async function answerable({ allowed }) {
+  const id = await pending();
+  if (allowed) pending.answered++;
+  return { id };
+}
+
+async function remembered(caller) {
+  const rules = () => stack.owner.call('approval.rules', {});
+  if ((await rules()).length === 0)
+    await stack.owner.call('approval.approve', { ...(await answerable({ ...caller, allowed: true })), remember: true });
+  return { id: (await rules())[0].id };
+}
+
+const newAgent = async (call) => (await call('agent.create', { name: fresh(), workspace: 'ops' })).id;
+const agentOfOperator = async ({ allowed }) => ({
+  agent: allowed ? await newAgent(callers.operator.call) : 'bystander',
+});
 
 /**
  * Who may call each method, written from the design and never read from the table's `permission`. An allowed call must
@@ -90,7 +133,7 @@ const CASES = {
   'auth.refresh': { may: ANYONE, input: () => ({ refreshToken: visitor.refreshToken }) },
   'auth.renew': { may: USERS, input: ({ token }) => ({ token }) },
   'auth.logout': { may: USERS, usesUpToken: true },
-  'auth.whoami': { may: [...USERS, 'local'] },
+  'auth.whoami': { may: LISTERS },
   'auth.link': { may: USERS },
   'auth.password': { may: USERS, input: () => ({ current: PASSWORD, password: PASSWORD }) },
   'user.add': { may: ['relay-admin'], input: () => ({ name: fresh() }) },
@@ -115,7 +158,7 @@ const CASES = {
   },
 
   'workspace.create': { may: USERS, input: () => ({ name: fresh() }) },
-  'workspace.list': { may: USERS },
+  'workspace.list': { may: [...USERS, ...AGENTS] },
   'workspace.add': {
     may: ['workspace-admin'],
     hides: true,
@@ -133,7 +176,7 @@ const CASES = {
   },
   'host.enroll': { may: USERS, input: () => ({ name: fresh() }) },
   'host.redeem': { may: ANYONE, input: async () => ({ code: await enrolmentCode() }) },
-  'host.list': { may: [...USERS, 'local'] },
+  'host.list': { may: LISTERS },
   'host.remove': { may: ['host-owner'], input: async ({ allowed }) => ({ host: allowed ? await openHost() : 'rig' }) },
   'host.describe': { may: ['local'] },
   'host.ticket': { may: ['local'], input: () => ({ cwd: '/', env: {} }) },
@@ -145,7 +188,7 @@ const CASES = {
   'host.stop': { may: ['local'], onSpareHost: true },
 
   'session.start': {
-    may: [...OPERATORS, 'local'],
+    may: TYPISTS,
     hides: true,
     input: ({ name }) => ({
       name: fresh(),
@@ -155,37 +198,39 @@ const CASES = {
     }),
   },
   'session.start in private': {
-    may: ['host-owner', 'local'],
+    // An agent's own workspace stands in for a private one.
+    may: ['host-owner', 'auto', 'local'],
     input: () => ({ name: fresh(), host: 'rig', command: ['true'] }),
   },
-  'session.list': { may: [...USERS, 'local'] },
-  'session.status': { may: [...MEMBERS, 'local'], hides: true, input: one },
-  'session.view': { may: [...MEMBERS, 'local'], hides: true, input: one },
-  'session.output': { may: [...MEMBERS, 'local'], hides: true, input: one },
-  'session.write': {
-    may: [...OPERATORS, 'local'],
-    hides: true,
-    input: async (caller) => ({ ...(await free(caller)), data: 'x' }),
-  },
-  'session.resize': {
-    may: [...OPERATORS, 'local'],
-    hides: true,
-    input: async (caller) => ({ ...(await free(caller)), ...SIZE }),
+  'session.list': { may: LISTERS },
+  'session.status': { may: READERS, hides: true, input: one },
+  'session.view': { may: READERS, hides: true, input: one },
+  'session.output': { may: READERS, hides: true, input: one },
+  'session.wait': { may: READERS, hides: true, input: () => ({ session: target, timeoutMs: 0 }) },
+  'session.write': { may: TYPISTS, hides: true, input: typing({ data: 'x' }) },
+  'session.keys': { may: TYPISTS, hides: true, input: typing({ keys: ['x'] }) },
+  'session.mouse': { may: TYPISTS, hides: true, input: typing({ action: 'click', row: 0, col: 0 }) },
+  'session.signal': { may: TYPISTS, hides: true, input: typing({ signal: 'WINCH' }) },
+  'session.resize': { may: TYPISTS, hides: true, input: typing(SIZE) },
+  'session.step': {
+    may: ['local'],
+    input: () => ({ session: target, agent: 'inner', kind: 'command', phase: 'start', text: 'ls' }),
   },
   'session.rename': { may: [...MANAGERS, 'local'], hides: true, input: () => ({ session: target, name: fresh() }) },
   'session.move': { may: MANAGERS, hides: true, input: () => ({ session: target, workspace: 'ops' }) },
   'session.publish': { may: ['host-owner'], input: () => ({ session: target, host: 'rig' }) },
   'session.restart': { may: [...MANAGERS, 'local'], hides: true, input: disposable },
   'session.stop': { may: [...MANAGERS, 'local'], hides: true, input: disposable },
-  'audit.list': { may: [...USERS, 'local'] },
+  'audit.list': { may: LISTERS },
   'audit.verify': { may: ['relay-admin'] },
-  'events.watch': { may: [...USERS, 'local'] },
+  'events.watch': { may: LISTERS },
 
-  'lease.request': { may: [...OPERATORS, 'local'], hides: true, input: free },
-  'lease.take': { may: [...OPERATORS, 'local'], hides: true, input: free },
+  'lease.request': { may: TYPISTS, hides: true, input: free },
+  'lease.take': { may: TYPISTS, hides: true, input: free },
   'lease.take by force': {
     may: [...MANAGERS, 'local'],
     hides: true,
+    told: { auto: 'lease_held' },
     input: async () => ({
       session: (await stack.owner.call('lease.take', { session: target, force: true })).id,
       force: true,
@@ -193,12 +238,46 @@ const CASES = {
   },
   'lease.grant': { may: [...OPERATORS, 'local'], hides: true, input: asked },
   'lease.deny': { may: [...OPERATORS, 'local'], hides: true, input: asked },
-  'lease.release': { may: [...OPERATORS, 'local'], hides: true, input: free },
-  'view.attach': { may: [...MEMBERS, 'local'], hides: true, input: attachment },
+  'lease.handBack': { may: [...OPERATORS, 'local'], hides: true, input: takenOver },
+  'lease.release': { may: TYPISTS, hides: true, input: free },
+  'view.attach': { may: READERS, hides: true, input: attachment },
   // These name a channel of the caller's own socket. Someone who cannot attach has none, so there is nothing to refuse.
-  'view.update': { may: [...MEMBERS, 'local'], hides: true, unaudited: true, input: ownView },
-  'view.refresh': { may: [...MEMBERS, 'local'], hides: true, unaudited: true, input: ownView },
-  'view.detach': { may: [...MEMBERS, 'local'], hides: true, unaudited: true, input: ownView },
+  'view.update': { may: READERS, hides: true, unaudited: true, input: ownView },
+  'view.refresh': { may: READERS, hides: true, unaudited: true, input: ownView },
+  'view.detach': { may: READERS, hides: true, unaudited: true, input: ownView },
+
+  'run.exec': { may: TYPISTS, hides: true, input: command },
+  'run.start': { may: TYPISTS, hides: true, input: command },
+  'run.status': { may: READERS, hides: true, input: () => ({ run: finished }) },
+  'run.wait': { may: READERS, hides: true, input: () => ({ run: finished }) },
+  'run.cancel': { may: TYPISTS, hides: true, input: () => ({ run: finished }) },
+  'command.list': { may: READERS, hides: true, input: one },
+
+  'agent.create': { may: MEMBERS, hides: true, input: () => ({ name: fresh(), workspace: 'ops' }) },
+  'agent.list': { may: USERS },
+  'agent.policy to loosen': {
+    may: ['operator'],
+    hides: true,
+    input: async (caller) => ({ ...(await agentOfOperator(caller)), workspace: 'ops', policy: 'auto' }),
+  },
+  'agent.policy to tighten': {
+    may: ['operator', 'workspace-admin'],
+    hides: true,
+    input: async (caller) => ({ ...(await agentOfOperator(caller)), workspace: 'ops', policy: 'observe' }),
+  },
+  'agent.rotate': { may: ['operator'], told: { stranger: 'not_found' }, input: agentOfOperator },
+  'agent.revoke': { may: ['operator', 'relay-admin'], hides: true, input: agentOfOperator },
+  'approval.list': { may: [...USERS, ...AGENTS] },
+  'approval.wait': {
+    may: MEMBERS,
+    hides: true,
+    told: { observe: 'not_found', auto: 'not_found' },
+    input: async () => ({ id: await pending(), timeoutMs: 0 }),
+  },
+  'approval.approve': { may: OPERATORS, hides: true, input: answerable },
+  'approval.deny': { may: OPERATORS, hides: true, input: answerable },
+  'approval.rules': { may: USERS },
+  'approval.forget': { may: OPERATORS, hides: true, input: remembered },
 };
 
 beforeAll(async () => {
@@ -233,6 +312,17 @@ beforeAll(async () => {
   await callers['host-owner'].call('workspace.allowHost', { workspace: 'ops', host: 'rig' });
   await spare.service(['host']);
   target = await start();
+  await stack.owner.call('session.write', { session: target, data: '\x1b[?1000h\r' });
+  await stack.shows(target, '1000h');
+  ({ id: shell } = await stack.session('shell'));
+  for (const policy of [...AGENTS, 'ask']) {
+    const { token } = await stack.owner.call('agent.create', { name: policy, workspace: 'ops', policy });
+    const wire = await Wire.as(stack, token);
+    callers[policy] = { token, call: (method, input) => wire.call(method, input) };
+  }
+  asker = callers.ask;
+  await callers.operator.call('agent.create', { name: 'bystander', workspace: 'ops' });
+  ({ runId: finished } = await callers.auto.call('run.exec', { session: shell, command: 'true' }));
 
   const revoked = await colleague.client.call('token.create', {});
   await colleague.client.call('token.revoke', { id: revoked.id });
@@ -257,9 +347,11 @@ test('every method has a case', () => {
 
 describe.each(Object.keys(CASES))('%s', (title) => {
   const [method] = title.split(' ');
-  const { may, hides, unaudited, usesUpToken, onSpareHost, input = () => ({}) } = CASES[title];
+  const { may, hides, told, unaudited, usesUpToken, onSpareHost, input = () => ({}) } = CASES[title];
   const expected = (name) =>
-    may.includes(name) ? 'ok' : (UNUSABLE[name]?.[0] ?? (hides && !ROLES[name] ? 'not_found' : 'forbidden'));
+    may.includes(name)
+      ? 'ok'
+      : (told?.[name] ?? UNUSABLE[name]?.[0] ?? (hides && ROLES[name] === null ? 'not_found' : 'forbidden'));
 
   async function check(names, send) {
     const audited = await auditFromNow(stack.owner);
@@ -280,7 +372,7 @@ describe.each(Object.keys(CASES))('%s', (title) => {
     ).toEqual(refused.map((name) => [UNUSABLE[name]?.[1] ?? name, method, expected(name)]));
   }
 
-  test('on the socket', () => check(USERS, ({ call }, given) => call(method, given)));
+  test('on the socket', () => check([...USERS, ...AGENTS], ({ call }, given) => call(method, given)));
 
   if (METHODS[method]?.rest)
     test('over REST', () => check(ANYONE, ({ token }, given) => rest(stack.url, method, given, { token })));
