@@ -29,6 +29,7 @@ const NEXT_BY_COMMAND: [RegExp, string][] = [
   [/ptyline ls\b/, 'See list_sessions.'],
   [/ptyline hosts\b/, 'See call with the method host.list.'],
   [/ptyline workspace list\b/, 'See call with the method workspace.list.'],
+  [/ptyline approvals\b/, 'See call with the method approval.list.'],
   [/--replace\b/, 'Use that session, or choose another name.'],
 ];
 
@@ -38,7 +39,8 @@ const FOR_THE_CLI = /(^|[\s:])(ptyline [a-z-]|--[a-z])|"ptyline /;
 /** The core's messages end in what to type at a command line. This puts the next step in terms of tools instead. */
 export function advise({ code, message, handle }: PtylineError): ErrorBody {
   const [first = '', ...rest] = message.split(/(?<=[.?])\s+(?=[A-Z])/);
-  const cause = [first, ...rest.filter((sentence) => !FOR_THE_CLI.test(sentence))].join(' ');
+  // A denial quotes a person's reason, which is passed on whole.
+  const cause = code === 'denied' ? message : [first, ...rest.filter((sentence) => !FOR_THE_CLI.test(sentence))].join(' ');
   const next =
     code === 'awaiting_approval'
       ? `Wait with call: approval.wait {"id":"${handle}"}. Then repeat this call.`

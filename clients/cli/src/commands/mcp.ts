@@ -12,7 +12,8 @@ export function addMcpCommands(program: Command, invocation: Invocation): void {
     'PTYLINE_URL=https://ptyline.example.com PTYLINE_TOKEN=TOKEN ptyline mcp',
   ).action(async () => (await import('../mcp/serve.ts')).serve(invocation));
 
-  const agent = program.commands.find((command) => command.name() === 'agent') ?? program.command('agent');
+  const agent = program.commands.find((command) => command.name() === 'agent');
+  if (!agent) throw new Error('The agent command has to be added first.');
 
   examples(
     agent

@@ -4,6 +4,7 @@ import { CHANGES, hint, READS, tool, type Use } from '../tool.ts';
 
 const start = METHODS['session.start'];
 const status = start.output.shape;
+const approval = METHODS['approval.wait'].input.shape;
 
 const summary = z.object({
   ...start.output.pick({ id: true, name: true, host: true, state: true, cwd: true }).shape,
@@ -23,19 +24,21 @@ function summarise(session: Session): z.input<typeof summary> {
   };
 }
 
-/** Gives the approval's id if it is still unanswered after `timeoutMs`. */
-async function startApproved(input: Input<'session.start'>, timeoutMs: number, use: Use): Promise<Session | string> {
-  try {
-    return await use.call('session.start', input);
-  } catch (error) {
-    if (!hasCode(error, 'awaiting_approval') || !error.handle) throw error;
-    use.say(`Waiting for a person to approve ${error.handle}`);
-    const { id, status, decidedBy, reason } = await use.call('approval.wait', { id: error.handle, timeoutMs });
-    if (status === 'pending') return id;
-    if (status === 'approved') return use.call('session.start', input);
-    const outcome = status === 'denied' ? `${decidedBy} denied it` : `The request is ${status}`;
-    throw new PtylineError('denied', `${outcome}${reason ? `: ${JSON.stringify(reason)}` : ''}.`, id);
-  }
+/** Gives the id of the approval that it waits for, if it cannot start yet. */
+function tryToStart({ call }: Use, input: Input<'session.start'>): Promise<Session | string> {
+  return call('session.start', input).catch((error: unknown) => {
+    if (hasCode(error, 'awaiting_approval') && error.handle) return error.handle;
+    throw error;
+  });
+}
+
+/** False if it is still unanswered after `timeoutMs`. Throws if it never will be approved. */
+async function approved(use: Use, id: string, timeoutMs: number): Promise<boolean> {
+  use.say(`Waiting for a person to approve ${id}`);
+  const { status, decidedBy, reason } = await use.call('approval.wait', { id, timeoutMs });
+  if (status === 'pending' || status === 'approved') return status === 'approved';
+  const outcome = status === 'denied' ? `${decidedBy} denied it` : `The request is ${status}`;
+  throw new PtylineError('denied', `${outcome}${reason ? `: ${JSON.stringify(reason)}` : ''}.`, id);
 }
 
 export const sessionTools = [
@@ -61,19 +64,21 @@ export const sessionTools = [
       ...start.input.pick({ name: true, cwd: true, host: true, cols: true, rows: true }).shape,
       command: start.input.shape.command.describe('Program and arguments. Leave out for a shell'),
       workspace: start.input.shape.workspace.unwrap().optional(),
-      timeoutMs: METHODS['approval.wait'].input.shape.timeoutMs,
+      approvalId: approval.id.optional().describe('To go on waiting for an earlier request'),
+      timeoutMs: approval.timeoutMs,
     },
     output: summary
       .pick({ id: true, name: true, host: true, cwd: true })
       .partial()
       .extend({ state: z.string(), approvalId: z.string().optional(), hint }),
-    async run({ timeoutMs, ...input }, use) {
-      const started = await startApproved(input, timeoutMs, use);
+    async run({ approvalId, timeoutMs, ...input }, use) {
+      let started = approvalId ?? (await tryToStart(use, input));
+      if (typeof started === 'string' && (await approved(use, started, timeoutMs))) started = await tryToStart(use, input);
       if (typeof started !== 'string') return summarise(started);
       return {
         state: 'awaiting_approval',
         approvalId: started,
-        hint: `Tell your user, who answers in the web app or with "ptyline approve ${started}". Call start_session again with the same arguments to go on waiting.`,
+        hint: `Tell your user, who answers in the web app or with "ptyline approve ${started}". Call start_session again with the same arguments and this approvalId.`,
       };
     },
   }),
