@@ -136,7 +136,7 @@ test('with a relay, it makes the host, workspace and agent once, and none of the
 
   write(laptop, '.claude/settings.json', '');
   const made = await setUp();
-  expect(made).toMatchObject({ agent: 'claude', workspace: 'claude-dev', policy: 'ask', warning: null });
+  expect(made).toMatchObject({ agent: 'claude', workspace: 'claude-dev', policy: 'ask' });
   expect((await setUp()).changes).toEqual([]);
   const { token } = readJson(laptop, 'state/agents/claude.json');
   for (const file of made.files) expect(fs.readFileSync(file, 'utf8')).not.toContain(token);

@@ -9,6 +9,7 @@ import { establish, type Wishes } from './identity.ts';
 
 const NO_RELAY =
   'There is no relay, so there are no approvals: it can do whatever you can in this machine\'s sessions, and its name only labels the journal. For approvals, run "ptyline up" and then this again.';
+const OWN_TOKEN = 'Start the client without PTYLINE_TOKEN, which is your own: ptyline refuses it to an agent.';
 
 export async function setUp(invocation: Invocation, clientName: string, wishes: Wishes): Promise<void> {
   if (!Object.hasOwn(CLIENTS, clientName))
@@ -48,7 +49,7 @@ export async function setUp(invocation: Invocation, clientName: string, wishes: 
   }
 
   const { agent, policy, workspace, host } = identity;
-  const warning = url ? null : NO_RELAY;
+  const warning = url ? (invocation.env.PTYLINE_TOKEN ? OWN_TOKEN : null) : NO_RELAY;
   invocation.result(
     { client: clientName, ...identity, url, warning, changes, files: edits.map(({ path }) => path) },
     `${title} acts as ${agent}${url ? ` in the workspace ${workspace} on ${host}, with the policy ${policy}` : ''}.`,
