@@ -36,6 +36,7 @@ test('docs/methods.md is the table', async () => {
       '',
       'This page is generated from `packages/protocol/src/methods`. Routes are under `/api/v1`, and a method without one is',
       "called on a socket. `both` means that a host's local socket serves it too. `?` marks an optional field.",
+      'An agent can call only those marked `agents`, and only as its policy allows.',
       '',
       '| Method | Input | Permission | Served by | Route | Does |',
       '|---|---|---|---|---|---|',
