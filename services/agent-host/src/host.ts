@@ -50,6 +50,7 @@ export class Host {
       directory: join(home.host, 'sessions'),
       journal: this.journal,
       holderScript,
+      socket: home.hostSocket,
       env,
       settings,
       logger,

@@ -45,8 +45,8 @@ export function resolveDirectory(base: string, cwd: string | undefined): string 
   return directory;
 }
 
-/** A failed exec looks like a program that exited with 1, so its causes are looked for first. */
-export function checkExecutable(file: string, { cwd, env }: Origin): void {
+/** Gives its path. A failed exec looks like a program that exited with 1, so its causes are looked for first. */
+export function checkExecutable(file: string, { cwd, env }: Origin): string {
   const candidates = file.includes('/')
     ? [resolve(cwd, file)]
     : (env.PATH ?? '/usr/bin:/bin').split(':').map((directory) => resolve(cwd, directory, file));
@@ -54,7 +54,7 @@ export function checkExecutable(file: string, { cwd, env }: Origin): void {
   const found = candidates[problems.indexOf(null)];
   const interpreter = found && interpreterOf(found);
   const broken = interpreter && problemWith(resolve(cwd, interpreter), 'file');
-  if (found && !broken) return;
+  if (found && !broken) return found;
   const why = broken
     ? `its interpreter ${JSON.stringify(interpreter)}: ${broken}`
     : file.includes('/')
@@ -63,7 +63,7 @@ export function checkExecutable(file: string, { cwd, env }: Origin): void {
   throw new PtylineError('cannot_execute', `Cannot execute ${JSON.stringify(file)}: ${why}.`);
 }
 
-function problemWith(path: string, kind: 'file' | 'directory'): string | null {
+export function problemWith(path: string, kind: 'file' | 'directory'): string | null {
   try {
     if (statSync(path).isDirectory() !== (kind === 'directory'))
       return kind === 'file' ? 'it is a directory' : 'not a directory';

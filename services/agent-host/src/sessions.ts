@@ -7,12 +7,13 @@ import { newId, PtylineError, toPtylineError, type Parsed, type Vouched } from '
 import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
-import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin } from './launch.ts';
+import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin, type Variables } from './launch.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
 import { Session, type SessionOptions } from './session/session.ts';
 import { loadStored, saveStored, SPOOL_FORMAT, type Stored } from './session/store.ts';
 import type { Settings } from './settings.ts';
+import { inject, SWITCH, writeScript } from './shell/injection.ts';
 
 const MOST_SESSIONS = 500;
 /** A host starts without a holder that has not answered by then, and adopts it when it does. */
@@ -23,6 +24,8 @@ const JOURNALED_COMMAND = 4096;
 export interface SessionsOptions {
   directory: string;
   holderScript: string;
+  /** The host's local socket. */
+  socket: string;
   env: Environment;
   settings: Settings;
   journal: Journal;
@@ -120,12 +123,16 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     const origin = starter.origin ?? loginOrigin(this.#options.env);
     const shell = origin.env.SHELL || '/bin/sh';
     const command = input.command.length > 0 ? input.command : starter.origin ? [shell] : [shell, '-l'];
-    const [file = '', ...args] = command;
+    const [file = ''] = command;
     const id = starter.id ?? newId('s');
     const cwd = resolveDirectory(origin.cwd, input.cwd);
-    const given = { COLORTERM: 'truecolor', ...inheritable(origin.env), TERM: input.term, ...input.env };
-    const env = { ...given, PWD: cwd, PTYLINE_SESSION_ID: id };
+    const switched: Variables = origin.env[SWITCH] ? { [SWITCH]: origin.env[SWITCH] } : {};
+    const given = { COLORTERM: 'truecolor', ...inheritable(origin.env), ...switched, TERM: input.term, ...input.env };
+    const env = { ...given, PWD: cwd, PTYLINE_SESSION_ID: id, PTYLINE_SESSION_SOCKET: this.#options.socket };
     checkExecutable(file, { cwd, env });
+    const directory = join(this.#options.directory, id);
+    const secret = randomBytes(16).toString('hex');
+    const injection = inject(command, { cwd, env }, directory, secret);
 
     const name = input.name ?? this.#unusedName(toName(basename(file), 'session'));
     const previous = this.#takeName(name, replaces, 'Attach to it, choose another name, or start with --replace.');
@@ -134,7 +141,6 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     }
     const how = restart ? 'restarted' : 'replaced';
     previous?.control.mustBeLeftTo(starter.actor);
-    const directory = join(this.#options.directory, id);
     const stored: Stored = {
       format: SPOOL_FORMAT,
       id,
@@ -142,6 +148,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       command,
       cwd,
       term: input.term,
+      shell: injection?.shell,
       pid: null,
       createdAt: new Date().toISOString(),
       endedAt: null,
@@ -159,17 +166,18 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     try {
       // This fails on a full disk before the session that it replaces is touched.
       saveStored(directory, stored, false);
+      if (injection) writeScript(injection);
       if (previous) await this.#end(previous, starter.actor, how);
       const { spoolBytes, strict } = this.#options.settings;
       const launch = {
         file,
-        args,
+        args: (injection?.command ?? command).slice(1),
         cwd,
-        env,
+        env: injection?.env ?? env,
         umask: origin.umask,
         cols: input.cols,
         rows: input.rows,
-        secret: randomBytes(16).toString('hex'),
+        secret,
         spoolBytes,
         strict,
       };

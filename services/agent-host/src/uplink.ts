@@ -19,6 +19,7 @@ import type { Logger } from 'pino';
 import type { SessionContext } from './calls/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
+import { prepare } from './runs/readiness.ts';
 import type { SessionCalls } from './session-calls.ts';
 import { Session } from './session/session.ts';
 import type { Sessions } from './sessions.ts';
@@ -215,7 +216,7 @@ export class Uplink {
           isOwner: caller.actor.id === this.enrolment.ownerId,
         },
       ),
-    'run.check': ({ session }) => ({ cwd: this.#find(session).stored.cwd }),
+    'run.check': ({ session, ...request }) => prepare(this.#find(session), request, null, ({ cwd }) => ({ cwd })),
     sessions: () => this.#shared().map((session) => session.report()),
     publish: ({ session: ref, actor }) => {
       if (actor.id !== this.enrolment.ownerId)

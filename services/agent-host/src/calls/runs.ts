@@ -1,6 +1,73 @@
+import { PtylineError, sessionNamedIn, type Call, type Parsed, type Run, type RunOutput } from '@ptyline/protocol';
+import type { StoredRun } from '../runs/ledger.ts';
+import { readOutput } from '../runs/output.ts';
+import { seemsToWait, waitFor } from '../runs/waiting.ts';
+import { plain } from '../session/control-report.ts';
+import type { Caller } from '../session/control.ts';
+import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
-import type { Handlers } from './handlers.ts';
+import { keyOf, type Handlers } from './handlers.ts';
 
-export function runCalls(_sessions: Sessions): Handlers<never> {
-  return {};
+type Name = `run.${'exec' | 'start' | 'status' | 'wait' | 'cancel'}` | 'command.list' | 'session.step';
+
+/** Commands in a session's live shell. */
+export function runCalls(sessions: Sessions): Handlers<Name> {
+  const find = (runId: string): [Session, StoredRun] => {
+    const session = sessions.get(sessionNamedIn({ run: runId }) ?? '');
+    if (!session)
+      throw new PtylineError('not_found', `There is no run ${runId}. A run goes when its session is stopped.`);
+    return [session, session.runs.find(runId)];
+  };
+
+  const start = async (input: Parsed<'run.start'>, caller: Caller, call: Call): Promise<[Session, StoredRun]> => {
+    const session = sessions.find(input.session);
+    // One key names one run, whether it comes with `exec` or with `start`.
+    const key = keyOf(caller, { ...call, name: 'run.start' });
+    return [session, await session.runs.start(input, caller, key === null ? null : { key, salt: call.key ?? '' })];
+  };
+
+  const describe = async (session: Session, run: StoredRun): Promise<Run> =>
+    session.runs.describe(run, await seemsToWait(session, run));
+
+  return {
+    'run.start': async (input, context, call) => describe(...(await start(input, context, call))),
+    async 'run.exec'(input, context, call) {
+      const began = performance.now();
+      const [session, run] = await start(input, context, call);
+      const timeoutMs = input.timeoutMs - (performance.now() - began);
+      return read(session, run, { ...input, timeoutMs, since: 0 }, context, call);
+    },
+    'run.wait': (input, context, call) => read(...find(input.run), input, context, call),
+    'run.status': ({ run }) => describe(...find(run)),
+    async 'run.cancel'({ run: runId }, context) {
+      const [session, run] = find(runId);
+      await session.runs.cancel(run, context);
+      return describe(session, run);
+    },
+    'command.list': ({ session, limit }) =>
+      [...sessions.find(session).ledger.commands.values()]
+        .slice(-limit)
+        .map(({ id: _id, ...command }) => ({ ...command, actor: plain(command.actor) })),
+    'session.step': (input) => (sessions.find(input.session).steps.report(input), {}),
+  };
+}
+
+async function read(
+  session: Session,
+  run: StoredRun,
+  options: Omit<Parsed<'run.wait'>, 'run'>,
+  caller: Caller,
+  call: Call,
+): Promise<RunOutput> {
+  const { actor } = caller;
+  const key = keyOf(caller, call);
+  const last = run.read[actor.id];
+  // A repeated call may never have had its answer.
+  const from = options.since ?? (key !== null && last?.key === key ? last.from : (last?.next ?? 0));
+  const waitingForInput = await waitFor(session, run, options, actor, call);
+  const described = session.runs.describe(run, waitingForInput);
+  const output = await readOutput(session, { ...run }, from, options.maxChars);
+  if (!call.signal?.aborted)
+    session.runs.update(run, { read: { ...run.read, [actor.id]: { from, next: output.next, key } } });
+  return { ...described, ...output };
 }

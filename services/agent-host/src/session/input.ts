@@ -11,31 +11,33 @@ const NO_EPOCH = -1;
 /** One journal event covers a view's refused input for this long. */
 const REFUSAL_QUIET = 5000;
 
+export interface InputEvents {
+  refused(actor: Vouched, receipt: Receipt): void;
+  /** Keys are on their way to the program. */
+  typed(actor: Vouched, data: Uint8Array): void;
+}
+
 /** The way from a controller to the PTY, and back for the holder's receipts. */
 export class InputPath {
   readonly #link: HolderLink | null;
   readonly #control: Control;
   readonly #typing: Typing;
-  readonly #refused: (actor: Vouched, receipt: Receipt) => void;
+  readonly #events: InputEvents;
   /** Writers with input at the holder, and the last `seq` of each. */
   readonly #writers = new Map<number, { actor: Vouched; seq: number; answer(frame: ReceiptFrame): void }>();
   readonly #lastRefusal = new WeakMap<View, number>();
 
-  constructor(
-    link: HolderLink | null,
-    control: Control,
-    typing: Typing,
-    refused: (actor: Vouched, receipt: Receipt) => void,
-  ) {
+  constructor(link: HolderLink | null, control: Control, typing: Typing, events: InputEvents) {
     this.#link = link;
     this.#control = control;
     this.#typing = typing;
-    this.#refused = refused;
+    this.#events = events;
   }
 
   fromView(view: View, frame: InputFrame, answer: (frame: ReceiptFrame) => void): void {
     const controls = this.#control.controllingView === view && frame.epoch === this.#control.lease.epoch;
     const late = performance.now() - frame.at > LIMITS.inputAge;
+    if (controls && !late) this.#events.typed(this.#control.lease.holder?.actor ?? view.actor, frame.data);
     // The lease has the warrant under which this person may type; the view's may be from when they only watched.
     this.#send(
       (controls && this.#control.lease.holder?.actor) || view.actor,
@@ -45,13 +47,19 @@ export class InputPath {
         if (receipt.receipt !== 'not_controller' && receipt.receipt !== 'late') return;
         if (performance.now() - (this.#lastRefusal.get(view) ?? -Infinity) < REFUSAL_QUIET) return;
         this.#lastRefusal.set(view, performance.now());
-        this.#refused(view.actor, receipt.receipt);
+        this.#events.refused(view.actor, receipt.receipt);
       },
     );
   }
 
   /** For a call from the lease's holder. Repeating `writer` types nothing again. */
-  async fromCall(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
+  fromCall(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
+    this.#events.typed(actor, data);
+    return this.forRun(actor, writer, data);
+  }
+
+  /** The same for the key that starts a run, which leaves nothing in the shell's editor. */
+  async forRun(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
     let outcome = 'ended' as Receipt;
     this.#send(
       actor,

@@ -5,7 +5,11 @@ import type { Logger } from 'pino';
 import type { Hello } from '../holder/protocol.ts';
 import type { Journal } from '../journal.ts';
 import { decodeRecord, type Size } from '../log/records.ts';
+import { Ledger } from '../runs/ledger.ts';
+import { Runs } from '../runs/runs.ts';
 import type { Settings } from '../settings.ts';
+import { Shell } from '../shell/shell.ts';
+import { Steps } from '../shell/steps.ts';
 import { reportControl } from './control-report.ts';
 import { Control, type View } from './control.ts';
 import { Followers } from './followers.ts';
@@ -41,6 +45,13 @@ export class Session {
   readonly control: Control;
   readonly input: InputPath;
   readonly typing: Typing;
+  readonly ledger: Ledger;
+  readonly shell: Shell;
+  readonly runs: Runs;
+  readonly steps = new Steps(this);
+  readonly directory: string;
+  readonly logger: Logger;
+  readonly tty: string | null;
   /** Who is ending it, as in "stopped by oncall". */
   ending: string | null = null;
   readonly followers = new Followers();
@@ -61,6 +72,9 @@ export class Session {
   constructor(options: SessionOptions) {
     const { directory, stored, holder, settings, logger } = (this.#options = options);
     this.stored = stored;
+    this.directory = directory;
+    this.logger = logger;
+    this.tty = holder?.hello.tty ?? null;
     this.#epoch = stored.lease.epoch;
     this.#link = holder?.link ?? null;
     this.#traits = options.traits ?? {};
@@ -71,6 +85,7 @@ export class Session {
       traits: () => (this.#traits = this.control.controllingView?.traits ?? this.#traits),
       changed: () => this.#streamChanged(),
       gap: (details) => this.journal(SYSTEM, 'session.gap', details),
+      record: (record) => this.shell.follow(record),
     });
     // The journal is ahead where the last host died, or found the disk full, between writing it and storing this.
     stored.typing.journaled = Math.max(stored.typing.journaled, options.journal.bytesTyped(stored.id));
@@ -82,9 +97,17 @@ export class Session {
       journal: (...event) => this.journal(...event),
       changed: (newEpoch) => this.#controlChanged(newEpoch),
     });
-    this.input = new InputPath(this.#link, this.control, this.typing, (actor, receipt) => {
-      this.journal(actor, 'session.input', { code: receipt === 'late' ? 'input_late' : 'lease_held' }, 'refused');
+    this.input = new InputPath(this.#link, this.control, this.typing, {
+      refused: (actor, receipt) =>
+        this.journal(actor, 'session.input', { code: receipt === 'late' ? 'input_late' : 'lease_held' }, 'refused'),
+      typed: (actor, data) => this.shell.typed(actor, data),
     });
+    this.ledger = new Ledger(directory);
+    this.runs = new Runs(this, this.ledger);
+    const journaled = options.journal.entries.findLast(
+      ({ action, session }) => session?.id === stored.id && /^command\.(start|end)$/.test(action),
+    );
+    this.shell = new Shell(this, this.ledger, journaled?.session?.cursor ?? -1);
   }
 
   get id(): string {
@@ -93,6 +116,10 @@ export class Session {
 
   get alive(): boolean {
     return !this.stream.exit;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
   }
 
   /** Rebuilds the screen and the lease, and goes live. */
@@ -115,6 +142,7 @@ export class Session {
       closed: () => void this.#holderGone(),
     });
     await this.settled();
+    this.runs.resume();
   }
 
   /** Resolves once the screen shows the effect of everything sent to the holder so far. */
@@ -154,7 +182,7 @@ export class Session {
     clearTimeout(this.#saveRetry);
     if (this.#closed) return;
     try {
-      saveStored(this.#options.directory, this.stored, flush);
+      saveStored(this.directory, this.stored, flush);
       this.#setProblem('state', null);
     } catch (error) {
       this.#setProblem('state', toPtylineError(error).message);
@@ -176,6 +204,12 @@ export class Session {
     });
   }
 
+  /** Like `announce`, for what a program can change many times a second. */
+  changed(): void {
+    if (this.#reporting === 'idle') this.announce();
+    else if (this.#reporting === 'resting') this.#reporting = 'again';
+  }
+
   report(): SessionReport {
     const { id, name, command, cwd, pid, createdAt, endedAt, restarts, leaseCursor } = this.stored;
     const { screen, position, exit } = this.stream;
@@ -190,9 +224,8 @@ export class Session {
       endedAt,
       restarts,
       ...reportControl(this.control, leaseCursor),
-      shell: null,
-      running: null,
-      step: null,
+      ...this.shell.report(),
+      step: this.steps.last,
       ...screen.size,
       state: !exit ? 'running' : exit.exitCode === null && exit.signal === null ? 'lost' : 'exited',
       alive: !exit,
@@ -229,13 +262,14 @@ export class Session {
     for (const view of this.control.views) view.end(why);
     this.#link?.send({ type: 'quit' });
     this.close();
-    rmSync(this.#options.directory, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /** Lets go of the session, which keeps running. */
   close(): void {
     this.typing.flush();
     this.#closed = true;
+    this.runs.close();
     this.control.close();
     this.stream.close();
     this.#link?.close();
@@ -277,20 +311,17 @@ export class Session {
     if (exit && !this.stored.endedAt && !this.#closed) {
       const lost = exit.exitCode === null && exit.signal === null;
       this.stored.endedAt = new Date(lost ? Date.now() : lastAt).toISOString();
+      this.shell.exited(exit, lost ? Date.now() : lastAt);
       this.journal(SYSTEM, lost ? 'session.lost' : 'session.exit', lost ? {} : { ...exit });
       this.control.clear();
-    } else if (this.#reporting === 'idle') {
-      this.announce();
-    } else if (this.#reporting === 'resting') {
-      this.#reporting = 'again';
-    }
+    } else this.changed();
   }
 
   #setProblem(kind: 'log' | 'state', problem: string | null): void {
     if (this.#problems[kind] === problem) return;
     this.#problems[kind] = problem;
     if (kind === 'log' && !problem) this.stream.log.allStored();
-    if (problem) this.#options.logger.warn({ problem }, `cannot store a session's ${kind}`);
+    if (problem) this.logger.warn({ problem }, `cannot store a session's ${kind}`);
     this.announce();
   }
 }

@@ -4,6 +4,7 @@ import { PtylineError, type Keyframe, type Vouched } from '@ptyline/protocol';
 import { readIfPresent, replaceFile, writeJson } from '@ptyline/system';
 import { z } from 'zod';
 import type { Exit } from '../log/records.ts';
+import type { Injection } from '../shell/injection.ts';
 import { FREE, SYSTEM, type Lease } from './lease-state.ts';
 
 export const SPOOL_FORMAT = 1;
@@ -16,6 +17,8 @@ export interface Stored {
   command: string[];
   cwd: string;
   term: string;
+  /** Absent unless it was started with shell integration. */
+  shell?: Injection['shell'] | undefined;
   pid: number | null;
   createdAt: string;
   owner: Vouched;

@@ -34,6 +34,8 @@ export interface StreamEvents {
   /** The size, title, exit or warning has changed. */
   changed(): void;
   gap(gap: { bytes: number; reason: string }): void;
+  /** The screen shows this record, and `position` is still before it. */
+  record(record: LogRecord): void;
 }
 
 /** Follows one session's log: it keeps the canonical screen, feeds the views, and paces the holder. */
@@ -233,6 +235,7 @@ export class Stream {
         yield;
       }
     }
+    this.#events.record(record);
     this.position = positionAfter(record);
     this.lastAt = record.time;
     this.#scheduleCheckpoint(record);

@@ -1,0 +1,128 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command, Run, Vouched } from '@ptyline/protocol';
+import { readIfPresent, replaceFile } from '@ptyline/system';
+
+const KEPT = { commands: 1000, runs: 500 };
+/** The file is written afresh once this much has been added to it. */
+const MOST_APPENDED = 2 * 1024 * 1024;
+
+export interface ShellState {
+  /** The cursor of the last mark that this accounts for. */
+  cursor: number;
+  /** `entered`: the editor has passed a line on, and may want more. `between`: no command runs, and no prompt is up. */
+  phase: 'starting' | 'off' | 'between' | 'drawing' | 'prompt' | 'entered' | 'running';
+  cwd: string;
+  home: string;
+  /** Where the prompt ends. */
+  column: number;
+  /** The lines of the next command, where the shell gives them one by one. */
+  text: string;
+  /** Who typed last, and whether anyone has since the last run was typed. */
+  typist: Vouched | null;
+  typed: boolean;
+}
+
+export interface StoredCommand extends Omit<Command, 'actor'> {
+  /** The cursor of its first mark. */
+  id: number;
+  actor: Vouched;
+}
+
+export interface StoredRun extends Pick<
+  Run,
+  'runId' | 'status' | 'command' | 'exitCode' | 'cwd' | 'endedAt' | 'reason'
+> {
+  actor: Vouched;
+  startedAt: string;
+  /** Its idempotency key, and a digest of the input that came with it. */
+  key: string | null;
+  digest: string | null;
+  /** It has a directory of its own. */
+  elsewhere: boolean;
+  /** The shell's editor has taken it. */
+  accepted: boolean;
+  offset: number | null;
+  endOffset: number | null;
+  cancel: { by: string; at: number } | null;
+  takenOverBy: string | null;
+  /** By actor: where their last read began and ended, and its idempotency key. */
+  read: Record<string, { from: number; next: number; key: string | null }>;
+}
+
+/** One line of the file. It is taken whole or not at all, and adds to what earlier lines say of its run or command. */
+interface Change {
+  shell?: ShellState;
+  command?: Partial<StoredCommand> & Pick<StoredCommand, 'id'>;
+  run?: Partial<StoredRun> & Pick<StoredRun, 'runId'>;
+  discarded?: string;
+}
+
+/** What a session's shell has done and was asked to do, as lines of JSON that the next host reads. */
+export class Ledger {
+  shell: ShellState | null = null;
+  readonly commands = new Map<number, StoredCommand>();
+  readonly runs = new Map<string, StoredRun>();
+  readonly #path: string;
+  #pending: Change[] = [];
+  #appended: number;
+
+  constructor(directory: string) {
+    this.#path = join(directory, 'commands.jsonl');
+    const lines = readIfPresent(this.#path)?.toString().split('\n') ?? [];
+    for (const line of lines) {
+      try {
+        for (const change of JSON.parse(line) as Change[]) this.#apply(change);
+      } catch {
+        // A line that was cut short is made good from the log.
+      }
+    }
+    this.#appended = lines.length > 0 ? Infinity : 0;
+  }
+
+  /** Takes effect at once, and reaches the disk with the next `save`. */
+  change(change: Change): void {
+    this.#apply(change);
+    // A shell's state is whole, so only its last counts.
+    if (change.shell) this.#pending = this.#pending.filter(({ shell }) => !shell);
+    this.#pending.push(change);
+  }
+
+  /** After a failure, the next call writes everything. */
+  save(): void {
+    const asLine = (changes: Change[]): string => `${JSON.stringify(changes)}\n`;
+    const line = asLine(this.#pending.splice(0));
+    const appended = this.#appended + line.length;
+    this.#appended = Infinity;
+    if (appended <= MOST_APPENDED) appendFileSync(this.#path, line, { mode: 0o600 });
+    else {
+      const everything: Change[] = [
+        ...[...this.commands.values()].map((command) => ({ command })),
+        ...[...this.runs.values()].map((run) => ({ run })),
+        ...(this.shell ? [{ shell: this.shell }] : []),
+      ];
+      replaceFile(this.#path, everything.map((change) => asLine([change])).join(''), false);
+    }
+    this.#appended = appended <= MOST_APPENDED ? appended : 0;
+  }
+
+  #apply({ shell, command, run, discarded }: Change): void {
+    if (discarded) this.runs.delete(discarded);
+    if (shell) this.shell = shell;
+    if (command) merge(this.commands, command.id, command, KEPT.commands);
+    if (run) merge(this.runs, run.runId, run, KEPT.runs);
+  }
+}
+
+/** Only an entry's first change has its actor, so the rest of one that was dropped is dropped too. */
+function merge<Key, Entry extends { actor: Vouched }>(
+  entries: Map<Key, Entry>,
+  key: Key,
+  change: Partial<Entry>,
+  most: number,
+): void {
+  const entry = entries.get(key);
+  if (entry) Object.assign(entry, change);
+  else if (change.actor) entries.set(key, change as Entry);
+  if (entries.size > most) entries.delete(entries.keys().next().value as Key);
+}

@@ -1,0 +1,59 @@
+import { crc32 } from 'node:zlib';
+import type { Vouched } from '@ptyline/protocol';
+import { PASTE_END, PASTE_START } from '@ptyline/terminal';
+
+const MOST_LINES = 1000;
+const INTERRUPT = '\x03';
+
+/**
+ * Who entered each line that the shell may yet read. A line typed ahead looks like one that the running program took,
+ * so lines are told apart by a checksum. Nothing of what was typed is kept.
+ */
+export class Authors {
+  #lines: { actor: Vouched; sum: number; atPrompt: boolean }[] = [];
+  #sum = 0;
+
+  /** A line has been entered at this prompt, and the shell has not acted on it. */
+  get entered(): boolean {
+    return this.#lines.some(({ atPrompt }) => atPrompt);
+  }
+
+  typed(actor: Vouched, data: Uint8Array, atPrompt: boolean): void {
+    const text = Buffer.from(data).toString('latin1').replaceAll(PASTE_START, '').replaceAll(PASTE_END, '');
+    // An interrupt makes the terminal drop what is unread.
+    const kept = text.lastIndexOf(INTERRUPT) + 1;
+    if (kept > 0) [this.#lines, this.#sum] = [[], 0];
+    const parts = text
+      .slice(kept)
+      .split(/[\r\n]/)
+      .slice(-MOST_LINES);
+    for (const [at, part] of parts.entries()) {
+      if (part) this.#sum = crc32(Buffer.from(part, 'latin1'), this.#sum);
+      if (at === parts.length - 1) break;
+      this.#lines.push({ actor, sum: this.#sum, atPrompt });
+      this.#sum = 0;
+    }
+    this.#lines.splice(0, this.#lines.length - MOST_LINES);
+  }
+
+  /** The shell is at a new prompt, so what is left was typed ahead of it. */
+  prompted(): void {
+    for (const line of this.#lines) line.atPrompt = false;
+  }
+
+  /** The shell has sat idle at its prompt, so a program took what is left from before. */
+  idled(): void {
+    if (!this.entered) this.#lines = [];
+  }
+
+  /** Who entered the command that is starting. One that was edited or recalled matches no checksum. */
+  take(command: string): Vouched | undefined {
+    const sum = crc32(command.slice(command.lastIndexOf('\n') + 1));
+    const at = [
+      this.#lines.findIndex((line) => line.atPrompt && this.#lines[0] === line),
+      this.#lines.findIndex((line) => line.sum === sum),
+      this.#lines.findIndex((line) => line.atPrompt),
+    ].find((index) => index >= 0);
+    return (at === undefined ? this.#lines.at(-1) : this.#lines.splice(0, at + 1).at(-1))?.actor;
+  }
+}

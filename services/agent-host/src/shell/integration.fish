@@ -1,0 +1,83 @@
+# ptyline's marks and runs in fish 3.4 and later. The host fills in the @WORDS@; marks.ts describes the marks.
+
+# The secret is only here, inside a whole mark, so the holder also takes it out of what `functions` prints.
+function __ptyline_format
+    set -l fish_trace
+    set -l words \"(string escape --style=url -- $argv[2..-1])\"
+    builtin printf '@MARK@' "$argv[1] $words"
+end
+
+function __ptyline_mark
+    __ptyline_format $argv >/dev/tty
+end
+
+if string match -qr '^([0-2]|3\.[0-3])\.' -- $version
+    __ptyline_mark off
+    exit
+end
+__ptyline_mark hello
+
+function __ptyline_start --on-event fish_preexec
+    # Commands see the user's own prompt, which they may copy or save.
+    if functions -q __ptyline_own_prompt
+        functions -e fish_prompt
+        functions -c __ptyline_own_prompt fish_prompt
+        functions -e __ptyline_own_prompt
+    end
+    __ptyline_mark start (string sub -l 8192 -- $argv[1] | string collect -a) $PWD
+end
+
+function __ptyline_end --on-event fish_postexec
+    set -l code $status
+    set -q __ptyline_return && builtin cd $__ptyline_return
+    set -e __ptyline_return
+    set -e __ptyline_env
+    __ptyline_mark end $code $PWD
+end
+
+function __ptyline_prompt --on-event fish_prompt
+    # `read` fires this event too.
+    status stack-trace | string match -qr '^\s+called on line' && return
+    if not functions -q __ptyline_own_prompt
+        functions -q fish_prompt || function fish_prompt
+        end
+        functions -c fish_prompt __ptyline_own_prompt
+        function fish_prompt
+            set -l fish_trace
+            set -l lines (__ptyline_own_prompt)
+            builtin printf %s (string join \n -- $lines | string collect)
+            __ptyline_format drawn
+        end
+    end
+    for mode in default insert visual replace
+        bind -M $mode \e\[7770~ __ptyline_load
+    end
+    __ptyline_mark prompt $PWD "$HOME"
+end
+
+# fish has no subshell, so a run's directory is undone when it ends.
+function __ptyline_cd
+    set -g __ptyline_return $PWD
+    builtin cd $argv[1]
+end
+
+# A run: its id, the directory that it must find, its line, and the values of its variables.
+function __ptyline_load
+    test -r @REQUEST@ || return
+    set -l request (string split0 <@REQUEST@)
+    test "$request[1]" != "$__ptyline_run" || return
+    set -g __ptyline_run $request[1]
+    set -l typed (commandline)
+    if test -n "$typed" || not contains -- "$request[2]" '' $PWD
+        __ptyline_mark refuse $request[1] $PWD
+        return
+    end
+    set -g __ptyline_env $request[4..-1]
+    commandline -r -- $request[3]
+    # fish would expand an abbreviation at the cursor, and would keep a line that it cannot parse in the editor.
+    if not commandline --is-valid || abbr -q -- (commandline -o)
+        commandline -r -- "eval "(string escape -- $request[3])
+    end
+    __ptyline_mark accept $request[1] $PWD
+    commandline -f execute
+end

@@ -1,0 +1,97 @@
+# ptyline's marks and runs in zsh. The host fills in the @WORDS@; marks.ts describes the marks.
+# This is the .zshenv of a private ZDOTDIR. It puts the user's back, so zsh reads their other files by itself.
+
+# The secret is only here, inside a whole mark, so the holder also takes it out of what `functions` prints.
+__ptyline_mark() {
+  builtin emulate -L zsh -o no_xtrace
+  builtin printf '@MARK@' "$1" >/dev/tty
+}
+
+# PROMPT_SP comes before every hook, so the host is told what to take off the end of the output.
+__ptyline_end() {
+  local code=$? eol
+  [[ -o prompt_sp && -o prompt_cr ]] && eol=${(%%)${PROMPT_EOL_MARK-%B%S%#%s%b}}
+  __ptyline_restore
+  builtin emulate -L zsh -o no_xtrace
+  (( __ptyline_ended )) || __ptyline_mark "end $code ${(qqqq)PWD} ${(qqqq)eol}"
+  __ptyline_ended=1 __ptyline_env=()
+  __ptyline_hook
+} 2>/dev/null
+
+__ptyline_start() {
+  __ptyline_restore
+  builtin emulate -L zsh -o no_xtrace
+  local line=${1:-$3}
+  __ptyline_mark "start ${(qqqq)line[1,8192]} ${(qqqq)PWD}"
+} 2>/dev/null
+
+__ptyline_prompt() {
+  case $CONTEXT in
+    start)
+      (( __ptyline_ended )) || __ptyline_end
+      builtin emulate -L zsh -o no_xtrace
+      __ptyline_ended=0
+      __ptyline_mark "prompt ${(qqqq)PWD} ${(qqqq)HOME}"
+      __ptyline_mark drawn
+      ;;
+    cont) __ptyline_mark more ;;
+  esac
+  return 0
+} 2>/dev/null
+
+# A run: its id, the directory that it must find, its line, and the values of its variables.
+__ptyline_read() {
+  builtin emulate -L zsh -o no_xtrace
+  [[ -r @REQUEST@ ]] || return
+  local -a request=("${(@0)"$(<@REQUEST@)"}")
+  [[ $request[1] != $__ptyline_run ]] || return
+  __ptyline_run=$request[1]
+  if [[ -n $BUFFER || $CONTEXT != start || ${request[2]:-$PWD} != $PWD ]]; then
+    __ptyline_mark "refuse $__ptyline_run ${(qqqq)PWD}"
+    return 1
+  fi
+  BUFFER=$request[3] CURSOR=$#request[3] __ptyline_env=("${(@)request[4,-1]}")
+  __ptyline_mark "accept $__ptyline_run ${(qqqq)PWD}"
+}
+
+# The line is parsed as it would be in a script. The options are the user's again before it runs.
+__ptyline_load() {
+  __ptyline_read || return 0
+  local option
+  for option in bang_hist no_interactive_comments correct correct_all rc_quotes; do
+    [[ -o $option ]] && __ptyline_options+=($option) && builtin unsetopt $option
+  done
+  builtin zle .accept-line
+} 2>/dev/null
+
+__ptyline_restore() {
+  [[ -z ${__ptyline_options[*]-} ]] || builtin setopt "${__ptyline_options[@]}"
+  __ptyline_options=()
+}
+
+# Puts our hooks around the user's, again if they were displaced.
+__ptyline_hook() {
+  builtin emulate -L zsh -o no_xtrace
+  precmd_functions=(__ptyline_end ${precmd_functions:#__ptyline_end})
+  preexec_functions=(${preexec_functions:#__ptyline_start} __ptyline_start)
+  [[ -o zle ]] || { __ptyline_mark off; return 0 }
+  [[ $widgets[zle-line-init] == user:azhw:zle-line-init ]] || add-zle-hook-widget line-init __ptyline_prompt
+  local keymap
+  for keymap in main emacs viins vicmd; do builtin bindkey -M $keymap '\e[7770~' __ptyline_load; done
+}
+
+__ptyline_install() {
+  builtin emulate -L zsh -o no_xtrace
+  builtin zmodload zsh/zle zsh/zleparameter
+  builtin autoload -Uz add-zle-hook-widget
+  builtin zle -N __ptyline_load
+  add-zle-hook-widget line-init __ptyline_prompt
+  __ptyline_hook
+} 2>/dev/null
+
+typeset -g __ptyline_ended=1 __ptyline_run=
+typeset -gaH __ptyline_env __ptyline_options
+__ptyline_mark hello
+# This runs just before the first prompt, whatever the user's files do to the hooks.
+builtin sched +0 __ptyline_install
+@STARTUP@

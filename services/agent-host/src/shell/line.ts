@@ -1,0 +1,67 @@
+import { execFile } from 'node:child_process';
+import { PtylineError } from '@ptyline/protocol';
+import type { Variables } from '../launch.ts';
+import { quote, type ShellName } from './quote.ts';
+
+/** A command of plain words is whole, which spares starting a shell to parse it. */
+const PLAIN_WORDS = /^[\w./][\w ./:,@%+=-]*$/;
+const KEYWORD =
+  /(^| )(if|then|elif|else|fi|for|foreach|select|while|until|repeat|do|done|case|esac|function|coproc|time|end)( |$)/;
+const ONLY_COMMENTS = /^(\s*#.*(\n|$))*\s*$/;
+const OPEN_QUOTE = /looking for matching `["'`]'|unmatched ["'`]|quotes are not balanced/;
+const PARSE_ONLY = { bash: ['--norc', '-O', 'extglob', '-n'], zsh: ['-f', '-n'], fish: ['--no-config', '-n'] };
+const PARSE_TIMEOUT = 5000;
+
+/**
+ * Whether the shell's editor can be given the command as it stands. If not it goes through `eval`, which neither
+ * waits for more lines nor goes on after a syntax error. `program` is that shell's executable.
+ */
+export async function isWhole(shell: ShellName, program: string, command: string): Promise<boolean> {
+  if (PLAIN_WORDS.test(command) && !KEYWORD.test(command)) return true;
+  if (ONLY_COMMENTS.test(command)) return false;
+  // An open here-document or a trailing backslash swallows the closing word, and so shows as an error.
+  const script = shell === 'fish' ? command : `f() { if :; then\n${command}\nfi; }\n`;
+  const complaint = await new Promise<string | null>((resolve) => {
+    execFile(program, PARSE_ONLY[shell], { env: { LC_ALL: 'C' }, timeout: PARSE_TIMEOUT }, (error, _out, stderr) =>
+      resolve(error || stderr ? stderr : null),
+    )
+      .stdin?.on('error', () => undefined)
+      .end(script);
+  });
+  if (complaint && OPEN_QUOTE.test(complaint))
+    throw new PtylineError(
+      'invalid_input',
+      'The command has a quote that is never closed, so nothing was typed. Close it.',
+    );
+  return complaint === null;
+}
+
+export function checkNames(env: Variables): void {
+  const bad = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
+  if (bad !== undefined)
+    throw new PtylineError(
+      'invalid_input',
+      `A shell cannot set ${JSON.stringify(bad.slice(0, 80))}. A variable's name is letters, digits and "_".`,
+    );
+}
+
+/** What goes into the editor. It names the variables, whose values the shell has apart, so that they are not echoed. */
+export function lineFor(
+  shell: ShellName,
+  { command, whole, cwd, names }: { command: string; whole: boolean; cwd: string | null; names: string[] },
+): string {
+  const evaluate = `eval ${quote(shell, command.replace(/^-/, ' -'))}`;
+  if (cwd === null && names.length === 0) return whole ? command : evaluate;
+  const steps =
+    shell === 'fish'
+      ? [
+          cwd && `__ptyline_cd ${quote(shell, cwd)}`,
+          ...names.map((name, at) => `set -lx ${name} $__ptyline_env[${at + 1}]`),
+        ]
+      : [
+          cwd && `builtin cd ${shell === 'zsh' ? '-q ' : ''}${quote(shell, cwd)}`,
+          ...names.map((name, at) => `export ${name}="\${__ptyline_env[${at + 1}]}"`),
+        ];
+  const line = [...steps.filter(Boolean), evaluate].join(' && ');
+  return shell === 'fish' ? `begin; ${line}; end` : `(${line})`;
+}
