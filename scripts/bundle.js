@@ -10,6 +10,22 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const program = process.argv[2];
 const outdir = `${root}dist/${program}`;
 
+const installed = (name) => `${root}node_modules/${name}`;
+/** What packages/picture reads as it runs, in the CLI and in the relay. */
+const PICTURE_FILES = {
+  [installed('@resvg/resvg-wasm/index_bg.wasm')]: 'resvg.wasm',
+  [`${root}packages/picture/NOTICE`]: 'NOTICE',
+  ...Object.fromEntries(
+    ['', '-Bold', '-Oblique', '-BoldOblique'].map((face) => [
+      installed(`dejavu-fonts-ttf/ttf/DejaVuSansMono${face}.ttf`),
+      `DejaVuSansMono${face}.ttf`,
+    ]),
+  ),
+  [installed('dejavu-fonts-ttf/LICENSE')]: 'DejaVu-LICENSE',
+  [installed('@fontsource/unifontex/files/unifontex-latin-400-normal.woff2')]: 'UnifontEX.woff2',
+  [installed('@fontsource/unifontex/LICENSE')]: 'UnifontEX-LICENSE',
+};
+
 const common = {
   absWorkingDir: root,
   outdir,
@@ -67,6 +83,7 @@ async function bundleCli({ target, loader, external }) {
 const programs = {
   async cli() {
     await bundleCli(common);
+    for (const [from, name] of Object.entries(PICTURE_FILES)) cpSync(from, `${outdir}/picture/${name}`);
   },
   async host() {
     await build({ ...common, entryPoints: ['services/agent-host/src/main.ts'] });

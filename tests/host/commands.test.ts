@@ -71,7 +71,7 @@ test('write is literal, reads escapes with -e, and takes stdin', async () => {
   await prints('bytes', 'ready');
   await machine.ok(['write', '-s', 'bytes', 'a\\n']);
   await machine.ok(['write', '-s', 'bytes', '-e', String.raw`\n\r\t\a\b\f\v\e\E\\\0\xff\u20ac\U0001F600`]);
-  expect(await machine.error(['write', '-s', 'bytes', '-e', 'no\\q'])).toMatchObject({ exit: 2 });
+  expect(await machine.error(['write', '-s', 'bytes', '-e', 'no\\033'])).toMatchObject({ exit: 2 });
   await machine.ok(['write', '-s', 'bytes', '--', '--json']);
   await machine.ok(['write', '-s', 'bytes'], { input: Buffer.from([0x80, 0]) });
   await machine.ok(['write', '-s', 'bytes', '-'], { input: 'end' });

@@ -36,8 +36,8 @@ test('escapes give their bytes, and \\x a raw one', () => {
   expect([...unescape(Buffer.from(String.raw`\xff\x03`))]).toEqual([255, 3]);
 });
 
-test.each(['\\q', 'ends with \\', '\\xg', '\\ud800', '\\U00110000'])('%s is not an escape', (text) => {
-  expect(() => unescape(Buffer.from(text))).toThrow('is not an escape');
+test.each(['\\q', 'ends with \\', '\\xg', '\\ud800', '\\U00110000'])('%s is not an escape, and stays', (text) => {
+  expect(unescape(Buffer.from(text)).toString()).toBe(text);
 });
 
 test('an octal escape is refused, and not typed as a NUL and digits', () => {

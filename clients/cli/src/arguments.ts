@@ -21,6 +21,13 @@ export function variable(text: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
 }
 
+/** Reads `#rrggbb`, `#rgb`, or either without the `#`. */
+export function colour(text: string): string {
+  const [, digits] = /^#?([\da-f]{6}|[\da-f]{3})$/i.exec(text.trim()) ?? [];
+  if (!digits) throw new InvalidArgumentError('Write a colour as #rrggbb.');
+  return `#${digits.length === 3 ? digits.replace(/./g, '$&$&') : digits}`;
+}
+
 /** An ISO time, for a date with or without a time, or for how long ago. */
 export function moment(text: string): string {
   // A date alone is local midnight, as a date with a time and no zone is local too.
@@ -68,7 +75,7 @@ const SIMPLE_ESCAPES: Record<string, string> = {
   0: '\0',
 };
 
-/** The bytes for `write -e`. Bytes outside an escape are kept as they are. */
+/** The bytes for `write -e`. Anything that is not an escape is kept as it is, as in a shell's $'...'. */
 export function unescape(data: Buffer): Buffer {
   const unescaped = data
     .toString('latin1')
@@ -79,10 +86,7 @@ export function unescape(data: Buffer): Buffer {
       if (escape.length > 1 && escape.startsWith('x')) return String.fromCharCode(code);
       if (escape.length > 1 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff))
         return Buffer.from(String.fromCodePoint(code)).toString('latin1');
-      const simple = SIMPLE_ESCAPES[escape];
-      if (simple === undefined)
-        throw usage(`"${whole}" is not an escape, and nothing was typed. For a backslash write \\\\.`);
-      return simple;
+      return SIMPLE_ESCAPES[escape] ?? whole;
     });
   return Buffer.from(unescaped, 'latin1');
 }

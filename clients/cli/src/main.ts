@@ -6,11 +6,13 @@ import { examples, examplesOf } from './arguments.ts';
 import { addAgentCommands } from './commands/agents.ts';
 import { addAuditCommands } from './commands/audit.ts';
 import { addCallCommands } from './commands/call.ts';
-import { addIoCommands } from './commands/io.ts';
+import { addInputCommands } from './commands/input.ts';
 import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addMcpCommands } from './commands/mcp.ts';
+import { addOutputCommand } from './commands/output.ts';
 import { addRunCommands } from './commands/runs.ts';
+import { addScreenCommands } from './commands/screen.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addTeamCommands } from './commands/team.ts';
@@ -49,7 +51,9 @@ examples(
 
 for (const add of [
   addSessionCommands,
-  addIoCommands,
+  addInputCommands,
+  addScreenCommands,
+  addOutputCommand,
   addRunCommands,
   addLeaseCommands,
   addAgentCommands,
@@ -62,9 +66,13 @@ for (const add of [
 ])
   add(program, invocation);
 
+examples(program.command('version').description('print the version'), 'ptyline version').action(() =>
+  invocation.result({ version: VERSION }, `ptyline ${VERSION}`),
+);
+
 async function run(): Promise<void> {
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await program.parseAsync(args[0] === '-v' ? ['version'] : args, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
     else if (error.exitCode !== 0)

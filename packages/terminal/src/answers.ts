@@ -31,7 +31,7 @@ const PALETTE = [
 
 /** The reply to a query that xterm.js would not answer, or not as the controller's terminal; null to leave it to xterm.js. */
 export function answer(query: string, { settings, terminal, internals }: State, traits: Traits): string | null {
-  const colour = (slot: string): number[] => parseColour(settings.colours.get(slot) ?? '') ?? themeColour(slot, traits);
+  const colour = (slot: string): number[] => colourIn(slot, settings, traits);
   const [, slot, end] = /^\x1b\]([\d;]+);\?(.+)$/s.exec(query) ?? [];
   if (slot)
     return `\x1b]${slot};rgb:${colour(slot)
@@ -53,6 +53,11 @@ export function parseColour(text: string): number[] | null {
     /^#([\da-f]{2})([\da-f]{2})([\da-f]{2})$/i.exec(text) ??
     /^rgba?:([\da-f]{1,4})\/([\da-f]{1,4})\/([\da-f]{1,4})/i.exec(text);
   return parts?.slice(1).map((part) => Math.round((parseInt(part, 16) / (16 ** part.length - 1)) * 255)) ?? null;
+}
+
+/** The colour of an OSC slot: what the program has set, or else the controller's terminal's. */
+export function colourIn(slot: string, settings: State['settings'], traits: Traits): number[] {
+  return parseColour(settings.colours.get(slot) ?? '') ?? themeColour(slot, traits);
 }
 
 function themeColour(slot: string, traits: Traits): number[] {

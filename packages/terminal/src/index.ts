@@ -1,6 +1,12 @@
 export { parseColour, type Traits } from './answers.ts';
 export type { Size } from './filter.ts';
 export { inert, isReport, paste, PASTE_END, PASTE_START, printable } from './keys.ts';
+export { keystrokes, parseKey, type Key } from './key-names.ts';
+export { encodeKey, type InputModes } from './keyboard.ts';
+export { encodeMouse } from './mouse.ts';
 export { EMULATION } from './options.ts';
 export { moveTo } from './painter.ts';
+export { mostHistory, unwrap, type Line } from './reading.ts';
 export { Screen, type WriteOptions } from './screen.ts';
+export { paintSpan, type Span } from './spans.ts';
+export type { Passage, Transcript } from './transcript.ts';

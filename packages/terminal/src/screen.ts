@@ -1,9 +1,11 @@
-import { answer, type Traits } from './answers.ts';
+import { answer, colourIn, type Traits } from './answers.ts';
 import { route, type Size } from './filter.ts';
 import type { Xterm } from './xterm/core.ts';
 import { Internals } from './xterm/internals.ts';
+import type { InputModes } from './keyboard.ts';
 import { CLEAR, resume, suspend, undo, writeKeyframe, type KeyframeKind, type State } from './keyframe.ts';
 import { moveTo, Painter } from './painter.ts';
+import { charactersOf, lineOf, mostHistory, textOf, type Line } from './reading.ts';
 import { join, Scanner } from './scanner.ts';
 import { keyboardStack, Settings, turnOff, turnOn, type Setting } from './settings.ts';
 import { PLAIN } from './style.ts';
@@ -13,6 +15,15 @@ export interface WriteOptions {
   clipboard?: boolean;
   /** Answers queries as a terminal with these traits. Only the host does. */
   answer?: { traits: Traits; reply(text: string): void } | undefined;
+}
+
+/** How a screen looks, apart from its cells. Colours are `#rrggbb`. */
+export interface Look {
+  cursor: 'block' | 'underline' | 'bar' | 'hidden';
+  cursorColor: string;
+  foreground: string;
+  background: string;
+  palette: Record<string, string>;
 }
 
 const encoder = new TextEncoder();
@@ -25,6 +36,8 @@ export class Screen {
   readonly #state: State;
   readonly #unseen: boolean;
   #scanner = new Scanner();
+  /** The terminal that the program was last told about. */
+  #traits: Traits = {};
 
   /** The terminal must be new, with Unicode 11 widths, and nothing else may write to it. If nothing else reads it, it is `unseen`. */
   constructor(terminal: Xterm, { unseen = false } = {}) {
@@ -50,12 +63,55 @@ export class Screen {
   get lines(): string[] {
     const grid = this.#state.internals.grid();
     const { cols, rows } = this.size;
-    return Array.from({ length: rows }, (_, index) => grid.row(index).text(cols));
+    return Array.from({ length: rows }, (_, index) => textOf(charactersOf(grid.row(index), cols)).trimEnd());
+  }
+
+  /** Rows of scrollback. */
+  get history(): number {
+    return this.#state.internals.grid().history;
+  }
+
+  get inputModes(): InputModes {
+    return this.#state.settings.inputModes;
+  }
+
+  /** The screen's rows, after at most `scrollback` from above it. */
+  read(scrollback = 0, styled = false): Line[] {
+    const grid = this.#state.internals.grid();
+    const { cols, rows } = this.size;
+    const above = Math.min(scrollback, grid.history, mostHistory(cols));
+    return Array.from({ length: above + rows }, (_, index) =>
+      lineOf(grid, index - above, charactersOf(grid.row(index - above), cols), styled),
+    );
+  }
+
+  /** Its palette has the numbered colours that these lines use. */
+  look(lines: Line[]): Look {
+    const { settings, internals } = this.#state;
+    const colour = (slot: string): string =>
+      `#${colourIn(slot, settings, this.#traits)
+        .map((part) => part.toString(16).padStart(2, '0'))
+        .join('')}`;
+    const used = lines.flatMap(({ spans = [] }) =>
+      spans.flatMap(({ fg, bg, underlineColor }) => [fg, bg, underlineColor]),
+    );
+    const shape = internals.cursorShape > 4 ? 'bar' : internals.cursorShape > 2 ? 'underline' : 'block';
+    const [ink, paper] = settings.reverseVideo ? ['11', '10'] : ['10', '11'];
+    return {
+      cursor: internals.cursorHidden ? 'hidden' : shape,
+      cursorColor: colour(settings.colours.has('12') ? '12' : ink),
+      foreground: colour(ink),
+      background: colour(paper),
+      palette: Object.fromEntries(
+        [...new Set(used)].filter((each) => typeof each === 'number').map((index) => [index, colour(`4;${index}`)]),
+      ),
+    };
   }
 
   write(bytes: Uint8Array, options: WriteOptions = {}): string {
     const { internals } = this.#state;
     const { size } = this;
+    this.#traits = options.answer?.traits ?? this.#traits;
     let text = '';
     let parsed = 0;
     const draw = (more: string): void => void (text += more);

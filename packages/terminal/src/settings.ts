@@ -1,5 +1,6 @@
 import type { Xterm } from './xterm/core.ts';
 import type { Internals } from './xterm/internals.ts';
+import type { InputModes } from './keyboard.ts';
 import { ST } from './scanner.ts';
 
 /** Something that a program has changed from the default, with the sequences that set it and put it back. */
@@ -105,6 +106,27 @@ export class Settings {
         .sort()
         .map(([resource, value]) => ({ on: `\x1b[>${resource};${value}m`, off: `\x1b[>${resource}m` })),
     ];
+  }
+
+  get inputModes(): InputModes {
+    const { modes } = this.#terminal;
+    const { mouseEncoding, newlineMode, alternate } = this.#internals;
+    const older = this.#modes.has(1015) ? 'urxvt' : this.#modes.has(1005) ? 'utf8' : 'bytes';
+    return {
+      applicationCursor: modes.applicationCursorKeysMode,
+      applicationKeypad: modes.applicationKeypadMode,
+      newline: newlineMode,
+      bracketedPaste: modes.bracketedPasteMode,
+      kittyFlags: this.#internals.grid().keyboard.at(-1) ?? 0,
+      modifyOtherKeys: this.#keyModifiers.get(4) ?? 0,
+      mouse: modes.mouseTrackingMode === 'none' ? 'none' : modes.mouseTrackingMode === 'x10' ? 'presses' : 'buttons',
+      mouseEncoding: mouseEncoding === 'SGR' ? 'sgr' : mouseEncoding === 'SGR_PIXELS' ? 'pixels' : older,
+      alternateScreen: alternate,
+    };
+  }
+
+  get reverseVideo(): boolean {
+    return this.#modes.has(5);
   }
 
   /** What changes how the screen looks. */

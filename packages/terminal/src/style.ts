@@ -1,3 +1,4 @@
+import { UNDERLINES, type Colour, type Style } from './spans.ts';
 import type { Pen } from './xterm/internals.ts';
 
 export const PLAIN: Pen = { fg: 0, bg: 0, underline: 0, link: 0 };
@@ -5,18 +6,38 @@ export const PLAIN: Pen = { fg: 0, bg: 0, underline: 0, link: 0 };
 const COLOUR = 0x3ffffff;
 const UNDERLINED = 0x10000000;
 const PROTECTED = 0x20000000;
+const HIDDEN = 0x40000000;
 const FG_FLAGS = [
-  [0x8000000, 1],
-  [0x20000000, 5],
-  [0x4000000, 7],
-  [0x40000000, 8],
-  [0x80000000, 9],
+  [0x8000000, 1, 'bold'],
+  [0x20000000, 5, 'blink'],
+  [0x4000000, 7, 'inverse'],
+  [HIDDEN, 8, null],
+  [0x80000000, 9, 'strike'],
 ] as const;
 const BG_FLAGS = [
-  [0x8000000, 2],
-  [0x4000000, 3],
-  [0x40000000, 53],
+  [0x8000000, 2, 'dim'],
+  [0x4000000, 3, 'italic'],
+  [0x40000000, 53, 'overline'],
 ] as const;
+
+export function isHidden(pen: Pen): boolean {
+  return (pen.fg & HIDDEN) !== 0;
+}
+
+/** It has only the fields that differ from a plain pen. */
+export function styleOf(pen: Pen): Style {
+  const style: Style = {};
+  for (const [flag, , name] of FG_FLAGS) if (name && pen.fg & flag) style[name] = true;
+  for (const [flag, , name] of BG_FLAGS) if (pen.bg & flag) style[name] = true;
+  if (pen.fg & UNDERLINED) style.underline = UNDERLINES[((pen.underline >> 26) & 7) - 1] ?? 'single';
+  const underlineColor = style.underline && (pen.underline & COLOUR) !== COLOUR ? pen.underline : 0;
+  for (const [name, word] of Object.entries({ fg: pen.fg, bg: pen.bg, underlineColor })) {
+    const mode = (word >> 24) & 3;
+    const colour: Colour = mode === 3 ? `#${(word & 0xffffff).toString(16).padStart(6, '0')}` : word & 0xff;
+    if (mode) style[name as 'fg' | 'bg' | 'underlineColor'] = colour;
+  }
+  return style;
+}
 
 /** The pen that erases to this one's background. */
 export function background(pen: Pen): Pen {

@@ -1,7 +1,7 @@
 import { describeExit, type Client } from '@ptyline/client';
 import { hasCode, PtylineError, type Session } from '@ptyline/protocol';
 import type { Command } from 'commander';
-import { examples, variable, wholeNumber } from '../arguments.ts';
+import { colour, examples, variable, wholeNumber } from '../arguments.ts';
 import type { AttachOptions } from '../attach/attach.ts';
 import { connect, connectRelay, isRelay, using } from '../connect.ts';
 import { shellWords, usage, type Invocation } from '../invocation.ts';
@@ -45,6 +45,9 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       .option('--env <K=V>', 'an environment variable; may be repeated', variable)
       .option('--term <TERM>', 'the terminal type (default: xterm-256color)')
       .option('--replace', 'stop a running session of that name first');
+  /** Scripts written for ptywrap expect nothing on stdout. */
+  const confirm = (session: Session, text: string): void =>
+    invocation.options.json ? invocation.result(session) : invocation.note(text);
   const menuKey = [
     '--menu-key <KEY>',
     'the key that opens the menu, such as ctrl-], or none (default: ctrl-\\)',
@@ -101,15 +104,20 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
     .usage('[-s NAME] [options] [-- CMD...]')
     .option('--cols <N>', 'columns (default: 80)', wholeNumber)
     .option('--rows <N>', 'rows (default: 24)', wholeNumber)
-    .action((words: string[], options: StartOptions) =>
+    .option('--fg <COLOR>', 'the text colour that programs are told of, as #rrggbb', colour, '#ffffff')
+    .option('--bg <COLOR>', 'the background colour, likewise', colour)
+    .action((words: string[], { fg, bg, ...options }: StartOptions & { fg?: string; bg?: string }) =>
       withClient(async (client) => {
         const { host, ...what } = target(words, options.host, 'command');
         const session = await client.call('session.start', {
           ...options,
           ...what,
+          traits: { foreground: fg, background: bg },
           ...(await place(invocation, client, host)),
         });
-        invocation.result(session, `Started ${session.name} on ${session.host}.`);
+        const started = `Started ${session.name} on ${session.host}.`;
+        if (what.name === undefined) invocation.result(session, started);
+        else confirm(session, started);
       }),
     );
 
@@ -143,13 +151,21 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
     'ptyline ls --json',
   ).action(() =>
     withClient(async (client) => {
+      const sessions = await client.call('session.list', {});
+      const stateOf = (session: Session): string =>
+        describeExit(session) ?? (session.online ? 'running' : 'host offline');
+      // What scripts written for ptywrap read.
+      if (!isRelay(client) && !process.stdout.isTTY && !invocation.options.json) {
+        const rows = sessions.map((session) => `${session.name}\t${stateOf(session)}\n`);
+        return void process.stdout.write(rows.join('') || 'No active sessions.\n');
+      }
       invocation.table(
-        await client.call('session.list', {}),
+        sessions,
         {
           NAME: ({ name }) => name,
           HOST: ({ host }) => host,
           ...(isRelay(client) && { WORKSPACE: ({ workspace }: Session) => workspace ?? '' }),
-          STATE: (session) => describeExit(session) ?? (session.online ? 'running' : 'host offline'),
+          STATE: stateOf,
           CONTROL: ({ controller, online }) => (online && controller?.name) || '-',
           VIEWS: ({ views }) => String(views.length),
           COMMAND: ({ command }) => shellWords(command).slice(0, 60),
@@ -204,7 +220,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
   ).action((name?: string) =>
     withClient(async (client) => {
       const session = await client.call('session.stop', { session: invocation.session(name) });
-      invocation.result(session, `Stopped ${session.name}.`);
+      confirm(session, `Stopped ${session.name}.`);
     }),
   );
 

@@ -26,11 +26,10 @@ export interface RawLine {
   _extendedAttrs: Record<number, Extended | undefined>;
   isWrapped: boolean;
   addCodepointToCell(index: number, codePoint: number, width: number): void;
-  translateToString(trim: boolean, start: number, end: number): string;
 }
 
 export interface RawBuffer {
-  lines: { get(index: number): RawLine };
+  lines: { length: number; get(index: number): RawLine };
   ybase: number;
   x: number;
   y: number;

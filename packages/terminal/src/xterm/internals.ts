@@ -1,4 +1,5 @@
 import { DeferredText } from '../deferred.ts';
+import { isHidden } from '../style.ts';
 import {
   COMBINED,
   coreOf,
@@ -23,6 +24,8 @@ export interface Pen {
 export interface Cell extends Pen {
   text: string;
   width: number;
+  /** It has not been written since `markEarlier`. */
+  earlier: boolean;
 }
 export interface Charsets {
   designators: string[];
@@ -37,7 +40,6 @@ export interface Row {
   /** UTF-16 units in its cells of several code points, or more. */
   clusters(): number;
   cell(col: number): Cell;
-  text(cols: number): string;
 }
 
 export interface Grid {
@@ -57,6 +59,8 @@ export interface Grid {
 const CODE_POINT = 0x1fffff;
 
 const HAS_EXTENDED = 0x10000000;
+/** A bit of a cell's `bg` that xterm.js does not use, and so clears whenever it writes the cell. */
+const EARLIER = 0x80000000;
 
 const designators = new WeakMap<object, string>();
 
@@ -94,6 +98,25 @@ export class Internals {
 
   catchUp(): void {
     if (!this.#deferred.empty) this.#core._inputHandler.parse(this.#deferred.take());
+  }
+
+  /** Marks every cell that holds anything, on both screens and in the scrollback. */
+  markEarlier(): void {
+    this.catchUp();
+    const { cols } = this.#terminal;
+    for (const { lines } of [this.#core.buffers.normal, this.#core.buffers.alt]) {
+      for (let index = 0; index < lines.length; index++) {
+        const line = lines.get(index);
+        const end = 3 * rowOf(line).used(cols);
+        for (let at = 2; at < end; at += 3) line._data[at] = (line._data[at] ?? 0) | EARLIER;
+      }
+    }
+  }
+
+  /** Text that is printed now shows as its own characters. */
+  get printsAsIs(): boolean {
+    const { charsets, glevel } = this.#core._charsetService;
+    return !charsets[glevel] && !isHidden(this.pen);
   }
 
   get alternate(): boolean {
@@ -214,11 +237,11 @@ function rowOf(line: RawLine): Row {
         text,
         width: content >>> WIDTH_SHIFT,
         fg: data[col * 3 + 1] ?? 0,
-        bg: bg & ~HAS_EXTENDED,
+        bg: bg & ~(HAS_EXTENDED | EARLIER),
+        earlier: (bg & EARLIER) !== 0,
         underline: extended?._ext ?? 0,
         link: extended?.urlId ?? 0,
       };
     },
-    text: (cols) => line.translateToString(true, 0, cols).trimEnd(),
   };
 }

@@ -1,39 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LIMITS, PtylineError } from '@ptyline/protocol';
+import { LIMITS } from '@ptyline/protocol';
+import { mustBeWritten } from '../driving/rereading.ts';
+import { view } from '../driving/view.ts';
+import { Wait } from '../driving/wait.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
 import type { Handlers } from './handlers.ts';
 
 /** Reading a session with no view attached. */
-export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'session.output'> {
+export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'session.wait' | 'session.output'> {
   return {
-    async 'session.view'({ session: ref, settleMs }, { actor }) {
-      const session = sessions.find(ref);
-      await quiet(session, settleMs);
-      const { cols, rows, cursor, outputBytes, state, alive, exitCode, signal } = session.report();
-      return {
-        cols,
-        rows,
-        cursor,
-        lines: session.stream.screen.lines,
-        offset: outputBytes,
-        state,
-        alive,
-        exitCode,
-        signal,
-        takenOverBy: session.control.takenOverBy(actor),
-      };
+    async 'session.view'(input, { actor }) {
+      const session = sessions.find(input.session);
+      await quiet(session, input.settleMs);
+      return view(session, input, actor);
     },
+    'session.wait': (input, { actor }, { signal }) =>
+      new Wait(sessions.find(input.session), input, actor, signal).run(),
     async 'session.output'({ session: ref, since, tailLines, settleMs, waitMs }) {
       const session = sessions.find(ref);
       const { stream } = session;
       if (waitMs > 0) session.followers.arrived();
       await quiet(session, settleMs);
-      if (since > stream.position.offset)
-        throw new PtylineError(
-          'invalid_input',
-          `Offset ${since} is past the end of the output, which is at ${stream.position.offset}.`,
-        );
+      mustBeWritten(stream, since);
       if (waitMs > 0) await stream.until(() => stream.position.offset > since || !session.alive, waitMs);
       const end = stream.position.offset;
       const { offset, data } = sessions
@@ -52,7 +41,11 @@ export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'sess
 async function quiet(session: Session, settleMs: number): Promise<void> {
   const { stream } = session;
   const giveUp = performance.now() + LIMITS.settleWait;
-  for (let left = settleMs; left > 0 && session.alive; left = Math.min(settleMs, giveUp - performance.now())) {
+  for (
+    let left = Math.min(settleMs, LIMITS.settleWait);
+    left > 0 && session.alive;
+    left = Math.min(settleMs, giveUp - performance.now())
+  ) {
     const { cursor } = stream.position;
     if (!(await stream.until(() => stream.position.cursor !== cursor || !session.alive, left))) return;
     // In a flood this would otherwise wake for every record.

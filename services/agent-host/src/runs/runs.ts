@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { newRunId, PtylineError, toPtylineError, type Parsed, type Run } from '@ptyline/protocol';
 import { replaceFile } from '@ptyline/system';
-import { WRITE_REFUSALS } from '../calls/input.ts';
+import { WRITE_REFUSALS } from '../driving/strokes.ts';
 import { plain } from '../session/control-report.ts';
 import type { Caller } from '../session/control.ts';
 import type { Session } from '../session/session.ts';

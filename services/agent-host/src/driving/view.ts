@@ -1,0 +1,68 @@
+import type { Output, Parsed, Vouched } from '@ptyline/protocol';
+import { mostHistory, unwrap, type Line } from '@ptyline/terminal';
+import type { Session } from '../session/session.ts';
+import { describeScreen } from './describe.ts';
+import { whichMatch } from './patterns.ts';
+import { mustBeWritten, Rereading } from './rereading.ts';
+
+/** Bytes of output that one view renders. */
+const MOST_REREAD = 4 * 1024 * 1024;
+
+export async function view(
+  session: Session,
+  { color, scrollback, since, grep, context }: Parsed<'session.view'>,
+  actor: Vouched,
+): Promise<Output<'session.view'>> {
+  const { screen } = session.stream;
+  const described = describeScreen(session, actor);
+  if (!color && !scrollback && since === undefined && grep === undefined) return described;
+
+  const { lines: all, truncated } =
+    since === undefined
+      ? {
+          lines: screen.read(scrollback, color),
+          truncated: Math.min(scrollback, screen.history) > mostHistory(described.cols),
+        }
+      : await laterLines(session, since, described.offset, color);
+  const lines = grep === undefined ? all : await matching(all, grep, context);
+  return {
+    ...described,
+    lines: lines.map(({ text }) => text.trimEnd()),
+    ...((scrollback > 0 || grep !== undefined) && { lineRows: lines.map(({ row }) => row) }),
+    ...((truncated || since !== undefined) && { truncated }),
+    ...(color && { spans: lines.map(({ spans = [] }) => spans), look: screen.look(lines) }),
+  };
+}
+
+async function laterLines(
+  { stream }: Session,
+  since: number,
+  end: number,
+  styled: boolean,
+): Promise<{ lines: Line[]; truncated: boolean }> {
+  mustBeWritten(stream, since);
+  const start = Math.max(since, end - MOST_REREAD);
+  const reading = await Rereading.from(stream, start, 'read');
+  reading.transcript.begin();
+  while (reading.offset < end) await reading.step(end);
+  const lines = reading.transcript.read(styled);
+  const full = -(lines[0]?.row ?? 0) >= mostHistory(stream.screen.size.cols);
+  return { lines, truncated: start > since || reading.missed || full };
+}
+
+/** A line that wrapped is searched whole, and all of its rows are kept. */
+async function matching(lines: Line[], pattern: string, context: number): Promise<Line[]> {
+  const whole = unwrap(lines);
+  const found = await whichMatch(
+    pattern,
+    whole.map(({ text }) => text),
+  );
+  const kept: Line[] = [];
+  let next = 0;
+  for (const [index, matches] of found.entries()) {
+    if (!matches) continue;
+    for (const { rows } of whole.slice(Math.max(next, index - context), index + context + 1)) kept.push(...rows);
+    next = index + context + 1;
+  }
+  return kept;
+}

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS, PtylineError, type Output, type Parsed, type Vouched } from '@ptyline/protocol';
+import { unwrap } from '@ptyline/terminal';
+import type { Session } from '../session/session.ts';
+import { describeScreen } from './describe.ts';
+import { compile, firstMatch } from './patterns.ts';
+import { mustBeWritten, Rereading } from './rereading.ts';
+import { lastEnter } from './strokes.ts';
+
+/**
+ * How long text must stay away, or a prompt stay, to count. A redraw blanks the screen for a moment, and a shell shows
+ * a prompt between two commands that were typed ahead.
+ */
+const STEADY = 100;
+/** The least time between two looks. */
+const REST = 10;
+/** What is before the cursor at most prompts. */
+const PROMPT_END = /[$#%>❯»λ] $/;
+
+type Input = Parsed<'session.wait'>;
+type Outcome = Pick<Output<'session.wait'>, 'met' | 'reason' | 'match' | 'guessed'>;
+
+/** One call of `session.wait`. */
+export class Wait {
+  readonly #session: Session;
+  readonly #input: Input;
+  readonly #actor: Vouched;
+  readonly #signal: AbortSignal | undefined;
+  readonly #deadline: number;
+  #reading: Rereading | null = null;
+  /** An agent that was already out when it began may go on watching. */
+  #wasOut: boolean;
+  /** The log's cursor at the last look, and since when it has been there. */
+  #still = { cursor: -1, since: 0 };
+  readonly #heldSince = new Map<'gone' | 'prompt', number>();
+  /** When to look again though nothing has changed. */
+  #lookAt = Infinity;
+
+  constructor(session: Session, input: Input, actor: Vouched, signal: AbortSignal | undefined) {
+    [this.#session, this.#input, this.#actor, this.#signal] = [session, input, actor, signal];
+    this.#deadline = performance.now() + input.timeoutMs;
+    this.#wasOut = session.control.takenOverBy(actor) !== null;
+  }
+
+  async run(): Promise<Output<'session.wait'>> {
+    const { text, gone, prompt, exit, since, from, settleMs } = this.#input;
+    const { stream } = this.#session;
+    for (const pattern of gone === undefined ? text : [...text, gone]) compile(pattern);
+    const start = since ?? from ?? stream.position.offset;
+    mustBeWritten(stream, start);
+    if (text.length > 0) this.#reading = await Rereading.from(stream, start, 'search');
+    if (since !== undefined) this.#reading?.transcript.begin();
+
+    const quiet = (ms: number) => (): Outcome | null => (this.#isQuiet(ms) ? { met: true, reason: 'quiet' } : null);
+    const conditional = text.length > 0 || gone !== undefined || prompt || exit;
+    const outcome = await this.#until(conditional ? () => this.#look() : quiet(settleMs ?? LIMITS.defaultSettle));
+    if (conditional && outcome.met && settleMs) await this.#until(quiet(settleMs));
+    return { ...describeScreen(this.#session, this.#actor), ...outcome };
+  }
+
+  async #until(look: () => Outcome | null | Promise<Outcome | null>): Promise<Outcome> {
+    const { stream, control } = this.#session;
+    for (;;) {
+      const person = control.takenOverBy(this.#actor);
+      if (person && !this.#wasOut)
+        throw new PtylineError(
+          'taken_over',
+          `${person} has taken over the terminal. You can still view it; send nothing until they hand it back.`,
+        );
+      this.#wasOut = person !== null;
+      if (this.#signal?.aborted) throw new PtylineError('timeout', 'The wait was cancelled.');
+
+      const [{ cursor }, { alive }, last] = [stream.position, this.#session, performance.now() >= this.#deadline];
+      if (cursor !== this.#still.cursor) this.#still = { cursor, since: performance.now() };
+      this.#lookAt = this.#deadline;
+      const outcome = await look();
+      if (outcome) return outcome;
+      if (last) return { met: false, reason: 'timeout' };
+      await this.#change(
+        () =>
+          stream.position.cursor !== cursor ||
+          this.#session.alive !== alive ||
+          control.takenOverBy(this.#actor) !== person,
+      );
+    }
+  }
+
+  async #change(changed: () => boolean): Promise<void> {
+    const { stream } = this.#session;
+    let due = false;
+    const wake = (): void => {
+      due = true;
+      stream.recheck();
+    };
+    await sleep(REST);
+    const timer = setTimeout(wake, Math.max(0, this.#lookAt - performance.now()) + 1);
+    this.#signal?.addEventListener('abort', wake);
+    const open = await stream.until(() => due || this.#signal?.aborted === true || changed());
+    clearTimeout(timer);
+    this.#signal?.removeEventListener('abort', wake);
+    if (!open) throw new PtylineError('host_offline', 'The host let go of the session during the wait. Wait again.');
+  }
+
+  async #look(): Promise<Outcome | null> {
+    const { gone, prompt, exit } = this.#input;
+    // Read first, so that the last of the output is searched before an exit ends the wait.
+    const { alive, stream } = this.#session;
+    const match = await this.#findText(stream.position.offset);
+    if (match) return { met: true, reason: 'text', match };
+    if (gone !== undefined && this.#stays('gone', !(await firstMatch([gone], [{ text: this.#screenText() }]))))
+      return { met: true, reason: 'gone' };
+    if (!alive) return { met: exit, reason: 'exit' };
+    if (!prompt) return null;
+    const { shell } = this.#session.report();
+    if (shell)
+      return this.#stays('prompt', shell.atPrompt && this.#logged('mark')) ? { met: true, reason: 'prompt' } : null;
+    return this.#looksLikePrompt() ? { met: true, reason: 'prompt', guessed: true } : null;
+  }
+
+  async #findText(end: number): Promise<Outcome['match'] | null> {
+    const [reading, { text, since }] = [this.#reading, this.#input];
+    while (reading) {
+      await reading.step(end);
+      const caughtUp = reading.offset >= end;
+      const passages = reading.transcript.take(caughtUp);
+      if (caughtUp && since === undefined) passages.push({ text: this.#screenText() });
+      const match = await firstMatch(text, passages);
+      if (match || caughtUp || this.#signal?.aborted) return match;
+      // A backlog is searched a little past the deadline, so that a wait with no time at all still finds what is there.
+      if (performance.now() > this.#deadline + LIMITS.patternTime) break;
+    }
+    return null;
+  }
+
+  #screenText(): string {
+    const lines = unwrap(this.#session.stream.screen.read());
+    return lines.map(({ text }) => text).join('\n');
+  }
+
+  #looksLikePrompt(): boolean {
+    if (!this.#isQuiet(LIMITS.defaultSettle) || !this.#logged('output')) return false;
+    const { screen } = this.#session.stream;
+    const { row, col } = screen.cursor;
+    const text = screen.lines[row] ?? '';
+    return col > text.length && PROMPT_END.test(`${text} `);
+  }
+
+  /** There is such a record from after `since`, and after the last Enter that a call sent. */
+  #logged(type: 'mark' | 'output'): boolean {
+    const { log, position } = this.#session.stream;
+    const [entered, { since }] = [lastEnter(this.#session), this.#input];
+    if (entered === 0 && since === undefined) return true;
+    for (const record of since === undefined ? log.records('cursor', entered) : log.records('offset', since))
+      if (record.type === type && record.cursor >= entered && record.cursor < position.cursor) return true;
+    return false;
+  }
+
+  #isQuiet(ms: number): boolean {
+    return !this.#session.alive || this.#hasPassed(this.#still.since + ms);
+  }
+
+  #stays(what: 'gone' | 'prompt', holds: boolean): boolean {
+    if (!holds) this.#heldSince.delete(what);
+    else if (!this.#heldSince.has(what)) this.#heldSince.set(what, performance.now());
+    const since = this.#heldSince.get(what);
+    return since !== undefined && (!this.#session.alive || this.#hasPassed(Math.min(since + STEADY, this.#deadline)));
+  }
+
+  /** If it has not, there is another look when it has. */
+  #hasPassed(moment: number): boolean {
+    if (performance.now() >= moment) return true;
+    this.#lookAt = Math.min(this.#lookAt, moment);
+    return false;
+  }
+}
