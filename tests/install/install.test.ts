@@ -62,10 +62,51 @@ async function works(bin) {
   await machine.terminal(['attach', 'installed']).shows('42');
   expect(await machine.json(['audit', 'verify'])).toMatchObject({ ok: true });
   expect(statSync(join(machine.home, 'relay')).mode & 0o777).toBe(0o700);
+  return { url, token: (await machine.json(['token', 'create'])).token, socket: join(machine.home, 'host.sock') };
+}
+
+/** With no types but the package's own. Each expected error would itself be one if a type were `any`. */
+const PROGRAM = `
+import { connect, PtylineError, type Session } from 'ptyline';
+import { connect as same } from 'ptyline/client';
+
+export async function use({ url, token, socket }: Record<'url' | 'token' | 'socket', string>) {
+  const [client, local] = [await connect({ url, token }), await same({ socket })];
+  let heard = (_session: Session): void => {};
+  const renamed = new Promise<Session>((resolve) => (heard = resolve));
+  await client.on('session.changed', (session) => session.name === 'typed' && heard(session));
+  await local.insist('session.rename', { session: 'installed', name: 'typed' });
+  const { name } = await renamed;
+  const { lines } = await client.call('session.view', { session: name });
+  const code = await client.call('session.status', { session: 'none' }).catch((error: unknown) => error instanceof PtylineError && error.code);
+  client.close();
+  local.close();
+  return [client.actor.kind, name, lines[0], code];
+}
+
+export async function misuse(client: Awaited<ReturnType<typeof connect>>) {
+  // @ts-expect-error There is no such method.
+  await client.call('session.nothing', {});
+  // @ts-expect-error The command is missing.
+  await client.call('run.exec', { session: 'typed' });
+  // @ts-expect-error An exit code may be unknown.
+  return (await client.call('run.exec', { session: 'typed', command: 'true' })).exitCode.toFixed();
+}
+`;
+
+/** `project` is a directory from which the installed package resolves. */
+async function exportsClient(project, target) {
+  writeFileSync(join(project, 'program.mts'), PROGRAM);
+  const compilerOptions = { strict: true, module: 'nodenext', lib: ['es2022', 'webworker'], types: [] };
+  writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['program.mts'] }));
+  expect(await run(project, join(ROOT, 'node_modules/.bin/tsc')).catch(({ stdout }) => stdout)).toBe('');
+  const script = "console.log(JSON.stringify(await (await import('./program.mjs')).use(JSON.parse(process.argv[1]))))";
+  const printed = await run(project, process.execPath, '--input-type=module', '-e', script, JSON.stringify(target));
+  expect(JSON.parse(printed)).toEqual(['user', 'typed', '42', 'not_found']);
 }
 
 test(
-  'the tarball from npm pack installs globally and works, with no install scripts',
+  'the tarball from npm pack installs globally with no install scripts, works, and exports a typed client',
   async () => {
     await run(source, 'npm', 'ci', '--include=dev', '--ignore-scripts');
     const tarball = (await run(source, 'npm', 'pack', '--silent', '--pack-destination', directory)).trim();
@@ -86,7 +127,7 @@ test(
         .filter((name) => !/^[A-Z]/.test(name))
         .sort(),
     ).toEqual(['bin', 'dist', 'node_modules', 'package.json']);
-    await works(join(prefix, 'bin/ptyline'));
+    await exportsClient(join(prefix, 'lib'), await works(join(prefix, 'bin/ptyline')));
   },
   TIMEOUT,
 );

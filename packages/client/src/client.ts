@@ -18,8 +18,9 @@ import {
   type Socket,
   type Welcome,
 } from '@ptyline/protocol';
+import { dialRelay, dialSocket, OPEN_TIMEOUT, type Route } from './dial.ts';
 import { Emitter } from './emitter.ts';
-import { unreachable } from './http.ts';
+import { HttpSocket } from './http-socket.ts';
 
 export interface Credentials {
   /** The token to connect with. `renew` asks for a fresh one, since the last has expired or is about to. */
@@ -27,9 +28,11 @@ export interface Credentials {
 }
 
 export interface ClientOptions {
-  /** For error messages. */
+  /** The relay's URL; with `socketOnly`, any words for error messages. */
   address: string;
   open(): Socket | Promise<Socket>;
+  /** Never fall back to HTTP. */
+  socketOnly?: boolean;
   credentials?: Credentials | undefined;
   /** Keep trying after the link drops, or if it cannot be made. A refused credential ends that. */
   reconnect?: boolean;
@@ -41,9 +44,14 @@ export interface ClientOptions {
   serve?: PeerHandlers['request'];
 }
 
+interface Link {
+  peer: Peer;
+  transport: 'websocket' | 'http';
+}
+
 export type ConnectionState =
   | { status: 'connecting' }
-  | { status: 'online'; welcome: Welcome }
+  | { status: 'online'; welcome: Welcome; transport: Link['transport'] }
   /** It will try again. */
   | { status: 'offline'; error: PtylineError }
   /** It will not. `error` is null after `close()`. */
@@ -53,12 +61,12 @@ export interface ClientEvents extends Events {
   state: ConnectionState;
 }
 
-const OPEN_TIMEOUT = 10_000;
 const INSIST_PAUSE = 250;
 
 /** The one connection to a relay or a host's local socket. It redials and renews its token by itself. */
 export class Client extends Emitter<ClientEvents> {
   readonly #options: ClientOptions;
+  readonly #route: Route<Link>;
   readonly #channels = new Map<number, (frame: Frame) => void>();
   readonly #keysUsed = new Map<MethodName, number>();
   #state: ConnectionState = { status: 'connecting' };
@@ -67,6 +75,7 @@ export class Client extends Emitter<ClientEvents> {
   #attempt = 0;
   #retry: ReturnType<typeof setTimeout> | null = null;
   #nextChannel = 1;
+  #nextUpgrade = 0;
   #lastToken: string | undefined;
   /** What the relay gave in place of a token that cannot be refreshed. */
   #successor: string | undefined;
@@ -74,6 +83,7 @@ export class Client extends Emitter<ClientEvents> {
   constructor(options: ClientOptions) {
     super();
     this.#options = options;
+    this.#route = { address: options.address, open: () => options.open(), adopt: (socket) => this.#adopt(socket) };
     this.#reconnect = options.reconnect ?? false;
     this.on('auth.expiring', () => void this.#renew());
     void this.#dial();
@@ -104,15 +114,25 @@ export class Client extends Emitter<ClientEvents> {
 
   /** A call is never sent twice. One that is cut off rejects with `disconnected`; repeat it with the same `key`. */
   async call<M extends MethodName>(method: M, input: Input<M>, options?: CallOptions): Promise<Output<M>> {
+    const made = performance.now() - (options?.age ?? 0);
     if (!this.peer) await this.ready();
     if (!this.#peer) throw new PtylineError('disconnected', 'The connection closed.');
+    if (method === 'view.attach') void this.#upgrade();
     const key = options?.key ?? this.#nextKey(method);
-    return (await this.#peer.call(method, input, { ...options, key })) as Output<M>;
+    try {
+      return (await this.#peer.call(method, input, { ...options, key, age: performance.now() - made })) as Output<M>;
+    } catch (error) {
+      // How often a call is turned away differs from one run of a command to the next, and its keys must not.
+      if (options?.key === undefined && hasCode(error, 'busy'))
+        this.#keysUsed.set(method, (this.#keysUsed.get(method) ?? 1) - 1);
+      throw error;
+    }
   }
 
   /**
    * Like `call`, through lost links and restarts of the relay or host. It repeats the call under one idempotency key,
-   * with what is left of the input's `timeoutMs`, until `forMs` has passed.
+   * with what is left of the input's `timeoutMs`, until `forMs` has passed. A repeat is as old as the first attempt, so
+   * input that did not arrive in time is refused, and never typed late.
    */
   async insist<M extends MethodName>(
     method: M,
@@ -125,7 +145,7 @@ export class Client extends Emitter<ClientEvents> {
     for (let spent = 0; ; spent = Math.round(performance.now() - started)) {
       const left = timeoutMs === undefined ? {} : { timeoutMs: Math.max(0, timeoutMs - spent) };
       try {
-        return await this.call(method, { ...input, ...left }, { ...options, key });
+        return await this.call(method, { ...input, ...left }, { ...options, key, age: spent + (options.age ?? 0) });
       } catch (error) {
         const passing = hasCode(error, 'disconnected', 'unreachable', 'host_offline', 'timeout');
         if (!passing || spent > forMs || this.#state.status === 'closed' || options.signal?.aborted) throw error;
@@ -164,6 +184,10 @@ export class Client extends Emitter<ClientEvents> {
     this.#peer?.close();
   }
 
+  get #token(): string | undefined {
+    return this.#successor ?? this.#lastToken;
+  }
+
   #nextKey(method: MethodName): string | undefined {
     const { key } = this.#options;
     const used = this.#keysUsed.get(method) ?? 0;
@@ -173,53 +197,55 @@ export class Client extends Emitter<ClientEvents> {
 
   async #dial(renew = false): Promise<void> {
     this.#retry = null;
-    let peer: Peer | null = null;
+    const [state, route] = [this.#state, this.#route];
     try {
       this.#lastToken = await this.#options.credentials?.token(renew);
-      peer = this.#peer = await this.#open();
-      const welcome = (await peer.call(
-        'hello',
-        { protocol: PROTOCOL_VERSION, token: this.#successor ?? this.#lastToken, agent: this.#options.agent },
-        { timeout: OPEN_TIMEOUT },
-      )) as Welcome;
-      if (this.#state.status === 'closed') return peer.close();
-      if (!peer.open) throw new PtylineError('disconnected', 'The connection closed.');
-      this.#attempt = 0;
-      this.#become({ status: 'online', welcome });
+      await this.#signIn(await (this.#options.socketOnly ? dialSocket(route) : dialRelay(route, this.#token)), state);
     } catch (error) {
-      peer?.close();
       if (!renew && hasCode(error, 'token_expired') && this.#state.status !== 'closed') return this.#dial(true);
       this.#dropped(toPtylineError(error), isAuthError(error) || hasCode(error, 'unsupported_version', 'forbidden'));
     }
   }
 
-  async #open(): Promise<Peer> {
-    const { address, serve } = this.#options;
-    const socket = await this.#options.open();
-    socket.binaryType = socket.terminate ? 'nodebuffer' : 'arraybuffer';
-    return new Promise((resolve, reject) => {
-      const fail = (why: string | undefined): void => {
-        clearTimeout(timer);
-        reject(unreachable(address, why));
-      };
-      const timer = setTimeout(() => {
-        fail(`no answer in ${OPEN_TIMEOUT / 1000} s`);
-        socket.close();
-      }, OPEN_TIMEOUT);
-      socket.addEventListener('error', ({ message }) => fail(message));
-      socket.addEventListener('open', () => {
-        clearTimeout(timer);
-        const peer: Peer = new Peer(socket, {
-          ...(serve && { request: serve }),
-          event: (name, data) => name !== 'state' && this.emit(name as keyof Events, data as never),
-          frame: (channel, frame) => this.#channels.get(channel)?.(frame),
-          // An expired token may yet be refreshed, and dialling finds that out.
-          closed: (error) =>
-            this.peer === peer && this.#dropped(error, isAuthError(error) && error.code !== 'token_expired'),
-        });
-        resolve(peer);
-      });
+  /** Browsers delay WebSockets after an outage, which looks like a block. So a view that needs one tries again. */
+  async #upgrade(): Promise<void> {
+    const [state, last] = [this.#state, this.#peer];
+    if (state.status !== 'online' || state.transport !== 'http' || !this.#reconnect) return;
+    if (performance.now() < this.#nextUpgrade) return;
+    this.#nextUpgrade = performance.now() + OPEN_TIMEOUT;
+    try {
+      await this.#signIn(await dialSocket(this.#route), state);
+      last?.close();
+    } catch {
+      // The view has been told that they are blocked.
+    }
+  }
+
+  /** Goes online with a link, unless the state is no longer the one in which it was `dialled`. */
+  async #signIn({ peer, transport }: Link, dialled: ConnectionState): Promise<void> {
+    try {
+      const hello = { protocol: PROTOCOL_VERSION, token: this.#token, agent: this.#options.agent };
+      const welcome = (await peer.call('hello', hello, { timeout: OPEN_TIMEOUT })) as Welcome;
+      if (!peer.open || this.#state !== dialled) throw new PtylineError('disconnected', 'The connection closed.');
+      [this.#peer, this.#attempt] = [peer, 0];
+      this.#become({ status: 'online', welcome, transport });
+    } catch (error) {
+      peer.close();
+      throw error;
+    }
+  }
+
+  #adopt(socket: Socket): Link {
+    const { serve } = this.#options;
+    const peer: Peer = new Peer(socket, {
+      ...(serve && { request: serve }),
+      event: (name, data) => name !== 'state' && this.emit(name as keyof Events, data as never),
+      frame: (channel, frame) => this.#channels.get(channel)?.(frame),
+      // An expired token may yet be refreshed, and dialling finds that out.
+      closed: (error) =>
+        this.peer === peer && this.#dropped(error, isAuthError(error) && error.code !== 'token_expired'),
     });
+    return { peer, transport: socket instanceof HttpSocket ? 'http' : 'websocket' };
   }
 
   #dropped(error: PtylineError, final: boolean): void {

@@ -27,13 +27,22 @@ export async function post<M extends keyof typeof PATHS>(
       signal: AbortSignal.timeout(TIMEOUT),
     });
   } catch (error) {
-    throw unreachable(url, ((error as Error).cause as Error | undefined)?.message || (error as Error).message);
+    throw unreachable(url, causeOf(error));
   }
+  return readAnswer(url, response);
+}
+
+/** The output in a relay's JSON answer. It throws the error in one, which a slow call has under status 200. */
+export async function readAnswer<T>(url: string, response: Response): Promise<T> {
   const body = (await response.json().catch(() => null)) as { error?: ErrorBody } | null;
-  if (response.ok && body) return body as Output<M>;
-  throw body?.error?.code
-    ? new PtylineError(body.error.code, body.error.message)
-    : unreachable(url, `it answered HTTP ${response.status}, and not as a relay would`);
+  if (body?.error?.code) throw PtylineError.from(body.error);
+  if (response.ok && body) return body as T;
+  throw unreachable(url, `it answered HTTP ${response.status}, and not as a relay would`);
+}
+
+/** Why a fetch failed. */
+export function causeOf(error: unknown): string {
+  return ((error as Error).cause as Error | undefined)?.message || (error as Error).message;
 }
 
 export function unreachable(url: string, why: string | undefined): PtylineError {

@@ -10,7 +10,7 @@ const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 /** `path` is the relay's socket for clients, or the one for hosts. */
 export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' = 'socket'): Client {
   const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
-  return new Client({ ...options, address: url, open: () => new WebSocket(address, SOCKET) });
+  return new Client({ ...options, address: url, socketOnly: path === 'host', open: () => new WebSocket(address, SOCKET) });
 }
 
 /** `prepare` runs before each attempt, and may start the host. */
@@ -18,6 +18,7 @@ export function connectToHost(socketPath: string, options: Options & { prepare?:
   return new Client({
     ...options,
     address: "this machine's host",
+    socketOnly: true,
     async open() {
       await options.prepare?.();
       return new WebSocket('ws://host/', { ...SOCKET, createConnection: () => connectTo(socketPath) });

@@ -28,6 +28,7 @@ export {
   type StreamItem,
 } from './frames.ts';
 export { isLocal, localAgent, newId, newRunId, sessionNamedIn } from './ids.ts';
+export { EVENTS, NAMED_SCHEMAS, outputSchema, toJsonSchema, type JsonSchema } from './json-schema.ts';
 export { LIMITS, PROTOCOL_VERSION } from './limits.ts';
 export {
   HOST_CALLS,
@@ -47,6 +48,7 @@ export {
   Peer,
   readHello,
   type CallOptions,
+  type Message,
   type PeerHandlers,
   type Progress,
   type Request,
@@ -74,3 +76,4 @@ export type {
   User,
   Workspace,
 } from './schemas.ts';
+export { VirtualSocket } from './virtual-socket.ts';

@@ -56,7 +56,7 @@ export interface CallOptions extends Waiting {
   age?: number;
 }
 
-type Message =
+export type Message =
   | { type: 'call'; id: number; method: string; input?: unknown; key?: string | undefined; at?: number | undefined }
   | { type: 'result'; id: number; output: unknown }
   | { type: 'error'; id: number; error: ErrorBody }

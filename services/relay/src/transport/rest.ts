@@ -1,69 +1,64 @@
-import type { IncomingMessage } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
-import { LIMITS, METHODS, PtylineError, type Method } from '@ptyline/protocol';
-import { Hono, type Context as HttpContext } from 'hono';
-import { z } from 'zod';
+import {
+  ERROR_STATUS,
+  METHODS,
+  toJsonSchema,
+  toPtylineError,
+  type JsonSchema,
+  type Method,
+  type Progress,
+} from '@ptyline/protocol';
+import { Hono } from 'hono';
 import type { Relay } from '../relay.ts';
-import { arrivalOf } from './arrival.ts';
+import { arrivalOf, type Http } from './arrival.ts';
+import { ageOf, bodyOf, keyOf, queryOf } from './input.ts';
+import { Reply, serverSentEvent } from './reply.ts';
 
-/** Bytes of one body after which its connection is dropped with no answer. */
-const MOST_DRAINED = 32 * LIMITS.clientMessage;
-
-/** A route for every method that has one, under `/api/v1`. */
+/** Under `/api/v1`: a route for every method that has one, and one that takes a method's name. */
 export function restRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
+  app.post('/call/:method', async (http) => answer(relay, http, http.req.param('method'), await bodyOf(http)));
   // Fixed paths come first, so that a parameter does not swallow them.
   const routed = Object.entries<Method>(METHODS).sort(
     ([, a], [, b]) => Number(a.rest?.[1].includes(':') ?? 0) - Number(b.rest?.[1].includes(':') ?? 0),
   );
-  for (const [name, method] of routed) {
-    if (!method.rest) continue;
-    app.on(method.rest[0], method.rest[1], async (http) => {
-      const input = await inputOf(http, method);
-      const output = await relay.dispatcher.call(
-        { method: name, input, key: http.req.header('idempotency-key'), age: 0 },
-        await arrivalOf(relay, http),
-      );
-      return http.json(output, 200, { 'cache-control': 'no-store' });
-    });
+  for (const [name, { rest, input }] of routed) {
+    if (!rest) continue;
+    const [verb, path] = rest;
+    let fields: JsonSchema | undefined;
+    app.on(verb, path, async (http) =>
+      answer(relay, http, name, {
+        ...(verb !== 'GET' && (await bodyOf(http))),
+        ...(takesQuery(verb) && queryOf(http, (fields ??= toJsonSchema(input, 'input')))),
+        ...http.req.param(),
+      }),
+    );
   }
   return app;
 }
 
-/** One that is too large is read to its end and dropped: closing on a client that is still sending can lose it the answer. */
-async function readBody(request: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) <= LIMITS.clientMessage) chunks.push(chunk);
-    if (size > MOST_DRAINED) break;
-  }
-  if (size > LIMITS.clientMessage)
-    throw new PtylineError('too_large', `A request's body has at most ${LIMITS.clientMessage} bytes.`);
-  return Buffer.concat(chunks).toString();
+/** Secrets come only by POST and PUT, and so stay out of URLs. */
+export function takesQuery(verb: string): boolean {
+  return verb === 'GET' || verb === 'DELETE';
 }
 
-async function inputOf(http: HttpContext<{ Bindings: HttpBindings }>, { input }: Method): Promise<object> {
-  const text = http.req.method === 'GET' ? '' : await readBody(http.env.incoming);
-  let body: unknown;
-  try {
-    body = JSON.parse(text || '{}');
-  } catch {
-    throw new PtylineError('invalid_input', "The request's body is not JSON.");
-  }
-  if (typeof body !== 'object' || Array.isArray(body))
-    throw new PtylineError('invalid_input', "The request's body is not a JSON object.");
-  const query = Object.entries(http.req.method === 'GET' ? http.req.query() : {}).map(
-    ([field, value]): [string, unknown] => [
-      field,
-      isNumber(input.shape[field] as z.ZodType | undefined) ? Number(value) : value,
-    ],
-  );
-  return { ...body, ...Object.fromEntries(query), ...http.req.param() };
-}
-
-function isNumber(schema: z.core.$ZodType | undefined): boolean {
-  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
-    ? isNumber(schema.unwrap())
-    : schema instanceof z.ZodNumber;
+async function answer(relay: Relay, http: Http, method: string, input: object): Promise<Response> {
+  const arrival = await arrivalOf(relay, http);
+  const request = { method, input, key: keyOf(http), age: ageOf(http) };
+  const asEvents = /^\s*text\/event-stream/i.test(http.req.header('accept') ?? '');
+  const reply = new Reply(http, asEvents ? 'text/event-stream' : 'application/json', relay.settings.heartbeat);
+  const progress = (news: Progress): void => {
+    if (asEvents) void reply.write(serverSentEvent('progress', news));
+  };
+  void relay.dispatcher
+    .call({ ...request, progress, signal: reply.signal }, arrival)
+    .then(
+      (output) => reply.end(asEvents ? serverSentEvent('result', output) : JSON.stringify(output)),
+      (thrown: unknown) => {
+        const error = toPtylineError(thrown);
+        const body = asEvents ? serverSentEvent('error', { error }) : JSON.stringify({ error });
+        reply.end(body, ERROR_STATUS[error.code] ?? 500);
+      },
+    );
+  return reply.response;
 }

@@ -11,12 +11,14 @@ import { secureHeaders } from 'hono/secure-headers';
 import { WebSocketServer } from 'ws';
 import { acceptHost } from '../hosts/link.ts';
 import type { Relay } from '../relay.ts';
-import { FOREIGN_COOKIE } from './arrival.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
 import { limitStranger } from './greeting.ts';
+import { refuseForeignCookie } from './inner-client.ts';
 import { mcpRoutes } from './mcp.ts';
+import { describeApi } from './openapi.ts';
 import { restRoutes } from './rest.ts';
+import { streamRoutes } from './streams.ts';
 import { webRoutes } from './web.ts';
 
 const SELF = ["'self'"];
@@ -56,6 +58,7 @@ export async function listen(port: number, address: string): Promise<{ server: S
 
 /** Returns the way to close it. */
 export function serve(relay: Relay, server: Server, webDirectory: string): () => Promise<void> {
+  let description: object | undefined;
   const app = new Hono()
     .use(
       secureHeaders({ contentSecurityPolicy: CONTENT_POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }),
@@ -66,6 +69,8 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
         () => http.json({ ok: false }, 503),
       ),
     )
+    .get('/api/openapi.json', (http) => http.json((description ??= describeApi(relay.url))))
+    .route('/api/v1', streamRoutes(relay))
     .route('/api/v1', restRoutes(relay))
     .route('/', mcpRoutes(relay))
     .all('/api/*', (http) => {
@@ -94,8 +99,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
         .end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
     if (path !== '/api/v1/socket' && path !== '/api/v1/host') return refuse('404 Not Found');
     if (foreignCookie) {
-      const error = new PtylineError('forbidden', FOREIGN_COOKIE);
-      void relay.dispatcher.refused('auth.connect', error, { principal: error, address });
+      void refuseForeignCookie(relay, address);
       return refuse('403 Forbidden');
     }
     sockets[path].handleUpgrade(request, socket, head, (opened) => {

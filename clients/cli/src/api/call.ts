@@ -1,0 +1,55 @@
+import { buffer } from 'node:stream/consumers';
+import { hasCode, PtylineError, type MethodName, type Progress } from '@ptyline/protocol';
+import { connect, using } from '../connect.ts';
+import { usage, type Invocation } from '../invocation.ts';
+
+export async function call(invocation: Invocation, method: string, json = ''): Promise<void> {
+  const input = { session: invocation.namedSession(), ...parseInput(json === '-' ? await readStdin() : json) };
+  let said: string | undefined;
+  const progress = ({ message }: Progress): void => {
+    if (message && message !== said) invocation.note(...(said = message).split('\n'));
+  };
+  const output = await using(connect(invocation), (client) =>
+    client.call(method as MethodName, input, { progress }),
+  ).catch((error: unknown) => {
+    if (hasCode(error, 'unknown_method'))
+      throw new PtylineError(error.code, `${error.message} List them with: ptyline call`);
+    if (hasCode(error, 'invalid_input'))
+      throw usage(`${error.message}\nSee its input with: ptyline call ${method} --schema`);
+    throw error;
+  });
+  printValue(invocation, output);
+}
+
+/** JSON with or without --json: on one line with it, and indented without. */
+export function printValue(invocation: Invocation, value: unknown): void {
+  // Escaped here, since the way that lines are made printable is not JSON's.
+  const indented = JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
+    character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  );
+  invocation.result(value, ...indented.split('\n'));
+}
+
+/** A byte order mark is dropped, and tells PowerShell's UTF-16 from UTF-8. */
+async function readStdin(): Promise<string> {
+  const bytes = await buffer(process.stdin);
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw usage(`The input is not ${encoding.toUpperCase()} text. Save it as UTF-8.`);
+  }
+}
+
+function parseInput(text: string): object {
+  let input: unknown;
+  try {
+    input = JSON.parse(text.trim() || '{}');
+  } catch {
+    // The parser's own message quotes the text, which may hold a secret.
+    throw usage(`The input is not JSON. Quote it for the shell, as in '{"session":"build"}'.`);
+  }
+  if (typeof input !== 'object' || input === null || Array.isArray(input))
+    throw usage(`The input must be a JSON object, such as '{"session":"build"}'.`);
+  return input;
+}

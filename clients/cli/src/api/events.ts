@@ -1,0 +1,78 @@
+import type { Client } from '@ptyline/client';
+import { hasCode, type AuditRow, type Input } from '@ptyline/protocol';
+import { connect, using } from '../connect.ts';
+import type { Invocation } from '../invocation.ts';
+
+const PAGE = 1000;
+/** Milliseconds between reads: the least, and the most, since not everything that is audited changes a list. */
+const PAUSE = { min: 100, max: 1000 };
+
+/** Events are read from the audit log, whose ids only grow: so an outage loses none, and repeats none. */
+export function printEvents(
+  invocation: Invocation,
+  { follow, limit }: { follow?: boolean; limit: number },
+): Promise<void> {
+  const session = invocation.namedSession();
+  const print = (row: AuditRow): void => invocation.result({ event: row.action, ...row }, describe(row));
+  return using(connect(invocation), async (client) => {
+    const latest = await rowsAfter(-1, Math.max(1, limit), (page) => client.call('audit.list', { session, ...page }));
+    if (limit > 0) latest.forEach(print);
+    if (!follow) return void (latest.length === 0 && invocation.note('No events yet. Wait for some with --follow.'));
+
+    const changed = await watch(client, invocation);
+    const read = (page: Input<'audit.list'>): Promise<AuditRow[]> =>
+      client.insist('audit.list', { session, ...page }, { forMs: Infinity });
+    for (let last = latest.at(-1)?.id ?? -1; ; ) {
+      await changed();
+      // A relay whose database is away answers again when it is back.
+      const rows = await rowsAfter(last, Infinity, read).catch((error: unknown) => {
+        if (!hasCode(error, 'internal', 'busy')) throw error;
+        return [];
+      });
+      rows.forEach(print);
+      last = rows.at(-1)?.id ?? last;
+    }
+  });
+}
+
+/** The newest rows after an id, oldest first. Pages go backwards, and start small since there is seldom much. */
+async function rowsAfter(
+  id: number,
+  most: number,
+  read: (page: Input<'audit.list'>) => Promise<AuditRow[]>,
+): Promise<AuditRow[]> {
+  let rows: AuditRow[] = [];
+  for (let size = 20; rows.length < most; size = PAGE) {
+    const limit = Math.min(size, most - rows.length);
+    const page = (await read({ before: rows[0]?.id, limit })).filter((row) => row.id > id);
+    rows = [...page, ...rows];
+    if (page.length < limit) break;
+  }
+  return rows;
+}
+
+/** Gives a function that waits until there may be something new. */
+async function watch(client: Client, invocation: Invocation): Promise<() => Promise<void>> {
+  let [wake, online] = [(): void => undefined, true];
+  client.on('state', (state) => {
+    if (state.status === 'online') client.call('events.watch', {}).catch(() => undefined);
+    if (state.status === 'offline' && online) invocation.note(`${state.error.message} Reconnecting.`);
+    online = state.status === 'online';
+  });
+  for (const name of ['session.changed', 'approval.changed', 'list.changed'] as const) client.on(name, () => wake());
+  await client.insist('events.watch', {}, { forMs: Infinity });
+  return () =>
+    new Promise((resolve) => {
+      setTimeout(resolve, PAUSE.max);
+      wake = () => void setTimeout(resolve, PAUSE.min);
+    });
+}
+
+function describe({ at, actor, action, outcome, session, workspace, host, details }: AuditRow): string {
+  const facts = Object.entries(details)
+    .filter(([field, value]) => field !== 'cursor' && value !== '' && value !== null)
+    .map(([field, value]) => `${field}=${JSON.stringify(value)}`);
+  const who = actor.kind === 'agent' ? `${actor.name} (agent)` : actor.name;
+  const what = outcome === 'ok' ? action : `${action} REFUSED`;
+  return [`${at.slice(0, 19)}Z`, who, what, session ?? workspace ?? host, facts.join(' ')].filter(Boolean).join('  ');
+}
