@@ -3,13 +3,25 @@ import { createConnection, createServer } from 'node:net';
 
 const TICK = 10;
 
-/** A TCP proxy on loopback that can slow what a server sends, or hold everything up without closing anything. */
+/** What a proxy that knows no WebSockets does with an upgrade. Each gives what it passes on, if anything. */
+const BLOCKS = {
+  refused: (client) => void client.end('HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n'),
+  stripped: (_client, head) => Buffer.from(head.replace(/^(upgrade|connection):.*\r\n/gim, ''), 'latin1'),
+  'answered 200': (client) => void client.end('HTTP/1.1 200 OK\r\nContent-Length: 7\r\n\r\nBlocked'),
+  reset: (client) => void client.resetAndDestroy(),
+  'black-holed': () => undefined,
+};
+export const WAYS_TO_BLOCK = Object.keys(BLOCKS);
+
+/** A TCP proxy on loopback that can slow what a server sends, hold everything up, cut connections or block WebSockets. */
 export class Proxy {
   /** From the server, in bytes per second. */
   rate = Infinity;
   /** What it has passed on from the server, and how many connections it has accepted. */
   delivered = 0;
   connections = 0;
+  /** One of `WAYS_TO_BLOCK`, or null to let upgrades through. */
+  upgrades = null;
   #stalled = false;
   #pipes = new Set();
   #server;
@@ -43,7 +55,13 @@ export class Proxy {
   close() {
     clearInterval(this.#timer);
     this.#server.close();
+    this.cut();
+  }
+
+  /** Ends every open connection, and loses what was held up in it. */
+  cut() {
     for (const { to } of this.#pipes) to.destroy();
+    this.#pipes.clear();
   }
 
   #accept(client, port) {
@@ -59,7 +77,9 @@ export class Proxy {
         .on('error', () => {})
         .on('close', () => (pipe.ended = true))
         .on('data', (data) => {
-          pipe.queue = Buffer.concat([pipe.queue, data]);
+          const head = this.upgrades && from === client ? data.toString('latin1') : '';
+          const passed = /^upgrade: websocket/im.test(head) ? BLOCKS[this.upgrades](client, head) : data;
+          if (passed) pipe.queue = Buffer.concat([pipe.queue, passed]);
           this.#pass(pipe, false);
         });
     }

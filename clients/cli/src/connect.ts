@@ -13,7 +13,7 @@ import {
   type Output,
 } from '@ptyline/protocol';
 import { isListening, isLocked } from '@ptyline/system';
-import { shellWords, type Invocation } from './invocation.ts';
+import { shellWords, usage, type Invocation } from './invocation.ts';
 import { chooseRelay } from './login.ts';
 
 const HOST_START_TIMEOUT = 30_000;
@@ -45,17 +45,14 @@ export async function connectRelay(invocation: Invocation): Promise<Client> {
   return signedIn(invocation, relay);
 }
 
-async function signedIn(
-  { agent, options }: Invocation,
-  relay: { url: string; credentials: Credentials },
-): Promise<Client> {
-  const client = connectToRelay(relay.url, { ...relay, key: options.idempotencyKey });
+async function signedIn(invocation: Invocation, relay: { url: string; credentials: Credentials }): Promise<Client> {
+  const client = connectToRelay(relay.url, { ...relay, key: keyOf(invocation) });
   const { actor } = await client.ready().catch((error: unknown) => {
     throw isAuthError(error)
       ? new PtylineError(error.code, `${error.message} Use a new token, or sign in with: ptyline login`)
       : error;
   });
-  if (agent === undefined || actor.kind === 'agent') return client;
+  if (invocation.agent === undefined || actor.kind === 'agent') return client;
   client.close();
   throw new PtylineError(
     'forbidden',
@@ -63,12 +60,18 @@ async function signedIn(
   );
 }
 
+/** An empty one is most likely a variable that was never set, and would make different commands count as one. */
+function keyOf({ options: { idempotencyKey } }: Invocation): string | undefined {
+  if (idempotencyKey === '') throw usage('The --idempotency-key is empty. Give one, or leave the option out.');
+  return idempotencyKey;
+}
+
 export async function connectLocal(invocation: Invocation): Promise<Client> {
   let goneAt: number | null = null;
   let wasOnline = false;
   const client = connectToHost(invocation.home.hostSocket, {
     agent: invocation.agent,
-    key: invocation.options.idempotencyKey,
+    key: keyOf(invocation),
     async prepare() {
       goneAt ??= performance.now();
       if (!wasOnline || performance.now() - goneAt > HOST_RETURN) await ensureHost(invocation);

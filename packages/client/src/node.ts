@@ -10,7 +10,12 @@ const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 /** `path` is the relay's socket for clients, or the one for hosts. */
 export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' = 'socket'): Client {
   const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
-  return new Client({ ...options, address: url, socketOnly: path === 'host', open: () => new WebSocket(address, SOCKET) });
+  return new Client({
+    ...options,
+    address: url,
+    socketOnly: path === 'host',
+    open: () => new WebSocket(address, SOCKET),
+  });
 }
 
 /** `prepare` runs before each attempt, and may start the host. */

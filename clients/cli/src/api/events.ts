@@ -22,7 +22,7 @@ export function printEvents(
     const changed = await watch(client, invocation);
     const read = (page: Input<'audit.list'>): Promise<AuditRow[]> =>
       client.insist('audit.list', { session, ...page }, { forMs: Infinity });
-    for (let last = latest.at(-1)?.id ?? -1; ; ) {
+    for (let last = latest.at(-1)?.id ?? -1; ;) {
       await changed();
       // A relay whose database is away answers again when it is back.
       const rows = await rowsAfter(last, Infinity, read).catch((error: unknown) => {

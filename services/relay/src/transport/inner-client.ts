@@ -1,4 +1,11 @@
-import { Peer, PROTOCOL_VERSION, PtylineError, VirtualSocket, type PeerHandlers, type Welcome } from '@ptyline/protocol';
+import {
+  Peer,
+  PROTOCOL_VERSION,
+  PtylineError,
+  VirtualSocket,
+  type PeerHandlers,
+  type Welcome,
+} from '@ptyline/protocol';
 import type { Relay } from '../relay.ts';
 import { FOREIGN_COOKIE, type Http } from './arrival.ts';
 import { readPresented } from './browser.ts';

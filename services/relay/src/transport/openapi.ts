@@ -53,7 +53,12 @@ export function describeApi(url: string): object {
     if (method.rest) (paths[template(method.rest[1])] ??= {})[method.rest[0].toLowerCase()] = operation(name, method);
   return {
     openapi: '3.1.0',
-    info: { title: 'ptyline', version: VERSION, description: INTRODUCTION, license: { name: 'MIT', identifier: 'MIT' } },
+    info: {
+      title: 'ptyline',
+      version: VERSION,
+      description: INTRODUCTION,
+      license: { name: 'MIT', identifier: 'MIT' },
+    },
     servers: [{ url }],
     security: [{ token: [] }],
     paths: { ...paths, ...otherPaths() },
@@ -127,7 +132,10 @@ function otherPaths(): object {
       get: {
         operationId: 'hello',
         summary: "Give the relay's version and clock, the caller, and when their token expires.",
-        responses: { 200: { description: 'The greeting.', content: json(outputSchema(greeting, SCHEMAS)) }, ...FAILURES },
+        responses: {
+          200: { description: 'The greeting.', content: json(outputSchema(greeting, SCHEMAS)) },
+          ...FAILURES,
+        },
       },
     },
     [template('/events')]: {

@@ -70,7 +70,11 @@ export class Reply {
   #begin(): WritableStreamDefaultWriter<Uint8Array> {
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
     // nginx holds a response back unless it is told not to, and so does whatever compresses one.
-    const headers = { 'content-type': this.#type, 'cache-control': 'no-store, no-transform', 'x-accel-buffering': 'no' };
+    const headers = {
+      'content-type': this.#type,
+      'cache-control': 'no-store, no-transform',
+      'x-accel-buffering': 'no',
+    };
     this.#respond(this.#http.body(readable, 200, headers));
     return writable.getWriter();
   }

@@ -50,15 +50,13 @@ async function answer(relay: Relay, http: Http, method: string, input: object): 
   const progress = (news: Progress): void => {
     if (asEvents) void reply.write(serverSentEvent('progress', news));
   };
-  void relay.dispatcher
-    .call({ ...request, progress, signal: reply.signal }, arrival)
-    .then(
-      (output) => reply.end(asEvents ? serverSentEvent('result', output) : JSON.stringify(output)),
-      (thrown: unknown) => {
-        const error = toPtylineError(thrown);
-        const body = asEvents ? serverSentEvent('error', { error }) : JSON.stringify({ error });
-        reply.end(body, ERROR_STATUS[error.code] ?? 500);
-      },
-    );
+  void relay.dispatcher.call({ ...request, progress, signal: reply.signal }, arrival).then(
+    (output) => reply.end(asEvents ? serverSentEvent('result', output) : JSON.stringify(output)),
+    (thrown: unknown) => {
+      const error = toPtylineError(thrown);
+      const body = asEvents ? serverSentEvent('error', { error }) : JSON.stringify({ error });
+      reply.end(body, ERROR_STATUS[error.code] ?? 500);
+    },
+  );
   return reply.response;
 }

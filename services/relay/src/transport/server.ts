@@ -108,7 +108,13 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
           ? acceptHost(relay, opened, address, limitStranger(request.socket))
           : new Connection(relay, opened, address, token).peer;
       peers.add(peer);
-      opened.once('close', () => peers.delete(peer));
+      // A peer's own pings are enough, unless a proxy's time-out has made the heartbeat shorter than theirs.
+      const { heartbeat } = relay.settings;
+      const pings = heartbeat < LIMITS.heartbeat ? setInterval(() => opened.ping(), heartbeat) : undefined;
+      opened.once('close', () => {
+        clearInterval(pings);
+        peers.delete(peer);
+      });
     });
   });
 

@@ -16,12 +16,17 @@ import { Hono } from 'hono';
 import type { z } from 'zod';
 import { rightsOn } from '../access/rights.ts';
 import type { Relay } from '../relay.ts';
+import type { Placed } from '../sessions/registry.ts';
 import type { Http } from './arrival.ts';
 import { connectInside } from './inner-client.ts';
 import { queryOf } from './input.ts';
 import { Reply, serverSentEvent } from './reply.ts';
 
-export const OUTPUT_STREAM_INPUT = METHODS['session.output'].input.pick({ session: true, since: true, tailLines: true });
+export const OUTPUT_STREAM_INPUT = METHODS['session.output'].input.pick({
+  session: true,
+  since: true,
+  tailLines: true,
+});
 
 /** Milliseconds that one read waits for output, and between reads while the host is away. */
 const READ_WAIT = 20_000;
@@ -65,26 +70,35 @@ async function streamOutput(relay: Relay, http: Http): Promise<Response> {
     ...http.req.param(),
   });
 
-  let [reply, recheck] = [null as Reply | null, (): void => undefined];
+  let reply: Reply | null = null;
+  let placed: Placed | undefined = undefined;
   const fail = (error: unknown): void => reply?.end(serverSentEvent('error', { error: toPtylineError(error) }));
-  const { peer, connection } = await connectInside(relay, http, { event: () => recheck(), closed: fail });
-  await peer.call('events.watch', {});
-  const { id, name } = (await peer.call('session.status', { session: input.session })) as Session;
-  const placed = relay.registry.get(id);
-  recheck = () => {
-    if (placed && !rightsOn(connection.principal, placed))
-      peer.close(new PtylineError('forbidden', `Your access to ${name} was revoked.`));
+  const mustStillSee = async (): Promise<void> => {
+    if (!placed || rightsOn(connection.principal, placed)) return;
+    // If it is the token that is gone, this fails with that reason.
+    await peer.call('auth.whoami', {});
+    throw new PtylineError('forbidden', `Your access to ${placed.report.name} was revoked.`);
   };
+  const { peer, connection } = await connectInside(relay, http, {
+    event: () => void mustStillSee().catch(fail),
+    closed: fail,
+  });
+  await peer.call('events.watch', {});
+  const { id } = (await peer.call('session.status', { session: input.session })) as Session;
+  placed = relay.registry.get(id);
   const first = (await peer.call('session.output', { ...input, session: id })) as Output<'session.output'>;
 
   const opened = (reply = new Reply(http, 'text/event-stream', relay.settings.heartbeat));
   void opened.write(serverSentEvent('ready', { session: id }));
-  sendPages(peer, opened, id, input, first).then(async () => {
-    // A session that was stopped can no longer be asked, and its last report is all that there is.
-    const status = await peer.call('session.status', { session: id }).catch(() => placed?.report);
-    const { exitCode = null, signal = null } = (status ?? {}) as Partial<Session>;
-    opened.end(serverSentEvent('end', { exitCode, signal }, END));
-  }, fail);
+  sendPages(peer, opened, id, input, first)
+    .then(async () => {
+      // A session that was stopped can no longer be asked, and its last report is all that there is.
+      const status = await peer.call('session.status', { session: id }).catch(() => placed?.report);
+      const { exitCode = null, signal = null } = (status ?? {}) as Partial<Session>;
+      await mustStillSee();
+      opened.end(serverSentEvent('end', { exitCode, signal }, END));
+    })
+    .catch(fail);
   return opened.response;
 }
 
@@ -117,11 +131,7 @@ async function sendPages(
 }
 
 /** Null once the session has been stopped. */
-async function nextPage(
-  peer: Peer,
-  session: string,
-  since: number,
-): Promise<Output<'session.output'> | null> {
+async function nextPage(peer: Peer, session: string, since: number): Promise<Output<'session.output'> | null> {
   for (;;) {
     try {
       return (await peer.call('session.output', { session, since, waitMs: READ_WAIT })) as Output<'session.output'>;
