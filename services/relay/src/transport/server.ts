@@ -21,6 +21,9 @@ import { restRoutes } from './rest.ts';
 import { streamRoutes } from './streams.ts';
 import { webRoutes } from './web.ts';
 
+/** Milliseconds: longer than proxies keep an idle connection, so that it is not closed under their next request. */
+const IDLE_CONNECTION = 125_000;
+
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 const CONTENT_POLICY = {
@@ -39,7 +42,7 @@ const CONTENT_POLICY = {
 
 /** Takes the port first, so that a port in use is reported before anything slow. It answers 503 until `serve`. */
 export async function listen(port: number, address: string): Promise<{ server: Server; port: number }> {
-  const server = createServer((_request, response) =>
+  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION }, (_request, response) =>
     response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
   );
   await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
