@@ -17,6 +17,7 @@ interface Character {
 const CELL = { width: 8, height: 16 };
 /** Past this a picture is drawn at a smaller scale, down to 1. */
 const MOST_PIXELS = 32_000_000;
+const MOST_SCALE = 8;
 
 /** A PNG of the screen. `view` is the answer to `session.view` with `color`. Import this package lazily. */
 export async function picture(view: View, { scale = 2 }: { scale?: number | undefined } = {}): Promise<Uint8Array> {
@@ -25,7 +26,7 @@ export async function picture(view: View, { scale = 2 }: { scale?: number | unde
     throw new PtylineError('unsupported_version', "The session's host sent no colours. Upgrade ptyline there.");
   const rows = Math.max(1, spans.length);
   const largest = Math.sqrt(MOST_PIXELS / (cols * CELL.width * rows * CELL.height));
-  const line = Math.max(1, Math.floor(Math.min(scale, largest)));
+  const line = Math.max(1, Math.floor(Math.min(scale, largest, MOST_SCALE)));
   const metrics = { width: CELL.width * line, height: CELL.height * line, line };
 
   const glyphs = new Map<string, Glyph>();

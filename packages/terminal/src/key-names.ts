@@ -66,7 +66,8 @@ export function parseKey(text: string): Key | null {
 /** Cuts text into what single keystrokes send. A character stays whole, and so does an escape sequence. */
 export function keystrokes(bytes: Uint8Array): Uint8Array[] {
   const text = Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
-  return Array.from(text.matchAll(/\x1b\[[0-?]*[ -/]*[@-~]|\x1bO[@-~]|[\xc0-\xf7][\x80-\xbf]{1,3}|[^]/g), (found) =>
-    bytes.subarray(found.index, found.index + found[0].length),
+  return Array.from(
+    text.matchAll(/\x1b\[[0-?]*[ -/]*[@-~]|\x1bO[@-~]|\x1b[ -~]|[\xc0-\xf7][\x80-\xbf]{1,3}|[^]/g),
+    (found) => bytes.subarray(found.index, found.index + found[0].length),
   );
 }

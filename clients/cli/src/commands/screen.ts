@@ -33,8 +33,6 @@ interface WaitOptions {
   view?: boolean;
 }
 
-const MOST_SCALE = 8;
-
 export const settleMs = ({ wait = true, settle = LIMITS.defaultSettle }: Settling): number => (wait ? settle : 0);
 
 export const settleOption = (command: Command): Command =>
@@ -43,7 +41,7 @@ export const settleOption = (command: Command): Command =>
 /** Prints a screen, or with --json `value`. */
 export function printScreen(invocation: Invocation, screen: Screen, value: unknown = screen, numbered = false): void {
   if (invocation.options.json) return invocation.result(value);
-  const { cols, rows, cursor, lines, spans, lineRows, takenOverBy, truncated } = screen;
+  const { cols, rows, cursor, lines, spans, lineRows, truncated } = screen;
   const header = [`${cols}x${rows}`, `cursor=(${cursor.row},${cursor.col})`, describeExit(screen)];
   const body = lines.map(
     (line, index) =>
@@ -52,6 +50,10 @@ export function printScreen(invocation: Invocation, screen: Screen, value: unkno
   );
   process.stdout.write(`${[`[${inert(header.filter(Boolean).join(' '))}]`, ...body].join('\n')}\n`);
   if (truncated) invocation.note('ptyline: Earlier lines were left out. "ptyline output" has all that is kept.');
+  noteTakeover(invocation, screen);
+}
+
+function noteTakeover(invocation: Invocation, { takenOverBy }: Screen): void {
   if (takenOverBy) invocation.note(`ptyline: ${takenOverBy} has taken over. Send nothing until they hand it back.`);
 }
 
@@ -112,6 +114,7 @@ export function addScreenCommands(program: Command, invocation: Invocation): voi
       return using(connect(invocation), async (client) => {
         const result = await waitOn(client, session, options);
         if (!invocation.options.json && (options.view || !result.met)) printScreen(invocation, result);
+        else noteTakeover(invocation, result);
         if (!result.met) throw new Unmet(result, options);
         if (result.guessed)
           invocation.note('ptyline: There is no shell integration here, so that went by what looks like a prompt.');
@@ -123,9 +126,8 @@ export function addScreenCommands(program: Command, invocation: Invocation): voi
     settling(program.command('screenshot').argument('<PATH>').description("draw a session's screen as a PNG file")),
     'ptyline screenshot -s vim screen.png',
   )
-    .option('--scale <N>', `the size, from 1 to ${MOST_SCALE} (default: 2)`, wholeNumber)
+    .option('--scale <N>', 'the size, from 1 to 8 (default: 2)', wholeNumber)
     .action(async (path: string, { scale, ...options }: Settling & { scale?: number }) => {
-      if (scale === 0 || Number(scale) > MOST_SCALE) throw usage(`--scale is from 1 to ${MOST_SCALE}.`);
       const input = { session: invocation.session(), settleMs: settleMs(options), color: true };
       const screen = await using(connect(invocation), (client) => client.call('session.view', input));
       const png = Buffer.from(await (await import('@ptyline/picture')).picture(screen, { scale }));

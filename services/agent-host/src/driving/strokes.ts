@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS, PtylineError, type Call, type Output, type Receipt } from '@ptyline/protocol';
 import type { InputModes } from '@ptyline/terminal';
@@ -57,7 +57,7 @@ export async function sendStrokes(
   takeTerminal(session, caller, call);
   const { stream, control } = session;
   const [{ epoch }, { offset }] = [control.lease, stream.position];
-  const key = keyOf(caller, call) ?? randomUUID();
+  const writer = parseInt((keyOf(caller, call) ?? randomUUID()).slice(-12), 16);
   const stopped = (): boolean => control.lease.epoch !== epoch || !session.alive || call.signal?.aborted === true;
   let bytes = 0;
 
@@ -69,8 +69,7 @@ export async function sendStrokes(
     const modes = stream.screen.inputModes;
     const data = stroke.encode(modes);
     const { cursor } = stream.position;
-    const writer = index === 0 ? key : createHash('sha256').update(`${key}#${index}`).digest('hex');
-    const receipt = await session.input.fromCall(caller.actor, parseInt(writer.slice(-12), 16), data);
+    const receipt = await session.input.fromCall(caller.actor, writer, data, { seq: index + 1, of: strokes.length });
     if (receipt !== 'written')
       throw index > 0 ? interruption(session, caller, index, strokes.length) : WRITE_REFUSALS[receipt]();
     bytes += data.length;

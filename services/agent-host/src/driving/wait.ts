@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS, PtylineError, type Output, type Parsed, type Vouched } from '@ptyline/protocol';
 import { unwrap } from '@ptyline/terminal';
+import { isAsleep, nestedShell, programsInForeground } from '../session/foreground.ts';
 import type { Session } from '../session/session.ts';
 import { describeScreen } from './describe.ts';
 import { compile, firstMatch } from './patterns.ts';
@@ -14,8 +15,8 @@ import { lastEnter } from './strokes.ts';
 const STEADY = 100;
 /** The least time between two looks. */
 const REST = 10;
-/** What is before the cursor at most prompts. */
-const PROMPT_END = /[$#%>❯»λ] $/;
+/** What most prompts end in, before a space. */
+const PROMPT_END = /[$#%>❯»λ]$/;
 
 type Input = Parsed<'session.wait'>;
 type Outcome = Pick<Output<'session.wait'>, 'met' | 'reason' | 'match' | 'guessed'>;
@@ -110,11 +111,28 @@ export class Wait {
     if (gone !== undefined && this.#stays('gone', !(await firstMatch([gone], [{ text: this.#screenText() }]))))
       return { met: true, reason: 'gone' };
     if (!alive) return { met: exit, reason: 'exit' };
-    if (!prompt) return null;
-    const { shell } = this.#session.report();
-    if (shell)
-      return this.#stays('prompt', shell.atPrompt && this.#logged('mark')) ? { met: true, reason: 'prompt' } : null;
-    return this.#looksLikePrompt() ? { met: true, reason: 'prompt', guessed: true } : null;
+    return prompt ? this.#findPrompt() : null;
+  }
+
+  async #findPrompt(): Promise<Outcome | null> {
+    const session = this.#session;
+    const { stored, stream } = session;
+    const { shell } = session.report();
+    if (this.#stays('prompt', shell?.atPrompt === true && this.#logged('mark'))) {
+      // On a busy machine the shell may have yet to get to a line that was typed ahead, or its mark to get here.
+      const [idle, { cursor }] = [isAsleep(stored.pid), session.shell.state];
+      await session.settled();
+      if ((idle || this.#hasPassed(this.#deadline)) && session.shell.state.cursor === cursor)
+        return { met: true, reason: 'prompt' };
+      this.#lookAt = 0;
+    }
+    if (shell?.atPrompt || !this.#isQuiet(LIMITS.defaultSettle) || !this.#logged('output')) return null;
+    const { row, col } = stream.screen.cursor;
+    const text = stream.screen.lines[row] ?? '';
+    const looksSo = col > text.length && PROMPT_END.test(text);
+    return looksSo && (!shell || nestedShell(programsInForeground(stored.pid), stored))
+      ? { met: true, reason: 'prompt', guessed: true }
+      : null;
   }
 
   async #findText(end: number): Promise<Outcome['match'] | null> {
@@ -135,14 +153,6 @@ export class Wait {
   #screenText(): string {
     const lines = unwrap(this.#session.stream.screen.read());
     return lines.map(({ text }) => text).join('\n');
-  }
-
-  #looksLikePrompt(): boolean {
-    if (!this.#isQuiet(LIMITS.defaultSettle) || !this.#logged('output')) return false;
-    const { screen } = this.#session.stream;
-    const { row, col } = screen.cursor;
-    const text = screen.lines[row] ?? '';
-    return col > text.length && PROMPT_END.test(`${text} `);
   }
 
   /** There is such a record from after `since`, and after the last Enter that a call sent. */

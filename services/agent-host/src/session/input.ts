@@ -10,6 +10,8 @@ type ReceiptFrame = Extract<Frame, { type: 'receipt' }>;
 const NO_EPOCH = -1;
 /** One journal event covers a view's refused input for this long. */
 const REFUSAL_QUIET = 5000;
+/** A call's input that comes in one part. One that comes in several is still one event in the journal. */
+const WHOLE = { seq: 1, of: 1 };
 
 export interface InputEvents {
   refused(actor: Vouched, receipt: Receipt): void;
@@ -52,22 +54,22 @@ export class InputPath {
     );
   }
 
-  /** For a call from the lease's holder. Repeating `writer` types nothing again. */
-  fromCall(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
+  /** For a call from the lease's holder. Repeating a `writer`'s part types nothing again. */
+  fromCall(actor: Vouched, writer: number, data: Uint8Array, part = WHOLE): Promise<Receipt> {
     this.#events.typed(actor, data);
-    return this.forRun(actor, writer, data);
+    return this.forRun(actor, writer, data, part);
   }
 
   /** The same for the key that starts a run, which leaves nothing in the shell's editor. */
-  async forRun(actor: Vouched, writer: number, data: Uint8Array): Promise<Receipt> {
+  async forRun(actor: Vouched, writer: number, data: Uint8Array, { seq, of } = WHOLE): Promise<Receipt> {
     let outcome = 'ended' as Receipt;
     this.#send(
       actor,
-      { epoch: this.#control.lease.epoch, writer, seq: 1, late: false, data },
+      { epoch: this.#control.lease.epoch, writer, seq, late: false, data },
       ({ receipt }) => (outcome = receipt),
     );
     await this.#link?.sync();
-    this.#typing.flush();
+    if (seq === of) this.#typing.flush();
     return outcome;
   }
 
