@@ -1,8 +1,10 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { connectToRelay } from '@ptyline/client/node';
 import { LIMITS } from '@ptyline/protocol';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Proxy, WAYS_TO_BLOCK } from '../support/proxy.ts';
-import { Stack, waitFor } from '../support/stack.ts';
+import { BASH, Stack, waitFor } from '../support/stack.ts';
 import { codeOf, outcome } from '../support/wire.ts';
 
 let stack, token;
@@ -100,6 +102,56 @@ describe('where WebSockets are blocked', () => {
 });
 
 describe('when the link drops', () => {
+  test.concurrent.for([
+    ['websocket', 'websocket', 'while it runs'],
+    ['websocket', 'http', 'while it runs'],
+    ['http', 'http', 'while it runs'],
+    ['websocket', 'http', 'with its answer'],
+    ['websocket', 'http', 'before it arrives'],
+  ])('an exec sent by %s and repeated by %s runs once: lost %s', async ([first, second, when], { expect }) => {
+    const block = (transport) => (transport === 'http' ? 'refused' : null);
+    const proxy = await proxyThat(block(first));
+    const client = await stack.client(token, proxy.url);
+    const { id: session } = await stack.session(undefined, BASH, { cwd: stack.directory });
+    await stack.owner.call('session.wait', { session, prompt: true });
+    const [count, go] = [join(stack.directory, `${session}.count`), join(stack.directory, `${session}.go`)];
+    const command = `echo ran >> ${count}; until [ -e ${go} ]; do sleep 0.1; done; echo over; (exit 5)`;
+
+    if (when === 'before it arrives') proxy.stall();
+    const answer = client.insist('run.exec', { session, command, timeoutMs: 60_000 });
+    if (when === 'before it arrives') await waitFor('the call', () => proxy.heldFromClients > command.length);
+    else await waitFor('the command to start', () => existsSync(count));
+    if (when === 'with its answer') {
+      proxy.stall();
+      writeFileSync(go, '');
+      await stack.shows(session, /^over$/m);
+    }
+    const states = heard(client, 'state');
+    proxy.upgrades = block(second);
+    proxy.cut();
+    proxy.resume();
+    await waitFor('the next link', () => states.at(-1)?.transport === second);
+    writeFileSync(go, '');
+    expect(await answer).toMatchObject({ status: 'done', exitCode: 5, output: expect.stringMatching(/^over\n?$/) });
+    expect(readFileSync(count, 'utf8')).toBe('ran\n');
+    client.close();
+  });
+
+  test.concurrent('keys that were typed are not typed again, with what is left of their time', async ({ expect }) => {
+    const proxy = await proxyThat(null);
+    const client = await stack.client(token, proxy.url);
+    const { id: session } = await stack.session(undefined, ['cat']);
+    Object.assign(proxy, { rate: 0, upgrades: 'refused' });
+    const typed = client.insist('session.keys', { session, keys: ['a', 'b'], timeoutMs: 60_000 });
+    await stack.shows(session, 'ab');
+    proxy.cut();
+    proxy.rate = Infinity;
+    await typed;
+    await client.call('session.write', { session, data: '.' });
+    expect((await stack.shows(session, '.'))[0]).toBe('ab.');
+    client.close();
+  });
+
   test.concurrent.for([
     ['a socket', null],
     ['HTTP', 'refused'],

@@ -4,14 +4,16 @@ import WebSocket from 'ws';
 import { waitFor } from './machine.ts';
 
 /** Calls a method over HTTP, and gives the whole response. */
-export function request(url, method, input = {}, { token, headers } = {}) {
+export function request(url, method, input = {}, { token, headers, signal } = {}) {
   const [verb, pattern] = METHODS[method].rest;
   const rest = Object.fromEntries(
     Object.entries(input).filter(([field, value]) => value !== undefined && !pattern.includes(`:${field}`)),
   );
   const path = pattern.replace(/:(\w+)/g, (_whole, field) => encodeURIComponent(input[field]));
-  return fetch(`${url}/api/v1${path}${verb === 'GET' ? `?${new URLSearchParams(rest)}` : ''}`, {
+  const query = Object.entries(rest).flatMap(([field, value]) => [value].flat().map((each) => [field, each]));
+  return fetch(`${url}/api/v1${path}${verb === 'GET' ? `?${new URLSearchParams(query)}` : ''}`, {
     method: verb,
+    signal,
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
     body: verb === 'GET' ? undefined : JSON.stringify(rest),
   });
@@ -20,7 +22,7 @@ export function request(url, method, input = {}, { token, headers } = {}) {
 /** Calls a method over HTTP, and gives its output or throws its error. */
 export async function rest(...args) {
   const body = await (await request(...args)).json();
-  if (body.error) throw new PtylineError(body.error.code, body.error.message);
+  if (body.error) throw PtylineError.from(body.error);
   return body;
 }
 
