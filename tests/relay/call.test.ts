@@ -37,6 +37,7 @@ describe('call', () => {
     [['session.status', '[]'], 2, 'JSON object'],
     [['session.status'], 2, 'ptyline call session.status --schema'],
     [['session.nothing'], 1, 'List them with: ptyline call'],
+    [['host.describe'], 1, 'ptyline --local call host.describe'],
     [['session.list', '--idempotency-key', ''], 2, 'is empty'],
   ])('%j says what to do', async (args, exit, advice) => {
     expect(await stack.error(['call', ...args])).toMatchObject({ exit, message: expect.stringContaining(advice) });

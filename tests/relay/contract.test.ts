@@ -92,7 +92,13 @@ describe.concurrent.for(Object.keys(TRANSPORTS))('over %s', (transport) => {
         call('session.start', { host: 'box', name: agent.name }),
         call('token.create'),
       ].map(outcome);
-      expect(await Promise.all(outcomes)).toEqual(['not_found', 'invalid_input', 'cannot_execute', 'conflict', 'forbidden']);
+      expect(await Promise.all(outcomes)).toEqual([
+        'not_found',
+        'invalid_input',
+        'cannot_execute',
+        'conflict',
+        'forbidden',
+      ]);
     });
 
     test('runs a command once under a key, which holds on other transports', async () => {

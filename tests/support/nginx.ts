@@ -23,14 +23,14 @@ export async function startNginx(stack, readTimeout) {
     `daemon off; master_process off; pid pid; events {}
     http {
       access_log off; ${temporary.join(' ')}
-      map $http_upgrade $connection { default upgrade; '' close; }
+      map $http_upgrade $onward { default upgrade; '' close; }
       server {
         listen 127.0.0.1:${port};
         proxy_read_timeout ${readTimeout};
         proxy_http_version 1.1;
         proxy_set_header Host $http_host;
         proxy_set_header Upgrade $http_upgrade;
-        proxy_set_header Connection $connection;
+        proxy_set_header Connection $onward;
         location / { proxy_pass ${stack.url}; }
         location /silent { proxy_pass http://127.0.0.1:${silent.address().port}; }
       }
@@ -49,7 +49,11 @@ export async function startNginx(stack, readTimeout) {
   const url = `http://127.0.0.1:${port}`;
   await waitFor(
     () => `nginx to answer: ${log}`,
-    () => fetch(`${url}/healthz`).then(({ ok }) => ok, () => false),
+    () =>
+      fetch(`${url}/healthz`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
   );
   return url;
 }

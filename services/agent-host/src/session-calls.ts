@@ -127,7 +127,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     if (!key) return handler(call.input, context, call);
 
     const input = createHash('sha256')
-      .update(JSON.stringify({ ...call.input, ticket: null }))
+      .update(JSON.stringify({ ...call.input, ticket: null, timeoutMs: null }))
       .digest('hex');
     const earlier = remembered.get(key);
     if (earlier && earlier.input !== input)

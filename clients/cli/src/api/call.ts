@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { hasCode, PtylineError, type MethodName, type Progress } from '@ptyline/protocol';
+import { hasCode, METHODS, PtylineError, type MethodName, type Progress } from '@ptyline/protocol';
 import { connect, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 
@@ -16,6 +16,8 @@ export async function call(invocation: Invocation, method: string, json = ''): P
       throw new PtylineError(error.code, `${error.message} List them with: ptyline call`);
     if (hasCode(error, 'invalid_input'))
       throw usage(`${error.message}\nSee its input with: ptyline call ${method} --schema`);
+    if (hasCode(error, 'forbidden') && METHODS[method as MethodName]?.servedBy === 'local')
+      throw new PtylineError(error.code, `${error.message} Use: ptyline --local call ${method}`);
     throw error;
   });
   printValue(invocation, output);
