@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Proxy } from '../support/proxy.ts';
 import { useScene } from './scene.ts';
 
 const scene = useScene();
@@ -185,4 +186,21 @@ test("opening an agent's session only watches; it is taken over, and lent again"
   await agent.call('session.write', { session, data: 'second\r' });
   await tab.shows('second');
   expect(await scene.output(session)).not.toContain('unasked');
+});
+
+test('where WebSockets are blocked, approvals arrive and are answered, and a terminal opens once they pass', async () => {
+  const session = await atPrompt();
+  const agent = await agentNamed('proxied');
+  const proxy = Object.assign(await Proxy.to(scene.url, scene.stack), { upgrades: 'refused' });
+  const tab = await scene.ownerAt('/healthz');
+  await tab.page.goto(`${proxy.url}/approvals`);
+  await tab.sees('Nothing is waiting');
+  const run = await agent.call('run.start', { session, command: 'echo by-$((40 + 2))' });
+  await press(cardOf(tab, 'echo by-'), 'Approve');
+  await reaches(agent, run, 'done');
+
+  await tab.page.goto(`${proxy.url}/s/${session}`);
+  await tab.sees('Attaching needs WebSockets');
+  proxy.upgrades = null;
+  await tab.shows('by-42');
 });

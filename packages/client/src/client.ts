@@ -69,13 +69,15 @@ export class Client extends Emitter<ClientEvents> {
   readonly #route: Route<Link>;
   readonly #channels = new Map<number, (frame: Frame) => void>();
   readonly #keysUsed = new Map<MethodName, number>();
+  readonly #closing = new AbortController();
   #state: ConnectionState = { status: 'connecting' };
   #peer: Peer | null = null;
   #reconnect: boolean;
   #attempt = 0;
   #retry: ReturnType<typeof setTimeout> | null = null;
   #nextChannel = 1;
-  #nextUpgrade = 0;
+  /** Set from when a view is wanted over HTTP until the state changes. */
+  #nextUpgrade: ReturnType<typeof setTimeout> | undefined;
   #lastToken: string | undefined;
   /** What the relay gave in place of a token that cannot be refreshed. */
   #successor: string | undefined;
@@ -117,7 +119,9 @@ export class Client extends Emitter<ClientEvents> {
     const made = performance.now() - (options?.age ?? 0);
     if (!this.peer) await this.ready();
     if (!this.#peer) throw new PtylineError('disconnected', 'The connection closed.');
-    if (method === 'view.attach') void this.#upgrade();
+    const state = this.#state;
+    if (method === 'view.attach' && this.#reconnect && state.status === 'online' && state.transport === 'http')
+      this.#nextUpgrade ??= setTimeout(() => void this.#upgrade(state));
     const key = options?.key ?? this.#nextKey(method);
     try {
       return (await this.#peer.call(method, input, { ...options, key, age: performance.now() - made })) as Output<M>;
@@ -181,6 +185,7 @@ export class Client extends Emitter<ClientEvents> {
     if (this.#retry !== null) clearTimeout(this.#retry);
     this.#retry = null;
     if (this.#state.status !== 'closed') this.#become({ status: 'closed', error: null });
+    this.#closing.abort();
     this.#peer?.close();
   }
 
@@ -207,17 +212,15 @@ export class Client extends Emitter<ClientEvents> {
     }
   }
 
-  /** Browsers delay WebSockets after an outage, which looks like a block. So a view that needs one tries again. */
-  async #upgrade(): Promise<void> {
-    const [state, last] = [this.#state, this.#peer];
-    if (state.status !== 'online' || state.transport !== 'http' || !this.#reconnect) return;
-    if (performance.now() < this.#nextUpgrade) return;
-    this.#nextUpgrade = performance.now() + OPEN_TIMEOUT;
+  /** A view needs a WebSocket. What looked like a block may pass: browsers delay WebSockets after an outage. */
+  async #upgrade(state: ConnectionState, attempt = 0): Promise<void> {
+    const last = this.#peer;
     try {
-      await this.#signIn(await dialSocket(this.#route), state);
+      await this.#signIn(await dialSocket(this.#route, this.#closing.signal), state);
       last?.close();
     } catch {
-      // The view has been told that they are blocked.
+      if (this.#state !== state) return;
+      this.#nextUpgrade = setTimeout(() => void this.#upgrade(state, attempt + 1), backoff(attempt, Math.random()));
     }
   }
 
@@ -268,7 +271,8 @@ export class Client extends Emitter<ClientEvents> {
   }
 
   #become(state: ConnectionState): void {
-    this.#state = state;
+    clearTimeout(this.#nextUpgrade);
+    [this.#state, this.#nextUpgrade] = [state, undefined];
     this.emit('state', state);
   }
 }
