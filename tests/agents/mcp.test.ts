@@ -28,7 +28,9 @@ const newAgent = (name, policy) => stack.owner.call('agent.create', { name, work
 const envOf = ({ token }) => ({ ...stack.env, PTYLINE_URL: stack.url, PTYLINE_TOKEN: token });
 const status = (session) => stack.owner.call('session.status', { session });
 const pending = (agent) =>
-  waitFor('an approval', async () => (await stack.owner.call('approval.list', {})).find((each) => each.agent === agent));
+  waitFor('an approval', async () =>
+    (await stack.owner.call('approval.list', {})).find((each) => each.agent === agent),
+  );
 const asksForControl = (session) => waitFor('a request', async () => (await status(session)).requests.length > 0);
 
 beforeAll(async () => {
@@ -50,7 +52,10 @@ describe.concurrent.each([
     const start = { name, command: ['bash'], cwd: stack.directory };
     const asked = await mcp.use('start_session', { ...start, timeoutMs: 0 });
     expect(asked).toMatchObject({ state: 'awaiting_approval', approvalId: (await pending(name)).id });
-    const [started] = await Promise.all([mcp.use('start_session', { ...start, approvalId: asked.approvalId }), approve()]);
+    const [started] = await Promise.all([
+      mcp.use('start_session', { ...start, approvalId: asked.approvalId }),
+      approve(),
+    ]);
     expect(started).toMatchObject({ name, host: 'box', state: 'running' });
 
     const said = [];
@@ -186,7 +191,7 @@ describe('/mcp', () => {
     const reader = cancelled.body.pipeThrough(new TextDecoderStream()).getReader();
     expect((await reader.read()).value).toMatch(/^: /);
     await post(from('one'), { method: 'notifications/cancelled', params: { requestId: 7 } });
-    for (let read; !(read = await reader.read()).done; ) expect(read.value).toMatch(/^: /);
+    for (let read; !(read = await reader.read()).done;) expect(read.value).toMatch(/^: /);
     await stack.owner.call('session.write', { session: 'silent', data: 'done' });
     expect(await other.text()).toContain('"met":true');
   });

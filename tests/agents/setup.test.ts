@@ -82,7 +82,10 @@ test('a hook never fails, waits for a stuck host or starts one', async () => {
   const stuck = createServer((socket) => socket.on('error', () => {}).resume());
   await listenOn(stuck, join(machine.directory, 'stuck.sock'));
   machine.onClose(() => stuck.close());
-  const inSession = (socket) => ({ PTYLINE_SESSION_ID: 's_1', PTYLINE_SESSION_SOCKET: join(machine.directory, socket) });
+  const inSession = (socket) => ({
+    PTYLINE_SESSION_ID: 's_1',
+    PTYLINE_SESSION_SOCKET: join(machine.directory, socket),
+  });
   const runs = await Promise.all([
     machine.run(['hook', 'claude'], { input: PAYLOAD, env: inSession('stuck.sock') }),
     machine.run(['hook', 'claude'], { input: PAYLOAD, env: inSession('state/host.sock') }),

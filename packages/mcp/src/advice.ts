@@ -40,7 +40,8 @@ const FOR_THE_CLI = /(^|[\s:])(ptyline [a-z-]|--[a-z])|"ptyline /;
 export function advise({ code, message, handle }: PtylineError): ErrorBody {
   const [first = '', ...rest] = message.split(/(?<=[.?])\s+(?=[A-Z])/);
   // A denial quotes a person's reason, which is passed on whole.
-  const cause = code === 'denied' ? message : [first, ...rest.filter((sentence) => !FOR_THE_CLI.test(sentence))].join(' ');
+  const cause =
+    code === 'denied' ? message : [first, ...rest.filter((sentence) => !FOR_THE_CLI.test(sentence))].join(' ');
   const next =
     code === 'awaiting_approval'
       ? `Wait with call: approval.wait {"id":"${handle}"}. Then repeat this call.`

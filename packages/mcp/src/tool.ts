@@ -43,7 +43,7 @@ export function plainTool<I extends z.ZodRawShape>(definition: Definition<I, Cal
   const input = z.strictObject(definition.input);
   return {
     listing: { name, description, annotations, inputSchema: jsonSchema(input, 'input') },
-    run: (given, use) => definition.run(validate(input, given) as z.output<z.ZodObject<I>>, use),
+    run: (given, use) => definition.run(validate(input, given), use),
   };
 }
 

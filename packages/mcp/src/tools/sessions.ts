@@ -73,7 +73,8 @@ export const sessionTools = [
       .extend({ state: z.string(), approvalId: z.string().optional(), hint }),
     async run({ approvalId, timeoutMs, ...input }, use) {
       let started = approvalId ?? (await tryToStart(use, input));
-      if (typeof started === 'string' && (await approved(use, started, timeoutMs))) started = await tryToStart(use, input);
+      if (typeof started === 'string' && (await approved(use, started, timeoutMs)))
+        started = await tryToStart(use, input);
       if (typeof started !== 'string') return summarise(started);
       return {
         state: 'awaiting_approval',

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, METHODS, PtylineError, type Output, type Session } from '@ptyline/protocol';
-import { z } from 'zod';
 import { ASKS, CHANGES, countdown, tool, type Use } from '../tool.ts';
 import { awaited, look, lookAfter, seen, SETTLE } from './screen.ts';
 
