@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { connectToHost } from '@ptyline/client/node';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Machine, waitFor } from '../support/machine.ts';
 import { outputOf, sh } from '../support/view.ts';
@@ -185,6 +186,19 @@ test('a wait outlasts its host, and finds what came and went meanwhile', async (
   await waitFor('the text to come and go', () => existsSync(join(machine.directory, 'went')));
   await machine.ok(['ls']);
   expect(await waiting).toMatchObject({ met: true, reason: 'text' });
+});
+
+test('an agent that is waiting or typing is told when a person takes over', async () => {
+  const { call, shows } = await listener('shared');
+  const agent = connectToHost(join(machine.home, 'host.sock'), { agent: 'robot' });
+  machine.onClose(() => agent.close());
+  const codeOf = (method, input) => agent.call(method, { session: 'shared', ...input }).catch(({ code }) => code);
+  const waiting = codeOf('session.wait', { text: ['never'] });
+  const typing = codeOf('session.write', { data: 'ab', delayMs: 20_000 });
+  await shows('ready:a');
+  await client.call('lease.take', { session: 'shared' });
+  expect([await waiting, await typing]).toEqual(['taken_over', 'taken_over']);
+  expect((await call('view')).lines[0]).toBe('ready:a');
 });
 
 test('an expression that would never end is stopped, and the host answers meanwhile', async () => {

@@ -87,9 +87,9 @@ function drawRow(
     const { glyph, col, style } = character;
     const ink = character === under && look.cursor === 'block' ? rgb(look.background) : coloursOf(style, look).ink;
     const [left, maskWidth] = [(col + (glyph.cells - MASK_CELLS) / 2) * width, MASK_CELLS * width];
-    masks
-      .get(glyph)
-      ?.forEach((level, at) => strip.blend(left + (at % maskWidth), Math.floor(at / maskWidth), ink, level));
+    const mask = masks.get(glyph) ?? [];
+    for (let at = 0; at < mask.length; at++)
+      if (mask[at]) strip.blend(left + (at % maskWidth), Math.floor(at / maskWidth), ink, mask[at] ?? 0);
 
     const underlineInk = style.underlineColor === undefined ? ink : resolve(style.underlineColor, look);
     for (let x = col * width; x < (col + glyph.cells) * width; x++) {

@@ -25,7 +25,7 @@ export class Strip {
 
   /** `level` is from 0 to 255. */
   blend(x: number, y: number, colour: Rgb, level: number): void {
-    if (level === 0 || x < 0 || x >= this.#width) return;
+    if (x < 0 || x >= this.#width) return;
     const at = y * (1 + 3 * this.#width) + 1 + 3 * x;
     for (let part = 0; part < 3; part++)
       this.bytes[at + part] = Math.round(

@@ -6,7 +6,7 @@ export { encodeKey, type InputModes } from './keyboard.ts';
 export { encodeMouse } from './mouse.ts';
 export { EMULATION } from './options.ts';
 export { moveTo } from './painter.ts';
-export { mostHistory, unwrap, type Line } from './reading.ts';
+export { unwrap, type Line } from './reading.ts';
 export { Screen, type WriteOptions } from './screen.ts';
 export { paintSpan, type Span } from './spans.ts';
 export type { Passage, Transcript } from './transcript.ts';

@@ -14,8 +14,9 @@ export interface Line {
   spans?: Span[];
 }
 
-/** Cells of scrollback in one reading, which bounds the time that it takes. */
+/** Cells and spans of scrollback in one reading, which bound its size and the time that it takes. */
 const HISTORY_CELLS = 1_000_000;
+const HISTORY_SPANS = 50_000;
 
 export const mostHistory = (cols: number): number => Math.floor(HISTORY_CELLS / cols);
 
@@ -35,6 +36,17 @@ export const textOf = (cells: Cell[]): string => cells.reduce((text, cell) => te
 
 export function lineOf(grid: Grid, row: number, cells: Cell[], styled: boolean): Line {
   return { row, text: textOf(cells), wrapped: grid.row(row).wrapped, ...(styled && { spans: spansOf(cells) }) };
+}
+
+/** The rows from `first` to `last`, less the earliest of them if the scrollback has too many spans. */
+export function linesBetween(first: number, last: number, lineAt: (row: number) => Line): Line[] {
+  const lines: Line[] = [];
+  for (let row = last, spans = 0; row >= first && spans < HISTORY_SPANS; row--) {
+    const line = lineAt(row);
+    lines.push(line);
+    if (row < 0) spans += line.spans?.length ?? 0;
+  }
+  return lines.reverse();
 }
 
 /** Rows that are one line of text, which wrapped. */

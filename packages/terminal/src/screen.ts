@@ -5,7 +5,7 @@ import { Internals } from './xterm/internals.ts';
 import type { InputModes } from './keyboard.ts';
 import { CLEAR, resume, suspend, undo, writeKeyframe, type KeyframeKind, type State } from './keyframe.ts';
 import { moveTo, Painter } from './painter.ts';
-import { charactersOf, lineOf, mostHistory, textOf, type Line } from './reading.ts';
+import { charactersOf, lineOf, linesBetween, mostHistory, textOf, type Line } from './reading.ts';
 import { join, Scanner } from './scanner.ts';
 import { keyboardStack, Settings, turnOff, turnOn, type Setting } from './settings.ts';
 import { PLAIN } from './style.ts';
@@ -80,9 +80,7 @@ export class Screen {
     const grid = this.#state.internals.grid();
     const { cols, rows } = this.size;
     const above = Math.min(scrollback, grid.history, mostHistory(cols));
-    return Array.from({ length: above + rows }, (_, index) =>
-      lineOf(grid, index - above, charactersOf(grid.row(index - above), cols), styled),
-    );
+    return linesBetween(-above, rows - 1, (row) => lineOf(grid, row, charactersOf(grid.row(row), cols), styled));
   }
 
   /** Its palette has the numbered colours that these lines use. */

@@ -16,7 +16,7 @@ const searched = (...args) =>
 const read = (earlier, later) =>
   play(earlier, later, 'read')
     .read(false)
-    .map(({ text }) => text.trimEnd());
+    .lines.map(({ text }) => text.trimEnd());
 
 test.each([
   ['overwritten', 'flash\rlater'],
@@ -44,4 +44,12 @@ test('later output is read as it ended up', () => {
 
 test('of a full-screen program, the rows that changed are read whole', () => {
   expect(read('\x1b[?1049htitle\r\ncount: 1\r\nhelp', '\x1b[2;8H2')).toEqual(['count: 2']);
+});
+
+test('a reading in colour leaves out the earliest rows of a very colourful scrollback, and says so', () => {
+  const transcript = headlessTranscript({ cols: 20, rows: 4 }, 'read');
+  transcript.skim(Buffer.from(`${'\x1b[31mx\x1b[32my'.repeat(30_000)}\x1b[mend`));
+  const [plain, styled] = [transcript.read(false), transcript.read(true)];
+  expect([plain.lines.length, plain.truncated]).toEqual([3001, false]);
+  expect([styled.lines.length, styled.truncated, styled.lines.at(-1).text]).toEqual([2504, true, 'end']);
 });

@@ -1,6 +1,6 @@
 import { DeferredText } from './deferred.ts';
 import { route, type Size } from './filter.ts';
-import { charactersOf, lineOf, textOf, unwrap, type Line } from './reading.ts';
+import { charactersOf, lineOf, linesBetween, mostHistory, textOf, unwrap, type Line } from './reading.ts';
 import { Scanner } from './scanner.ts';
 import type { Xterm } from './xterm/core.ts';
 import { Internals, type Cell } from './xterm/internals.ts';
@@ -93,19 +93,18 @@ export class Transcript {
   }
 
   /** The rows of later output, as they ended up. Of a full-screen program, these are the rows that it changed. */
-  read(styled: boolean): Line[] {
+  read(styled: boolean): { lines: Line[]; truncated: boolean } {
     const grid = this.#internals.grid();
-    const rows = this.#cells(-grid.history, this.#terminal.rows).map((cells, index) => ({
-      cells,
-      row: index - grid.history,
-      fresh: cells.some(({ earlier }) => !earlier),
-    }));
+    const { cols, rows } = this.#terminal;
+    const cellsAt = (row: number): Cell[] => charactersOf(grid.row(row), cols);
+    const isFresh = (row: number): boolean => cellsAt(row).some(({ earlier }) => !earlier);
+    const all = Array.from({ length: grid.history + rows }, (_, index) => index - grid.history);
     if (this.#internals.alternate)
-      return rows.filter(({ fresh }) => fresh).map(({ row, cells }) => lineOf(grid, row, cells, styled));
-    const first = rows.findIndex(({ fresh }) => fresh);
-    return rows
-      .slice(Math.max(0, first), rows.findLastIndex(({ fresh }) => fresh) + 1)
-      .map(({ row, cells }) => lineOf(grid, row, later(cells), styled));
+      return { lines: all.filter(isFresh).map((row) => lineOf(grid, row, cellsAt(row), styled)), truncated: false };
+    const [first, last] = [all.find(isFresh), all.findLast(isFresh)];
+    if (first === undefined || last === undefined) return { lines: [], truncated: false };
+    const lines = linesBetween(first, last, (row) => lineOf(grid, row, later(cellsAt(row)), styled));
+    return { lines, truncated: lines.length <= last - first || -first >= mostHistory(cols) };
   }
 
   #filter(bytes: Uint8Array): string {

@@ -115,6 +115,8 @@ export function addScreenCommands(program: Command, invocation: Invocation): voi
         const result = await waitOn(client, session, options);
         if (!invocation.options.json && (options.view || !result.met)) printScreen(invocation, result);
         else noteTakeover(invocation, result);
+        if (result.skipped && !result.met && !invocation.options.json)
+          invocation.note('ptyline: Some output was not searched: it is no longer kept, or there was too much of it.');
         if (!result.met) throw new Unmet(result, options);
         if (result.guessed)
           invocation.note('ptyline: There is no shell integration here, so that went by what looks like a prompt.');

@@ -70,7 +70,7 @@ export const screenMethods = {
     output: screen.extend({
       /** With `scrollback` or `grep`: the row of each line. Scrollback is negative. */
       lineRows: z.array(z.int()).optional(),
-      /** With `since`: earlier lines were left out. */
+      /** With `since` or `scrollback`: earlier lines were left out. */
       truncated: z.boolean().optional(),
       /** With `color`: the spans of each line. */
       spans: z.array(z.array(span)).optional(),
@@ -112,6 +112,8 @@ export const screenMethods = {
       match: z.object({ pattern: z.string(), text: z.string() }).optional(),
       /** With `prompt`: there is no shell integration, so it went by how the screen looks. */
       guessed: flag,
+      /** With `text`: some output was not searched, being no longer kept or too much for the time. */
+      skipped: flag,
     }),
     ...read,
     rest: ['GET', '/sessions/:session/wait'],

@@ -1,5 +1,5 @@
 import type { Output, Parsed, Vouched } from '@ptyline/protocol';
-import { mostHistory, unwrap, type Line } from '@ptyline/terminal';
+import { unwrap, type Line, type Screen } from '@ptyline/terminal';
 import type { Session } from '../session/session.ts';
 import { describeScreen } from './describe.ts';
 import { whichMatch } from './patterns.ts';
@@ -7,6 +7,11 @@ import { mustBeWritten, Rereading } from './rereading.ts';
 
 /** Bytes of output that one view renders. */
 const MOST_REREAD = 4 * 1024 * 1024;
+
+interface Reading {
+  lines: Line[];
+  truncated: boolean;
+}
 
 export async function view(
   session: Session,
@@ -19,10 +24,7 @@ export async function view(
 
   const { lines: all, truncated } =
     since === undefined
-      ? {
-          lines: screen.read(scrollback, color),
-          truncated: Math.min(scrollback, screen.history) > mostHistory(described.cols),
-        }
+      ? shownLines(screen, scrollback, color)
       : await laterLines(session, since, described.offset, color);
   const lines = grep === undefined ? all : await matching(all, grep, context);
   return {
@@ -34,20 +36,19 @@ export async function view(
   };
 }
 
-async function laterLines(
-  { stream }: Session,
-  since: number,
-  end: number,
-  styled: boolean,
-): Promise<{ lines: Line[]; truncated: boolean }> {
+function shownLines(screen: Screen, scrollback: number, styled: boolean): Reading {
+  const lines = screen.read(scrollback, styled);
+  return { lines, truncated: lines.length < screen.size.rows + Math.min(scrollback, screen.history) };
+}
+
+async function laterLines({ stream }: Session, since: number, end: number, styled: boolean): Promise<Reading> {
   mustBeWritten(stream, since);
   const start = Math.max(since, end - MOST_REREAD);
   const reading = await Rereading.from(stream, start, 'read');
   reading.transcript.begin();
   while (reading.offset < end) await reading.step(end);
-  const lines = reading.transcript.read(styled);
-  const full = -(lines[0]?.row ?? 0) >= mostHistory(stream.screen.size.cols);
-  return { lines, truncated: start > since || reading.missed || full };
+  const { lines, truncated } = reading.transcript.read(styled);
+  return { lines, truncated: truncated || start > since || reading.missed };
 }
 
 /** A line that wrapped is searched whole, and all of its rows are kept. */

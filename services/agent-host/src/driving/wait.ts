@@ -15,6 +15,12 @@ import { lastEnter } from './strokes.ts';
 const STEADY = 100;
 /** The least time between two looks. */
 const REST = 10;
+/**
+ * A backlog is searched for this long past the deadline, so that a wait with no time at all still finds what is there.
+ * After that only its last bytes are.
+ */
+const OVERTIME = 1000;
+const LAST_LOOK = 16 * 1024;
 /** What most prompts end in, before a space. */
 const PROMPT_END = /[$#%>❯»λ]$/;
 
@@ -49,14 +55,17 @@ export class Wait {
     for (const pattern of gone === undefined ? text : [...text, gone]) compile(pattern);
     const start = since ?? from ?? stream.position.offset;
     mustBeWritten(stream, start);
-    if (text.length > 0) this.#reading = await Rereading.from(stream, start, 'search');
-    if (since !== undefined) this.#reading?.transcript.begin();
+    if (text.length > 0) await this.#readFrom(start);
 
     const quiet = (ms: number) => (): Outcome | null => (this.#isQuiet(ms) ? { met: true, reason: 'quiet' } : null);
     const conditional = text.length > 0 || gone !== undefined || prompt || exit;
     const outcome = await this.#until(conditional ? () => this.#look() : quiet(settleMs ?? LIMITS.defaultSettle));
     if (conditional && outcome.met && settleMs) await this.#until(quiet(settleMs));
-    return { ...describeScreen(this.#session, this.#actor), ...outcome };
+    return {
+      ...describeScreen(this.#session, this.#actor),
+      ...outcome,
+      ...(this.#reading?.missed && { skipped: true }),
+    };
   }
 
   async #until(look: () => Outcome | null | Promise<Outcome | null>): Promise<Outcome> {
@@ -136,18 +145,27 @@ export class Wait {
   }
 
   async #findText(end: number): Promise<Outcome['match'] | null> {
-    const [reading, { text, since }] = [this.#reading, this.#input];
-    while (reading) {
+    const { text, since } = this.#input;
+    for (let reading = this.#reading; reading;) {
+      if (performance.now() > this.#deadline + OVERTIME && end - reading.offset > LAST_LOOK) {
+        reading = await this.#readFrom(end - LAST_LOOK);
+        reading.missed = true;
+      }
       await reading.step(end);
       const caughtUp = reading.offset >= end;
       const passages = reading.transcript.take(caughtUp);
-      if (caughtUp && since === undefined) passages.push({ text: this.#screenText() });
+      // What shows now need not wait for a backlog.
+      if (since === undefined) passages.push({ text: this.#screenText() });
       const match = await firstMatch(text, passages);
       if (match || caughtUp || this.#signal?.aborted) return match;
-      // A backlog is searched a little past the deadline, so that a wait with no time at all still finds what is there.
-      if (performance.now() > this.#deadline + LIMITS.patternTime) break;
     }
     return null;
+  }
+
+  async #readFrom(offset: number): Promise<Rereading> {
+    this.#reading = await Rereading.from(this.#session.stream, offset, 'search');
+    if (this.#input.since !== undefined) this.#reading.transcript.begin();
+    return this.#reading;
   }
 
   #screenText(): string {
