@@ -45,112 +45,110 @@ async function agentOn(transport, url = stack.url) {
   };
 }
 
-describe.concurrent.for(Object.keys(TRANSPORTS))('over %s', (transport) => {
-  describe('an agent', { concurrent: false }, () => {
-    let agent, call, session;
+describe.each(Object.keys(TRANSPORTS))('an agent over %s', (transport) => {
+  let agent, call, session;
 
-    beforeAll(async () => {
-      ({ call, session } = agent = await agentOn(transport));
+  beforeAll(async () => {
+    ({ call, session } = agent = await agentOn(transport));
+  });
+
+  test('acts under its own name', async () => {
+    expect(await call('auth.whoami')).toMatchObject({ name: agent.name, kind: 'agent' });
+    expect((await call('session.list')).map(({ id }) => id)).toContain(session);
+    expect(await call('session.status', { session: `box/${agent.name}` })).toMatchObject({ id: session });
+  });
+
+  test('gets the exit code and text of a command', async () => {
+    const word = 'é 漢 "&?#%2F';
+    expect(await agent.exec(`printf '\\e[31m%s\\e[m\\n' "$WORD"; (exit 3)`, { env: { WORD: word } })).toMatchObject({
+      status: 'done',
+      exitCode: 3,
+      output: `${word}\n`,
+      cwd: agent.directory,
+      actor: { name: agent.name },
     });
+  });
 
-    test('acts under its own name', async () => {
-      expect(await call('auth.whoami')).toMatchObject({ name: agent.name, kind: 'agent' });
-      expect((await call('session.list')).map(({ id }) => id)).toContain(session);
-      expect(await call('session.status', { session: `box/${agent.name}` })).toMatchObject({ id: session });
+  test('types, waits and views, with lists, numbers and flags in its input', async () => {
+    const { offset } = await call('session.write', { session, data: `printf '\\e[1m%s\\e[m\\n' a+b\\&$((6 * 7))` });
+    await call('session.keys', { session, keys: ['Enter'] });
+    const text = ['never, ever', 'a\\+b&42'];
+    expect(await call('session.wait', { session, text, since: offset })).toMatchObject({ met: true });
+    expect(await call('session.wait', { session, text: ['never'], timeoutMs: 0 })).toMatchObject({ met: false });
+    const [plain, styled] = await Promise.all([false, true].map((color) => call('session.view', { session, color })));
+    expect(plain.lines).toContain('a+b&42');
+    expect([plain.spans, styled.spans.flat()]).toEqual([
+      undefined,
+      expect.arrayContaining([expect.objectContaining({ text: 'a+b&42', bold: true })]),
+    ]);
+  });
+
+  test('is refused with the same codes', async () => {
+    const outcomes = [
+      call('session.status', { session: 'none' }),
+      call('session.resize', { session, cols: 0, rows: 24 }),
+      call('session.start', { host: 'box', command: ['/no/such/program'] }),
+      call('session.start', { host: 'box', name: agent.name }),
+      call('token.create'),
+    ].map(outcome);
+    expect(await Promise.all(outcomes)).toEqual([
+      'not_found',
+      'invalid_input',
+      'cannot_execute',
+      'conflict',
+      'forbidden',
+    ]);
+  });
+
+  test('runs a command once under a key, which holds on other transports', async () => {
+    const [command, key] = ['echo ran >> count', 'the key'];
+    const elsewhere = await stack.client(agent.token);
+    const runs = await Promise.all([agent.exec(command, {}, { key }), agent.exec(command, {}, { key })]);
+    runs.push(await elsewhere.call('run.exec', { session, command }, { key }));
+    expect([new Set(runs.map(({ runId }) => runId)).size, agent.file('count')]).toEqual([1, 'ran\n']);
+    expect(await outcome(agent.exec('true', {}, { key }))).toBe('conflict');
+  });
+
+  test('leaves a command running when it stops waiting, and comes back to it', async () => {
+    const [command, key, waiting] = [`${UNTIL_GO}; echo over`, 'left', new AbortController()];
+    const abandoned = outcome(agent.exec(command, {}, { key, signal: waiting.signal }));
+    await agent.started();
+    waiting.abort();
+    expect(await abandoned).not.toBe('ok');
+    const { runId: run, ...timedOut } = await agent.exec(command, { timeoutMs: 0 }, { key });
+    expect(timedOut).toMatchObject({ status: 'running', exitCode: null });
+
+    const news = [];
+    const ended = call('run.wait', { run, untilInput: false }, { progress: (each) => news.push(each) });
+    // A plain JSON answer has no place for progress.
+    if (transport !== 'REST') await waitFor('progress', () => news.length > 1);
+    agent.go();
+    expect(await ended).toMatchObject({ status: 'done', exitCode: 0, output: 'over\n' });
+  });
+
+  test('waits for approval, and is told why it was denied', async () => {
+    await call('lease.release', { session });
+    await stack.owner.call('agent.policy', { agent: agent.name, workspace: 'ops', policy: 'ask' });
+    const answer = async (method, more) => {
+      const result = agent.exec('echo asked >> count');
+      const { id } = await waitFor('an approval', async () =>
+        (await stack.owner.call('approval.list', {})).find((approval) => approval.agent === agent.name),
+      );
+      expect(agent.file('count')).toBe('ran\n');
+      await stack.owner.call(method, { id, ...more });
+      return result;
+    };
+    expect(await answer('approval.deny', { reason: 'Not now' })).toMatchObject({
+      status: 'denied',
+      reason: expect.stringContaining('Not now'),
     });
+    expect(await answer('approval.approve')).toMatchObject({ status: 'done', exitCode: 0 });
+    expect(agent.file('count')).toBe('ran\nasked\n');
+  });
 
-    test('gets the exit code and text of a command', async () => {
-      const word = 'é 漢 "&?#%2F';
-      expect(await agent.exec(`printf '\\e[31m%s\\e[m\\n' "$WORD"; (exit 3)`, { env: { WORD: word } })).toMatchObject({
-        status: 'done',
-        exitCode: 3,
-        output: `${word}\n`,
-        cwd: agent.directory,
-        actor: { name: agent.name },
-      });
-    });
-
-    test('types, waits and views, with lists, numbers and flags in its input', async () => {
-      const { offset } = await call('session.write', { session, data: `printf '\\e[1m%s\\e[m\\n' a+b\\&$((6 * 7))` });
-      await call('session.keys', { session, keys: ['Enter'] });
-      const text = ['never, ever', 'a\\+b&42'];
-      expect(await call('session.wait', { session, text, since: offset })).toMatchObject({ met: true });
-      expect(await call('session.wait', { session, text: ['never'], timeoutMs: 0 })).toMatchObject({ met: false });
-      const [plain, styled] = await Promise.all([false, true].map((color) => call('session.view', { session, color })));
-      expect(plain.lines).toContain('a+b&42');
-      expect([plain.spans, styled.spans.flat()]).toEqual([
-        undefined,
-        expect.arrayContaining([expect.objectContaining({ text: 'a+b&42', bold: true })]),
-      ]);
-    });
-
-    test('is refused with the same codes', async () => {
-      const outcomes = [
-        call('session.status', { session: 'none' }),
-        call('session.resize', { session, cols: 0, rows: 24 }),
-        call('session.start', { host: 'box', command: ['/no/such/program'] }),
-        call('session.start', { host: 'box', name: agent.name }),
-        call('token.create'),
-      ].map(outcome);
-      expect(await Promise.all(outcomes)).toEqual([
-        'not_found',
-        'invalid_input',
-        'cannot_execute',
-        'conflict',
-        'forbidden',
-      ]);
-    });
-
-    test('runs a command once under a key, which holds on other transports', async () => {
-      const [command, key] = ['echo ran >> count', 'the key'];
-      const elsewhere = await stack.client(agent.token);
-      const runs = await Promise.all([agent.exec(command, {}, { key }), agent.exec(command, {}, { key })]);
-      runs.push(await elsewhere.call('run.exec', { session, command }, { key }));
-      expect([new Set(runs.map(({ runId }) => runId)).size, agent.file('count')]).toEqual([1, 'ran\n']);
-      expect(await outcome(agent.exec('true', {}, { key }))).toBe('conflict');
-    });
-
-    test('leaves a command running when it stops waiting, and comes back to it', async () => {
-      const [command, key, waiting] = [`${UNTIL_GO}; echo over`, 'left', new AbortController()];
-      const abandoned = outcome(agent.exec(command, {}, { key, signal: waiting.signal }));
-      await agent.started();
-      waiting.abort();
-      expect(await abandoned).not.toBe('ok');
-      const { runId: run, ...timedOut } = await agent.exec(command, { timeoutMs: 0 }, { key });
-      expect(timedOut).toMatchObject({ status: 'running', exitCode: null });
-
-      const news = [];
-      const ended = call('run.wait', { run, untilInput: false }, { progress: (each) => news.push(each) });
-      // A plain JSON answer has no place for progress.
-      if (transport !== 'REST') await waitFor('progress', () => news.length > 1);
-      agent.go();
-      expect(await ended).toMatchObject({ status: 'done', exitCode: 0, output: 'over\n' });
-    });
-
-    test('waits for approval, and is told why it was denied', async () => {
-      await call('lease.release', { session });
-      await stack.owner.call('agent.policy', { agent: agent.name, workspace: 'ops', policy: 'ask' });
-      const answer = async (method, more) => {
-        const result = agent.exec('echo asked >> count');
-        const { id } = await waitFor('an approval', async () =>
-          (await stack.owner.call('approval.list', {})).find((approval) => approval.agent === agent.name),
-        );
-        expect(agent.file('count')).toBe('ran\n');
-        await stack.owner.call(method, { id, ...more });
-        return result;
-      };
-      expect(await answer('approval.deny', { reason: 'Not now' })).toMatchObject({
-        status: 'denied',
-        reason: expect.stringContaining('Not now'),
-      });
-      expect(await answer('approval.approve')).toMatchObject({ status: 'done', exitCode: 0 });
-      expect(agent.file('count')).toBe('ran\nasked\n');
-    });
-
-    test('gets nothing once it is revoked', async () => {
-      await stack.owner.call('agent.revoke', { agent: agent.name });
-      await expect(call('session.view', { session })).rejects.toThrow(/revoked/);
-    });
+  test('gets nothing once it is revoked', async () => {
+    await stack.owner.call('agent.revoke', { agent: agent.name });
+    await expect(call('session.view', { session })).rejects.toThrow(/revoked/);
   });
 });
 

@@ -10,7 +10,7 @@ import { codeOf, outcome } from '../support/wire.ts';
 let stack, token;
 
 beforeAll(async () => {
-  stack = await Stack.start({ PTYLINE_HEARTBEAT: '200ms', PTYLINE_ACCESS_TTL: '4s' });
+  stack = await Stack.start({ PTYLINE_HEARTBEAT: '200ms', PTYLINE_ACCESS_TTL: '6s' });
   ({ token } = await stack.owner.call('token.create', {}));
 });
 afterAll(() => stack?.close());
@@ -45,13 +45,16 @@ describe('where WebSockets are blocked', () => {
   test.concurrent('a login renews unnoticed, and a revoked one closes with the reason', async ({ expect }) => {
     const code = codeOf((await stack.user('renewing')).link);
     const { refreshToken } = await stack.owner.call('auth.redeem', { code, password: 'long enough' });
-    let tokens = 0;
-    const refresh = async () => (tokens++, (await stack.owner.call('auth.refresh', { refreshToken })).token);
+    const issued = [];
+    const refresh = async () => {
+      issued.push(await stack.owner.call('auth.refresh', { refreshToken }));
+      return issued.at(-1).token;
+    };
     const client = connectToRelay((await proxyThat('refused')).url, { credentials: { token: refresh } });
     await client.ready();
     const [states, lists] = [heard(client, 'state'), heard(client, 'list.changed')];
     await client.call('events.watch', {});
-    await waitFor('the first token to be long gone', () => tokens > 4);
+    await waitFor('the first token to expire', () => Date.now() > Date.parse(issued[0].expiresAt));
     lists.length = 0;
     await client.call('workspace.create', { name: 'later' });
     await waitFor('an event', () => lists.length > 0);
