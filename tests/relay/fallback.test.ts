@@ -140,6 +140,25 @@ describe('when the link drops', () => {
     client.close();
   });
 
+  test.concurrent("an agent's exec that was approved and ran meanwhile asks no second time", async ({ expect }) => {
+    const agent = await stack.owner.call('agent.create', { name: 'asker', workspace: 'ops', policy: 'ask' });
+    const { id: session } = await stack.session(undefined, BASH, { cwd: stack.directory });
+    await stack.owner.call('session.wait', { session, prompt: true });
+    const proxy = await proxyThat(null);
+    const env = { PTYLINE_URL: proxy.url, PTYLINE_TOKEN: agent.token };
+    const exec = stack.run(['exec', session, '--timeout', '60', 'echo ran >> asked; cat asked; (exit 5)'], { env });
+    const { id } = await waitFor('an approval', async () => (await stack.owner.call('approval.list', {}))[0]);
+    proxy.stall();
+    await stack.owner.call('approval.approve', { id });
+    await stack.shows(session, /^ran$/m);
+    proxy.upgrades = 'refused';
+    proxy.cut();
+    proxy.resume();
+    expect(await exec).toMatchObject({ code: 5, stdout: 'ran\n' });
+    expect(await stack.owner.call('approval.list', {})).toEqual([]);
+    expect(readFileSync(join(stack.directory, 'asked'), 'utf8')).toBe('ran\n');
+  });
+
   test.concurrent('keys that were typed are not typed again, with what is left of their time', async ({ expect }) => {
     const proxy = await proxyThat(null);
     const client = await stack.client(token, proxy.url);
