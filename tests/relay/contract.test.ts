@@ -45,7 +45,7 @@ async function agentOn(transport, url = stack.url) {
   };
 }
 
-describe.each(Object.keys(TRANSPORTS))('an agent over %s', (transport) => {
+describe.each(['WebSocket', 'REST', 'SSE', 'MCP'])('an agent over %s', (transport) => {
   let agent, call, session;
 
   beforeAll(async () => {
@@ -162,7 +162,8 @@ test("a silent command outlasts nginx's read time-out on every transport, and so
   await stream.next('ready');
   const results = Promise.allSettled(agents.map(({ exec }) => exec(`${UNTIL_GO}; echo out''lasted`)));
   await Promise.all(agents.map(({ started }) => started()));
-  expect((await fetch(`${url}/silent`)).status).toBe(504);
+  // Twice, since a socket's own ping, every 5 s, would now and then carry it through one.
+  for (const _ of [1, 2]) expect((await fetch(`${url}/silent`)).status).toBe(504);
   for (const { go } of agents) go();
   expect(await results).toMatchObject(agents.map(() => ({ value: { exitCode: 0, output: 'outlasted\n' } })));
   await stream.next('output', ({ text }) => text.includes('outlasted'));
