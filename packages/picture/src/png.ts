@@ -36,7 +36,7 @@ export class Strip {
 
 /** Strips are asked for one at a time, so the whole picture is never in memory. */
 export async function encodePng(width: number, height: number, strips: Iterable<Buffer>): Promise<Buffer> {
-  const data = await buffer(Readable.from(strips, { highWaterMark: 1 }).compose(createDeflate()));
+  const data = await buffer(Readable.from(strips, { highWaterMark: 1 }).compose<Readable>(createDeflate()));
   const header = Buffer.concat([word(width), word(height), Buffer.from(FORMAT)]);
   return Buffer.concat([SIGNATURE, chunk('IHDR', header), chunk('IDAT', data), chunk('IEND', Buffer.alloc(0))]);
 }

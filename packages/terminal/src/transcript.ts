@@ -59,7 +59,7 @@ export class Transcript {
   }
 
   /** Takes a piece of output, and notes its lines. Yields wherever other work may run. */
-  *follow(bytes: Uint8Array): Generator<void> {
+  *follow(bytes: Uint8Array): Generator<void, void> {
     const text = this.#filter(bytes);
     const lines = DeferredText.accepts(text) && !this.#internals.alternate ? text.split('\r\n') : [];
     // Past one screenful, plain lines are written on blank rows, and so are their own rendering.
@@ -115,7 +115,7 @@ export class Transcript {
     return text;
   }
 
-  *#stepThrough(text: string): Generator<void> {
+  *#stepThrough(text: string): Generator<void, void> {
     for (const [index, part] of text.split(BREAK).entries()) {
       if (!part) continue;
       const breaks = index % 2 === 1;
