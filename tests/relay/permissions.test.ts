@@ -27,9 +27,9 @@ const USERS = Object.keys(ROLES);
 const MANAGERS = ['session-owner', 'workspace-admin'];
 const OPERATORS = [...MANAGERS, 'operator', 'host-owner'];
 const MEMBERS = [...OPERATORS, 'observer'];
-const ANYONE = [...USERS, ...Object.keys(UNUSABLE)];
 /** Agents of the relay's owner, who is an admin of everything, by their policy in `ops`. */
 const AGENTS = ['observe', 'auto'];
+const ANYONE = [...USERS, ...AGENTS, ...Object.keys(UNUSABLE)];
 const READERS = [...MEMBERS, ...AGENTS, 'local'];
 const TYPISTS = [...OPERATORS, 'auto', 'local'];
 const LISTERS = [...USERS, ...AGENTS, 'local'];
@@ -314,7 +314,7 @@ beforeAll(async () => {
   target = await start();
   await stack.owner.call('session.write', { session: target, data: '\x1b[?1000h\r' });
   await stack.shows(target, '1000h');
-  ({ id: shell } = await stack.session('shell'));
+  ({ id: shell } = await stack.session('shell', undefined, { host: 'rig' }));
   for (const policy of [...AGENTS, 'ask']) {
     const { token } = await stack.owner.call('agent.create', { name: policy, workspace: 'ops', policy });
     const wire = await Wire.as(stack, token);

@@ -131,21 +131,25 @@ test('a hostile command shows whole and as text, and a card that moves under the
   const session = await atPrompt();
   const agent = await agentNamed('hostile');
   const command = `echo '<img src=x onerror=alert(1)>\u202e\u200b\\u200b'${' '.repeat(3000)}${'\n'.repeat(60)}echo tail`;
-  const hostile = await agent.call('run.start', { session, command, env: { NOTE: 'a\tb' } });
+  const hostile = await agent.call('run.start', { session, command, env: { NOTE: 'private\tvalue' } });
   const watcher = await scene.member('onlooker', 'observer', session, { viewport: { width: 360, height: 700 } });
   const card = cardOf(watcher, 'echo tail');
   expect(await card.locator('code').first().textContent()).toBe(
     `echo '<img src=x onerror=alert(1)>\\u202e\\u200b\\u200b'${' '.repeat(3000)}${'↵\n'.repeat(60)}echo tail`,
   );
-  expect(await card.locator('mark').allTextContents()).toEqual(['\\u202e\\u200b', '↵\n'.repeat(60), '\\x09']);
+  expect(await card.locator('mark').allTextContents()).toEqual(['\\u202e\\u200b', '↵\n'.repeat(60)]);
+  expect(await card.textContent()).not.toContain('private');
   expect(await card.locator('img, button').count()).toBe(0);
   const cut = (box) => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight;
   expect(await card.locator('.command').evaluate(cut)).toBe(false);
+  const tab = await scene.ownerAt('/approvals');
+  await cardOf(tab, 'private\\x09value').waitFor();
   await agent.call('run.cancel', { run: hostile.runId });
+  await tab.sees('Nothing is waiting');
 
   const upper = await agent.call('run.start', { session, command: 'echo upper' });
   const lower = await agent.call('run.start', { session, command: 'echo lower' });
-  const tab = await scene.ownerAt('/approvals');
+  await cardOf(tab, 'echo lower').waitFor();
   await cardOf(tab, 'echo upper').getByRole('button', { name: 'Approve' }).click({ trial: true });
   // The click comes from the page, in the moment of the change, so that a slow machine cannot make it a late one.
   const clicked = tab.page.evaluate(async () => {
