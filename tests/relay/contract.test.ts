@@ -163,7 +163,7 @@ test("a silent command outlasts nginx's read time-out on every transport, and so
   const results = Promise.allSettled(agents.map(({ exec }) => exec(`${UNTIL_GO}; echo out''lasted`)));
   await Promise.all(agents.map(({ started }) => started()));
   // Twice, since a socket's own ping, every 5 s, would now and then carry it through one.
-  for (const _ of [1, 2]) expect((await fetch(`${url}/silent`)).status).toBe(504);
+  for (let round = 0; round < 2; round++) expect((await fetch(`${url}/silent`)).status).toBe(504);
   for (const { go } of agents) go();
   expect(await results).toMatchObject(agents.map(() => ({ value: { exitCode: 0, output: 'outlasted\n' } })));
   await stream.next('output', ({ text }) => text.includes('outlasted'));
