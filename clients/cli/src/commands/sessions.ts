@@ -45,9 +45,9 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       .option('--env <K=V>', 'an environment variable; may be repeated', variable)
       .option('--term <TERM>', 'the terminal type (default: xterm-256color)')
       .option('--replace', 'stop a running session of that name first');
-  /** Scripts written for ptywrap expect nothing on stdout. */
-  const confirm = (session: Session, text: string): void =>
-    invocation.options.json ? invocation.result(session) : invocation.note(text);
+  /** Scripts written for ptywrap, which use no relay, expect nothing on stdout. */
+  const confirm = (client: Client, session: Session, text: string): void =>
+    invocation.options.json || isRelay(client) ? invocation.result(session, text) : invocation.note(text);
   const menuKey = [
     '--menu-key <KEY>',
     'the key that opens the menu, such as ctrl-], or none (default: ctrl-\\)',
@@ -117,7 +117,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         });
         const started = `Started ${session.name} on ${session.host}.`;
         if (what.name === undefined) invocation.result(session, started);
-        else confirm(session, started);
+        else confirm(client, session, started);
       }),
     );
 
@@ -220,7 +220,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
   ).action((name?: string) =>
     withClient(async (client) => {
       const session = await client.call('session.stop', { session: invocation.session(name) });
-      confirm(session, `Stopped ${session.name}.`);
+      confirm(client, session, `Stopped ${session.name}.`);
     }),
   );
 
