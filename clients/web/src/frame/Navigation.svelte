@@ -87,6 +87,6 @@
   .item[aria-current] { font-weight: 600; }
   .pages .account { height: 36px; padding-left: 4px; color: var(--text); }
   .mark { display: grid; place-items: center; width: 16px; }
-  small { max-width: 45%; color: var(--muted); font-size: 12px; font-weight: 400; }
+  small { flex: none; color: var(--muted); font-size: 12px; font-weight: 400; }
   .count { background: var(--accent); color: var(--on-accent); font-weight: 600; }
 </style>

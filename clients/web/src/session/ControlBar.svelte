@@ -26,8 +26,9 @@
   {#if holder?.until}<span class="left">{describeSpan(Date.parse(holder.until) - now())} left</span>{/if}
 </div>
 
+<!-- A narrow bar has room for one button. The menu has this one too. -->
 {#if control.canHandBack}
-  <button class="primary" title="Let {shutOut(session)} carry on" onclick={() => control.handBack()}>Hand back</button>
+  <button class={['primary', { 'wide-only': control.standing !== 'here' }]} title="Let {shutOut(session)} carry on" onclick={() => control.handBack()}>Hand back</button>
 {/if}
 {#if !session.can.control}
   <span class="row hint" title="Your role in this workspace is observer."><Icon name="eye" /><span class="wide-only">Watching</span></span>

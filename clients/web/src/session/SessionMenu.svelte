@@ -38,6 +38,7 @@
       ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
     ],
     [
+      ...when(control.canHandBack, { label: 'Hand back to the agent', run: () => control.handBack() }),
       ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
       ...when(session.alive && control.standing === 'other' && session.can.manage, { label: 'Take control by force', run: () => control.take(true) }),
       { label: 'Copy link for members', run: inTerminal(copyLink) },
