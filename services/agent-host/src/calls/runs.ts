@@ -21,9 +21,7 @@ export function runCalls(sessions: Sessions): Handlers<Name> {
 
   const start = async (input: Parsed<'run.start'>, caller: Caller, call: Call): Promise<[Session, StoredRun]> => {
     const session = sessions.find(input.session);
-    // One key names one run, whether it comes with `exec` or with `start`.
-    const key = keyOf(caller, { ...call, name: 'run.start' });
-    return [session, await session.runs.start(input, caller, key === null ? null : { key, salt: call.key ?? '' })];
+    return [session, await session.runs.start(input, caller, call)];
   };
 
   const describe = async (session: Session, run: StoredRun): Promise<Run> =>
@@ -67,7 +65,8 @@ async function read(
   const waitingForInput = await waitFor(session, run, options, actor, call);
   const described = session.runs.describe(run, waitingForInput);
   const output = await readOutput(session, { ...run }, from, options.maxChars);
+  const told = described.takenOverBy !== null;
   if (!call.signal?.aborted)
-    session.runs.update(run, { read: { ...run.read, [actor.id]: { from, next: output.next, key } } });
+    session.runs.update(run, { read: { ...run.read, [actor.id]: { from, next: output.next, key, told } } });
   return { ...described, ...output };
 }

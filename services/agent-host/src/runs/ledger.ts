@@ -18,7 +18,7 @@ export interface ShellState {
   column: number;
   /** The lines of the next command, where the shell gives them one by one. */
   text: string;
-  /** Who typed last, and whether anyone has since the last run was typed. */
+  /** Who typed last, and whether the editor may hold any of what was typed. */
   typist: Vouched | null;
   typed: boolean;
 }
@@ -46,8 +46,27 @@ export interface StoredRun extends Pick<
   endOffset: number | null;
   cancel: { by: string; at: number } | null;
   takenOverBy: string | null;
-  /** By actor: where their last read began and ended, and its idempotency key. */
-  read: Record<string, { from: number; next: number; key: string | null }>;
+  /** By actor: where their last read began and ended, its idempotency key, and whether it told of a takeover. */
+  read: Record<string, { from: number; next: number; key: string | null; told: boolean }>;
+}
+
+export function newRun(
+  given: Pick<StoredRun, 'runId' | 'key' | 'digest' | 'command' | 'actor' | 'cwd' | 'elsewhere'>,
+): StoredRun {
+  return {
+    ...given,
+    status: 'running',
+    startedAt: new Date().toISOString(),
+    accepted: false,
+    read: {},
+    exitCode: null,
+    endedAt: null,
+    reason: null,
+    offset: null,
+    endOffset: null,
+    cancel: null,
+    takenOverBy: null,
+  };
 }
 
 /** One line of the file. It is taken whole or not at all, and adds to what earlier lines say of its run or command. */

@@ -35,7 +35,7 @@ export async function prepare<T>(
   session.mustBeAlive();
   if (!shell) throw noShell(`${session.stored.name} is not a bash, zsh or fish with ptyline's shell integration`);
   checkNames(env);
-  const whole = await isWhole(shell.name, shell.program, command);
+  const whole = await isWhole(shell, command, session.directory);
   for (const began = performance.now(); ;) {
     session.mustBeAlive();
     if (caller) mustHaveAWayIn(session, caller);
@@ -80,9 +80,7 @@ function isReady({ shell, runs, stream, stored }: Session): boolean {
   if (!typed) return true;
   if (performance.now() - shell.activeAt < QUIET[shell.authors.entered ? 'entered' : 'typed']) return false;
   // The shell looks at its line too, before it takes a run. This spares sending it the key.
-  const { cursor, lines } = stream.screen;
-  const after = [...(lines[cursor.row] ?? '')].slice(column, column + 2).join('');
-  return cursor.col === column && after.trim() === '' && isAsleep(stored.pid);
+  return stream.screen.cursor.col === column && isAsleep(stored.pid);
 }
 
 async function whyNot(session: Session): Promise<PtylineError> {

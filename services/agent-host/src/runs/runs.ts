@@ -1,23 +1,26 @@
 import { createHash, randomInt } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { newRunId, PtylineError, toPtylineError, type Parsed, type Run } from '@ptyline/protocol';
+import { newRunId, PtylineError, toPtylineError, type Call, type Parsed, type Run } from '@ptyline/protocol';
 import { replaceFile } from '@ptyline/system';
+import { keyOf } from '../calls/handlers.ts';
 import { WRITE_REFUSALS } from '../driving/strokes.ts';
 import { plain } from '../session/control-report.ts';
 import type { Caller } from '../session/control.ts';
 import type { Session } from '../session/session.ts';
 import { REQUEST_FILE } from '../shell/injection.ts';
-import type { Ledger, StoredRun } from './ledger.ts';
+import { newRun, type Ledger, type StoredRun } from './ledger.ts';
 import { halfTyped, movedSinceApproval, prepare, type Prepared } from './readiness.ts';
 
 export type Request = Omit<Parsed<'run.start'>, 'session'>;
 
-/** The scripts bind this key to taking the run from the request file. No keyboard sends it. */
-const RUN_KEY = Buffer.from('\x1b[7770~');
+/** The scripts bind this key to taking the run from the request file. It is Ctrl-Alt-Shift-F12: fish 4 drops made-up keys. */
+const RUN_KEY = Buffer.from('\x1b[24;8~');
 const INTERRUPT = Buffer.from('\x03');
 /** How long a shell has to take a run: one just typed, and one that an earlier host may or may not have typed. */
 const ACCEPT_WAIT = { typed: 10_000, adopted: 2000 };
+/** Milliseconds that a command may be on its way: enough for a relay to restart, and less than its caller waits. */
+const LATEST = 30_000;
 /** How long a cancel waits for the end, and how long after it even a clean exit counts as its doing. */
 const CANCEL = { wait: 2000, effect: 10_000 };
 
@@ -64,30 +67,25 @@ export class Runs {
   }
 
   describe(run: StoredRun, waitingForInput = false): Run {
-    const { runId, status, command, actor, exitCode, cwd, startedAt, endedAt, reason } = run;
+    const { runId, status, command, exitCode, cwd, startedAt, endedAt, reason } = run;
+    const stored = { runId, status, command, exitCode, cwd, startedAt, endedAt, reason };
+    const takenOverBy = status === 'running' ? this.#session.control.takenOverBy(run.actor) : run.takenOverBy;
     return {
-      ...{
-        runId,
-        sessionId: this.#session.id,
-        status,
-        command,
-        actor: plain(actor),
-        exitCode,
-        cwd,
-        startedAt,
-        endedAt,
-        reason,
-      },
+      ...stored,
+      sessionId: this.#session.id,
+      actor: plain(run.actor),
       approvalId: null,
-      takenOverBy: status === 'running' ? this.#session.control.takenOverBy(actor) : run.takenOverBy,
+      takenOverBy,
       waitingForInput,
     };
   }
 
   /** Resolves once the shell has the run. A repeat of the key or the approval gives the same run. */
-  async start(request: Request, caller: Caller, idempotency: { key: string; salt: string } | null): Promise<StoredRun> {
+  async start(request: Request, caller: Caller, call: Call): Promise<StoredRun> {
     const runId = caller.approval?.runId ?? newRunId(this.#session.id);
-    const [key, digest] = idempotency ? [idempotency.key, digestOf(request, idempotency.salt)] : [null, null];
+    // One key names one run, whether it comes with `exec` or with `start`.
+    const key = keyOf(caller, { ...call, name: 'run.start' });
+    const digest = call.key === undefined ? null : digestOf(request, call.key);
     const names = key ? [runId, key] : [runId];
     const earlier =
       names.map((name) => this.#starting.get(name)).find(Boolean) ??
@@ -98,6 +96,11 @@ export class Runs {
         throw new PtylineError('conflict', 'This idempotency key was used with other input.');
       return run;
     }
+    if (call.age > LATEST)
+      throw new PtylineError(
+        'input_late',
+        `The command was held up for more than ${LATEST / 1000} s, and did not run. Send it again.`,
+      );
     const started = this.#start(request, caller, { runId, key, digest });
     for (const name of names) this.#starting.set(name, started);
     return started.finally(() => names.forEach((name) => this.#starting.delete(name)));
@@ -137,16 +140,9 @@ export class Runs {
   accepted(runId: string, cwd: string): void {
     const run = this.#ledger.runs.get(runId);
     if (!run) return;
-    this.#ledger.change({
-      run: {
-        runId,
-        accepted: true,
-        status: 'running',
-        reason: null,
-        endedAt: null,
-        cwd: run.elsewhere ? run.cwd : cwd,
-      },
-    });
+    if (this.#active && this.#active !== run) this.lose(this.#active, 'The shell took an earlier run instead.');
+    const taken = { accepted: true, status: 'running', reason: null, endedAt: null } as const;
+    this.#ledger.change({ run: { runId, ...taken, cwd: run.elsewhere ? run.cwd : cwd } });
     this.#withdrawRequest();
     if (this.#active !== run) this.#setActive(run);
   }
@@ -208,28 +204,7 @@ export class Runs {
     identity: Pick<StoredRun, 'runId' | 'key' | 'digest'>,
   ): StoredRun {
     const elsewhere = own !== undefined;
-    const run: StoredRun = {
-      ...identity,
-      ...{
-        command,
-        actor,
-        cwd,
-        elsewhere,
-        status: 'running',
-        startedAt: new Date().toISOString(),
-        accepted: false,
-        read: {},
-      },
-      ...{
-        exitCode: null,
-        endedAt: null,
-        reason: null,
-        offset: null,
-        endOffset: null,
-        cancel: null,
-        takenOverBy: null,
-      },
-    };
+    const run = newRun({ ...identity, command, actor, cwd, elsewhere });
     this.#ledger.change({ run });
     this.#setActive(run);
     try {

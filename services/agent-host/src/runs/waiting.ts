@@ -19,9 +19,10 @@ export async function waitFor(
 ): Promise<boolean> {
   const { stream, control } = session;
   const began = performance.now();
-  const over = (): boolean =>
-    run.status !== 'running' || session.closed || Boolean(signal?.aborted) || control.takenOverBy(actor) !== null;
-  let told = { at: began, line: '' };
+  // An agent that knows of the takeover may go on waiting.
+  const takenOver = (): boolean => control.takenOverBy(actor) !== null && !run.read[actor.id]?.told;
+  const over = (): boolean => run.status !== 'running' || session.closed || Boolean(signal?.aborted) || takenOver();
+  let shown = { at: began, line: '' };
   let lookedAt = began;
   progress?.({ runId: run.runId, status: run.status });
   for (;;) {
@@ -34,9 +35,9 @@ export async function waitFor(
       const waiting = await seemsToWait(session, run);
       if (timeIsUp || (waiting && untilInput)) return waiting;
     }
-    const line = now - told.at < PROGRESS_INTERVAL || run.offset === null ? told.line : latestLine(session, run);
-    if (line === told.line) continue;
-    told = { at: now, line };
+    const line = now - shown.at < PROGRESS_INTERVAL || run.offset === null ? shown.line : latestLine(session, run);
+    if (line === shown.line) continue;
+    shown = { at: now, line };
     progress?.({ runId: run.runId, status: run.status, message: line, elapsedMs: Math.round(now - began) });
   }
 }

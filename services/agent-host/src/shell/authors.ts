@@ -18,6 +18,11 @@ export class Authors {
     return this.#lines.some(({ atPrompt }) => atPrompt);
   }
 
+  /** Something was typed that the shell has not been seen to take. */
+  get pending(): boolean {
+    return this.#lines.length > 0 || this.#sum !== 0;
+  }
+
   typed(actor: Vouched, data: Uint8Array, atPrompt: boolean): void {
     const text = Buffer.from(data).toString('latin1').replaceAll(PASTE_START, '').replaceAll(PASTE_END, '');
     // An interrupt makes the terminal drop what is unread.

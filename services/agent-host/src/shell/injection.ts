@@ -125,7 +125,8 @@ function planBash(given: string[], env: Variables, script: string): Plan | null 
 }
 
 function planZsh(given: string[], env: Variables, script: string): Plan | null {
-  const args: string[] = [];
+  // This is the default. It tells this zsh and its subshells from one that is started inside it.
+  const args = ['--rcs'];
   let rcs = true;
   for (let at = 0; at < given.length; at++) {
     const word = given[at] ?? '';

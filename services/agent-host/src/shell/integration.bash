@@ -23,6 +23,7 @@ __ptyline_arm() {
   __ptyline_format __ptyline_start start
   __ptyline_format mark drawn
   __ptyline_drawn=$'\001'$mark$'\002'
+  export -n __ptyline_start __ptyline_drawn
 }
 
 __ptyline_end() {
@@ -77,6 +78,11 @@ __ptyline_hook() {
 
 # The line comes from the editor, since history may be off or may ignore it.
 __ptyline_enter() {
+  # A command has removed our hooks. Its exit code is gone, and no later one may pass for it.
+  if [[ ${PROMPT_COMMAND[*]-} != *__ptyline_prompt* ]]; then
+    __ptyline_ended=yes
+    __ptyline_hook
+  fi
   [[ ${__ptyline_start-0} != 0 ]] || return 0
   local line=${READLINE_LINE:0:8192}
   __ptyline_mark "line ${line@Q}"
@@ -130,7 +136,7 @@ __ptyline_install() {
       [[ $keys != *"$key"* ]] || builtin bind -m $keymap "$key"': "\e[7773~\e[7774~"'
     done
   done
-  __ptyline_bind '"\e[7770~": "\e[7771~\e[7772~"' '"\e[7774~": accept-line'
+  __ptyline_bind '"\e[24;8~": "\e[7771~\e[7772~"' '"\e[7774~": accept-line'
   __ptyline_hook
   __ptyline_hide "$1"
 }

@@ -24,16 +24,25 @@ function __ptyline_start --on-event fish_preexec
         functions -c __ptyline_own_prompt fish_prompt
         functions -e __ptyline_own_prompt
     end
+    set -g __ptyline_generation $status_generation
     __ptyline_mark start (string sub -l 8192 -- $argv[1] | string collect -a) $PWD
 end
 
 function __ptyline_end --on-event fish_postexec
     set -l code $status
+    # `set`, and a job that goes to the background, succeed and leave the last command's status in place.
+    test "$status_generation" = "$__ptyline_generation" && set code 0
     set -q __ptyline_return && builtin cd $__ptyline_return
     set -e __ptyline_return
     set -e __ptyline_env
     __ptyline_mark end $code $PWD
 end
+
+# Handlers run in the order of their definition. What the user's print after a command is not its output.
+for __ptyline_handler in (functions --handlers | string replace -rf '^fish_postexec (?!__ptyline_)' '')
+    functions -- $__ptyline_handler | source
+end
+set -e __ptyline_handler
 
 function __ptyline_prompt --on-event fish_prompt
     # `read` fires this event too.
@@ -49,8 +58,12 @@ function __ptyline_prompt --on-event fish_prompt
             __ptyline_format drawn
         end
     end
+    # This puts it after any handler that the user has defined since.
+    functions __ptyline_start | source
+    set -l key ctrl-alt-shift-f12
+    string match -q '3.*' -- $version && set key \e'[24;8~'
     for mode in default insert visual replace
-        bind -M $mode \e\[7770~ __ptyline_load
+        bind -M $mode $key __ptyline_load
     end
     __ptyline_mark prompt $PWD "$HOME"
 end
@@ -74,10 +87,11 @@ function __ptyline_load
     end
     set -g __ptyline_env $request[4..-1]
     commandline -r -- $request[3]
-    # fish would expand an abbreviation at the cursor, and would keep a line that it cannot parse in the editor.
-    if not commandline --is-valid || abbr -q -- (commandline -o)
+    # fish would keep a line that it cannot parse in the editor, expand an abbreviation, or echo control bytes as they are.
+    if not commandline --is-valid || abbr -q -- (commandline -o) || string match -qr '[\x01-\x08\x0b-\x1f\x7f-\x9f]' -- $request[3]
         commandline -r -- "eval "(string escape -- $request[3])
     end
     __ptyline_mark accept $request[1] $PWD
+    string match -qr '_(vi|hybrid)_' -- "$fish_key_bindings" && set fish_bind_mode insert
     commandline -f execute
 end

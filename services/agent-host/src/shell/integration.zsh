@@ -77,7 +77,7 @@ __ptyline_hook() {
   [[ -o zle ]] || { __ptyline_mark off; return 0 }
   [[ $widgets[zle-line-init] == user:azhw:zle-line-init ]] || add-zle-hook-widget line-init __ptyline_prompt
   local keymap
-  for keymap in main emacs viins vicmd; do builtin bindkey -M $keymap '\e[7770~' __ptyline_load; done
+  for keymap in main emacs viins vicmd; do builtin bindkey -M $keymap '\e[24;8~' __ptyline_load; done
 }
 
 __ptyline_install() {

@@ -1,6 +1,10 @@
 import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import type { Variables } from '../launch.ts';
+import type { Injection } from './injection.ts';
 import { quote, type ShellName } from './quote.ts';
 
 /** A command of plain words is whole, which spares starting a shell to parse it. */
@@ -14,20 +18,32 @@ const PARSE_TIMEOUT = 5000;
 
 /**
  * Whether the shell's editor can be given the command as it stands. If not it goes through `eval`, which neither
- * waits for more lines nor goes on after a syntax error. `program` is that shell's executable.
+ * waits for more lines nor goes on after a syntax error. `directory` is the session's.
  */
-export async function isWhole(shell: ShellName, program: string, command: string): Promise<boolean> {
+export async function isWhole(
+  { name, program }: Injection['shell'],
+  command: string,
+  directory: string,
+): Promise<boolean> {
   if (PLAIN_WORDS.test(command) && !KEYWORD.test(command)) return true;
   if (ONLY_COMMENTS.test(command)) return false;
-  // An open here-document or a trailing backslash swallows the closing word, and so shows as an error.
-  const script = shell === 'fish' ? command : `f() { if :; then\n${command}\nfi; }\n`;
-  const complaint = await new Promise<string | null>((resolve) => {
-    execFile(program, PARSE_ONLY[shell], { env: { LC_ALL: 'C' }, timeout: PARSE_TIMEOUT }, (error, _out, stderr) =>
-      resolve(error || stderr ? stderr : null),
-    )
-      .stdin?.on('error', () => undefined)
-      .end(script);
-  });
+  // fish cannot read a script from Node's pipes, which are sockets, and an argument would be shown by `ps`.
+  const path = join(directory, `parse-${randomUUID()}`);
+  let complaint: string | null;
+  try {
+    // An open here-document or a trailing backslash swallows the closing word, and so shows as an error.
+    writeFileSync(path, name === 'fish' ? command : `f() { if :; then\n${command}\nfi; }\n`, { mode: 0o600 });
+    complaint = await new Promise((resolve) => {
+      execFile(
+        program,
+        [...PARSE_ONLY[name], path],
+        { env: { LC_ALL: 'C' }, timeout: PARSE_TIMEOUT },
+        (error, _out, stderr) => resolve(error || stderr ? stderr : null),
+      );
+    });
+  } finally {
+    rmSync(path, { force: true });
+  }
   if (complaint && OPEN_QUOTE.test(complaint))
     throw new PtylineError(
       'invalid_input',
@@ -51,7 +67,13 @@ export function lineFor(
   { command, whole, cwd, names }: { command: string; whole: boolean; cwd: string | null; names: string[] },
 ): string {
   const evaluate = `eval ${quote(shell, command.replace(/^-/, ' -'))}`;
-  if (cwd === null && names.length === 0) return whole ? command : evaluate;
+  if (cwd === null && names.length === 0) {
+    if (shell !== 'bash') return whole ? command : evaluate;
+    // A line that ends too soon inside `eval` makes bash 5.0 exit, and upsets the parser of later ones.
+    if (!whole) return `(${evaluate})`;
+    // Each line in bash's editor is a command of its own, so Ctrl-C would stop one and start the next.
+    return command.includes('\n') ? `{ ${command}\n}` : command;
+  }
   const steps =
     shell === 'fish'
       ? [

@@ -9,6 +9,11 @@ const TAIL = 8192;
 export class RecentOutput {
   #head: { offset: number; parts: Buffer[]; bytes: number } | null = null;
   #tail: Buffer = Buffer.alloc(0);
+  readonly #keepsTail: boolean;
+
+  constructor(keepsTail: boolean) {
+    this.#keepsTail = keepsTail;
+  }
 
   add({ offset, data }: LogRecord): void {
     const head = this.#head;
@@ -16,6 +21,7 @@ export class RecentOutput {
       head.parts.push(Buffer.from(data));
       head.bytes += data.length;
     }
+    if (!this.#keepsTail) return;
     this.#tail = Buffer.concat([
       this.#tail.subarray(Math.max(0, this.#tail.length + data.length - TAIL)),
       data.subarray(-TAIL),

@@ -19,7 +19,7 @@ const IDLE = 500;
 
 /** What a session's shell is doing, as its marks tell it. Each mark counts once, however many hosts read the log. */
 export class Shell {
-  readonly recent = new RecentOutput();
+  readonly recent: RecentOutput;
   readonly authors = new Authors();
   /** When there was last any input, output or mark. */
   activeAt = performance.now();
@@ -33,6 +33,7 @@ export class Shell {
   constructor(session: Session, ledger: Ledger, journaled: number) {
     this.#session = session;
     this.#ledger = ledger;
+    this.recent = new RecentOutput(session.stored.shell?.name === 'zsh');
     this.#journaled = journaled;
     this.#current = [...ledger.commands.values()].findLast(({ endedAt }) => endedAt === null);
   }
@@ -72,9 +73,9 @@ export class Shell {
     if (phase === 'prompt' && performance.now() - this.activeAt > IDLE) this.authors.idled();
     this.activeAt = performance.now();
     this.authors.typed(actor, data, phase === 'prompt' || phase === 'entered');
-    if (typed && typist?.id === actor.id && typist.kind === actor.kind) return;
-    this.#set({ typist: actor, typed: true });
-    this.#session.runs.save();
+    const known = typist?.id === actor.id && typist.kind === actor.kind;
+    if (!known || !typed) this.#set({ typist: actor, typed: true });
+    if (!known) this.#session.runs.save();
   }
 
   /** Takes each record of the log, once the screen shows what came before it. */
@@ -120,7 +121,7 @@ export class Shell {
       case 'prompt':
         this.#end(record, null, 'The shell did not report its end.');
         this.authors.prompted();
-        return this.#set({ phase: 'drawing', cwd: mark.cwd, home: mark.home, text: '' });
+        return this.#set({ phase: 'drawing', cwd: mark.cwd, home: mark.home, text: '', typed: this.authors.pending });
       case 'drawn':
         // It comes again whenever the prompt is redrawn, also just after Enter.
         if (phase === 'drawing' || phase === 'prompt') this.#set({ phase: 'prompt', column: stream.screen.cursor.col });
