@@ -11,6 +11,9 @@ import { quote, type ShellName } from './quote.ts';
 const PLAIN_WORDS = /^[\w./][\w ./:,@%+=-]*$/;
 const KEYWORD =
   /(^| )(if|then|elif|else|fi|for|foreach|select|while|until|repeat|do|done|case|esac|function|coproc|time|end)( |$)/;
+/** In a script zsh lets these go without what should follow, and at its prompt it waits for more. */
+const ZSH_MAY_WAIT =
+  /(^|[\n;&|({!]|\btime)[ \t]*(if|for|foreach|select|while|until|repeat|function)\b|\(\)|(&&|\|\|)[ \t]*(#|$)/m;
 const ONLY_COMMENTS = /^(\s*#.*(\n|$))*\s*$/;
 const OPEN_QUOTE = /looking for matching `["'`]'|unmatched ["'`]|quotes are not balanced/;
 const PARSE_ONLY = { bash: ['--norc', '-O', 'extglob', '-n'], zsh: ['-f', '-n'], fish: ['--no-config', '-n'] };
@@ -49,7 +52,7 @@ export async function isWhole(
       'invalid_input',
       'The command has a quote that is never closed, so nothing was typed. Close it.',
     );
-  return complaint === null;
+  return complaint === null && !(name === 'zsh' && ZSH_MAY_WAIT.test(command));
 }
 
 export function checkNames(env: Variables): void {
