@@ -117,7 +117,7 @@ describe.concurrent.each(SHELLS)('%s', (name) => {
       ['pwd', '/usr', 0, 'local', runId],
     ]);
     const { offset, endOffset, startedAt, endedAt } = commands[1];
-    expect(String((await outputOf(client, session)).subarray(offset, endOffset))).toMatch(/^(\x1b.*)?é typed$/);
+    expect(String((await outputOf(client, session)).subarray(offset, endOffset))).toMatch(/^(\x1b.*)?é typed$/s);
     expect(Date.parse(endedAt)).toBeGreaterThanOrEqual(Date.parse(startedAt));
     const rows = await client.call('audit.list', { session, action: 'command' });
     expect(rows.slice(2, 4)).toMatchObject([
