@@ -187,6 +187,7 @@ test("a session has the caller's directory and environment, and none of ptyline'
   expect(lines).toEqual(expect.arrayContaining(['MINE=inherited-value', 'GIVEN=a=b', 'TERM=vt100', `PWD=${cwd}`]));
   expect(lines.filter((line) => /^(PTYLINE_|DATABASE_URL|TMUX|NODE_)/.test(line))).toEqual([
     `PTYLINE_SESSION_ID=${id}`,
+    `PTYLINE_SESSION_SOCKET=${join(machine.home, 'host.sock')}`,
   ]);
   expect(readFileSync(join(machine.home, 'host/sessions', id, 'session.json'), 'utf8')).not.toMatch(
     /inherited-value|a=b/,

@@ -32,6 +32,13 @@ describe('someone who does not have control', () => {
   /** Every method that changes a session, with an input that would show if it were obeyed. */
   const CHANGES = {
     'session.write': { data: 'intruding\n' },
+    'session.keys': { keys: ['Ctrl-D'] },
+    'session.mouse': { action: 'click', row: 0, col: 0 },
+    'session.signal': { signal: 'KILL' },
+    'run.exec': { command: 'echo intruding' },
+    'run.start': { command: 'echo intruding' },
+    'run.cancel': {},
+    'lease.handBack': {},
     'session.resize': { cols: 33, rows: 11 },
     'session.rename': { name: 'renamed' },
     'session.move': { workspace: 'private' },
@@ -51,13 +58,28 @@ describe('someone who does not have control', () => {
     expect(Object.keys(CHANGES).sort()).toEqual(changing.map(([name]) => name).sort());
   });
 
-  async function changesNothing({ id, user, wire, view }, methods) {
+  /** A shell in which the owner has left `cat` running, with the mouse on. */
+  async function controllingRun() {
+    const { id: session } = await stack.session(`shell-${++count}`);
+    const { runId } = await stack.owner.call('run.start', {
+      session,
+      command: `printf '\\e[?1000h%s\\n' $((6 * 7)); cat`,
+    });
+    await stack.shows(session, '42');
+    await stack.owner.call('lease.release', { session });
+    return { ...(await controlling(session)), run: runId };
+  }
+
+  async function changesNothing({ id, run, user, wire, view }, methods) {
     const before = await status(id);
     const audited = await auditFromNow(stack.owner);
     for (const method of methods)
-      expect(await outcome(wire.call(method, { session: id, ...CHANGES[method] })), method).toMatch(
-        /^(forbidden|lease_held)$/,
-      );
+      expect(
+        await outcome(
+          wire.call(method, { ...(method === 'run.cancel' ? { run } : { session: id }), ...CHANGES[method] }),
+        ),
+        method,
+      ).toMatch(/^(forbidden|lease_held)$/);
     for (const epoch of [view.epoch, before.epoch])
       expect(await wire.type({ ...view, epoch }, 'intruding\n')).toBe('not_controller');
     await wire.call('view.update', { channel: view.channel, cols: 33, rows: 11 });
@@ -80,14 +102,14 @@ describe('someone who does not have control', () => {
   }
 
   test('changes nothing as an observer, and each attempt is audited', async () => {
-    const { id } = await controlling();
+    const { id, run } = await controllingRun();
     const user = await stack.user('observer', 'observer');
     const wire = await Wire.as(stack, user.token);
-    await changesNothing({ id, user, wire, view: await wire.attach(id) }, Object.keys(CHANGES));
+    await changesNothing({ id, run, user, wire, view: await wire.attach(id) }, Object.keys(CHANGES));
   });
 
   test('changes nothing as a former controller, and each attempt is audited', async () => {
-    const former = await controlling();
+    const former = await controllingRun();
     await former.wire.call('lease.grant', { session: former.id, to: 'owner' });
     await changesNothing(
       former,

@@ -34,10 +34,12 @@ export class Stack extends Machine {
     }
   }
 
-  /** On the same port as before, if it has run. */
+  /** On the same port as before, if it has run, and with the owner's client connected again. */
   async startRelay() {
     this.relay = await this.service(['relay', '--port', this.url ? new URL(this.url).port : '0']);
     this.url = this.relay.ready.url;
+    if (this.owner)
+      await waitFor('the owner to reconnect', () => (this.owner.retryNow(), this.owner.state.status === 'online'));
   }
 
   async startHost() {

@@ -35,9 +35,9 @@ function findChromium(): string {
   return found;
 }
 
-/** Chromium itself logs every refused request, and these are refusals that the app expects and shows. */
+/** Chromium itself logs every refused request, and these are refusals that the app expects and shows. A relay that is starting answers 503. */
 const EXPECTED =
-  /^Failed to load resource: .*(status of 4\d\d|ERR_CONNECTION_(REFUSED|RESET))|^WebSocket connection to .* failed/;
+  /^Failed to load resource: .*(status of (4\d\d|503)|ERR_CONNECTION_(REFUSED|RESET))|^WebSocket connection to .* failed/;
 
 /** One browser tab, as a person uses it. */
 export class Tab {

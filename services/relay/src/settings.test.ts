@@ -9,6 +9,8 @@ test('the defaults are loopback and an embedded database, and an empty variable 
     listen: '127.0.0.1',
     keyring: '/state/relay/keyring.json',
     accessTtl: 900_000,
+    approvalTtl: 900_000,
+    heartbeat: 15_000,
     logLevel: 'info',
   });
 });

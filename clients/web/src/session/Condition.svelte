@@ -38,6 +38,8 @@
     {@render waiting('The relay is unreachable', 'Reconnecting… The session keeps running.')}
   {:else if view.status === 'interrupted' && view.error.code === 'host_offline'}
     {@render waiting(`Host ${session?.host ?? ''} is offline`, 'This view resumes when the host is back.')}
+  {:else if view.status === 'interrupted' && relay.connection.status === 'online' && relay.connection.transport === 'http'}
+    {@render waiting('WebSockets are blocked', view.error.message)}
   {:else if view.status === 'interrupted'}
     {@render waiting('Resuming…', view.error.message)}
   {:else if !attachment.drawn}

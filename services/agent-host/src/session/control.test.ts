@@ -33,7 +33,7 @@ class World {
       },
     });
     const link = { open: true, send: ({ epoch }) => (this.accepted = epoch === this.holderEpoch) };
-    this.input = new InputPath(link, this.control, { begin: () => {} }, () => {});
+    this.input = new InputPath(link, this.control, { begin: () => {} }, { refused: () => {}, typed: () => {} });
     this.control.resume(this.holderEpoch);
   }
 
