@@ -121,9 +121,8 @@ export function codeOf(link) {
 
 /** Gives a function that reads the audit rows written from now on, as one client sees them. */
 export async function auditFromNow(client) {
-  const [{ id: last }] = await client.call('audit.list', { limit: 1 });
-  return async (filter = {}) =>
-    (await client.call('audit.list', { limit: 1000, ...filter })).filter(({ id }) => id > last);
+  const [{ id: after }] = await client.call('audit.list', { limit: 1 });
+  return async (filter = {}) => client.call('audit.list', { after, limit: 1000, ...filter });
 }
 
 /** An audit row in a few words, such as `oncall lease.take refused`. */

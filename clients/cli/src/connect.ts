@@ -7,13 +7,14 @@ import {
   hasCode,
   isAuthError,
   PtylineError,
+  shellWords,
   type ErrorBody,
   type Input,
   type MethodName,
   type Output,
 } from '@ptyline/protocol';
 import { isListening, isLocked } from '@ptyline/system';
-import { shellWords, usage, type Invocation } from './invocation.ts';
+import { usage, type Invocation } from './invocation.ts';
 import { chooseRelay } from './login.ts';
 
 const HOST_START_TIMEOUT = 30_000;

@@ -104,5 +104,3 @@ export function usage(message: string): PtylineError {
 function json(value: unknown): string {
   return JSON.stringify(value).replace(/[\x7f-\x9f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }
-
-export { shellWords } from '@ptyline/protocol';

@@ -85,7 +85,7 @@ export function createLocalCalls(host: Host): LocalCalls {
       return { pid: process.pid };
     },
 
-    'audit.list'({ session, actor, action, outcome, since, before, limit }) {
+    'audit.list'({ session, actor, action, outcome, since, before, after, limit }) {
       for (const each of host.sessions.all) each.typing.flush();
       const ref = session && withoutHost(host, session);
       const id = ref && host.sessions.named(ref)?.id;
@@ -97,7 +97,8 @@ export function createLocalCalls(host: Host): LocalCalls {
         (!action || entry.action === action || entry.action.startsWith(`${action}.`)) &&
         (!outcome || entry.outcome === outcome) &&
         (!since || Date.parse(entry.at) >= Date.parse(since)) &&
-        entry.seq < (before ?? Infinity);
+        entry.seq < (before ?? Infinity) &&
+        entry.seq > (after ?? -1);
       return host.journal.entries
         .filter(matches)
         .slice(-limit)

@@ -15,14 +15,16 @@ export function printEvents(
   const session = invocation.namedSession();
   const print = (row: AuditRow): void => invocation.result({ event: row.action, ...row }, describe(row));
   return using(connect(invocation), async (client) => {
-    const latest = await rowsAfter(-1, Math.max(1, limit), (page) => client.call('audit.list', { session, ...page }));
+    const latest = await rowsAfter(undefined, Math.max(1, limit), (page) =>
+      client.call('audit.list', { session, ...page }),
+    );
     if (limit > 0) latest.forEach(print);
     if (!follow) return void (latest.length === 0 && invocation.note('No events yet. Wait for some with --follow.'));
 
     const changed = await watch(client, invocation);
     const read = (page: Input<'audit.list'>): Promise<AuditRow[]> =>
       client.insist('audit.list', { session, ...page }, { forMs: Infinity });
-    for (let last = latest.at(-1)?.id ?? -1; ;) {
+    for (let last = latest.at(-1)?.id; ;) {
       await changed();
       // A relay whose database is away answers again when it is back.
       const rows = await rowsAfter(last, Infinity, read).catch((error: unknown) => {
@@ -35,16 +37,16 @@ export function printEvents(
   });
 }
 
-/** The newest rows after an id, oldest first. Pages go backwards, and start small since there is seldom much. */
+/** The newest rows after an id, oldest first. Pages go backwards. */
 async function rowsAfter(
-  id: number,
+  after: number | undefined,
   most: number,
   read: (page: Input<'audit.list'>) => Promise<AuditRow[]>,
 ): Promise<AuditRow[]> {
   let rows: AuditRow[] = [];
-  for (let size = 20; rows.length < most; size = PAGE) {
-    const limit = Math.min(size, most - rows.length);
-    const page = (await read({ before: rows[0]?.id, limit })).filter((row) => row.id > id);
+  while (rows.length < most) {
+    const limit = Math.min(PAGE, most - rows.length);
+    const page = await read({ after, before: rows[0]?.id, limit });
     rows = [...page, ...rows];
     if (page.length < limit) break;
   }

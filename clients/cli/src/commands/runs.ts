@@ -1,9 +1,9 @@
 import type { Client } from '@ptyline/client';
-import { LIMITS, toPtylineError, type Progress, type Run, type RunOutput } from '@ptyline/protocol';
+import { LIMITS, shellWords, toPtylineError, type Progress, type Run, type RunOutput } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, seconds, variable, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
-import { shellWords, usage, type Invocation } from '../invocation.ts';
+import { usage, type Invocation } from '../invocation.ts';
 import { explainLocalOnly } from '../local-only.ts';
 
 const UNFINISHED = 124;

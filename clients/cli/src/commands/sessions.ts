@@ -1,10 +1,10 @@
 import { describeExit, type Client } from '@ptyline/client';
-import { hasCode, PtylineError, type Session } from '@ptyline/protocol';
+import { hasCode, PtylineError, shellWords, type Session } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { colour, examples, variable, wholeNumber } from '../arguments.ts';
 import type { AttachOptions } from '../attach/attach.ts';
 import { connect, connectRelay, isRelay, using } from '../connect.ts';
-import { shellWords, usage, type Invocation } from '../invocation.ts';
+import { usage, type Invocation } from '../invocation.ts';
 import { describeLocalOnly } from '../local-only.ts';
 import { enrolmentHere, place } from '../placement.ts';
 

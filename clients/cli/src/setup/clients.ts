@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { skill } from '@ptyline/mcp';
+import { shellWords } from '@ptyline/protocol';
 import type { Environment } from '@ptyline/system';
-import { shellWords } from '../invocation.ts';
 import { merging, type FileEdit, type Settings } from './config-file.ts';
 import type { Path } from './format.ts';
 import { json } from './json.ts';

@@ -130,6 +130,8 @@ export const sessionMethods = {
       since: s.time.optional(),
       /** Only rows with a smaller id: the next page. */
       before: s.count.optional(),
+      /** Only rows with a larger id: what is new since an earlier read. */
+      after: s.count.optional(),
       limit: s.count.min(1).max(1000).default(200),
     }),
     output: z.array(s.auditRow),

@@ -1,5 +1,5 @@
 import type { Actor } from '@ptyline/protocol';
-import { and, desc, eq, gte, inArray, isNull, lt, or, sql, type SQL } from 'drizzle-orm';
+import { and, desc, eq, gt, gte, inArray, isNull, lt, or, sql, type SQL } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
@@ -41,7 +41,7 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
   }
 
   return {
-    async 'audit.list'({ session, actor, action, outcome, since, before, limit }, context) {
+    async 'audit.list'({ session, actor, action, outcome, since, before, after, limit }, context) {
       const principal = userOf(context);
       if (before === undefined) {
         const inUse = new Set(registry.visibleTo(principal).map(({ host }) => host.id));
@@ -60,6 +60,7 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
             outcome && eq(audit.outcome, outcome),
             since ? gte(audit.at, new Date(Math.min(Math.max(0, Date.parse(since)), LAST_TIME))) : undefined,
             before === undefined ? undefined : lt(audit.id, before),
+            after === undefined ? undefined : gt(audit.id, after),
           ),
         )
         .orderBy(desc(audit.id))
