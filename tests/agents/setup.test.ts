@@ -138,6 +138,9 @@ test('with a relay, it makes the host, workspace and agent once, and none of the
   expect(await dev.client.call('host.list', {})).toEqual([]);
 
   write(laptop, '.claude/settings.json', '');
+  write(laptop, '.claude.json', '{"mcpServers": {"ptyline": {"type": "http", "url": "http://localhost/mcp"}}}');
+  expect((await laptop.error(['agent', 'setup', 'claude'])).message).toContain('mcpServers.ptyline has a url');
+  write(laptop, '.claude.json', '{}');
   const made = await setUp();
   expect(made).toMatchObject({ agent: 'claude', workspace: 'claude-dev', policy: 'ask' });
   expect((await setUp()).changes).toEqual([]);

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { connectToHost } from '@ptyline/client/node';
 import { afterAll, beforeAll, describe, test } from 'vitest';
@@ -208,6 +209,29 @@ describe.concurrent.each(SHELLS)('%s', (name) => {
     expect(await client.call('audit.list', { session: shell.session, action: 'run.cancel' })).toHaveLength(1);
   });
 
+  test("is not put off by a job's output at the prompt, or by a key that a program took", async ({ expect }) => {
+    const shell = await start();
+    const pager = await shell.run('seq 100 | less');
+    await shell.shows(/^:$/m);
+    await shell.type('q');
+    await shell.wait(pager, { untilInput: false });
+    await shell.exec(`sh -c 'while sleep 0.05; do printf "\\rlate"; done' &`);
+    await shell.shows(/^late/m);
+    expect((await shell.exec('true')).exitCode).toBe(0);
+    await shell.type('echo half');
+    expect(await shell.refusal('touch made')).toMatch(/^terminal_busy: A half-typed line/);
+    await client.call('session.stop', { session: shell.session });
+  });
+
+  test('does not call a suspended command a success', async ({ expect }) => {
+    const shell = await start();
+    const run = await shell.run(`sh -c 'echo begun; exec cat'`);
+    await shell.shows(/^begun$/m);
+    await shell.type('\x1a');
+    expect((await shell.wait(run, { untilInput: false })).exitCode).toBe(128 + constants.signals.SIGTSTP);
+    expect((await shell.exec('export AFTER=1')).exitCode).toBe(0);
+  });
+
   test('gives up a run that replaces it', async ({ expect }) => {
     const shell = await start();
     expect(await shell.exec(`exec ${name}`)).toMatchObject({ status: 'lost', exitCode: null });
@@ -245,14 +269,5 @@ describe.concurrent('integration', () => {
     await shell.type('true\r');
     expect(await shell.wait(run, { untilInput: false })).toMatchObject({ status: 'lost', exitCode: null });
     expect(result(await shell.exec('echo back'))).toEqual(['done', 0, 'back\n']);
-  });
-
-  test("is not put off by a job's output at the prompt", async ({ expect }) => {
-    const shell = await startShell(machine, client, 'bash');
-    await shell.type(`sh -c 'until [ -e go ]; do sleep 0.02; done; echo late' &\r`);
-    await shell.prompt();
-    shell.create('go');
-    await shell.shows(/^> late$/m);
-    expect((await shell.exec('true')).exitCode).toBe(0);
   });
 });

@@ -1,13 +1,11 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { METHODS } from '@ptyline/protocol';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { BASH, Stack, waitFor } from '../support/stack.ts';
+import { agentAtWork } from '../support/agent.ts';
+import { Stack, waitFor } from '../support/stack.ts';
 import { statusWhen, TestView } from '../support/view.ts';
 import { auditFromNow, outcome, rest, summary, Wire } from '../support/wire.ts';
 
 let stack, operator;
-let count = 0;
 
 beforeAll(async () => {
   stack = await Stack.start();
@@ -15,170 +13,8 @@ beforeAll(async () => {
 });
 afterAll(() => stack?.close());
 
-/** A new agent, and a shell of the owner's for it to work in. */
-async function scene(policy = 'ask', user = stack.owner) {
-  const name = `agent-${++count}`;
-  const directory = join(stack.directory, name);
-  mkdirSync(directory);
-  const { token } = await user.call('agent.create', { name, workspace: 'ops', policy });
-  const { id: session } = await stack.session(`shell-${count}`, BASH, { cwd: directory });
-  await stack.owner.call('session.wait', { session, prompt: true });
-  const client = await stack.client(token);
-  return {
-    name,
-    token,
-    session,
-    directory,
-    client,
-    env: { PTYLINE_URL: stack.url, PTYLINE_TOKEN: token },
-    run: (command, more, options) => client.call('run.start', { session, command, ...more }, options),
-    result: ({ runId }) => client.insist('run.wait', { run: runId, untilInput: false }),
-    file: (path) => (existsSync(join(directory, path)) ? readFileSync(join(directory, path), 'utf8') : null),
-    person: (command) => stack.owner.call('run.exec', { session, command }),
-  };
-}
-
+const scene = (...args) => agentAtWork(stack, ...args);
 const approve = ({ approvalId }, more, by = stack.owner) => by.call('approval.approve', { id: approvalId, ...more });
-const pendingFor = async ({ name }) =>
-  (await stack.owner.call('approval.list', {})).filter(({ agent }) => agent === name);
-
-describe('an approval', () => {
-  test('shows the exact act, is joined by a repeat, and covers one run', async () => {
-    const agent = await scene();
-    const audited = await auditFromNow(stack.owner);
-    const command = 'echo "$WORD" >> count # \u200b\u202e\u00a0';
-    const args = ['run', '-s', agent.session, '--env', 'WORD=unlogged', '--', command];
-    const asked = await stack.json(args, agent);
-    expect(asked).toMatchObject({ status: 'awaiting_approval', exitCode: null });
-    expect((await agent.run(command, { env: { WORD: 'unlogged' } })).runId).toBe(asked.runId);
-    expect(await pendingFor(agent)).toMatchObject([
-      { command, host: 'box', cwd: agent.directory, env: { WORD: 'unlogged' } },
-    ]);
-    const shown = await stack.ok(['approvals']);
-    for (const part of ['# \\u200b\\u202e\\xa0', 'WORD=unlogged', agent.directory, 'box'])
-      expect(shown).toContain(part);
-    expect(agent.file('count')).toBeNull();
-
-    await stack.ok(['approve', asked.approvalId], operator);
-    expect(await agent.result(asked)).toMatchObject({ status: 'done', exitCode: 0, actor: { name: agent.name } });
-    expect(await outcome(approve(asked))).toBe('conflict');
-    expect((await agent.run(command, { env: { WORD: 'unlogged' } })).status).toBe('awaiting_approval');
-    expect(agent.file('count')).toBe('unlogged\n');
-    const rows = await audited();
-    expect(rows.map(summary)).toEqual(
-      expect.arrayContaining([
-        `${agent.name} approval.request`,
-        'operator approval.approve',
-        'operator lease.lend',
-        `${agent.name} command.end`,
-        'ptyline lease.return',
-      ]),
-    );
-    expect(JSON.stringify(rows)).not.toContain('unlogged');
-  });
-
-  test('answered twice at once runs once, and its key never asks again', async () => {
-    const agent = await scene();
-    const asked = await agent.run('echo x >> count', {}, { key: 'once' });
-    const answers = await Promise.all([approve(asked), approve(asked, {}, operator.client)].map(outcome));
-    expect(answers.filter((answer) => answer === 'ok')).toHaveLength(1);
-    await agent.result(asked);
-    expect(await agent.run('echo x >> count', {}, { key: 'once' })).toMatchObject({
-      runId: asked.runId,
-      status: 'done',
-    });
-    expect(await outcome(agent.run('echo y', {}, { key: 'once' }))).toBe('conflict');
-    expect(agent.file('count')).toBe('x\n');
-  });
-
-  test('that is denied gives its reason to the agent that waits', async () => {
-    const agent = await scene();
-    const exec = stack.spawn(['exec', '-s', agent.session, '--', 'touch denied'], agent);
-    const [{ id }] = await waitFor(
-      'the request',
-      async () => (await pendingFor(agent)).length > 0 && pendingFor(agent),
-    );
-    await stack.ok(['deny', id, '--reason', 'Not on this host.']);
-    expect(await exec.done).toBe(125);
-    expect(exec.stderr).toContain('Not on this host.');
-    expect(agent.file('denied')).toBeNull();
-  });
-
-  test('stays pending while the shell has moved, is busy, or is under another person', async () => {
-    const agent = await scene();
-    const asked = await agent.run('touch here');
-    await agent.person('cd ..');
-    await expect(approve(asked)).rejects.toThrow(`would now run in ${stack.directory}`);
-    await agent.person(`cd ${agent.directory}`);
-    await expect(approve(asked, {}, operator.client)).rejects.toThrow('owner has control');
-    await stack.owner.call('session.write', { session: agent.session, data: 'half' });
-    await stack.shows(agent.session, '$ half');
-    expect(await outcome(approve(asked))).toBe('terminal_busy');
-    await stack.owner.call('session.keys', { session: agent.session, keys: ['Ctrl-C'] });
-    await stack.shows(agent.session, /half\^C\n\$/);
-    await approve(asked);
-    expect((await agent.result(asked)).exitCode).toBe(0);
-    expect(agent.file('here')).toBe('');
-  });
-
-  test('that is remembered covers the same command in the same place, until it is withdrawn', async () => {
-    const [agent, other] = [await scene(), await scene()];
-    const first = await agent.run('echo x >> count');
-    await approve(first, { remember: true });
-    await agent.result(first);
-    const again = await agent.client.call('run.exec', { session: agent.session, command: 'echo x >> count' });
-    expect(again).toMatchObject({ status: 'done', approvalId: null });
-    const variants = [
-      () => agent.run('echo x >> count; id'),
-      () => agent.run('echo x'),
-      () => agent.run('echo x >> count', { cwd: '..' }),
-      () => agent.run('echo x >> count', { env: { PATH: '.' } }),
-      () => agent.run('echo x >> count', { session: other.session }),
-      () => other.run('echo x >> count', { session: agent.session }),
-    ];
-    for (const variant of variants) expect((await variant()).status, String(variant)).toBe('awaiting_approval');
-
-    const rules = await stack.json(['approvals', 'remembered']);
-    expect(rules).toMatchObject([{ agent: agent.name, command: 'echo x >> count', cwd: agent.directory, host: 'box' }]);
-    await stack.ok(['approvals', 'forget', rules[0].id]);
-    expect((await agent.run('echo x >> count')).status).toBe('awaiting_approval');
-    expect(agent.file('count')).toBe('x\nx\n');
-  });
-
-  test('is needed to start a session, which is then the agent’s and its user’s', async () => {
-    const agent = await scene('ask', operator.client);
-    const args = ['start', '-s', 'started', '--', 'cat'];
-    const { code, handle, message } = await stack.error(args, agent);
-    expect([code, message]).toEqual(['awaiting_approval', expect.stringContaining(`approvals wait ${handle}`)]);
-    expect((await stack.error(args, agent)).handle).toBe(handle);
-    expect(await outcome(stack.owner.call('session.status', { session: 'started' }))).toBe('not_found');
-    await approve({ approvalId: handle });
-    expect(await stack.json(args, agent)).toMatchObject({ workspace: 'ops', owner: 'operator', can: { manage: true } });
-
-    const watcher = await TestView.open(operator.client, 'started', { take: 'own', cols: 40, rows: 10 });
-    expect(watcher.view.session).toMatchObject({ controller: null, cols: 80, rows: 24, can: { manage: true } });
-    await operator.client.call('lease.take', { session: 'started' });
-    expect(await outcome(agent.client.call('session.stop', { session: 'started' }))).toBe('lease_held');
-    await operator.client.call('lease.release', { session: 'started' });
-    await agent.client.call('session.stop', { session: 'started' });
-    expect(await outcome(agent.client.call('session.stop', { session: agent.session }))).toBe('forbidden');
-  });
-
-  test('is withdrawn with its run, its session or its agent', async () => {
-    const agent = await scene();
-    const cancelled = await agent.run('true');
-    expect((await agent.client.call('run.cancel', { run: cancelled.runId })).status).toBe('cancelled');
-    await expect(approve(cancelled)).rejects.toThrow('cancelled it');
-    const { approvalId: id } = await agent.run('true');
-    await stack.owner.call('session.stop', { session: agent.session });
-    expect((await agent.client.call('approval.wait', { id })).status).toBe('withdrawn');
-    await outcome(agent.client.call('session.start', {}));
-    expect(await pendingFor(agent)).toHaveLength(1);
-    await stack.ok(['agent', 'revoke', agent.name]);
-    expect(await pendingFor(agent)).toEqual([]);
-    expect(await outcome(rest(stack.url, 'session.list', {}, agent))).toBe('token_revoked');
-  });
-});
 
 describe('the lease', () => {
   test("is lent from a person's view, whose size stays and whose next key takes it back", async () => {
@@ -325,24 +161,23 @@ test('an agent that must ask gets no byte into a PTY, by any method or transport
   expect(rows.filter((row) => row.endsWith('session.write refused'))).toHaveLength(transports.length);
 });
 
-// Last, since it leaves the relay with a short patience.
-test('a pending approval survives a restart of relay and host, and an unanswered one expires', async () => {
+test('an agent is not pointed round its relay, and is refused that way', async () => {
   const agent = await scene();
-  const asked = await agent.run('echo "$WORD" >> count', { env: { WORD: 'kept' } });
-  const waiting = agent.client.insist('run.wait', { run: asked.runId, timeoutMs: 100_000 });
-  await Promise.all([stack.relay.kill(), stack.host.kill()]);
-  stack.env.PTYLINE_APPROVAL_TTL = '1s';
-  await Promise.all([stack.startRelay(), stack.startHost()]);
-  await stack.online();
-  await approve(asked);
-  expect(await waiting).toMatchObject({ status: 'done', exitCode: 0 });
-  expect(agent.file('count')).toBe('kept\n');
+  const args = ['exec', '-s', agent.session, '--', 'touch unapproved'];
+  const away = await stack.error(args, { env: { ...agent.env, PTYLINE_URL: 'http://127.0.0.1:1' } });
+  expect(away).toMatchObject({ code: 'unreachable', message: expect.not.stringContaining('--local') });
+  expect((await stack.error(['--local', ...args], agent)).code).toBe('forbidden');
+  expect(agent.file('unapproved')).toBeNull();
+});
 
-  const unanswered = await agent.run('touch late');
-  expect(await agent.result(unanswered)).toMatchObject({
-    status: 'denied',
-    reason: expect.stringContaining('in time'),
-  });
-  await expect(approve(unanswered)).rejects.toThrow('expired');
-  expect(agent.file('late')).toBeNull();
+test("an agent shares no name with a user, and ends no person's command", async () => {
+  const agent = await scene('auto');
+  await expect(stack.owner.call('user.add', { name: agent.name })).rejects.toThrow('An agent is named');
+  const started = await stack.json(['start', '--cwd', agent.name, '--', 'bash', '--norc'], agent);
+  expect(started.cwd).toBe(agent.directory);
+  const session = started.id;
+  await operator.client.call('run.start', { session, command: 'sleep 600' });
+  await statusWhen(stack.owner, session, ({ running }) => running);
+  await operator.client.call('lease.release', { session });
+  await expect(agent.client.call('session.stop', { session })).rejects.toThrow("A command of operator's");
 });

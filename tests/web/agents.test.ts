@@ -137,7 +137,7 @@ test('a hostile command shows whole and as text, and a card that moves under the
   expect(await card.locator('code').first().textContent()).toBe(
     `echo '<img src=x onerror=alert(1)>\\u202e\\u200b\\u200b'${' '.repeat(3000)}${'↵\n'.repeat(60)}echo tail`,
   );
-  expect(await card.locator('mark').allTextContents()).toEqual(['\\u202e\\u200b', '↵\n'.repeat(60)]);
+  expect(await card.locator('mark').allTextContents()).toEqual(['\\u202e\\u200b', ...'↵'.repeat(60)]);
   expect(await card.textContent()).not.toContain('private');
   expect(await card.locator('img, button').count()).toBe(0);
   const cut = (box) => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight;

@@ -15,7 +15,7 @@ import {
 } from '@ptyline/protocol';
 import { isListening, isLocked } from '@ptyline/system';
 import { usage, type Invocation } from './invocation.ts';
-import { chooseRelay } from './login.ts';
+import { chooseRelay, isRelayAgent } from './login.ts';
 
 const HOST_START_TIMEOUT = 30_000;
 /** A view whose host has gone waits this long for whoever runs it to bring it back, before starting one. */
@@ -24,10 +24,17 @@ const LONGEST_HOST_LOG = 8 * 1024 * 1024;
 
 /** Calls through the relay if there is one, and otherwise on this machine. It never falls back from one to the other. */
 export async function connect(invocation: Invocation): Promise<Client> {
+  if (invocation.options.local && isRelayAgent(invocation))
+    throw new PtylineError('forbidden', 'An agent that has a token acts through its relay. Run this without --local.');
   const relay = invocation.options.local ? null : chooseRelay(invocation);
   if (!relay) return connectLocal(invocation);
   return signedIn(invocation, relay).catch((error: unknown) => {
     if (!hasCode(error, 'unreachable', 'disconnected', 'timeout')) throw error;
+    if (isRelayAgent(invocation))
+      throw new PtylineError(
+        'unreachable',
+        `${error.message}\nSessions keep running. Try again when the relay is back.`,
+      );
     throw new PtylineError(
       'unreachable',
       `${error.message}\nThis machine's sessions are still in reach without the relay:\n  ptyline --local ${shellWords(invocation.args)}`,

@@ -3,7 +3,7 @@ import { hasCode, PtylineError } from '@ptyline/protocol';
 import { isListening } from '@ptyline/system';
 import { using } from './connect.ts';
 import type { Invocation } from './invocation.ts';
-import { chooseRelay } from './login.ts';
+import { chooseRelay, isRelayAgent } from './login.ts';
 
 /** Says where this machine's sessions are that no relay knows, to someone whose calls go through one. */
 export async function describeLocalOnly(
@@ -11,7 +11,7 @@ export async function describeLocalOnly(
   wanted: (name: string) => boolean = () => true,
 ): Promise<string[]> {
   const { hostSocket } = invocation.home;
-  if (invocation.options.local || !(await isListening(hostSocket))) return [];
+  if (invocation.options.local || isRelayAgent(invocation) || !(await isListening(hostSocket))) return [];
   const client = Promise.resolve(connectToHost(hostSocket));
   const sessions = await using(client, (host) => host.call('session.list', {}, { timeout: 1000 })).catch(() => []);
   return sessions

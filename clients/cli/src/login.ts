@@ -68,6 +68,12 @@ export function chooseRelay({
   );
 }
 
+/** An agent whose policy a relay enforces. The token is only read here: a relay is what checks it. */
+export function isRelayAgent({ env, home, agent }: Pick<Invocation, 'env' | 'home' | 'agent'>): boolean {
+  const claims = Buffer.from(env.PTYLINE_TOKEN?.split('.')[1] ?? '', 'base64url').toString();
+  return claims.includes('"aud":"ptyline:agent"') || (agent !== undefined && readAgentLogin(home, agent) !== null);
+}
+
 function refreshing(home: Home, url: string, first: StoredLogin): Credentials {
   let login = first;
   return {

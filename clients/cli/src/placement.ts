@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { resolve } from 'node:path';
 import type { Client } from '@ptyline/client';
 import { PtylineError } from '@ptyline/protocol';
 import { readEnrolment, toName, type Enrolment } from '@ptyline/system';
@@ -16,18 +17,23 @@ export function enrolmentHere(invocation: Invocation, client: Client): (Enrolmen
   return { ...enrolment, mine: enrolment.ownerId === client.state.welcome.actor.id };
 }
 
-/** Which host a new session goes to and, for its owner on that machine, the ticket for their directory and environment. */
+/**
+ * Which host a new session goes to and, for its owner on that machine, the ticket for their directory and environment.
+ * An agent on that machine brings only its directory, which an approval can show.
+ */
 export async function place(
   invocation: Invocation,
   client: Client,
   host: string | undefined,
-): Promise<{ host?: string | undefined; ticket?: string }> {
+  cwd?: string,
+): Promise<{ host?: string | undefined; ticket?: string; cwd?: string }> {
   if (!isRelay(client)) return { host, ticket: await leaveOrigin(invocation, client) };
   const enrolled = enrolmentHere(invocation, client);
   const removed = enrolled?.mine && !(await client.call('host.list', {})).some(({ id }) => id === enrolled.hostId);
   if (host === undefined && (!enrolled || removed)) await offerToEnrol(invocation, client);
   const here = enrolmentHere(invocation, client);
   const isHere = here && (host === undefined || host === here.hostId || host.toLowerCase() === here.name.toLowerCase());
+  if (isHere && (await client.ready()).actor.kind === 'agent') return { host: here.hostId, cwd: fromHere(cwd) };
   if (!isHere || !here.mine) return { host: host ?? here?.hostId };
 
   return using(connectLocal(invocation), async (local) => {
@@ -40,6 +46,11 @@ export async function place(
     }
     return { host: here.hostId, ticket: await leaveOrigin(invocation, local) };
   });
+}
+
+/** A directory as the host needs it, for a caller who has no ticket. */
+export function fromHere(cwd = '.'): string {
+  return cwd.startsWith('~') ? cwd : resolve(cwd);
 }
 
 async function leaveOrigin({ env }: Invocation, local: Client): Promise<string> {

@@ -64,8 +64,3 @@ export function describeBrowser(userAgent: string): string {
     Object.entries(names).find(([mark]) => userAgent.includes(mark))?.[1];
   return [find(BROWSERS) ?? 'A browser', find(SYSTEMS)].filter(Boolean).join(' on ');
 }
-
-/** A word as a POSIX shell must be given it. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

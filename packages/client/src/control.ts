@@ -18,4 +18,9 @@ export function shutOut({ takenOver }: Session): string {
 }
 
 /** What an approval of each kind asks for, to follow "asks to". */
-export const ACTS = { run: 'run a command', start: 'start a session', restart: 'restart a session' } as const;
+export const ACTS = {
+  run: 'run a command',
+  start: 'start a session',
+  replace: 'end a session and start another',
+  restart: 'restart a session',
+} as const;

@@ -55,7 +55,7 @@ export {
   type Socket,
   type Waiting,
 } from './peer.ts';
-export { shellWords } from './words.ts';
+export { describeRefused, shellWords } from './words.ts';
 export { name as nameSchema } from './schemas.ts';
 export type {
   Actor,

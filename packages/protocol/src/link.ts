@@ -65,6 +65,11 @@ export const HOST_CALLS = {
     input: session.extend({ command: z.string(), cwd: z.string().optional(), env: s.environment }),
     output: z.object({ cwd: s.text(4096) }),
   },
+  /** The run, or with no `session` the session, that an actor has already started under an idempotency key. */
+  'key.find': {
+    input: z.object({ actorId: s.id, key: z.string(), session: s.id.optional() }),
+    output: z.object({ id: s.id.nullable() }),
+  },
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */

@@ -213,7 +213,8 @@ export type Agent = z.infer<typeof agent>;
 
 /** What an approver is asked about. Every field is the agent's own text: show it through `printable`. */
 const act = {
-  kind: z.enum(['run', 'start', 'restart']),
+  /** `replace` is a start that ends the session which has its name. */
+  kind: z.enum(['run', 'start', 'replace', 'restart']),
   agent: z.string(),
   agentId: id,
   /** The agent's user. */

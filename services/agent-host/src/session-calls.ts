@@ -63,7 +63,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     'session.status': ({ session }) => sessions.find(session),
     async 'session.stop'({ session: ref }, { actor }) {
       const session = sessions.find(ref);
-      session.control.mustBeLeftTo(actor);
+      session.mustBeLeftTo(actor);
       await sessions.stop(session, actor);
       return session;
     },

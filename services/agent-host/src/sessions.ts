@@ -140,7 +140,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       throw new PtylineError('busy', `A host has at most ${MOST_SESSIONS} sessions. Stop some, ended ones too.`);
     }
     const how = restart ? 'restarted' : 'replaced';
-    previous?.control.mustBeLeftTo(starter.actor);
+    previous?.mustBeLeftTo(starter.actor);
     const stored: Stored = {
       format: SPOOL_FORMAT,
       id,

@@ -16,7 +16,7 @@ import {
 } from '@ptyline/protocol';
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
-import type { SessionContext } from './calls/handlers.ts';
+import { keyOf, type SessionContext } from './calls/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
 import { prepare } from './runs/readiness.ts';
@@ -217,6 +217,11 @@ export class Uplink {
         },
       ),
     'run.check': ({ session, ...request }) => prepare(this.#find(session), request, null, ({ cwd }) => ({ cwd })),
+    'key.find': ({ actorId: id, key, session }) => {
+      if (session) return { id: this.#find(session).runs.startedUnder({ id }, key)?.runId ?? null };
+      const wanted = keyOf({ actor: { id } }, { name: 'session.start', key });
+      return { id: this.#shared().find(({ stored }) => stored.startKey === wanted)?.id ?? null };
+    },
     sessions: () => this.#shared().map((session) => session.report()),
     publish: ({ session: ref, actor }) => {
       if (actor.id !== this.enrolment.ownerId)

@@ -1,5 +1,6 @@
 import type { Client } from '@ptyline/client';
 import { hasCode, type AuditRow, type Input } from '@ptyline/protocol';
+import { describeDetails } from '../commands/audit.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 
@@ -70,11 +71,11 @@ async function watch(client: Client, invocation: Invocation): Promise<() => Prom
     });
 }
 
-function describe({ at, actor, action, outcome, session, workspace, host, details }: AuditRow): string {
-  const facts = Object.entries(details)
-    .filter(([field, value]) => field !== 'cursor' && value !== '' && value !== null)
-    .map(([field, value]) => `${field}=${JSON.stringify(value)}`);
+function describe(row: AuditRow): string {
+  const { at, actor, action, outcome, session, workspace, host } = row;
   const who = actor.kind === 'agent' ? `${actor.name} (agent)` : actor.name;
   const what = outcome === 'ok' ? action : `${action} REFUSED`;
-  return [`${at.slice(0, 19)}Z`, who, what, session ?? workspace ?? host, facts.join(' ')].filter(Boolean).join('  ');
+  return [`${at.slice(0, 19)}Z`, who, what, session ?? workspace ?? host, describeDetails(row)]
+    .filter(Boolean)
+    .join('  ');
 }

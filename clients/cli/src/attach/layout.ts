@@ -1,7 +1,8 @@
 /** The menu's rows, fitted to a terminal. The overlay cuts a row that is too wide, and drops rows that are too many. */
 import { ACTS } from '@ptyline/client';
 import type { Approval } from '@ptyline/protocol';
-import { printable, type Size } from '@ptyline/terminal';
+import type { Size } from '@ptyline/terminal';
+import { exactly } from '../exactly.ts';
 import type { Waiter } from './queue.ts';
 
 /** The overlay puts a space on each side of a row. */
@@ -61,11 +62,11 @@ function spell({ command, host, cwd, env }: Approval, cols: number): string[] {
     ['in', cwd] as const,
     ...Object.entries(env).map(([name, value]) => ['env', `${name}=${value}`] as const),
   ];
+  const { show, note } = exactly(fields.map(([, text]) => text));
   const rows = fields.flatMap(([label, text]) =>
-    fold(printable(text), cols - MARGIN - LABEL).map((row, index) => (index === 0 ? label : '').padEnd(LABEL) + row),
+    fold(show(text), cols - MARGIN - LABEL).map((row, index) => (index === 0 ? label : '').padEnd(LABEL) + row),
   );
-  const hidden = fields.some(([, text]) => printable(text) !== text);
-  return hidden ? [...rows, 'It has hidden characters, shown as escapes.'] : rows;
+  return [...rows, ...note.flatMap((line) => pack(line.split(' '), ' ', cols))];
 }
 
 /** Terminals disagree on widths beyond ASCII, so each such character is given two cells. */

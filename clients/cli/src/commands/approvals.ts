@@ -1,8 +1,9 @@
-import { PtylineError, shellWords, type Approval, type Session } from '@ptyline/protocol';
+import { describeRefused, PtylineError, shellWords, type Approval, type Session } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { callRelay, connectRelay, using } from '../connect.ts';
+import { exactly } from '../exactly.ts';
 import type { Invocation } from '../invocation.ts';
 
 export function addApprovalCommands(program: Command, invocation: Invocation): void {
@@ -39,19 +40,14 @@ export function addApprovalCommands(program: Command, invocation: Invocation): v
     .action((id: string, { timeout = 30_000 }: { timeout?: number }) =>
       using(connectRelay(invocation), async (client) => {
         const approval = await client.insist('approval.wait', { id, timeoutMs: timeout });
-        const { status, decidedBy, reason } = approval;
+        const { status, decidedBy } = approval;
         if (status === 'pending')
           throw new PtylineError(
             'timeout',
             `Nobody has answered yet. Go on waiting with: ptyline approvals wait ${id}`,
             id,
           );
-        if (status !== 'approved')
-          throw new PtylineError(
-            'denied',
-            `It was ${status}${status === 'denied' ? ` by ${decidedBy}` : ''}${reason ? `: ${reason}` : '.'}`,
-            id,
-          );
+        if (status !== 'approved') throw new PtylineError('denied', describeRefused(approval), id);
         invocation.result(approval, `Approved by ${decidedBy}. ${outcome(approval)}`);
       }),
     );
@@ -112,16 +108,20 @@ function card({ id, agent, owner, kind, session, host, cwd, workspace, env, comm
   const wish = {
     run: `run a command in ${session}`,
     start: `start ${session ?? 'a session'}`,
+    replace: `start ${session}, ending the session of that name`,
     restart: `restart ${session}`,
   }[kind];
   const minutes = Math.max(1, Math.round((Date.parse(expiresAt) - Date.now()) / 60_000));
+  const variables = Object.entries(env).map(([name, value]) => `${shellWords([name])}=${shellWords([value])}`);
+  const { show, note } = exactly([cwd, ...variables, ...command.split('\n')]);
   return [
     `${id}  ${agent} (${owner}'s agent) wants to ${wish}, in ${workspace}; expires in ${minutes} min`,
     `  host       ${host}`,
-    `  directory  ${cwd}`,
-    ...Object.entries(env).map(([name, value]) => `  variable   ${shellWords([name])}=${shellWords([value])}`),
-    ...command.split('\n').map((line, index) => `  ${index === 0 ? 'command' : '       '}  │ ${line}`),
-  ].map(printable);
+    `  directory  ${show(cwd)}`,
+    ...variables.map((variable) => `  variable   ${show(variable)}`),
+    ...command.split('\n').map((line, index) => `  ${index === 0 ? 'command' : '       '}  │ ${show(line)}`),
+    ...note.map((line) => `  ${line}`),
+  ];
 }
 
 function outcome({ runId, session, sessionId }: Approval): string {

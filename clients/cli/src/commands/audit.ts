@@ -47,14 +47,7 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
             ACTOR: ({ actor: { name, kind } }) => (kind === 'user' || kind === name ? name : `${name} (${kind})`),
             ACTION: ({ action, outcome }) => (outcome === 'ok' ? action : `${action} REFUSED`),
             WHERE: ({ session, workspace, host }) => session ?? [workspace, host].filter(Boolean).join(' '),
-            DETAILS: ({ details: { cursor: _cursor, ...details } }) =>
-              Object.entries(details)
-                .filter(([, value]) => value !== '' && value !== null)
-                .map(
-                  ([field, value]) =>
-                    `${field}=${typeof value === 'string' && !/\s/.test(value) ? value : JSON.stringify(value)}`,
-                )
-                .join(' '),
+            DETAILS: describeDetails,
           },
           'No audit rows match.',
         );
@@ -75,4 +68,13 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
         invocation.result(result, `All ${result.rows} rows are as they were written. The head is ${result.head}.`);
       }),
     );
+}
+
+export function describeDetails({ details: { cursor: _cursor, ...details } }: AuditRow): string {
+  return Object.entries(details)
+    .filter(([, value]) => value !== '' && value !== null)
+    .map(
+      ([field, value]) => `${field}=${typeof value === 'string' && !/\s/.test(value) ? value : JSON.stringify(value)}`,
+    )
+    .join(' ');
 }

@@ -1,5 +1,13 @@
 import type { Client } from '@ptyline/client';
-import { LIMITS, shellWords, toPtylineError, type Progress, type Run, type RunOutput } from '@ptyline/protocol';
+import {
+  isAuthError,
+  LIMITS,
+  shellWords,
+  toPtylineError,
+  type Progress,
+  type Run,
+  type RunOutput,
+} from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, seconds, variable, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
@@ -166,12 +174,18 @@ async function follow(
     const run = await using(connect(invocation), (client) => call(client, progress));
     if (invocation.options.json) invocation.result(run);
     else process.stdout.write(process.stdout.isTTY ? run.output.replace(/[^\n]$/, '$&\n') : run.output);
-    if (run.status !== 'done' || run.takenOverBy) invocation.note(explain(invocation, run));
+    const noted = run.status !== 'done' || run.takenOverBy !== null;
+    // The two streams may be one, and piped output is left exact.
+    if (noted && !invocation.options.json && !process.stdout.isTTY && /[^\n]$/.test(run.output)) invocation.note('');
+    if (run.status === 'awaiting_approval' && asked)
+      invocation.note(`ptyline: Nobody has answered ${run.approvalId} yet.`);
+    else if (noted) invocation.note(explain(invocation, run));
     const unfinished = run.status === 'running' || run.status === 'awaiting_approval';
     process.exitCode = unfinished ? UNFINISHED : (run.exitCode ?? NOT_RUN);
   } catch (error) {
     invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
-    if (handle) invocation.note(`ptyline: Its handle is ${handle}. ${resume(invocation, handle)}`);
+    if (handle && !isAuthError(error))
+      invocation.note(`ptyline: Its handle is ${handle}. ${resume(invocation, handle)}`);
     process.exitCode = NOT_RUN;
   }
 }

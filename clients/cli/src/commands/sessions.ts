@@ -89,7 +89,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
           mustBeIn(existing, options.workspace);
           return attach(invocation, client, { menuKey: key }, () => Promise.resolve(existing));
         }
-        const placed = await place(invocation, client, host);
+        const placed = await place(invocation, client, host, options.cwd);
         await attach(invocation, client, { menuKey: key }, (terminal) =>
           client.call('session.start', { ...options, ...what, ...placed, ...terminal }),
         );
@@ -113,7 +113,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
           ...options,
           ...what,
           traits: { foreground: fg, background: bg },
-          ...(await place(invocation, client, host)),
+          ...(await place(invocation, client, host, options.cwd)),
         });
         const started = `Started ${session.name} on ${session.host}.`;
         if (what.name === undefined) invocation.result(session, started);

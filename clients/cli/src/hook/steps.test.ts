@@ -42,7 +42,8 @@ test.each([
 
 test.each([
   ["cat > a <<'END'\nSECRET\nEND\nmake", "cat > a <<'END'\n…\nEND\nmake"],
-  ['cat <<-END > a\n\tSECRET\nENDING', 'cat <<-END > a\n…\n'],
+  ['cat <<-END > a\n\tSECRET\nENDING\n\tEND', 'cat <<-END > a\n…\n\tEND'],
+  ['grep "cout << x" src\nrm -r build', 'grep "cout << x" src\nrm -r build'],
   ['cat <<<word\necho $((1<<2))\nmake', 'cat <<<word\necho $((1<<2))\nmake'],
   ['x'.repeat(5000), 'x'.repeat(4096)],
 ])('leaves here-documents and excess out of command %#', (command, text) => {

@@ -7,7 +7,7 @@ const TEXT_LENGTH = 4096;
 const SHELLS = ['Bash', 'Shell'];
 const EDITORS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit', 'Delete'];
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
-const HERE_DOCUMENT = /((?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*)\2[^\n]*\n)[^]*?(^[ \t]*\3$|(?![^]))/gm;
+const HERE_DOCUMENT = /((?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*)\2[^\n]*\n)[^]*?(^[ \t]*\3$)/gm;
 
 /** What a client's hook payload says that its agent did. It gives commands, paths and tool names, and no file's contents. */
 export function stepsOf(client: string, payload: Fields): Step[] {
@@ -28,7 +28,7 @@ function actsOf({ tool_name: tool, tool_input: input }: Fields): Pick<Step, 'kin
   const file = file_path ?? notebook_path ?? path;
   if (tool === 'apply_patch' && typeof command === 'string')
     return [...command.matchAll(PATCHED_FILE)].map(([, text = '']) => ({ kind: 'edit', text }));
-  // A here-document is how a shell command writes a file.
+  // A here-document is how a shell command writes a file. A `<<` with no closing line is taken for other text.
   if (SHELLS.includes(tool) && typeof command === 'string')
     return [{ kind: 'command', text: command.replace(HERE_DOCUMENT, '$1…\n$4') }];
   return [

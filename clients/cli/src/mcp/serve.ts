@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@ptyline/client';
 import { serveOnStdio, type Call } from '@ptyline/mcp';
@@ -6,7 +5,7 @@ import { hasCode, newId, type Input } from '@ptyline/protocol';
 import { connect, connectLocal, isRelay } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
-import { enrolmentHere, place } from '../placement.ts';
+import { enrolmentHere, fromHere, place } from '../placement.ts';
 
 /** How long a call that does not itself wait rides out an outage. Clients commonly give up on a tool after 60 s. */
 const OUTAGE = 20_000;
@@ -67,6 +66,6 @@ async function placeHere(
   if (!here.online) (await connectLocal(invocation)).close();
   return {
     ...(isRelay(client) ? { host: here.id } : await place(invocation, client, host)),
-    cwd: cwd.startsWith('~') ? cwd : resolve(cwd),
+    cwd: fromHere(cwd),
   };
 }

@@ -118,6 +118,8 @@ const isDefault = (home: string): boolean => home === join(homedir(), '.ptyline'
 
 /** Field by field, so that the user's own options for this server stay. */
 function setServer(file: Settings, at: Path, wiring: Wiring): void {
+  if (file.get([...at, 'url']) !== undefined)
+    throw new Error(`${at.join('.')} has a url, and a client takes no command beside one. Remove or rename that entry`);
   const [node, script] = wiring.program;
   file.set([...at, 'command'], node);
   file.set([...at, 'args'], [script, 'mcp']);

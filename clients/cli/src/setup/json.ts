@@ -1,12 +1,19 @@
 // The package's main entry is UMD, which cannot be bundled.
-import { parse, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser/lib/esm/main.js';
+import {
+  createScanner,
+  parse,
+  parseTree,
+  printParseErrorCode,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser/lib/esm/main.js';
 import { splice, type Format, type Path } from './format.ts';
 
-/** JSON, with comments. The library's own `modify` reformats the lines around a change. */
+/** JSON, with comments and trailing commas. The library's own `modify` reformats the lines around a change. */
 export const json: Format = {
   parse(text) {
     const errors: ParseError[] = [];
-    const value: unknown = parse(text, errors, { allowEmptyContent: true });
+    const value: unknown = parse(text, errors, { allowEmptyContent: true, allowTrailingComma: true });
     const [first] = errors;
     if (!first) return value === undefined ? {} : value;
     const line = text.slice(0, first.offset).split('\n').length;
@@ -38,11 +45,19 @@ export const json: Format = {
       const indent = last ? indentAt(text, last.offset) : outer + unit;
       const entry = newline + indent + key + written(nested, indent);
       if (!last) return splice(text, end, close, entry + newline + outer);
+      if (commaFollows(text, last)) return splice(text, end, end, `${entry},`);
       return splice(splice(text, end, end, entry), last.offset + last.length, last.offset + last.length, ',');
     }
     return splice(text, node.offset, node.offset + node.length, written(value, indentAt(text, node.offset)));
   },
 };
+
+function commaFollows(text: string, { offset, length }: Node): boolean {
+  const scanner = createScanner(text, true);
+  scanner.setPosition(offset + length);
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === ',';
+}
 
 /** Of two properties with one name, the last counts. */
 function childOf({ children = [] }: Node, step: string | number): Node | undefined {

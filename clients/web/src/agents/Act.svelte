@@ -1,14 +1,14 @@
 <script lang="ts">
-  import type { Approval, Rule } from '@ptyline/protocol';
+  import { shellWords, type Approval, type Rule } from '@ptyline/protocol';
   import type { Snippet } from 'svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import Exact from '../ui/Exact.svelte';
-  import { describeWorkspace, shellWord } from '../wording.ts';
+  import { describeWorkspace } from '../wording.ts';
 
   /** `children` are further terms and their descriptions. */
   let { act, children }: { act: Approval | Rule; children: Snippet } = $props();
   const relay = useRelay();
-  const variables = $derived('env' in act ? Object.entries(act.env).map(([name, value]) => `${shellWord(name)}=${shellWord(value)}`) : act.envNames);
+  const variables = $derived('env' in act ? Object.entries(act.env).map(([name, value]) => `${shellWords([name])}=${shellWords([value])}`) : act.envNames);
 </script>
 
 <!-- Never cut, and never scrolled by itself: the buttons come after the last character. -->

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Output } from '@ptyline/protocol';
+  import { shellWords, type Output } from '@ptyline/protocol';
   import { useRelay } from '../state/relay.svelte.ts';
   import Copyable from '../ui/Copyable.svelte';
   import Dot from '../ui/Dot.svelte';
@@ -7,7 +7,6 @@
   import Moment from '../ui/Moment.svelte';
   import NameField from '../ui/NameField.svelte';
   import Spinner from '../ui/Spinner.svelte';
-  import { shellWord } from '../wording.ts';
 
   let { onclose }: { onclose: () => void } = $props();
   const relay = useRelay();
@@ -22,7 +21,7 @@
   {#snippet result()}
     {#if enrolment}
       <p>Run this on the machine, as the user whose shells you want:</p>
-      <Copyable what="command" text="ptyline host --url {shellWord(enrolment.url)} --code {shellWord(enrolment.code)}" />
+      <Copyable what="command" text={shellWords(['ptyline', 'host', '--url', enrolment.url, '--code', enrolment.code])} />
       <p class="hint">The code works once, and expires <Moment time={enrolment.expiresAt} />.</p>
       <div class="row" role="status">
         {#if joined}<Dot tone="good" />{name} is online.{:else}<Spinner />Waiting for {name}…{/if}

@@ -9,12 +9,16 @@ export interface Stretch {
 /** Text as alternating stretches of what shows by itself and what does not. */
 export function reveal(text: string, lines: boolean): Stretch[] {
   const stretches: Stretch[] = [];
-  for (const [piece] of text.matchAll(/[ -~]+|[^]/gu)) {
-    const shown = lines && piece === '\n' ? '↵\n' : printable(piece);
-    const hidden = shown !== piece;
+  const add = (shown: string, hidden: boolean): void => {
     const last = stretches.at(-1);
     if (last?.hidden === hidden) last.shown += shown;
     else stretches.push({ shown, hidden });
+  };
+  for (const [piece] of text.matchAll(/[ -~]+|[^]/gu)) {
+    const breaks = lines && piece === '\n';
+    const shown = breaks ? '↵' : printable(piece);
+    add(shown, shown !== piece);
+    if (breaks) add('\n', false);
   }
   return stretches;
 }

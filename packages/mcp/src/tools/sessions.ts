@@ -1,4 +1,4 @@
-import { hasCode, METHODS, PtylineError, type Input, type Session } from '@ptyline/protocol';
+import { describeRefused, hasCode, METHODS, PtylineError, type Input, type Session } from '@ptyline/protocol';
 import { z } from 'zod';
 import { CHANGES, hint, READS, tool, type Use } from '../tool.ts';
 
@@ -35,10 +35,10 @@ function tryToStart({ call }: Use, input: Input<'session.start'>): Promise<Sessi
 /** False if it is still unanswered after `timeoutMs`. Throws if it never will be approved. */
 async function approved(use: Use, id: string, timeoutMs: number): Promise<boolean> {
   use.say(`Waiting for a person to approve ${id}`);
-  const { status, decidedBy, reason } = await use.call('approval.wait', { id, timeoutMs });
+  const approval = await use.call('approval.wait', { id, timeoutMs });
+  const { status } = approval;
   if (status === 'pending' || status === 'approved') return status === 'approved';
-  const outcome = status === 'denied' ? `${decidedBy} denied it` : `The request is ${status}`;
-  throw new PtylineError('denied', `${outcome}${reason ? `: ${JSON.stringify(reason)}` : ''}.`, id);
+  throw new PtylineError('denied', describeRefused(approval), id);
 }
 
 export const sessionTools = [

@@ -22,6 +22,6 @@ export type Handlers<Name extends MethodName> = {
 };
 
 /** The call's idempotency key, scoped to its caller and method. */
-export function keyOf({ actor }: Caller, { name, key }: Call): string | null {
+export function keyOf({ actor }: { actor: { id: string } }, { name, key }: Pick<Call, 'name' | 'key'>): string | null {
   return key === undefined ? null : createHash('sha256').update(`${actor.id}\0${name}\0${key}`).digest('hex');
 }

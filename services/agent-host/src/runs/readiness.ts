@@ -1,5 +1,5 @@
 /** The checks before a run. None of them types anything. */
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import { problemWith } from '../launch.ts';
 import type { Caller } from '../session/control.ts';
@@ -33,7 +33,13 @@ export async function prepare<T>(
   const { command, env } = request;
   const { shell } = session.stored;
   session.mustBeAlive();
-  if (!shell) throw noShell(`${session.stored.name} is not a bash, zsh or fish with ptyline's shell integration`);
+  if (!shell) {
+    const {
+      name,
+      command: [program = ''],
+    } = session.stored;
+    throw noShell(`${name} runs ${basename(program)}, and not a bash, zsh or fish with ptyline's shell integration`);
+  }
   checkNames(env);
   const whole = await isWhole(shell, command, session.directory);
   for (const began = performance.now(); ;) {
@@ -77,9 +83,12 @@ function mustHaveAWayIn({ control }: Session, { actor, approval }: Caller): void
 function isReady({ shell, runs, stream, stored }: Session): boolean {
   const { phase, typed, column } = shell.state;
   if (phase !== 'prompt' || runs.active) return false;
+  // The shell looks at its line too, before it takes a run. The rest only spares sending it the key.
   if (!typed) return true;
+  // A key may have started a picker such as fzf, which writes at the prompt too.
+  if (shell.overwritten && !shell.authors.entered)
+    return programsInForeground(stored.pid).every(({ pid }) => pid === stored.pid);
   if (performance.now() - shell.activeAt < QUIET[shell.authors.entered ? 'entered' : 'typed']) return false;
-  // The shell looks at its line too, before it takes a run. This spares sending it the key.
   return stream.screen.cursor.col === column && isAsleep(stored.pid);
 }
 

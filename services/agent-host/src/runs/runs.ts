@@ -80,16 +80,21 @@ export class Runs {
     };
   }
 
+  startedUnder(actor: { id: string }, key: string | undefined): StoredRun | undefined {
+    const wanted = runKey(actor, key);
+    return wanted ? [...this.#ledger.runs.values()].find((run) => run.key === wanted) : undefined;
+  }
+
   /** Resolves once the shell has the run. A repeat of the key or the approval gives the same run. */
   async start(request: Request, caller: Caller, call: Call): Promise<StoredRun> {
     const runId = caller.approval?.runId ?? newRunId(this.#session.id);
-    // One key names one run, whether it comes with `exec` or with `start`.
-    const key = keyOf(caller, { ...call, name: 'run.start' });
+    const key = runKey(caller.actor, call.key);
     const digest = call.key === undefined ? null : digestOf(request, call.key);
     const names = key ? [runId, key] : [runId];
     const earlier =
       names.map((name) => this.#starting.get(name)).find(Boolean) ??
-      [...this.#ledger.runs.values()].find((run) => run.runId === runId || (key && run.key === key));
+      this.#ledger.runs.get(runId) ??
+      this.startedUnder(caller.actor, call.key);
     if (earlier) {
       const run = await earlier;
       if (run.runId !== runId && run.digest !== digest)
@@ -253,6 +258,11 @@ export class Runs {
     this.#session.stream.recheck();
     this.#session.changed();
   }
+}
+
+/** One key names one run, whether it comes with `exec` or with `start`. */
+function runKey(actor: { id: string }, key: string | undefined): string | null {
+  return keyOf({ actor }, { name: 'run.start', key });
 }
 
 function newWriter(): number {

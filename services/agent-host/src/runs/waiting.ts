@@ -2,11 +2,14 @@ import type { Call, Vouched } from '@ptyline/protocol';
 import { blockedIn, nestedShell, programsInForeground, terminalModes } from '../session/foreground.ts';
 import type { Session } from '../session/session.ts';
 import type { StoredRun } from './ledger.ts';
+import { readOutput } from './output.ts';
 
 /** A command is looked at once it has been quiet for this long, and less often the longer it stays so. */
 const LOOK = { quiet: 300, longest: 2000 };
 const PROGRESS_INTERVAL = 1000;
 const LONGEST_PROGRESS = 200;
+/** Bytes that may all be a shell's own escape sequences, such as a title. */
+const SHORT_OUTPUT = 1024;
 const QUESTION = /[:?>\])$#]$/;
 
 /** Waits until the run ends, its agent is taken over, or the time is up. Gives whether it seems to wait for input. */
@@ -24,6 +27,7 @@ export async function waitFor(
   const over = (): boolean => run.status !== 'running' || session.closed || Boolean(signal?.aborted) || takenOver();
   let shown = { at: began, line: '' };
   let lookedAt = began;
+  let waiting = false;
   progress?.({ runId: run.runId, status: run.status });
   for (;;) {
     const left = began + timeoutMs - performance.now();
@@ -32,13 +36,14 @@ export async function waitFor(
     const timeIsUp = now >= began + timeoutMs;
     if (timeIsUp || now - lookedAt > Math.min(LOOK.longest, (now - Math.max(began, session.shell.activeAt)) / 2)) {
       lookedAt = now;
-      const waiting = await seemsToWait(session, run);
+      waiting = await seemsToWait(session, run);
       if (timeIsUp || (waiting && untilInput)) return waiting;
     }
-    const line = now - shown.at < PROGRESS_INTERVAL || run.offset === null ? shown.line : latestLine(session, run);
-    if (line === shown.line) continue;
+    if (!progress || now - shown.at < PROGRESS_INTERVAL) continue;
+    const line = `${await latestLine(session, run)}${waiting ? ' (it seems to wait for input)' : ''}`.trim();
+    if (line !== shown.line)
+      progress({ runId: run.runId, status: run.status, message: line, elapsedMs: Math.round(now - began) });
     shown = { at: now, line };
-    progress?.({ runId: run.runId, status: run.status, message: line, elapsedMs: Math.round(now - began) });
   }
 }
 
@@ -64,8 +69,12 @@ export async function seemsToWait(session: Session, run: StoredRun): Promise<boo
   );
 }
 
-function latestLine({ stream }: Session, run: StoredRun): string {
-  if (stream.position.offset === run.offset) return '';
-  const { cursor, lines } = stream.screen;
+/** From the screen, once the run's own output has put text there. */
+async function latestLine(session: Session, run: StoredRun): Promise<string> {
+  const { position, screen } = session.stream;
+  if (run.offset === null) return '';
+  const short = position.offset - run.offset < SHORT_OUTPUT;
+  if (short && (await readOutput(session, run, 0, SHORT_OUTPUT)).output.trim() === '') return '';
+  const { cursor, lines } = screen;
   return (lines[cursor.row]?.trim() || (lines[cursor.row - 1]?.trim() ?? '')).slice(0, LONGEST_PROGRESS);
 }

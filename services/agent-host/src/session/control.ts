@@ -127,10 +127,9 @@ export class Control {
     return takenFrom(this.lease, id)?.by ?? null;
   }
 
-  /** An agent does not end a session under a person's hands, even its own. */
+  /** Refuses an agent while a person has control, or has taken over from it. */
   mustBeLeftTo(actor: Vouched): void {
     const { holder } = this.lease;
-    if (actor.kind !== 'agent') return;
     if (takenFrom(this.lease, actor.id)) throw stayOut(this.lease, actor);
     if (holder && !isAgent(holder)) throw held(holder);
   }

@@ -38,6 +38,12 @@ test('an approval lends the lease for one run, and it returns to the same view',
   expect(() => after(take(colleague), approve(holder))).toThrow('colleague has control');
 });
 
+test('an approval displaces another agent, and a remembered one does not', () => {
+  const lent = [take(holder, 'tab'), grant(holder, auto)];
+  expect(after(...lent, approve(holder))).toMatchObject({ holder: 'asking', lender: 'holder' });
+  expect(() => after(...lent, approve(holder, true))).toThrow('auto has control');
+});
+
 test("a loan neither outlasts nor stretches its lender's own time", () => {
   const timed = [take(holder), grant(holder, colleague, 10_000)];
   expect(after(...timed, grant(colleague, auto, 60_000))).toMatchObject({ holder: 'auto', until: 10_000 });

@@ -70,7 +70,8 @@ export function approveRun(lease: Lease, agent: Vouched, approver: Vouched, reme
   const { holder } = lease;
   if (holder?.actor.id === agent.id && holder.scope === 'keys') return { lease, events: [] };
   if (remembered && takenFrom(lease, agent.id)) throw stayOut(lease, agent);
-  if (holder && holder.actor.id !== approver.id) throw held(holder);
+  // A person could take over from another agent at once, and a rule is no person.
+  if (holder && holder.actor.id !== approver.id && (remembered || !isAgent(holder))) throw held(holder);
   const terms = loan(lease, { actor: agent, view: null }, 'run', null);
   return handOver(lease, terms, now, event('lend', approver, { scope: 'run', ...(remembered && { remembered }) }));
 }

@@ -166,6 +166,18 @@ export class Session {
       );
   }
 
+  /** An agent does not end a session under a person's hands or a person's command, even its own. */
+  mustBeLeftTo(actor: Vouched): void {
+    if (actor.kind !== 'agent') return;
+    this.control.mustBeLeftTo(actor);
+    const author = this.shell.current?.actor;
+    if (author?.kind === 'user' || author?.kind === 'local')
+      throw new PtylineError(
+        'terminal_busy',
+        `A command of ${author.name}'s is running in ${this.stored.name}. Leave it to them.`,
+      );
+  }
+
   journal(
     actor: Vouched,
     action: string,

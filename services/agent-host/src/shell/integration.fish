@@ -17,6 +17,10 @@ if string match -qr '^([0-2]|3\.[0-3])\.' -- $version
 end
 __ptyline_mark hello
 
+function __ptyline_count_stopped
+    count (jobs | string match -r '\tstopped\t')
+end
+
 function __ptyline_start --on-event fish_preexec
     # Commands see the user's own prompt, which they may copy or save.
     if functions -q __ptyline_own_prompt
@@ -25,6 +29,7 @@ function __ptyline_start --on-event fish_preexec
         functions -e __ptyline_own_prompt
     end
     set -g __ptyline_generation $status_generation
+    set -g __ptyline_stopped (__ptyline_count_stopped)
     __ptyline_mark start (string sub -l 8192 -- $argv[1] | string collect -a) $PWD
 end
 
@@ -32,6 +37,8 @@ function __ptyline_end --on-event fish_postexec
     set -l code $status
     # `set`, and a job that goes to the background, succeed and leave the last command's status in place.
     test "$status_generation" = "$__ptyline_generation" && set code 0
+    # fish gives a suspended job no status. This is 128 + SIGTSTP, as other shells say on Linux.
+    test $code = 0 && test (__ptyline_count_stopped) -gt "0$__ptyline_stopped" && set code 148
     set -q __ptyline_return && builtin cd $__ptyline_return
     set -e __ptyline_return
     set -e __ptyline_env

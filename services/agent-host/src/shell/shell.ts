@@ -16,6 +16,8 @@ import { RecentOutput } from './recent-output.ts';
 const LONGEST = { listed: 8192, reported: 1024 };
 /** A shell that has been quiet at its prompt for this long has read all that was typed ahead. */
 const IDLE = 500;
+/** Output that comes later than this after a key or a prompt is not its echo. */
+const ECHO = 200;
 
 /** What a session's shell is doing, as its marks tell it. Each mark counts once, however many hosts read the log. */
 export class Shell {
@@ -23,6 +25,10 @@ export class Shell {
   readonly authors = new Authors();
   /** When there was last any input, output or mark. */
   activeAt = performance.now();
+  /** Something other than typing has written at this prompt, such as a background job, so its cursor says nothing. */
+  overwritten = false;
+  /** When the prompt came, or was last typed at. */
+  #promptedAt = 0;
   readonly #session: Session;
   readonly #ledger: Ledger;
   /** A host that was killed may have journaled a mark and not stored it. This is the cursor of the last it journaled. */
@@ -72,6 +78,7 @@ export class Shell {
     if (!this.#session.stored.shell || isReport(Buffer.from(data.subarray(0, 64)).toString())) return;
     if (phase === 'prompt' && performance.now() - this.activeAt > IDLE) this.authors.idled();
     this.activeAt = performance.now();
+    this.#prompted();
     this.authors.typed(actor, data, phase === 'prompt' || phase === 'entered');
     const known = typist?.id === actor.id && typist.kind === actor.kind;
     if (!known || !typed) this.#set({ typist: actor, typed: true });
@@ -81,7 +88,10 @@ export class Shell {
   /** Takes each record of the log, once the screen shows what came before it. */
   follow(record: LogRecord): void {
     this.activeAt = performance.now();
-    if (record.type === 'output') return this.recent.add(record);
+    if (record.type === 'output') {
+      this.overwritten ||= this.activeAt - this.#promptedAt > ECHO;
+      return this.recent.add(record);
+    }
     if (record.type !== 'mark') return;
     this.#removeScript();
     const mark = record.cursor > this.state.cursor && readMark(record.data);
@@ -106,6 +116,10 @@ export class Shell {
     this.#changed();
   }
 
+  #prompted(): void {
+    [this.#promptedAt, this.overwritten] = [performance.now(), false];
+  }
+
   #abandon(exitCode: number | null, time: number, reason: string): void {
     const { runs, stream } = this.#session;
     this.#end({ ...stream.position, time }, exitCode, reason);
@@ -121,6 +135,7 @@ export class Shell {
       case 'prompt':
         this.#end(record, null, 'The shell did not report its end.');
         this.authors.prompted();
+        this.#prompted();
         return this.#set({ phase: 'drawing', cwd: mark.cwd, home: mark.home, text: '', typed: this.authors.pending });
       case 'drawn':
         // It comes again whenever the prompt is redrawn, also just after Enter.

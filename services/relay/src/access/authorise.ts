@@ -4,7 +4,7 @@ import { findHost } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf } from '../sessions/registry.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
-import { onlyObserves, rightsOn } from './rights.ts';
+import { Concealed, onlyObserves, rightsOn } from './rights.ts';
 
 /** Checks a method's declared permission, and notes in the context what it was checked against. */
 export async function authorise(
@@ -40,7 +40,10 @@ export async function authorise(
     case 'session:observer':
     case 'session:operator':
     case 'session:manager': {
-      const session = registry.find(principal, String(sessionNamedIn(input)), context.scope);
+      const ref = String(sessionNamedIn(input));
+      if (input.run === ref)
+        throw new Concealed(`There is no run "${ref}". A run's handle starts with r_, and comes from exec or run.`);
+      const session = registry.find(principal, ref, context.scope);
       const can = rightsOn(principal, session);
       Object.assign(context.scope, scopeOf(session));
       if (permission !== 'session:observer' && !can?.control) {

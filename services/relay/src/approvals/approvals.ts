@@ -74,9 +74,12 @@ export class Approvals {
     const approval = await this.get(id);
     if (approval.status === 'approved' && approval.sealedCall)
       throw new PtylineError('host_offline', `It is approved, and starts when ${approval.host.name} is back.`);
-    if (approval.status === 'approved')
-      await this.#relay.db.update(approvals).set({ collected: true }).where(eq(approvals.id, id));
+    if (approval.status !== 'pending') await this.heard(id);
     return approval;
+  }
+
+  async heard(id: string): Promise<void> {
+    await this.#relay.db.update(approvals).set({ collected: true }).where(eq(approvals.id, id));
   }
 
   /** Makes an approved call as its agent, with the rights that the agent has now. A host does a repeat only once. */

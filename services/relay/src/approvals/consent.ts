@@ -1,5 +1,5 @@
 import { newId, newRunId, PtylineError, type Approval, type SessionReport } from '@ptyline/protocol';
-import { and, arrayContains, eq, gt, isNotNull } from 'drizzle-orm';
+import { and, arrayContains, eq, gt, isNotNull, isNull, lt, sql } from 'drizzle-orm';
 import { actorOf } from '../access/principal.ts';
 import type { Named } from '../audit/log.ts';
 import type { Consent, Handling } from '../context.ts';
@@ -11,23 +11,52 @@ import { selectRules, type SealedCall, type StoredRule } from './records.ts';
 /** Past this an agent is burying the request that matters. */
 const MOST_PENDING = 20;
 const MOST_KEYS = 100;
+/** Past its expiry, an approval is kept for as long as an idempotency key is. The audit log has it for good. */
+const KEPT = 24 * 3_600_000;
+const METHOD = {
+  run: 'run.start',
+  start: 'session.start',
+  replace: 'session.start',
+  restart: 'session.restart',
+} as const;
 
 /** What an agent wants to do. */
-export interface Act {
+export interface Wish {
   kind: Approval['kind'];
   host: Named;
   workspace: Named;
   session: { id: string | null; name: string | null };
   command: string;
-  /** The directory, or why the host would not run it now. An earlier request or run may be that very reason. */
-  cwd: string | PtylineError;
   env: Record<string, string>;
   /** For the call that does it, with ids in place of names. */
   input: Record<string, unknown>;
 }
 
+export interface Act extends Wish {
+  /** The directory, or why the host would not run it now. An earlier request or run may be that very reason. */
+  cwd: string | PtylineError;
+  /** Why it is not worth a person's time. */
+  refusal?: PtylineError | undefined;
+}
+
 /** What an approval and the calls that repeat it have in common. */
 type Digests = Pick<typeof approvals.$inferSelect, 'agentId' | 'digest' | 'inputDigest' | 'keys'>;
+
+/** For an agent that need not ask now, and may have had to before. If it went ahead, it would do the act twice. */
+export function earlierRequest(relay: Relay, context: Handling, wish: Wish): Promise<string | undefined> {
+  return join(relay, relay.db, wish, digestsOf(relay, context, wish));
+}
+
+/** For an agent that must ask now, and may not have had to before: what its host has started under the call's key. */
+export async function doneBefore(
+  { links }: Relay,
+  { actor, call: { key }, consent }: Handling,
+  host: Named,
+  session?: string,
+): Promise<string | null> {
+  if (key === undefined || consent) return null;
+  return (await links.to(host).call('key.find', { actorId: actor.id, key, session })).id;
+}
 
 /** A person's word for an agent's act, given just now or remembered; or else the approval that asks for it. */
 export async function consentTo(relay: Relay, context: Handling, act: Act): Promise<Consent | { id: string }> {
@@ -51,6 +80,7 @@ export async function consentTo(relay: Relay, context: Handling, act: Act): Prom
     if (rule) return { by: actorOf(rule.decider), cwd: rule.cwd, runId: null, remembered: true };
 
     if (typeof cwd !== 'string') throw cwd;
+    if (act.refusal) throw act.refusal;
     const { id, runId, envNames } = await ask(relay, tx, { ...act, cwd }, digests);
     await audit('approval.request', { id, runId, ...(envNames.length > 0 && { variables: envNames }) });
     return { id, fresh: true };
@@ -59,24 +89,30 @@ export async function consentTo(relay: Relay, context: Handling, act: Act): Prom
   return answer;
 }
 
-function digestsOf({ keyring }: Relay, { actor, call }: Handling, act: Act): Digests {
+function digestsOf({ keyring }: Relay, { actor, call }: Handling, act: Wish): Digests {
   const { kind, host, workspace, session, command } = act;
   const mac = (...parts: unknown[]): string => keyring.mac('approval', actor.id, kind, ...parts).toString('base64url');
   const env = Object.entries(act.env).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     agentId: actor.id,
-    // A restart brings back the variables that its session was started with, so it is the same act only there.
-    digest: mac(host.id, workspace.id, command, env, kind === 'restart' && session.id),
+    // An act that ends a session is the same act only there.
+    digest: mac(
+      host.id,
+      workspace.id,
+      command,
+      env,
+      kind === 'restart' ? session.id : kind === 'replace' && session.name,
+    ),
     inputDigest: mac({ ...act.input, env }),
     keys: call.key === undefined ? [] : [mac('key', call.key)],
   };
 }
 
-/** The approval that a call repeats: one under its key, one that is pending, or a start that its agent has not heard of. */
+/** The approval that a call repeats: one under its key, one that is pending, or a start whose outcome its agent has not heard. */
 async function join(
   { registry }: Relay,
   tx: Db,
-  { kind, cwd }: Act,
+  { kind, cwd }: Wish & Partial<Act>,
   { agentId, inputDigest, keys }: Digests,
 ): Promise<string | undefined> {
   const own = eq(approvals.agentId, agentId);
@@ -96,13 +132,14 @@ async function join(
     .from(approvals)
     .where(and(own, eq(approvals.inputDigest, inputDigest), gt(approvals.expiresAt, new Date())));
   const joined = alike.find(({ status, sealedCall, collected, sessionId, cwd: shown }) => {
-    const unheardOf = kind === 'start' && status === 'approved' && !collected && registry.get(sessionId ?? '');
+    const unheardOf =
+      kind !== 'run' && !collected && (status !== 'approved' || (kind !== 'restart' && registry.get(sessionId ?? '')));
     return (sealedCall ?? unheardOf) && (typeof cwd !== 'string' || cwd === shown);
   });
-  if (joined)
+  if (joined && keys.length > 0)
     await tx
       .update(approvals)
-      .set({ keys: [...joined.keys, ...keys].slice(-MOST_KEYS) })
+      .set({ keys: sql`(array_prepend(${keys[0]}::text, ${approvals.keys}))[1:${sql.raw(String(MOST_KEYS))}]` })
       .where(eq(approvals.id, joined.id));
   return joined?.id;
 }
@@ -114,13 +151,14 @@ async function ask(
   digests: Digests,
 ): Promise<typeof approvals.$inferInsert> {
   const { kind, host, workspace, session, command, cwd, env, input } = act;
-  const open = await tx.$count(approvals, and(eq(approvals.agentId, digests.agentId), isNotNull(approvals.sealedCall)));
+  const own = eq(approvals.agentId, digests.agentId);
+  const open = await tx.$count(approvals, and(own, isNotNull(approvals.sealedCall)));
   if (open >= MOST_PENDING)
     throw new PtylineError(
       'busy',
       `An agent has at most ${MOST_PENDING} approvals waiting. Wait for an answer, or cancel one.`,
     );
-  const call: SealedCall = { method: kind === 'run' ? 'run.start' : `session.${kind}`, input };
+  const call: SealedCall = { method: METHOD[kind], input };
   const approval = {
     ...digests,
     id: newId('p'),
@@ -137,6 +175,9 @@ async function ask(
     runId: kind === 'run' && session.id ? newRunId(session.id) : null,
     expiresAt: new Date(Date.now() + settings.approvalTtl),
   };
+  await tx
+    .delete(approvals)
+    .where(and(own, isNull(approvals.sealedCall), lt(approvals.expiresAt, new Date(Date.now() - KEPT))));
   await tx.insert(approvals).values(approval);
   return approval;
 }

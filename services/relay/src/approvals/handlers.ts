@@ -63,7 +63,7 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
     const session = approval.runId ? registry.get(approval.sessionId ?? '') : undefined;
     if (!session) return;
     const { controller, name } = session.report;
-    if (controller && ![approval.agentId, context.actor.id].includes(controller.id))
+    if (controller && controller.kind !== 'agent' && controller.id !== context.actor.id)
       throw new PtylineError(
         'lease_held',
         `${controller.name} has control of ${name}, so you cannot lend it. The request is still waiting.`,
@@ -93,7 +93,10 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
     },
 
     async 'approval.wait'({ id, timeoutMs }, context) {
-      return describe(context, await relay.approvals.until((await find(context, id)).id, timeoutMs, context.call));
+      const approval = await relay.approvals.until((await find(context, id)).id, timeoutMs, context.call);
+      const refused = !['pending', 'approved'].includes(approval.status);
+      if (refused && context.actor.id === approval.agentId) await relay.approvals.heard(approval.id);
+      return describe(context, approval);
     },
 
     async 'approval.approve'({ id: ref, remember }, context) {
@@ -113,7 +116,10 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
         return approved;
       });
       await relay.approvals.announce(id);
-      await relay.approvals.begin(id);
+      await relay.approvals.begin(id).catch((error: PtylineError) => {
+        const kept = remember ? ' It stays remembered. See: ptyline approvals remembered' : '';
+        throw new PtylineError(error.code, `It was approved, and could not begin. ${error.message}${kept}`);
+      });
       return describe(context, await relay.approvals.get(id));
     },
 

@@ -77,12 +77,12 @@ export function sees({ agent, roles }: Principal, approval: StoredApproval): boo
   return agent ? agent.id === approval.agentId : roles.has(approval.workspaceId);
 }
 
-/** An approver is a person who could do the act themselves. Only an agent's own sessions are its to restart. */
+/** An approver is a person who could do the act themselves. Only an agent's own sessions are its to end. */
 export function mayAnswer(
   { agent, user, roles }: Principal,
   { workspaceId, kind, owner }: StoredApproval | StoredRule,
 ): boolean {
-  const needed = kind === 'restart' && owner.id !== user.id ? 'admin' : 'operator';
+  const needed = (kind === 'restart' || kind === 'replace') && owner.id !== user.id ? 'admin' : 'operator';
   return !agent && atLeast(roles.get(workspaceId), needed);
 }
 

@@ -17,7 +17,7 @@ import { checkAnswer } from '../hosts/answers.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
 import { CONTROL, forward } from '../sessions/forward.ts';
-import { consentTo } from './consent.ts';
+import { consentTo, doneBefore, earlierRequest, type Wish } from './consent.ts';
 import type { StoredApproval } from './records.ts';
 
 type RunMethod = keyof Handlers<'run'>;
@@ -43,19 +43,21 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
     { command, cwd, env }: Parsed<'run.start'>,
   ): Promise<Partial<ForwardedCall> | { id: string }> {
     const { id, host, workspace, report } = found(context, 'session');
-    const hasKeys = report.controller?.id === context.actor.id && report.controller.scope === 'keys';
-    if (!context.consent && (hasKeys || !asks(userOf(context), workspace))) return {};
+    const principal = userOf(context);
+    if (!principal.agent) return {};
     const input = { session: id, command, cwd, env };
+    const wish: Wish = { kind: 'run', host, workspace, session: { id, name: report.name }, command, env, input };
+    const hasKeys = report.controller?.id === context.actor.id && report.controller.scope === 'keys';
+    if (!context.consent && (hasKeys || !asks(principal, workspace))) {
+      const earlier = await earlierRequest(relay, context, wish);
+      return earlier ? { id: earlier } : {};
+    }
+    // With no approval, the host gives a repeat its run and starts nothing.
+    if (await doneBefore(relay, context, host, id)) return {};
     const check = async (): Promise<string> => (await links.to(host).call('run.check', input)).cwd;
     const answer = await consentTo(relay, context, {
-      kind: 'run',
-      host,
-      workspace,
-      session: { id, name: report.name },
-      command,
+      ...wish,
       cwd: context.consent?.cwd ?? (await check().catch(toPtylineError)),
-      env,
-      input,
     });
     if (!('by' in answer)) return answer;
     const by = vouch(keyring, host.id, id, answer.by, CONTROL);

@@ -1,7 +1,7 @@
 import { newId, PtylineError, type User } from '@ptyline/protocol';
 import { and, isNull } from 'drizzle-orm';
 import type { UserRow } from '../access/principal.ts';
-import { members, users, workspaces } from '../store/schema.ts';
+import { agents, members, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 
 export async function lookUpUser(db: Db, ref: string): Promise<UserRow | undefined> {
@@ -26,6 +26,8 @@ export async function createUser(tx: Db, name: string, admin: boolean): Promise<
       'conflict',
       `There is already a user named ${name}. For a new link, run: ptyline user invite ${name}`,
     );
+  if (await tx.$count(agents, and(byRef(agents, name), isNull(agents.revokedAt))))
+    throw new PtylineError('conflict', `An agent is named ${name}. Choose another name.`);
   const user = { id: newId('u'), name, admin, passwordHash: null, createdAt: new Date(), removedAt: null };
   const workspaceId = newId('w');
   await tx.insert(users).values(user);

@@ -1,6 +1,14 @@
-import { hasCode, newId, PtylineError, shellWords, type ForwardedCall, type Session } from '@ptyline/protocol';
+import {
+  describeRefused,
+  hasCode,
+  newId,
+  PtylineError,
+  shellWords,
+  type ForwardedCall,
+  type Session,
+} from '@ptyline/protocol';
 import { asks, rightsOn } from '../access/rights.ts';
-import { consentTo, type Act } from '../approvals/consent.ts';
+import { consentTo, doneBefore, earlierRequest, type Act } from '../approvals/consent.ts';
 import { found, userOf, type Handlers, type Handling } from '../context.ts';
 import { findHost, mustBeOpen, onlyHostOf } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
@@ -45,10 +53,20 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
     placement: Placement,
     replaces: Placed | undefined,
   ): Promise<Session> {
-    if (!asks(userOf(context), placement.workspace)) return launch(context, placement, replaces);
+    const principal = userOf(context);
+    if (!principal.agent || context.consent) return launch(context, placement, replaces);
+    if (!asks(principal, placement.workspace)) {
+      const earlier = await earlierRequest(relay, context, act);
+      return earlier ? outcomeOf(context, earlier) : launch(context, placement, replaces);
+    }
+    const started = registry.get((await doneBefore(relay, context, placement.host)) ?? '');
+    if (started) return describeSession(relay, started, mustSee(context, started));
     const answer = await consentTo(relay, context, act);
-    if ('by' in answer) return launch(context, placement, replaces);
-    const { id, status, sessionId, reason } = await approvals.collect(answer.id);
+    return 'by' in answer ? launch(context, placement, replaces) : outcomeOf(context, answer.id);
+  }
+
+  async function outcomeOf(context: Handling, approvalId: string): Promise<Session> {
+    const { id, status, sessionId, decider, reason } = await approvals.collect(approvalId);
     const session = status === 'approved' ? registry.get(sessionId ?? '') : undefined;
     if (session) return describeSession(relay, session, mustSee(context, session));
     if (status === 'approved')
@@ -59,7 +77,7 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
           `A person must approve this first, as ${id}. It starts when they do. Wait for that with: ptyline approvals wait ${id}`,
           id,
         )
-      : new PtylineError('denied', `It was ${status}${reason ? `: ${reason}` : '.'}`, id);
+      : new PtylineError('denied', describeRefused({ status, reason, decidedBy: decider?.name ?? null }), id);
   }
 
   return {
@@ -74,8 +92,17 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
         ? registry.on(host).find((each) => each.report.name === name && rightsOn(principal, each)?.manage)
         : undefined;
       const placement = { host, workspace, owner: principal.user, agentId: principal.agent?.id ?? null };
+      const taken = registry
+        .on(host)
+        .some((each) => each.report.name === name && each.report.alive && each !== previous);
       const act: Act = {
-        kind: 'start',
+        kind: replace && name ? 'replace' : 'start',
+        refusal: taken
+          ? new PtylineError(
+              'conflict',
+              `A session named ${name} is already running on this host. Choose another name.`,
+            )
+          : undefined,
         host,
         workspace,
         session: { id: null, name: name ?? null },

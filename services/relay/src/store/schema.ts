@@ -222,7 +222,7 @@ const act = () => ({
   hostId: text('host_id')
     .notNull()
     .references(() => hosts.id),
-  kind: text({ enum: ['run', 'start', 'restart'] }).notNull(),
+  kind: text({ enum: ['run', 'start', 'replace', 'restart'] }).notNull(),
   command: text().notNull(),
   cwd: text().notNull(),
   envNames: text('env_names').array().notNull(),
@@ -244,7 +244,7 @@ export const approvals = pgTable(
     sessionId: text('session_id'),
     sessionName: text('session_name'),
     runId: text('run_id').unique(),
-    /** The agent has been given the session that it started, so that asking again is a new request. */
+    /** The agent has been told what came of its start, so that asking again is a new request. */
     collected: boolean().notNull().default(false),
     expiresAt: time('expires_at').notNull(),
     decidedBy: text('decided_by').references(() => users.id),
