@@ -2,7 +2,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { connectToRelay } from '@ptyline/client/node';
+import { connect } from '../dist/client/index.js';
 import { percentile } from './measures.ts';
 import type { Ptyline } from './peers.ts';
 
@@ -20,7 +20,7 @@ export async function agentFigures({ bin, env, url }: Ptyline): Promise<string[]
   const node = (...args: string[]): string => execFileSync(process.execPath, args, { env, encoding: 'utf8' });
   const json = <T>(...args: string[]): T => JSON.parse(node(bin, '--json', ...args)) as T;
   const { token } = json<{ token: string }>('agent', 'create', 'bench', '--workspace', 'private', '--policy', 'auto');
-  const client = connectToRelay(url, { credentials: { token: () => Promise.resolve(token) } });
+  const client = await connect({ url, token });
   const { id: session } = await client.call('session.start', { command: ['bash', '--norc', '--noprofile'] });
   try {
     const processes = {
