@@ -19,7 +19,7 @@ export interface Wiring {
 
 interface AgentClient {
   title: string;
-  files: (wiring: Wiring, env: Environment) => FileEdit[];
+  files(wiring: Wiring, env: Environment): FileEdit[];
   /** What the person still has to do in the client. */
   next: string;
 }

@@ -14,7 +14,7 @@ const OWN_TOKEN = 'Start the client without PTYLINE_TOKEN, which is your own: pt
 export async function setUp(invocation: Invocation, clientName: string, wishes: Wishes): Promise<void> {
   if (!Object.hasOwn(CLIENTS, clientName))
     throw usage(`Name one of these clients: ${Object.keys(CLIENTS).join(', ')}.`);
-  const { title, files, next } = CLIENTS[clientName as ClientName];
+  const target = CLIENTS[clientName as ClientName];
   const url = chooseRelay(invocation)?.url ?? null;
   if (invocation.options.local && url)
     throw usage('A relay is configured, and the agent would call it. Run this without --local.');
@@ -27,7 +27,7 @@ export async function setUp(invocation: Invocation, clientName: string, wishes: 
     url,
   };
   // A file that cannot be updated stops everything, before anything is created.
-  files(wiring, invocation.env).forEach(prepare);
+  target.files(wiring, invocation.env).forEach(prepare);
 
   const changes: string[] = [];
   const did = (change: string): void => {
@@ -40,7 +40,7 @@ export async function setUp(invocation: Invocation, clientName: string, wishes: 
       : await using(connectRelay(invocation), (client) =>
           establish({ invocation, client, url, did }, clientName, wishes),
         );
-  const edits = files({ ...wiring, agent: identity.agent }, invocation.env);
+  const edits = target.files({ ...wiring, agent: identity.agent }, invocation.env);
   for (const file of edits) {
     const save = prepare(file);
     if (!save) continue;
@@ -52,8 +52,8 @@ export async function setUp(invocation: Invocation, clientName: string, wishes: 
   const warning = url ? (invocation.env.PTYLINE_TOKEN ? OWN_TOKEN : null) : NO_RELAY;
   invocation.result(
     { client: clientName, ...identity, url, warning, changes, files: edits.map(({ path }) => path) },
-    `${title} acts as ${agent}${url ? ` in the workspace ${workspace} on ${host}, with the policy ${policy}` : ''}.`,
+    `${target.title} acts as ${agent}${url ? ` in the workspace ${workspace} on ${host}, with the policy ${policy}` : ''}.`,
     ...(warning ? [warning] : []),
-    changes.length > 0 ? next : 'Nothing needed changing.',
+    changes.length > 0 ? target.next : 'Nothing needed changing.',
   );
 }
