@@ -95,10 +95,14 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
   /** Asks the host, unless the run never reached it. */
   async function about<M extends 'run.status' | 'run.wait' | 'run.cancel'>(
     context: Handling,
-    approval: StoredApproval | undefined,
+    known: StoredApproval | undefined,
     method: M,
     input: Parsed<M>,
   ): Promise<Output<M> | Run> {
+    // One that is just beginning may be running already.
+    const beginning = known?.status === 'approved' && known.sealedCall;
+    if (beginning) await approvals.begin(known.id).catch(() => undefined);
+    const approval = beginning ? await approvals.get(known.id) : known;
     if (approval && (approval.sealedCall || approval.status !== 'approved')) return notBegun(context, approval);
     return ask(context, method, { input }).catch((error: unknown) => {
       if (approval && hasCode(error, 'not_found')) return notBegun(context, approval);
@@ -158,7 +162,6 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
           context.actor,
         );
       }
-      if (approval) await approvals.begin(approval.id).catch(() => undefined);
       return about(context, approval && (await approvals.get(approval.id)), 'run.cancel', input);
     },
   };
