@@ -73,6 +73,7 @@ export class Client extends Emitter<ClientEvents> {
   #state: ConnectionState = { status: 'connecting' };
   #peer: Peer | null = null;
   #reconnect: boolean;
+  #watching = false;
   #attempt = 0;
   #retry: ReturnType<typeof setTimeout> | null = null;
   #nextChannel = 1;
@@ -159,6 +160,12 @@ export class Client extends Emitter<ClientEvents> {
     }
   }
 
+  /** Asks for the events of all that the caller may see, now and on each later connection. */
+  async watch(options: { forMs?: number } = {}): Promise<void> {
+    this.#watching = true;
+    await this.insist('events.watch', {}, options);
+  }
+
   /** From now on, redial when the link drops. */
   persist(): void {
     this.#reconnect = true;
@@ -232,6 +239,7 @@ export class Client extends Emitter<ClientEvents> {
       if (!peer.open || this.#state !== dialled) throw new PtylineError('disconnected', 'The connection closed.');
       [this.#peer, this.#attempt] = [peer, 0];
       this.#become({ status: 'online', welcome, transport });
+      if (this.#watching) this.call('events.watch', {}).catch(() => undefined);
     } catch (error) {
       peer.close();
       throw error;

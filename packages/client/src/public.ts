@@ -64,17 +64,12 @@ export async function connect(target: Target): Promise<Client> {
   if (!client) throw new Failure('invalid_input', 'Give connect a url and a token, or the path of a socket.');
   const { actor } = await client.ready();
   client.persist();
-  let watching = false;
-  client.on('state', ({ status }) => {
-    if (watching && status === 'online') client.call('events.watch', {}).catch(() => undefined);
-  });
   return {
     actor,
     call: (method, input, options) => client.call(method, input, options),
     insist: (method, input, options) => client.insist(method, input, options),
     async on(name, listener) {
-      watching = true;
-      await client.insist('events.watch', {});
+      await client.watch();
       return client.on(name, listener as (data: unknown) => void);
     },
     close: () => client.close(),

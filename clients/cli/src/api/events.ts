@@ -1,10 +1,9 @@
 import type { Client } from '@ptyline/client';
-import { hasCode, type AuditRow, type Input } from '@ptyline/protocol';
-import { describeDetails } from '../commands/audit.ts';
+import { hasCode, type AuditRow } from '@ptyline/protocol';
+import { describeDetails, newestRows } from '../commands/audit.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 
-const PAGE = 1000;
 /** Milliseconds between reads: the least, and the most, since not everything that is audited changes a list. */
 const PAUSE = { min: 100, max: 1000 };
 
@@ -16,19 +15,17 @@ export function printEvents(
   const session = invocation.namedSession();
   const print = (row: AuditRow): void => invocation.result({ event: row.action, ...row }, describe(row));
   return using(connect(invocation), async (client) => {
-    const latest = await rowsAfter(undefined, Math.max(1, limit), (page) =>
-      client.call('audit.list', { session, ...page }),
-    );
+    const latest = await newestRows(Math.max(1, limit), (page) => client.call('audit.list', { session, ...page }));
     if (limit > 0) latest.forEach(print);
     if (!follow) return void (latest.length === 0 && invocation.note('No events yet. Wait for some with --follow.'));
 
     const changed = await watch(client, invocation);
-    const read = (page: Input<'audit.list'>): Promise<AuditRow[]> =>
-      client.insist('audit.list', { session, ...page }, { forMs: Infinity });
     for (let last = latest.at(-1)?.id; ;) {
       await changed();
       // A relay whose database is away answers again when it is back.
-      const rows = await rowsAfter(last, Infinity, read).catch((error: unknown) => {
+      const rows = await newestRows(Infinity, (page) =>
+        client.insist('audit.list', { session, after: last, ...page }, { forMs: Infinity }),
+      ).catch((error: unknown) => {
         if (!hasCode(error, 'internal', 'busy')) throw error;
         return [];
       });
@@ -38,32 +35,15 @@ export function printEvents(
   });
 }
 
-/** The newest rows after an id, oldest first. Pages go backwards. */
-async function rowsAfter(
-  after: number | undefined,
-  most: number,
-  read: (page: Input<'audit.list'>) => Promise<AuditRow[]>,
-): Promise<AuditRow[]> {
-  let rows: AuditRow[] = [];
-  while (rows.length < most) {
-    const limit = Math.min(PAGE, most - rows.length);
-    const page = await read({ after, before: rows[0]?.id, limit });
-    rows = [...page, ...rows];
-    if (page.length < limit) break;
-  }
-  return rows;
-}
-
 /** Gives a function that waits until there may be something new. */
 async function watch(client: Client, invocation: Invocation): Promise<() => Promise<void>> {
   let [wake, online] = [(): void => undefined, true];
   client.on('state', (state) => {
-    if (state.status === 'online') client.call('events.watch', {}).catch(() => undefined);
     if (state.status === 'offline' && online) invocation.note(`${state.error.message} Reconnecting.`);
     online = state.status === 'online';
   });
   for (const name of ['session.changed', 'approval.changed', 'list.changed'] as const) client.on(name, () => wake());
-  await client.insist('events.watch', {}, { forMs: Infinity });
+  await client.watch({ forMs: Infinity });
   return () =>
     new Promise((resolve) => {
       setTimeout(resolve, PAUSE.max);

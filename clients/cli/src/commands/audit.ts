@@ -28,18 +28,12 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
     .option('--limit <N>', 'only the newest rows', wholeNumber)
     .action(({ refused, limit = Infinity, ...filters }: AuditOptions) =>
       using(connect(invocation), async (client) => {
-        let rows: AuditRow[] = [];
-        for (let full = true; full && rows.length < limit;) {
-          const query = {
-            ...filters,
-            session: invocation.namedSession(),
-            before: rows[0]?.id,
-            limit: Math.min(PAGE, limit - rows.length),
-          };
-          const page = await client.call('audit.list', refused ? { ...query, outcome: 'refused' } : query);
-          rows = [...page, ...rows];
-          full = page.length === PAGE;
-        }
+        const query = {
+          ...filters,
+          session: invocation.namedSession(),
+          ...(refused && { outcome: 'refused' as const }),
+        };
+        const rows = await newestRows(limit, (page) => client.call('audit.list', { ...query, ...page }));
         invocation.table(
           rows,
           {
@@ -77,4 +71,18 @@ export function describeDetails({ details: { cursor: _cursor, ...details } }: Au
       ([field, value]) => `${field}=${typeof value === 'string' && !/\s/.test(value) ? value : JSON.stringify(value)}`,
     )
     .join(' ');
+}
+
+/** The newest rows that `read` gives, oldest first. Pages go backwards. */
+export async function newestRows(
+  most: number,
+  read: (page: { before: number | undefined; limit: number }) => Promise<AuditRow[]>,
+): Promise<AuditRow[]> {
+  let rows: AuditRow[] = [];
+  for (let full = true; full && rows.length < most;) {
+    const page = await read({ before: rows[0]?.id, limit: Math.min(PAGE, most - rows.length) });
+    rows = [...page, ...rows];
+    full = page.length === PAGE;
+  }
+  return rows;
 }

@@ -1,9 +1,9 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { PtylineError } from '@ptyline/protocol';
 import type { Transcript } from '@ptyline/terminal';
 import { headlessTranscript } from '@ptyline/terminal/headless';
 import { jsonOf, positionAfter, type Size } from '../log/records.ts';
 import type { Stream } from '../session/stream.ts';
+import { Turn } from '../turn.ts';
 
 /** Bytes before the starting point that are played, to learn what the screen was there. */
 const RUN_UP = 256 * 1024;
@@ -30,7 +30,7 @@ export class Rereading {
   #offset = 0;
   /** Resizes before this cursor have been played. */
   #cursor = 0;
-  #turnEnds = 0;
+  readonly #turn = new Turn(TURN);
 
   private constructor(stream: Stream, use: 'search' | 'read') {
     this.#stream = stream;
@@ -78,21 +78,14 @@ export class Rereading {
       const data = record.data.subarray(Math.max(0, this.#offset - record.offset), end - record.offset);
       for (const piece of screen.pieces(data)) {
         if (!noting) this.transcript.skim(piece);
-        else for (const steps = this.transcript.follow(piece); !steps.next().done;) if (this.#due) await this.#rest();
-        if (this.#due) await this.#rest();
+        else
+          for (const steps = this.transcript.follow(piece); !steps.next().done;)
+            if (this.#turn.over) await this.#turn.next();
+        if (this.#turn.over) await this.#turn.next();
       }
       this.#offset = Math.max(this.#offset, Math.min(end, positionAfter(record).offset));
     }
     this.missed ||= this.#offset < end;
     this.#offset = end;
-  }
-
-  get #due(): boolean {
-    return performance.now() > this.#turnEnds;
-  }
-
-  async #rest(): Promise<void> {
-    await yieldTurn();
-    this.#turnEnds = performance.now() + TURN;
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS, PtylineError, type Call, type Output, type Receipt } from '@ptyline/protocol';
-import type { InputModes } from '@ptyline/terminal';
+import { PASTE_END, PASTE_START, type InputModes } from '@ptyline/terminal';
 import { keyOf } from '../calls/handlers.ts';
 import type { Caller } from '../session/control.ts';
 import type { Session } from '../session/session.ts';
@@ -90,7 +90,7 @@ function silenceOwed(session: Session, next: Stroke): number {
 /** It has an Enter that is not inside a bracketed paste. */
 function submits(data: Uint8Array): boolean {
   const text = Buffer.from(data).toString('latin1');
-  return /[\r\n]|\x1b\[13u/.test(text.startsWith('\x1b[200~') ? text.slice(text.indexOf('\x1b[201~')) : text);
+  return /[\r\n]|\x1b\[13u/.test(text.startsWith(PASTE_START) ? text.slice(text.indexOf(PASTE_END)) : text);
 }
 
 function interruption(session: Session, { actor }: Caller, sent: number, all: number): PtylineError {

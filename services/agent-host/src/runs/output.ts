@@ -1,5 +1,6 @@
-import { PtylineError, type RunOutput } from '@ptyline/protocol';
+import type { RunOutput } from '@ptyline/protocol';
 import { plainText, unfinishedBytes } from '@ptyline/terminal/plain-text';
+import { mustBeWritten } from '../driving/rereading.ts';
 import type { Session } from '../session/session.ts';
 import type { StoredRun } from './ledger.ts';
 
@@ -15,11 +16,7 @@ export async function readOutput(
   maxChars: number,
 ): Promise<Pick<RunOutput, 'output' | 'truncated' | 'next'>> {
   const { position, screen } = session.stream;
-  if (since > position.offset)
-    throw new PtylineError(
-      'invalid_input',
-      `Offset ${since} is past the end of the output, which is at ${position.offset}.`,
-    );
+  mustBeWritten(session.stream, since);
   if (run.offset === null) return { output: '', truncated: false, next: since };
   const from = Math.max(since, run.offset);
   const until = Math.max(from, run.endOffset ?? position.offset);

@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { Fanout, systemClock, toPtylineError, type Keyframe, type KeyframeKind } from '@ptyline/protocol';
 import type { Screen, Traits } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
@@ -15,6 +14,7 @@ import {
   type Size,
 } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
+import { Turn } from '../turn.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
 
 const KiB = 1024;
@@ -104,16 +104,12 @@ export class Stream {
           `Its log is cut or damaged in the middle of a record, at ${where}. The rest of that file is skipped.`,
         );
     };
-    let turnEnds = 0;
+    const turn = new Turn(TURN);
     this.#busy = true;
     try {
       for (const record of this.log.records('cursor', this.position.cursor, damaged)) {
         if (record.cursor >= stored) break;
-        for (const steps = this.#apply(record); !steps.next().done;) {
-          if (performance.now() < turnEnds) continue;
-          await yieldTurn();
-          turnEnds = performance.now() + TURN;
-        }
+        for (const steps = this.#apply(record); !steps.next().done;) if (turn.over) await turn.next();
         this.#wake();
       }
     } finally {
@@ -182,14 +178,10 @@ export class Stream {
 
   async #drain(): Promise<void> {
     this.#busy = true;
-    let turnEnds = performance.now() + TURN;
+    const turn = new Turn(TURN);
     for (let record = this.#queue[0]; record && !this.#closed; record = this.#queue[0]) {
       const started = performance.now();
-      for (const steps = this.#apply(record); !steps.next().done;) {
-        if (performance.now() < turnEnds) continue;
-        await yieldTurn();
-        turnEnds = performance.now() + TURN;
-      }
+      for (const steps = this.#apply(record); !steps.next().done;) if (turn.over) await turn.next();
       if (record.data.length >= KiB) {
         const ahead = (record.data.length / (performance.now() - started)) * CREDIT.ms;
         this.#parseAhead = Math.min(CREDIT.most, 2 * this.#parseAhead, Math.max(CREDIT.least, ahead));

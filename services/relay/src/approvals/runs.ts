@@ -1,6 +1,5 @@
 import {
   hasCode,
-  METHODS,
   newRunId,
   PtylineError,
   toPtylineError,
@@ -13,29 +12,17 @@ import {
 import { agentActor } from '../access/principal.ts';
 import { asks } from '../access/rights.ts';
 import { found, userOf, type Handlers, type Handling } from '../context.ts';
-import { checkAnswer } from '../hosts/answers.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
-import { CONTROL, forward } from '../sessions/forward.ts';
+import { askHost, CONTROL } from '../sessions/forward.ts';
 import { consentTo, doneBefore, earlierRequest, type Wish } from './consent.ts';
 import type { StoredApproval } from './records.ts';
 
-type RunMethod = keyof Handlers<'run'>;
 type Reading = Omit<Parsed<'run.wait'>, 'run'>;
 
 /** A host has the runs that have begun. Until then, and if it never does, a run is its approval. */
 export function runHandlers(relay: Relay): Handlers<'run'> {
   const { approvals, links, keyring } = relay;
-
-  async function ask<M extends RunMethod>(
-    context: Handling,
-    method: M,
-    extra: Partial<ForwardedCall> = {},
-  ): Promise<Output<M>> {
-    const session = found(context, 'session');
-    const output = await forward(relay, context, session, { method, ...extra });
-    return checkAnswer(session.host, METHODS[method].output, output) as Output<M>;
-  }
 
   /** What the host needs in order to start the run, or else the approval that it waits for. */
   async function clear(
@@ -104,7 +91,7 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
     if (beginning) await approvals.begin(known.id).catch(() => undefined);
     const approval = beginning ? await approvals.get(known.id) : known;
     if (approval && (approval.sealedCall || approval.status !== 'approved')) return notBegun(context, approval);
-    return ask(context, method, { input }).catch((error: unknown) => {
+    return askHost(relay, context, method, { input }).catch((error: unknown) => {
       if (approval && hasCode(error, 'not_found')) return notBegun(context, approval);
       throw error;
     });
@@ -132,14 +119,14 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
   return {
     async 'run.start'(input, context) {
       const cleared = await clear(context, input);
-      if (!('id' in cleared)) return ask(context, 'run.start', cleared);
+      if (!('id' in cleared)) return askHost(relay, context, 'run.start', cleared);
       const approval = await approvals.get(cleared.id);
       return about(context, approval, 'run.status', { run: approval.runId ?? '' });
     },
 
     async 'run.exec'(input, context) {
       const cleared = await clear(context, input);
-      if (!('id' in cleared)) return ask(context, 'run.exec', cleared);
+      if (!('id' in cleared)) return askHost(relay, context, 'run.exec', cleared);
       const approval = await approvals.get(cleared.id);
       return wait(context, approval, approval.runId ?? '', { ...input, since: 0 });
     },

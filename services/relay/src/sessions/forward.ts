@@ -1,14 +1,17 @@
 import {
+  METHODS,
   patienceFor,
   PtylineError,
   sessionReport,
   type ForwardedCall,
+  type MethodName,
+  type Output,
   type Session,
   type Vouched,
 } from '@ptyline/protocol';
 import { loadPrincipal } from '../access/principal.ts';
 import { asks, rightsOn } from '../access/rights.ts';
-import { userOf, type Handling } from '../context.ts';
+import { found, userOf, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
 import type { HostLink } from '../hosts/link.ts';
 import { vouch } from '../hosts/warrants.ts';
@@ -59,6 +62,18 @@ export async function forward(
   if (!context.connection) context.principal = await loadPrincipal(relay.db, userOf(context).credential.id, Infinity);
   mustSee(context, session);
   return output;
+}
+
+/** Calls a method on the host of the call's session, and holds the answer to that method's output. */
+export async function askHost<M extends MethodName>(
+  relay: Relay,
+  context: Handling,
+  method: M,
+  extra: Partial<ForwardedCall> = {},
+): Promise<Output<M>> {
+  const session = found(context, 'session');
+  const output = await forward(relay, context, session, { method, ...extra });
+  return checkAnswer(session.host, METHODS[method].output, output) as Output<M>;
 }
 
 /** Takes the report with which a host answered, and gives the session as the caller sees it. */

@@ -1,8 +1,6 @@
-import { METHODS } from '@ptyline/protocol';
-import { found, type Handlers, type Handling } from '../context.ts';
-import { checkAnswer } from '../hosts/answers.ts';
+import type { Handlers, Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
-import { forward } from './forward.ts';
+import { askHost } from './forward.ts';
 
 /** Methods to which the relay adds nothing once it has authorised them. */
 const PASSED = [
@@ -18,9 +16,6 @@ const PASSED = [
 export type Passed = (typeof PASSED)[number];
 
 export function passedHandlers(relay: Relay): Pick<Handlers, Passed> {
-  const pass = async (_input: unknown, context: Handling): Promise<unknown> => {
-    const session = found(context, 'session');
-    return checkAnswer(session.host, METHODS[context.call.name].output, await forward(relay, context, session));
-  };
+  const pass = (_input: unknown, context: Handling): Promise<unknown> => askHost(relay, context, context.call.name);
   return Object.fromEntries(PASSED.map((name) => [name, pass])) as Pick<Handlers, Passed>;
 }
