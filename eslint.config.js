@@ -14,11 +14,12 @@ const MAY_IMPORT = {
   'packages/system': ['protocol'],
   'packages/client': ['protocol', 'system'],
   'packages/picture': ['protocol', 'terminal'],
+  'packages/recording': ['protocol', 'terminal', 'system'],
   'packages/mcp': ['protocol', 'terminal', 'system', 'client', 'picture'],
-  'services/agent-host': ['protocol', 'terminal', 'system', 'client'],
-  'services/relay': ['protocol', 'system', 'mcp'],
-  'clients/cli': ['protocol', 'terminal', 'system', 'client', 'picture', 'mcp'],
-  'clients/web': ['protocol', 'terminal', 'client'],
+  'services/agent-host': ['protocol', 'terminal', 'system', 'client', 'recording'],
+  'services/relay': ['protocol', 'terminal', 'system', 'recording', 'mcp'],
+  'clients/cli': ['protocol', 'terminal', 'system', 'client', 'picture', 'recording', 'mcp'],
+  'clients/web': ['protocol', 'terminal', 'client', 'recording'],
 };
 const RUNS_IN_BROWSERS = ['packages/protocol', 'packages/terminal', 'clients/web'];
 

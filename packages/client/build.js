@@ -31,7 +31,7 @@ function declareProtocol({ ERROR_STATUS, EVENTS, METHODS, NAMED_SCHEMAS, outputS
   return [
     `export type ErrorCode = ${typeOf({ enum: Object.keys(ERROR_STATUS) })};`,
     ...Object.entries(NAMED_SCHEMAS).map(
-      ([name, schema]) => `export interface ${name} ${typeOf(toJsonSchema(schema, 'output', ''))}`,
+      ([name, schema]) => `export type ${name} = ${typeOf(toJsonSchema(schema, 'output', ''))};`,
     ),
     'export interface Events {',
     ...Object.entries(EVENTS).map(([name, schema]) => `  '${name}': ${typeOf(outputSchema(schema, ''))};`),

@@ -1,1 +1,1 @@
-export default { dialect: 'postgresql', schema: './services/relay/src/store/schema.ts', out: './migrations' };
+export default { dialect: 'postgresql', schema: './services/relay/src/store/*schema.ts', out: './migrations' };

@@ -253,6 +253,16 @@ const CASES = {
   'run.cancel': { may: TYPISTS, hides: true, input: () => ({ run: finished }) },
   'command.list': { may: READERS, hides: true, input: one },
 
+  // UNBUILT: reading cases go here
+
+  // UNBUILT: keeping cases go here
+
+  // UNBUILT: search cases go here
+
+  // UNBUILT: exchange cases go here
+
+  // UNBUILT: erasure cases go here
+
   'agent.create': { may: MEMBERS, hides: true, input: () => ({ name: fresh(), workspace: 'ops' }) },
   'agent.list': { may: USERS },
   'agent.policy to loosen': {

@@ -5,14 +5,19 @@ import { Command, CommanderError } from 'commander';
 import { examples, examplesOf } from './arguments.ts';
 import { addAgentCommands } from './commands/agents.ts';
 import { addAuditCommands } from './commands/audit.ts';
+import { addBackupCommands } from './commands/backup.ts';
 import { addCallCommands } from './commands/call.ts';
+import { addEraseCommand } from './commands/erase.ts';
+import { addExchangeCommands } from './commands/exchange.ts';
 import { addInputCommands } from './commands/input.ts';
 import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addMcpCommands } from './commands/mcp.ts';
 import { addOutputCommand } from './commands/output.ts';
+import { addRecordingCommands } from './commands/recordings.ts';
 import { addRunCommands } from './commands/runs.ts';
 import { addScreenCommands } from './commands/screen.ts';
+import { addSearchCommand } from './commands/search.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addTeamCommands } from './commands/team.ts';
@@ -59,8 +64,13 @@ for (const add of [
   addAgentCommands,
   addMcpCommands,
   addCallCommands,
+  addRecordingCommands,
+  addSearchCommand,
+  addExchangeCommands,
+  addEraseCommand,
   addAuditCommands,
   addServiceCommands,
+  addBackupCommands,
   addLoginCommands,
   addTeamCommands,
 ])

@@ -30,6 +30,7 @@ export const ERROR_STATUS = {
   disconnected: 503,
   timeout: 504,
   disk_full: 507,
+  quota_full: 507,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;

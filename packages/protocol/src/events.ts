@@ -17,7 +17,9 @@ export interface Events {
   /** For approvals in the same sessions, and for an agent's own: one was asked for, answered or has expired. */
   'approval.changed': Approval;
   /** After `events.watch`: list these again. */
-  'list.changed': { lists: ('sessions' | 'hosts' | 'workspaces' | 'users' | 'tokens' | 'agents' | 'approvals')[] };
+  'list.changed': {
+    lists: ('sessions' | 'hosts' | 'workspaces' | 'users' | 'tokens' | 'agents' | 'approvals' | 'recordings')[];
+  };
   /** The view's frames have stopped. After `host_offline`, attaching again with the cursor resumes them. */
   'view.ended': { channel: number; error: ErrorBody };
   /** Time to call `auth.renew`. */

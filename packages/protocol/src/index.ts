@@ -55,6 +55,15 @@ export {
   type Socket,
   type Waiting,
 } from './peer.ts';
+export type {
+  GapKind,
+  Hit,
+  Recording,
+  RecordingSettings,
+  RecordingSummary,
+  TimelineItem,
+  WireChunk,
+} from './review-schemas.ts';
 export { describeRefused, shellWords } from './words.ts';
 export { name as nameSchema } from './schemas.ts';
 export type {
@@ -65,6 +74,7 @@ export type {
   Command,
   Host,
   HostSession,
+  ListedCommand,
   Policy,
   Role,
   Rule,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Events } from './events.ts';
+import * as r from './review-schemas.ts';
 import * as s from './schemas.ts';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -18,11 +19,15 @@ export const NAMED_SCHEMAS: Record<string, z.ZodType> = {
   Approval: s.approval,
   AuditRow: s.auditRow,
   Command: s.command,
+  Hit: r.hit,
   Host: s.host,
+  ListedCommand: s.listedCommand,
+  Recording: r.recording,
   Rule: s.rule,
   Run: s.run,
   RunOutput: s.runOutput,
   Session: s.session,
+  TimelineItem: r.timelineItem,
   Token: s.token,
   User: s.user,
   Workspace: s.workspace,

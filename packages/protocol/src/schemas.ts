@@ -77,6 +77,19 @@ export const command = z.object({
 });
 export type Command = z.infer<typeof command>;
 
+/** A command among those of many sessions. Its cursors are where it shows in its session's recording. */
+export const listedCommand = command.extend({
+  session: z.string(),
+  sessionId: id,
+  host: z.string().nullable(),
+  workspace: z.string().nullable(),
+  cursor: count,
+  endCursor: count.nullable(),
+  /** It was given while the recording was paused, so `command` and `cwd` are empty. */
+  withheld: z.boolean(),
+});
+export type ListedCommand = z.infer<typeof listedCommand>;
+
 /** Something that an agent inside a session says it did. Nothing confirms it. */
 export const step = z.object({
   kind: z.enum(['command', 'edit', 'tool']),
@@ -111,6 +124,8 @@ export const hostSession = z.object({
   endedAt: time.nullable(),
   /** What is wrong with this session's storage, if anything. */
   warning: text(1024).nullable(),
+  /** `off` for a local session, and where its workspace does not record. `full`: the workspace's quota is used up. */
+  recording: z.enum(['on', 'paused', 'off', 'full']).default('off'),
   epoch: count,
   controller: actor
     .extend({

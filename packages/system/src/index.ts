@@ -5,4 +5,5 @@ export { optimiseEarly } from './jit.ts';
 export { isLocked, lockDirectory } from './lock.ts';
 export type { HostLaunch, RelayLaunch, RunningHost, RunningRelay } from './services.ts';
 export { connectTo, isListening, listenOn, writeAtOnce } from './sockets.ts';
+export { Turn } from './turn.ts';
 export { VERSION } from './version.ts';

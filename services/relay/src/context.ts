@@ -10,6 +10,7 @@ import {
 import type { Principal } from './access/principal.ts';
 import type { AuditEntry, Scope } from './audit/log.ts';
 import type { HostRow } from './hosts/directory.ts';
+import type { Known } from './recordings/directory.ts';
 import type { Placed } from './sessions/registry.ts';
 import type { Db } from './store/store.ts';
 import type { Connection } from './transport/connection.ts';
@@ -48,7 +49,7 @@ export interface Context extends Arrival {
   actor: Actor;
   scope: Scope;
   /** What the method's permission was checked against. */
-  found: { session?: Placed; workspace?: WorkspaceRow; host?: HostRow };
+  found: { session?: Placed; recording?: Known; workspace?: WorkspaceRow; host?: HostRow };
 }
 
 export interface Handling extends Context {

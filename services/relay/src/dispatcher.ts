@@ -22,6 +22,11 @@ import { tokenHandlers } from './auth/token-handlers.ts';
 import { userHandlers } from './auth/user-handlers.ts';
 import type { Arrival, Context, Handlers, Handling, RelayMethod } from './context.ts';
 import { hostHandlers } from './hosts/handlers.ts';
+import { erasureHandlers } from './recordings/erasure/handlers.ts';
+import { exchangeHandlers } from './recordings/exchange/handlers.ts';
+import { recordingHandlers } from './recordings/handlers.ts';
+import { keepingHandlers } from './recordings/keeping/handlers.ts';
+import { searchHandlers } from './recordings/search/handlers.ts';
 import type { Relay } from './relay.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
 import { passedHandlers } from './sessions/passed.ts';
@@ -61,6 +66,11 @@ export class Dispatcher {
       ...agentHandlers(relay),
       ...approvalHandlers(relay),
       ...auditHandlers(relay),
+      ...recordingHandlers(relay),
+      ...keepingHandlers(relay),
+      ...searchHandlers(relay),
+      ...exchangeHandlers(relay),
+      ...erasureHandlers(relay),
     };
   }
 

@@ -75,7 +75,10 @@ export class Keyring {
   }
 
   /** A keyed digest. `purpose` keeps one made for one use from passing for another. */
-  mac(purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency' | 'approval', ...parts: unknown[]): Buffer {
+  mac(
+    purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency' | 'approval' | 'chunk' | 'recording',
+    ...parts: unknown[]
+  ): Buffer {
     return createHmac('sha256', this.#chain)
       .update(JSON.stringify([purpose, ...parts]))
       .digest();

@@ -5,6 +5,7 @@ import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Links } from './hosts/link.ts';
 import type { Keyring } from './keyring.ts';
+import { Visits } from './recordings/opening.ts';
 import { Registry } from './sessions/registry.ts';
 import type { Settings } from './settings.ts';
 import type { Db } from './store/store.ts';
@@ -25,6 +26,7 @@ export class Relay {
   readonly links = new Links();
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
+  readonly visits: Visits = new Visits(this);
   readonly dispatcher: Dispatcher;
 
   constructor({

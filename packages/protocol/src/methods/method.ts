@@ -1,18 +1,23 @@
 import type { z } from 'zod';
 
 /**
- * Who may call a method. A `workspace:`, `session:` or `host:` permission is checked against the input field of that
- * name, or the session of its `run`. `session:manager` is the session's owner, while still an operator, or an admin of its workspace.
+ * Who may call a method. A `workspace:`, `session:`, `recording:` or `host:` permission is checked against the input
+ * field of that name, or the session of its `run`. A `manager` is the session's owner, while still an operator, or an
+ * admin of its workspace.
  */
 export type Permission =
   | 'anyone'
   | 'user'
   | 'relay:admin'
+  | 'workspace:observer'
   | 'workspace:operator'
   | 'workspace:admin'
   | 'session:observer'
   | 'session:operator'
   | 'session:manager'
+  | 'recording:observer'
+  | 'recording:manager'
+  | 'recording:admin'
   | 'host:owner'
   | 'local';
 

@@ -65,4 +65,22 @@ export const runMethods = {
     ...read,
     rest: ['GET', '/sessions/:session/commands'],
   },
+  'command.history': {
+    description: 'List the newest commands that match, in any session that the caller may read, oldest first.',
+    input: z.object({
+      /** Stopped ones too. A name means the newest session of that name. */
+      session: s.ref.optional(),
+      workspace: s.ref.optional(),
+      actor: s.ref.optional(),
+      since: s.time.optional(),
+      failed: z.boolean().optional(),
+      /** The `next` of the page before, which has the newer commands. */
+      page: s.text(256).optional(),
+      limit: s.count.min(1).max(1000).default(100),
+    }),
+    output: z.object({ commands: z.array(s.listedCommand), next: z.string().nullable() }),
+    ...read,
+    permission: 'user',
+    rest: ['GET', '/commands'],
+  },
 } as const satisfies MethodTable;

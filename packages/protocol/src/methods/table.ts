@@ -1,10 +1,15 @@
 import type { z } from 'zod';
 import { agentMethods } from './agents.ts';
 import { controlMethods } from './control.ts';
+import { erasureMethods } from './erasure.ts';
+import { exchangeMethods } from './exchange.ts';
 import { identityMethods } from './identity.ts';
+import { keepingMethods } from './keeping.ts';
 import { placeMethods } from './places.ts';
+import { recordingMethods } from './recordings.ts';
 import { runMethods } from './runs.ts';
 import { screenMethods } from './screen.ts';
+import { searchMethods } from './search.ts';
 import { sessionMethods } from './sessions.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
@@ -16,6 +21,11 @@ export const METHODS = {
   ...runMethods,
   ...controlMethods,
   ...agentMethods,
+  ...recordingMethods,
+  ...keepingMethods,
+  ...searchMethods,
+  ...exchangeMethods,
+  ...erasureMethods,
 };
 
 type Table = typeof METHODS;

@@ -1,9 +1,9 @@
 import { PtylineError } from '@ptyline/protocol';
+import { Turn } from '@ptyline/system';
 import type { Transcript } from '@ptyline/terminal';
 import { headlessTranscript } from '@ptyline/terminal/headless';
 import { jsonOf, positionAfter, type Size } from '../log/records.ts';
 import type { Stream } from '../session/stream.ts';
-import { Turn } from '../turn.ts';
 
 /** Bytes before the starting point that are played, to learn what the screen was there. */
 const RUN_UP = 256 * 1024;

@@ -246,6 +246,7 @@ export class Session {
       signal: exit?.signal ?? null,
       cursor: screen.cursor,
       title: screen.title,
+      recording: 'off', // UNBUILT
       outputBytes: position.offset,
       logCursor: this.stream.fanout.cursor,
       warning:

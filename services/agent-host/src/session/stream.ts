@@ -1,4 +1,5 @@
 import { Fanout, systemClock, toPtylineError, type Keyframe, type KeyframeKind } from '@ptyline/protocol';
+import { Turn } from '@ptyline/system';
 import type { Screen, Traits } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
 import type { Logger } from 'pino';
@@ -14,7 +15,6 @@ import {
   type Size,
 } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
-import { Turn } from '../turn.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
 
 const KiB = 1024;

@@ -1,6 +1,7 @@
-import { PtylineError, sessionNamedIn, type Call } from '@ptyline/protocol';
+import { PtylineError, sessionNamedIn, type Call, type Role } from '@ptyline/protocol';
 import { userOf, type Context } from '../context.ts';
 import { findHost } from '../hosts/directory.ts';
+import { findKnown } from '../recordings/directory.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf } from '../sessions/registry.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
@@ -8,11 +9,12 @@ import { Concealed, onlyObserves, rightsOn } from './rights.ts';
 
 /** Checks a method's declared permission, and notes in the context what it was checked against. */
 export async function authorise(
-  { db, registry }: Relay,
+  relay: Relay,
   { name, method: { permission, agents }, input }: Call,
   context: Context,
 ): Promise<void> {
   if (permission === 'anyone') return;
+  const { db, registry } = relay;
   const principal = userOf(context);
   const forbidden = (why: string): PtylineError => new PtylineError('forbidden', why);
   if (principal.agent && !agents) throw forbidden(`An agent cannot call ${name}. That takes a person.`);
@@ -24,10 +26,11 @@ export async function authorise(
     case 'relay:admin':
       if (!principal.user.admin) throw forbidden('Only a relay admin can do that.');
       return;
+    case 'workspace:observer':
     case 'workspace:operator':
     case 'workspace:admin': {
       const workspace = await findWorkspace(db, principal, String(input.workspace), context.scope);
-      mustHaveRole(principal, workspace, permission === 'workspace:admin' ? 'admin' : 'operator');
+      mustHaveRole(principal, workspace, permission.slice('workspace:'.length) as Role);
       context.found.workspace = workspace;
       return;
     }
@@ -58,6 +61,16 @@ export async function authorise(
           `Only its owner, ${session.owner.name}, or a workspace admin can do that to ${session.report.name}.`,
         );
       context.found.session = session;
+      return;
+    }
+    case 'recording:observer':
+    case 'recording:manager':
+    case 'recording:admin': {
+      const session = await findKnown(relay, principal, String(input.recording), context.scope);
+      if (permission === 'recording:admin') mustHaveRole(principal, session.workspace, 'admin');
+      if (permission === 'recording:manager' && !rightsOn(principal, session)?.manage)
+        throw forbidden(`Only its owner, ${session.owner.name}, or a workspace admin can do that to ${session.name}.`);
+      context.found.recording = session;
       return;
     }
     default:

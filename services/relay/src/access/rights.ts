@@ -18,7 +18,7 @@ export function atLeast(role: Role | undefined, needed: Role): boolean {
 /** Null if the caller may not even watch. The relay admin role counts for nothing here. */
 export function rightsOn(
   { user, agent, roles }: Principal,
-  { workspace, owner, agentId }: Placed,
+  { workspace, owner, agentId }: Pick<Placed, 'workspace' | 'owner' | 'agentId'>,
 ): Session['can'] | null {
   const role = roles.get(workspace.id);
   if (!role) return null;

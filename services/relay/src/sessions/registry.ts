@@ -182,7 +182,7 @@ export class Registry {
     const own = and(eq(sessions.id, report.id), eq(sessions.hostId, host.id));
     await this.#db
       .update(sessions)
-      .set({ report: atRest(report) })
+      .set({ name: report.name, report: atRest(report) })
       .where(own);
     const open = this.#db.select({ id: openings.workspaceId }).from(openings).where(eq(openings.hostId, host.id));
     await this.#db
@@ -206,7 +206,7 @@ export class Registry {
     if (this.get(id))
       await this.#db
         .update(sessions)
-        .set({ report: atRest(report) })
+        .set({ name: report.name, report: atRest(report) })
         .where(eq(sessions.id, id));
   }
 

@@ -2,6 +2,7 @@
 import { existsSync, fsyncSync, renameSync, rmSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite, types } from '@electric-sql/pglite';
+import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
 
 export type WorkerRequest = { sql: string; params: unknown[]; rowMode: 'array' | 'object' } | 'close';
 export type WorkerAnswer = { rows: unknown[] } | { error: { message: string; code: string | undefined } };
@@ -20,7 +21,7 @@ async function open(dataDir: string): Promise<PGlite> {
   }
   // As shipped it never syncs: -F turns that off, and its file system has no fsync.
   const startParams = [...PGlite.defaultStartParams.filter((flag) => flag !== '-F'), '-c', 'wal_sync_method=fsync'];
-  const db = await PGlite.create(dataDir, { startParams });
+  const db = await PGlite.create(dataDir, { startParams, extensions: { pg_trgm } });
   (db.Module as unknown as NodeFs).NODEFS.stream_ops.fsync = ({ nfd }) => (nfd !== undefined && fsyncSync(nfd), 0);
   return db;
 }

@@ -1,23 +1,8 @@
 import { isNotNull, isNull, sql } from 'drizzle-orm';
-import {
-  bigint,
-  boolean,
-  customType,
-  index,
-  pgTable,
-  primaryKey,
-  text,
-  timestamp,
-  uniqueIndex,
-} from 'drizzle-orm/pg-core';
+import { bigint, boolean, index, integer, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import { bytea, time, whole } from './columns.ts';
 
-const time = (name: string) => timestamp(name, { withTimezone: true, precision: 3 });
 const createdAt = () => time('created_at').notNull().defaultNow();
-/** PGlite gives a Uint8Array and postgres.js a Buffer. */
-const bytea = customType<{ data: Buffer; driverData: Uint8Array }>({
-  dataType: () => 'bytea',
-  fromDriver: (bytes) => Buffer.from(bytes),
-});
 
 /** One row: which relay this database belongs to, and which keyring. */
 export const identity = pgTable('identity', {
@@ -84,6 +69,11 @@ export const workspaces = pgTable(
     privateTo: text('private_to')
       .unique()
       .references(() => users.id),
+    record: boolean().notNull().default(true),
+    /** Null keeps recordings until they are deleted. */
+    retentionDays: integer('retention_days'),
+    /** Its own patterns to mask, as a JSON array. They are encrypted, since one may spell out a secret. */
+    sealedPatterns: text('sealed_patterns'),
     createdAt: createdAt(),
   },
   (table) => [
@@ -159,9 +149,10 @@ export const sessions = pgTable(
   'sessions',
   {
     id: text().primaryKey(),
-    hostId: text('host_id')
-      .notNull()
-      .references(() => hosts.id),
+    /** The last that it had. */
+    name: text().notNull().default(''),
+    /** Null for a recording that was imported. */
+    hostId: text('host_id').references(() => hosts.id),
     workspaceId: text('workspace_id')
       .notNull()
       .references(() => workspaces.id),
@@ -172,9 +163,13 @@ export const sessions = pgTable(
     agentId: text('agent_id').references(() => agents.id),
     /** JSON of the host's last report. Null before the first, and once the session is off its host. */
     report: text(),
+    /** Everyone but its owner reads only from this position and time on. */
+    floorCursor: whole('floor_cursor').notNull().default(0),
+    floorOffset: whole('floor_offset').notNull().default(0),
+    floorTime: whole('floor_time').notNull().default(0),
     createdAt: createdAt(),
   },
-  (table) => [index('sessions_workspace').on(table.workspaceId)],
+  (table) => [index('sessions_workspace').on(table.workspaceId), index('sessions_name').on(table.name)],
 );
 
 export const agents = pgTable(

@@ -53,7 +53,7 @@ export async function ensureAdmin(tx: Db, workspaceId: string): Promise<{ user: 
   return heir;
 }
 
-export function mustHaveRole(principal: Principal, { id, name }: WorkspaceRow, needed: Role): void {
+export function mustHaveRole(principal: Principal, { id, name }: Named, needed: Role): void {
   const { roles, agent } = principal;
   if (atLeast(roles.get(id), needed)) return;
   if (agent) throw onlyObserves(principal, { id, name });

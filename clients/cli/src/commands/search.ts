@@ -1,0 +1,6 @@
+import type { Command } from 'commander';
+import type { Invocation } from '../invocation.ts';
+
+export function addSearchCommand(_program: Command, _invocation: Invocation): void {
+  // UNBUILT
+}

@@ -1,0 +1,76 @@
+CREATE TABLE "chunks" (
+	"recording_id" text NOT NULL,
+	"seq" integer NOT NULL,
+	"open" boolean NOT NULL,
+	"cursor" bigint NOT NULL,
+	"offset" bigint NOT NULL,
+	"time" bigint NOT NULL,
+	"end_cursor" bigint NOT NULL,
+	"end_offset" bigint NOT NULL,
+	"end_time" bigint NOT NULL,
+	"cols" integer NOT NULL,
+	"rows" integer NOT NULL,
+	"keyframe" "bytea",
+	"data" "bytea" NOT NULL,
+	"gaps" text,
+	"stored_bytes" integer NOT NULL,
+	"mac" "bytea" NOT NULL,
+	CONSTRAINT "chunks_recording_id_seq_pk" PRIMARY KEY("recording_id","seq")
+);
+--> statement-breakpoint
+CREATE TABLE "commands" (
+	"session_id" text NOT NULL,
+	"cursor" bigint NOT NULL,
+	"offset" bigint NOT NULL,
+	"started_at" timestamp (3) with time zone NOT NULL,
+	"command" text NOT NULL,
+	"cwd" text NOT NULL,
+	"withheld" boolean DEFAULT false NOT NULL,
+	"actor_id" text NOT NULL,
+	"actor_name" text NOT NULL,
+	"actor_kind" text NOT NULL,
+	"run_id" text,
+	"end_cursor" bigint,
+	"end_offset" bigint,
+	"ended_at" timestamp (3) with time zone,
+	"exit_code" integer,
+	CONSTRAINT "commands_session_id_cursor_pk" PRIMARY KEY("session_id","cursor")
+);
+--> statement-breakpoint
+CREATE TABLE "recordings" (
+	"id" text PRIMARY KEY NOT NULL,
+	"cursor" bigint NOT NULL,
+	"offset" bigint NOT NULL,
+	"time" bigint NOT NULL,
+	"end_cursor" bigint NOT NULL,
+	"end_offset" bigint NOT NULL,
+	"end_time" bigint NOT NULL,
+	"complete" boolean DEFAULT false NOT NULL,
+	"exit_code" integer,
+	"signal" text,
+	"chunks" integer DEFAULT 0 NOT NULL,
+	"stored_bytes" bigint DEFAULT 0 NOT NULL,
+	"generation" integer DEFAULT 0 NOT NULL,
+	"sum" "bytea" NOT NULL,
+	"seal" "bytea" NOT NULL
+);
+--> statement-breakpoint
+ALTER TABLE "sessions" ALTER COLUMN "host_id" DROP NOT NULL;--> statement-breakpoint
+ALTER TABLE "sessions" ADD COLUMN "name" text DEFAULT '' NOT NULL;--> statement-breakpoint
+ALTER TABLE "sessions" ADD COLUMN "floor_cursor" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "sessions" ADD COLUMN "floor_offset" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "sessions" ADD COLUMN "floor_time" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "workspaces" ADD COLUMN "record" boolean DEFAULT true NOT NULL;--> statement-breakpoint
+ALTER TABLE "workspaces" ADD COLUMN "retention_days" integer;--> statement-breakpoint
+ALTER TABLE "workspaces" ADD COLUMN "sealed_patterns" text;--> statement-breakpoint
+ALTER TABLE "chunks" ADD CONSTRAINT "chunks_recording_id_recordings_id_fk" FOREIGN KEY ("recording_id") REFERENCES "public"."recordings"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "commands" ADD CONSTRAINT "commands_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "recordings" ADD CONSTRAINT "recordings_id_sessions_id_fk" FOREIGN KEY ("id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "chunks_end" ON "chunks" USING btree ("recording_id","end_cursor");--> statement-breakpoint
+CREATE INDEX "chunks_keyframes" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."keyframe" is not null;--> statement-breakpoint
+CREATE INDEX "chunks_gaps" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."gaps" is not null;--> statement-breakpoint
+CREATE INDEX "commands_started" ON "commands" USING btree ("started_at");--> statement-breakpoint
+CREATE INDEX "commands_actor" ON "commands" USING btree (lower("actor_name"),"started_at");--> statement-breakpoint
+CREATE INDEX "commands_text" ON "commands" USING gin ("command" gin_trgm_ops);--> statement-breakpoint
+CREATE INDEX "recordings_time" ON "recordings" USING btree ("time");--> statement-breakpoint
+CREATE INDEX "sessions_name" ON "sessions" USING btree ("name");
