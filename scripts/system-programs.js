@@ -18,6 +18,7 @@ const PROGRAMS = {
     { program: 'top', apt: 'procps' },
     { program: 'openssl', apt: 'openssl', brew: 'openssl' },
     { program: 'git', apt: 'git', brew: 'git' },
+    { program: 'asciinema', apt: 'asciinema', brew: 'asciinema' },
   ],
   bench: [
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },

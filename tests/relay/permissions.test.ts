@@ -34,6 +34,7 @@ const READERS = [...MEMBERS, ...AGENTS, 'local'];
 const TYPISTS = [...OPERATORS, 'auto', 'local'];
 const LISTERS = [...USERS, ...AGENTS, 'local'];
 const SIZE = { cols: 80, rows: 24 };
+const CAST = '{"version": 2, "width": 80, "height": 24}\n[0, "o", "hello"]\n';
 
 let stack, rig, spare, colleague, visitor, target, shell, asker, finished;
 const callers = {};
@@ -259,6 +260,7 @@ const CASES = {
 
   // UNBUILT: search cases go here
 
+  'recording.import': { may: OPERATORS, hides: true, input: () => ({ workspace: 'ops', name: fresh(), cast: CAST }) },
   // UNBUILT: exchange cases go here
 
   // UNBUILT: erasure cases go here

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, Credentials } from '@ptyline/client';
+import type { Account, Client } from '@ptyline/client';
 import { connectToHost, connectToRelay } from '@ptyline/client/node';
 import {
   hasCode,
@@ -43,6 +43,10 @@ export async function connect(invocation: Invocation): Promise<Client> {
 }
 
 export async function connectRelay(invocation: Invocation): Promise<Client> {
+  return signedIn(invocation, relayOf(invocation));
+}
+
+export function relayOf(invocation: Invocation): Account {
   const relay = invocation.options.local ? null : chooseRelay(invocation);
   if (invocation.options.local) throw new PtylineError('needs_relay', 'That needs a relay. Run it without --local.');
   if (!relay)
@@ -50,10 +54,10 @@ export async function connectRelay(invocation: Invocation): Promise<Client> {
       'needs_relay',
       'That needs a relay. Start one with "ptyline up", or sign in to one with "ptyline login".',
     );
-  return signedIn(invocation, relay);
+  return relay;
 }
 
-async function signedIn(invocation: Invocation, relay: { url: string; credentials: Credentials }): Promise<Client> {
+async function signedIn(invocation: Invocation, relay: Account): Promise<Client> {
   const client = connectToRelay(relay.url, { ...relay, key: keyOf(invocation) });
   const { actor } = await client.ready().catch((error: unknown) => {
     throw isAuthError(error)
@@ -69,7 +73,7 @@ async function signedIn(invocation: Invocation, relay: { url: string; credential
 }
 
 /** An empty one is most likely a variable that was never set, and would make different commands count as one. */
-function keyOf({ options: { idempotencyKey } }: Invocation): string | undefined {
+export function keyOf({ options: { idempotencyKey } }: Invocation): string | undefined {
   if (idempotencyKey === '') throw usage('The --idempotency-key is empty. Give one, or leave the option out.');
   return idempotencyKey;
 }

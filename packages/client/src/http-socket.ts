@@ -193,11 +193,11 @@ export class HttpSocket extends VirtualSocket {
   }
 }
 
-function bearer(token: string | undefined): Record<string, string> {
+export function bearer(token: string | undefined): Record<string, string> {
   return token === undefined ? {} : { authorization: `Bearer ${token}` };
 }
 
 /** A header is ASCII, and the relay reads a quoted key as JSON. */
-function asHeader(key: string): string {
+export function asHeader(key: string): string {
   return JSON.stringify(key).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

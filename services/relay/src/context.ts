@@ -37,6 +37,8 @@ export interface Arrival {
   address: string;
   /** A person's word for an agent's call, with which the relay makes that call. */
   consent?: Consent;
+  /** The body of an HTTP request that is a file. */
+  upload?: AsyncIterable<Uint8Array> | undefined;
   /** Sockets only. */
   connection?: Connection;
   /** HTTP from the relay's own pages only. */

@@ -7,6 +7,7 @@ import { lockDirectory, osUser, toName, type RelayLaunch, type RunningRelay } fr
 import pino from 'pino';
 import { ensureOwner } from './auth/owner.ts';
 import { Keyring } from './keyring.ts';
+import { discardImports } from './recordings/exchange/import.ts';
 import { Relay } from './relay.ts';
 import { readSettings } from './settings.ts';
 import { openPglite } from './store/pglite.ts';
@@ -48,6 +49,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const urlAt = (address: string): string => `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
   const url = settings.publicUrl ?? urlAt(everywhere ? hostname() : settings.listen);
   const relay = new Relay({ id, url, settings, logger, db, keyring });
+  await discardImports(db);
   await relay.registry.load();
   await relay.approvals.review();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));

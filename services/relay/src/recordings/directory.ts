@@ -48,9 +48,9 @@ export function selectKnown(db: Db, where: SQL | undefined, limit: number): Prom
     .limit(limit);
 }
 
-/** For a query that joins `sessions`: those that the caller may read. */
+/** For a query that joins `sessions`: those that the caller may read. An import has no name until it is whole. */
 export function readableBy({ roles }: Principal): SQL {
-  return inArray(sessions.workspaceId, [...roles.keys()]);
+  return sql`(${inArray(sessions.workspaceId, [...roles.keys()])} and ${sessions.name} <> '')`;
 }
 
 /** For a query that joins `sessions`: the cursor below which the caller reads nothing of each. */

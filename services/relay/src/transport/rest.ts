@@ -42,8 +42,14 @@ export function takesQuery(verb: string): boolean {
   return verb === 'GET' || verb === 'DELETE';
 }
 
-async function answer(relay: Relay, http: Http, method: string, input: object): Promise<Response> {
-  const arrival = await arrivalOf(relay, http);
+export async function answer(
+  relay: Relay,
+  http: Http,
+  method: string,
+  input: object,
+  upload?: AsyncIterable<Uint8Array>,
+): Promise<Response> {
+  const arrival = { ...(await arrivalOf(relay, http)), upload };
   const request = { method, input, key: keyOf(http), age: ageOf(http) };
   const asEvents = /^\s*text\/event-stream/i.test(http.req.header('accept') ?? '');
   const reply = new Reply(http, asEvents ? 'text/event-stream' : 'application/json', relay.settings.heartbeat);

@@ -13,6 +13,7 @@ import { acceptHost } from '../hosts/link.ts';
 import type { Relay } from '../relay.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
+import { fileRoutes } from './files.ts';
 import { limitStranger } from './greeting.ts';
 import { refuseForeignCookie } from './inner-client.ts';
 import { mcpRoutes } from './mcp.ts';
@@ -23,6 +24,8 @@ import { webRoutes } from './web.ts';
 
 /** Milliseconds: longer than proxies keep an idle connection, so that it is not closed under their next request. */
 const IDLE_CONNECTION = 125_000;
+/** Milliseconds for a request to arrive. An import is read only as fast as it is stored. */
+const LONGEST_UPLOAD = 3_600_000;
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];
@@ -42,8 +45,9 @@ const CONTENT_POLICY = {
 
 /** Takes the port first, so that a port in use is reported before anything slow. It answers 503 until `serve`. */
 export async function listen(port: number, address: string): Promise<{ server: Server; port: number }> {
-  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION }, (_request, response) =>
-    response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
+  const server = createServer(
+    { keepAliveTimeout: IDLE_CONNECTION, requestTimeout: LONGEST_UPLOAD },
+    (_request, response) => response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
   );
   await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'EADDRINUSE')
@@ -74,6 +78,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     )
     .get('/api/openapi.json', (http) => http.json((description ??= describeApi(relay.url))))
     .route('/api/v1', streamRoutes(relay))
+    .route('/api/v1', fileRoutes(relay))
     .route('/api/v1', restRoutes(relay))
     .route('/', mcpRoutes(relay))
     .all('/api/*', (http) => {

@@ -1,10 +1,50 @@
-// UNBUILT
-import type { Handlers } from '../../context.ts';
+import { PtylineError } from '@ptyline/protocol';
+import { eq } from 'drizzle-orm';
+import { loadPrincipal } from '../../access/principal.ts';
+import { found, userOf, type Handlers } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
+import { sessions } from '../../store/schema.ts';
+import { mustHaveRole } from '../../workspaces/directory.ts';
+import { describeRecording, scopeOfKnown, selectKnown, type Recorded } from '../directory.ts';
+import { updateRecording } from '../writing.ts';
+import { discardImports, Import } from './import.ts';
 
-export function exchangeHandlers(_relay: Relay): Pick<Handlers, 'recording.export' | 'recording.import'> {
-  const unbuilt = (): never => {
-    throw new Error('Not built yet.');
+/** Each holds an emulator and up to one event of its file. */
+const IMPORTS_PER_USER = 8;
+
+export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export' | 'recording.import'> {
+  const { db, keyring, logger } = relay;
+  const importers = new Map<Import, string>();
+  return {
+    'recording.export'() {
+      throw new Error('UNBUILT');
+    },
+
+    async 'recording.import'({ name = 'imported', cast }, context) {
+      const [principal, workspace] = [userOf(context), found(context, 'workspace')];
+      const file = context.upload ?? (cast === undefined ? null : [Buffer.from(cast)]);
+      if (!file)
+        throw new PtylineError('invalid_input', 'Give the file as "cast", or POST it to /api/v1/recordings/file.');
+      if ([...importers.values()].filter((id) => id === principal.user.id).length >= IMPORTS_PER_USER)
+        throw new PtylineError('busy', `You have ${IMPORTS_PER_USER} imports in progress. Wait for one to end.`);
+      const job = new Import(relay, workspace, principal.user.id);
+      importers.set(job, principal.user.id);
+      try {
+        const warnings = await job.store(file);
+        return await context.commit(async (tx) => {
+          mustHaveRole(await loadPrincipal(tx, principal.credential.id, Infinity), workspace, 'operator');
+          await tx.update(sessions).set({ name, createdAt: new Date() }).where(eq(sessions.id, job.id));
+          const [session] = (await selectKnown(tx, eq(sessions.id, job.id), 1)) as [Recorded];
+          const recording = await updateRecording(tx, keyring, session.recording, { complete: true });
+          Object.assign(context.scope, scopeOfKnown(session));
+          return { ...describeRecording(relay, principal, { ...session, recording }), warnings };
+        });
+      } catch (error) {
+        await discardImports(db, job.id).catch(() => logger.warn('a failed import stays hidden until the next start'));
+        throw error;
+      } finally {
+        importers.delete(job);
+      }
+    },
   };
-  return { 'recording.export': unbuilt, 'recording.import': unbuilt };
 }
