@@ -34,6 +34,8 @@ CREATE TABLE "commands" (
 	"end_offset" bigint,
 	"ended_at" timestamp (3) with time zone,
 	"exit_code" integer,
+	"start_row" bigint,
+	"end_row" bigint,
 	CONSTRAINT "commands_session_id_cursor_pk" PRIMARY KEY("session_id","cursor")
 );
 --> statement-breakpoint
@@ -60,6 +62,7 @@ ALTER TABLE "sessions" ADD COLUMN "name" text DEFAULT '' NOT NULL;--> statement-
 ALTER TABLE "sessions" ADD COLUMN "floor_cursor" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "sessions" ADD COLUMN "floor_offset" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "sessions" ADD COLUMN "floor_time" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
+ALTER TABLE "sessions" ADD COLUMN "floor_row" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "record" boolean DEFAULT true NOT NULL;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "retention_days" integer;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "sealed_patterns" text;--> statement-breakpoint
@@ -69,8 +72,10 @@ ALTER TABLE "recordings" ADD CONSTRAINT "recordings_id_sessions_id_fk" FOREIGN K
 CREATE INDEX "chunks_end" ON "chunks" USING btree ("recording_id","end_cursor");--> statement-breakpoint
 CREATE INDEX "chunks_keyframes" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."keyframe" is not null;--> statement-breakpoint
 CREATE INDEX "chunks_gaps" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."gaps" is not null;--> statement-breakpoint
+CREATE INDEX "commands_session" ON "commands" USING btree ("session_id","started_at","cursor");--> statement-breakpoint
 CREATE INDEX "commands_started" ON "commands" USING btree ("started_at");--> statement-breakpoint
 CREATE INDEX "commands_actor" ON "commands" USING btree (lower("actor_name"),"started_at");--> statement-breakpoint
 CREATE INDEX "commands_text" ON "commands" USING gin ("command" gin_trgm_ops);--> statement-breakpoint
 CREATE INDEX "recordings_time" ON "recordings" USING btree ("time");--> statement-breakpoint
+CREATE INDEX "audit_session_at" ON "audit" USING btree ("session_id","at","id");--> statement-breakpoint
 CREATE INDEX "sessions_name" ON "sessions" USING btree ("name");

@@ -9,6 +9,7 @@ import { addBackupCommands } from './commands/backup.ts';
 import { addCallCommands } from './commands/call.ts';
 import { addEraseCommand } from './commands/erase.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
+import { addHistoryCommand } from './commands/history.ts';
 import { addInputCommands } from './commands/input.ts';
 import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
@@ -60,6 +61,7 @@ for (const add of [
   addScreenCommands,
   addOutputCommand,
   addRunCommands,
+  addHistoryCommand,
   addLeaseCommands,
   addAgentCommands,
   addMcpCommands,

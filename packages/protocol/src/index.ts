@@ -43,6 +43,7 @@ export {
 } from './link.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';
+export { comparePlaces, readPage, writePage, type Place } from './pages.ts';
 export {
   patienceFor,
   Peer,
@@ -65,7 +66,7 @@ export type {
   WireChunk,
 } from './review-schemas.ts';
 export { describeRefused, shellWords } from './words.ts';
-export { name as nameSchema } from './schemas.ts';
+export { name as nameSchema, step as stepSchema } from './schemas.ts';
 export type {
   Actor,
   Agent,

@@ -62,3 +62,17 @@ export function unfinishedBytes(bytes: Uint8Array): number {
   scanner.push(bytes.subarray(-STEP), { text: () => undefined, sequence: () => undefined });
   return Math.min(bytes.length, scanner.unfinished.length);
 }
+
+/** Whole lines where there are any, and never half a character. */
+export function firstLines(text: string, most: number): string {
+  const part = text.slice(0, most);
+  const end = part.lastIndexOf('\n') + 1;
+  return end > part.length / 2 ? part.slice(0, end) : part.replace(/[\ud800-\udbff]$/, '');
+}
+
+export function lastLines(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const part = text.slice(-most);
+  const start = part.indexOf('\n') + 1;
+  return start > 0 && start < most / 2 ? part.slice(start) : part.replace(/^[\udc00-\udfff]/, '');
+}

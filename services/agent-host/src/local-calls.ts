@@ -8,10 +8,17 @@ import {
 } from '@ptyline/protocol';
 import type { Host } from './host.ts';
 import type { Entry } from './journal.ts';
+import { localHistory } from './local-history.ts';
 import { plain } from './session/control-report.ts';
 import type { Session } from './session/session.ts';
 
-type Name = Exclude<ServedBy<'local'>, 'session.step'> | 'auth.whoami' | 'host.list' | 'session.list' | 'audit.list';
+type Name =
+  | Exclude<ServedBy<'local'>, 'session.step'>
+  | 'auth.whoami'
+  | 'host.list'
+  | 'session.list'
+  | 'audit.list'
+  | 'command.history';
 export type LocalCalls = { [M in Name]: (input: Parsed<M>, actor: Actor) => Output<M> | Promise<Output<M>> };
 
 export function describeSession(host: Host, session: Session): Status {
@@ -84,6 +91,8 @@ export function createLocalCalls(host: Host): LocalCalls {
       setImmediate(() => host.options.stop());
       return { pid: process.pid };
     },
+
+    'command.history': (query) => localHistory(host, query),
 
     'audit.list'({ session, actor, action, outcome, since, before, after, limit }) {
       for (const each of host.sessions.all) each.typing.flush();

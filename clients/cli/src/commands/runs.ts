@@ -113,30 +113,6 @@ export function addRunCommands(program: Command, invocation: Invocation): void {
       process.exitCode = 1;
     }),
   );
-
-  examples(
-    program
-      .command('commands')
-      .argument('[SESSION]')
-      .description("list a session's latest commands, whoever typed them"),
-    'ptyline commands build',
-  )
-    .option('--limit <N>', 'how many (default: 100)', wholeNumber)
-    .action((name: string | undefined, { limit }: { limit?: number }) =>
-      using(connect(invocation), async (client) =>
-        invocation.table(
-          await client.call('command.list', { session: invocation.session(name), limit }),
-          {
-            STARTED: ({ startedAt }) => new Date(startedAt).toLocaleString('sv'),
-            BY: ({ actor }) => actor.name,
-            EXIT: ({ exitCode, endedAt }) => String(exitCode ?? (endedAt ? 'unknown' : 'running')),
-            DIRECTORY: ({ cwd }) => cwd,
-            COMMAND: ({ command }) => command,
-          },
-          'No commands yet. They are reported by bash, zsh and fish.',
-        ),
-      ),
-    );
 }
 
 /** One word is a command line. Several are its arguments, and stay apart as they were given. */

@@ -1,5 +1,5 @@
 import type { RunOutput } from '@ptyline/protocol';
-import { plainText, unfinishedBytes } from '@ptyline/terminal/plain-text';
+import { firstLines, lastLines, plainText, unfinishedBytes } from '@ptyline/terminal/plain-text';
 import { mustBeWritten } from '../driving/rereading.ts';
 import type { Session } from '../session/session.ts';
 import type { StoredRun } from './ledger.ts';
@@ -61,20 +61,6 @@ function stretch({ shell, stream, closed }: Session, since: number, until: numbe
 function lastStretch(session: Session, since: number, until: number): Buffer {
   const { offset, data } = stretch(session, since, until);
   return data.length === 0 || offset + data.length === until ? data : lastStretch(session, offset + data.length, until);
-}
-
-/** Whole lines where there are any, and never half a character. */
-function firstLines(text: string, most: number): string {
-  const part = text.slice(0, most);
-  const end = part.lastIndexOf('\n') + 1;
-  return end > part.length / 2 ? part.slice(0, end) : part.replace(/[\ud800-\udbff]$/, '');
-}
-
-function lastLines(text: string, most: number): string {
-  if (text.length <= most) return text;
-  const part = text.slice(-most);
-  const start = part.indexOf('\n') + 1;
-  return start > 0 && start < most / 2 ? part.slice(start) : part.replace(/^[\udc00-\udfff]/, '');
 }
 
 /** How many of the bytes it took to draw the text. Redrawn lines make this too few, which repeats output and loses none. */

@@ -65,7 +65,7 @@ export async function consentTo(relay: Relay, context: Handling, act: Act): Prom
   const { kind, command, cwd } = act;
   const digests = digestsOf(relay, context, act);
   const answer = await change(relay.db, async (tx): Promise<Consent | { id: string; fresh?: true }> => {
-    const audit = (action: string, details: object): Promise<void> =>
+    const audit = (action: string, details: object): Promise<unknown> =>
       relay.audit.append(tx, [{ actor, action, details: { ...details, kind, command, cwd }, ...scope }]);
     const joined = await join(relay, tx, act, digests);
     if (joined) return { id: joined };

@@ -25,6 +25,9 @@ export interface AuditEntry extends Scope {
   details?: Record<string, unknown>;
 }
 
+/** An entry as it was stored, with its row's id. */
+export type Appended = AuditEntry & { id: number };
+
 type Row = typeof audit.$inferSelect;
 
 const LONGEST_DETAILS = 16_384;
@@ -42,13 +45,13 @@ export class AuditLog {
   }
 
   /** Appends in a transaction of its own. */
-  record(entry: AuditEntry): Promise<void> {
-    return change(this.#db, (tx) => this.append(tx, [entry]));
+  async record(entry: AuditEntry): Promise<void> {
+    await change(this.#db, (tx) => this.append(tx, [entry]));
   }
 
   /** `tx` must come from `change`, which holds the lock. */
-  async append(tx: Db, entries: AuditEntry[]): Promise<void> {
-    if (entries.length === 0) return;
+  async append(tx: Db, entries: AuditEntry[]): Promise<Appended[]> {
+    if (entries.length === 0) return [];
     let [last = { id: 0, hash: GENESIS }] = await tx
       .select({ id: audit.id, hash: audit.hash })
       .from(audit)
@@ -59,6 +62,7 @@ export class AuditLog {
       return (last = { ...row, hash: this.#hash(last.hash, row) });
     });
     await tx.insert(audit).values(rows);
+    return entries.map((entry, index) => ({ ...entry, id: last.id - entries.length + index + 1 }));
   }
 
   async verify(): Promise<Output<'audit.verify'>> {

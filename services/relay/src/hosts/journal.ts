@@ -1,7 +1,8 @@
 import { isLocal, type Actor, type JournalEvent } from '@ptyline/protocol';
-import { and, eq, inArray } from 'drizzle-orm';
+import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { SYSTEM } from '../access/principal.ts';
 import type { AuditEntry, Named } from '../audit/log.ts';
+import { storeCommands } from '../recordings/commands.ts';
 import type { Relay } from '../relay.ts';
 import { journals, sessions, workspaces } from '../store/schema.ts';
 import { change } from '../store/store.ts';
@@ -34,14 +35,24 @@ export function storeJournal(
     if (fresh.length === 0) return;
 
     // A session may have come and gone on the local socket while the relay was away.
-    const mentioned = [...new Set(fresh.flatMap(({ session }) => session?.id ?? []))];
-    const homeless = mentioned.map((id) => ({
+    const names = new Map(fresh.flatMap(({ session }) => (session ? [[session.id, session.name]] : [])));
+    const mentioned = [...names.keys()];
+    const homeless = [...names].map(([id, name]) => ({
       id,
+      name,
       hostId: host.id,
       ownerId: host.owner.id,
       workspaceId: host.home.id,
     }));
-    if (homeless.length > 0) await tx.insert(sessions).values(homeless).onConflictDoNothing();
+    if (homeless.length > 0)
+      await tx
+        .insert(sessions)
+        .values(homeless)
+        .onConflictDoUpdate({
+          target: sessions.id,
+          set: { name: sql`excluded.name` },
+          setWhere: and(eq(sessions.hostId, host.id), isNull(sessions.report)),
+        });
     const own = await tx
       .select({ id: sessions.id, workspace: { id: workspaces.id, name: workspaces.name } })
       .from(sessions)
@@ -49,7 +60,7 @@ export function storeJournal(
       .where(and(inArray(sessions.id, mentioned), eq(sessions.hostId, host.id)));
     const workspaceOf = new Map<string, Named>(own.map(({ id, workspace }) => [id, workspace]));
 
-    await audit.append(
+    const appended = await audit.append(
       tx,
       fresh.map((event): AuditEntry => {
         const { action, outcome, session } = event;
@@ -79,6 +90,7 @@ export function storeJournal(
         return { at: believable ? at : new Date(), actor, action, outcome, details, ...scope };
       }),
     );
+    await storeCommands(tx, appended);
     await tx
       .insert(journals)
       .values({ hostId: host.id, journal, seq })

@@ -1,6 +1,6 @@
 import { PtylineError, type Recording } from '@ptyline/protocol';
-import type { Moment } from '@ptyline/recording';
 import { and, desc, eq, inArray, ne, or, sql, type SQL } from 'drizzle-orm';
+import { FLOOR, floorFor, floorIn, type Floor } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { Named, Scope } from '../audit/log.ts';
@@ -18,7 +18,7 @@ export interface Known extends Named {
   workspace: Named;
   owner: Named;
   agentId: string | null;
-  floor: Moment;
+  floor: Floor;
   recording: RecordingRow | null;
 }
 
@@ -35,7 +35,7 @@ export function selectKnown(db: Db, where: SQL | undefined, limit: number): Prom
       host: { id: hosts.id, name: hosts.name },
       workspace: { id: workspaces.id, name: workspaces.name },
       owner: { id: users.id, name: users.name },
-      floor: { cursor: sessions.floorCursor, offset: sessions.floorOffset, time: sessions.floorTime },
+      floor: FLOOR,
       recording: recordings,
     })
     .from(sessions)
@@ -54,16 +54,11 @@ export function readableBy({ roles }: Principal): SQL {
 }
 
 /** For a query that joins `sessions`: the cursor below which the caller reads nothing of each. */
-export function floorCursorFor({ user, agent }: Principal): SQL<number> {
-  const own = agent ? eq(sessions.agentId, agent.id) : eq(sessions.ownerId, user.id);
-  return sql<number>`(case when ${own} then 0 else ${sessions.floorCursor} end)`;
+export function floorCursorFor(principal: Principal): SQL<number> {
+  return floorIn(principal, 'cursor');
 }
 
-/** Where the caller's right to read a session starts. */
-export function floorFor({ user, agent }: Principal, session: Pick<Known, 'owner' | 'agentId' | 'floor'>): Moment {
-  const own = agent ? session.agentId === agent.id : session.owner.id === user.id;
-  return own ? { cursor: 0, offset: 0, time: 0 } : session.floor;
-}
+export { floorFor };
 
 export function scopeOfKnown({ id, name, workspace, host }: Known): Scope {
   return { session: { id, name }, workspace, host: host ?? undefined };

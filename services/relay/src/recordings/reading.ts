@@ -72,6 +72,17 @@ export class Reading {
     return page.map((chunk) => cutAt({ ...chunk, keyframe: null }, floor));
   }
 
+  /** The start of the chunk that has an output offset. */
+  async chunkAt(offset: number): Promise<Pick<Chunk, 'cursor' | 'cols' | 'rows'> | undefined> {
+    const [chunk] = await this.#db
+      .select({ cursor: chunks.cursor, cols: chunks.cols, rows: chunks.rows })
+      .from(chunks)
+      .where(and(this.#own, gt(chunks.endOffset, offset)))
+      .orderBy(asc(chunks.seq))
+      .limit(1);
+    return chunk;
+  }
+
   /** Every entry between two cursors, a chunk's at a time. Memory stays flat, and the database is free between reads. */
   async *entries(from = 0, to = Infinity): AsyncGenerator<Entry[]> {
     for (let cursor = Math.max(from, this.#floor.cursor); cursor < to;) {

@@ -114,9 +114,11 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
       return launchIfAllowed(context, act, placement, previous);
     },
 
-    'session.restart'(_input, context) {
+    async 'session.restart'(_input, context) {
       const session = found(context, 'session');
       const { id, host, workspace, report } = session;
+      // An ended session can be moved anywhere for review, which opens no host.
+      await mustBeOpen(db, host, workspace);
       const act: Act = {
         kind: 'restart',
         host,

@@ -11,3 +11,8 @@ export const bytea = customType<{ data: Buffer; driverData: Uint8Array }>({
   dataType: () => 'bytea',
   fromDriver: (bytes) => Buffer.from(bytes),
 });
+
+/** The nearest time that Postgres can read as JavaScript writes it, which is within the years 1 to 9999. */
+export function storableTime(milliseconds: number): Date {
+  return new Date(Math.min(Math.max(0, milliseconds), Date.UTC(9999, 0)));
+}

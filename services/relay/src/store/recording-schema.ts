@@ -83,9 +83,13 @@ export const commands = pgTable(
     endOffset: whole('end_offset'),
     endedAt: time('ended_at'),
     exitCode: integer('exit_code'),
+    /** The ids of those two audit rows. What happened within it lies between them. Null for an imported marker. */
+    startRow: whole('start_row'),
+    endRow: whole('end_row'),
   },
   (table) => [
     primaryKey({ columns: [table.sessionId, table.cursor] }),
+    index('commands_session').on(table.sessionId, table.startedAt, table.cursor),
     index('commands_started').on(table.startedAt),
     index('commands_actor').on(sql`lower(${table.actorName})`, table.startedAt),
     index('commands_text').using('gin', table.command.op('gin_trgm_ops')),

@@ -163,10 +163,11 @@ export const sessions = pgTable(
     agentId: text('agent_id').references(() => agents.id),
     /** JSON of the host's last report. Null before the first, and once the session is off its host. */
     report: text(),
-    /** Everyone but its owner reads only from this position and time on. */
+    /** Everyone but its owner reads only from this position, time and audit row on. */
     floorCursor: whole('floor_cursor').notNull().default(0),
     floorOffset: whole('floor_offset').notNull().default(0),
     floorTime: whole('floor_time').notNull().default(0),
+    floorRow: whole('floor_row').notNull().default(0),
     createdAt: createdAt(),
   },
   (table) => [index('sessions_workspace').on(table.workspaceId), index('sessions_name').on(table.name)],
@@ -289,6 +290,7 @@ export const audit = pgTable(
   },
   (table) => [
     index('audit_session').on(table.sessionId, table.id),
+    index('audit_session_at').on(table.sessionId, table.at, table.id),
     index('audit_session_name').on(table.sessionName),
     index('audit_workspace').on(table.workspaceId, table.id),
     index('audit_actor').on(sql`lower(${table.actorName})`, table.id),
