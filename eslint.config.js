@@ -64,7 +64,8 @@ export default defineConfig(
     files: SOURCE,
     ignores: TESTS,
     extends: [ts.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { projectService: true } },
+    // One program for all that runs in Node, so that the types which its parts share are worked out once.
+    languageOptions: { parserOptions: { project: ['tsconfig.json', 'clients/web/tsconfig.json'] } },
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/no-non-null-assertion': 'error',

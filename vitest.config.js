@@ -1,4 +1,15 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+/** Slowest first, so that the run does not end with one long file on one core. */
+const SLOW = [/install\.test/, /permissions\.test/, /tests\/terminal\/flow/, /tests\/web\//, /\/tests\//, /./];
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => SLOW.findIndex((pattern) => pattern.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -8,6 +19,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
     globalSetup: 'tests/support/global-setup.ts',
   },
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { Machine, ROOT } from '../support/machine.ts';
+import { Machine, ROOT, seedDatabase } from '../support/stack.ts';
 
 /** An install from git fetches every build tool, and builds. */
 const TIMEOUT = 600_000;
@@ -50,9 +50,10 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(directory, { recursive: true, force: true }));
 
-async function works(bin) {
+async function works(bin, { seeded = false } = {}) {
   const machine = Object.assign(new Machine(), { bin });
   onTestFinished(() => machine.close());
+  if (seeded) seedDatabase(machine);
   const { url } = (await machine.service(['up', '--port', '0'])).ready;
   const page = await (await fetch(url)).text();
   const script = await fetch(new URL(/src="([^"]+\.js)"/.exec(page)[1], url));
@@ -139,7 +140,7 @@ test(
     mkdirSync(project);
     writeFileSync(join(project, 'package.json'), '{}');
     await run(project, 'npm', 'install', `git+${pathToFileURL(source)}`);
-    await works(join(project, 'node_modules/.bin/ptyline'));
+    await works(join(project, 'node_modules/.bin/ptyline'), { seeded: true });
   },
   TIMEOUT,
 );

@@ -14,6 +14,15 @@ export const BIN = join(ROOT, 'bin/ptyline.js');
 /** A shell with a known prompt and none of this machine's settings. */
 export const BASH = ['env', 'PS1=$ ', 'HISTFILE=/dev/null', 'INPUTRC=/dev/null', 'bash', '--norc', '--noprofile'];
 
+/**
+ * A test's relay or host lives for seconds, and would spend half of its CPU on optimising code that it hardly runs.
+ * These leave that to the code that is really hot. What `up` starts runs as shipped.
+ */
+const SHORT_LIVED = [
+  '--wasm-tiering-budget=1000000000',
+  ...(process.versions.v8.startsWith('11.') ? ['--interrupt-budget=270000'] : []),
+];
+
 export function isRunning(pid) {
   try {
     process.kill(pid, 0);
@@ -54,8 +63,8 @@ export class Machine {
   }
 
   /** Starts a command and leaves it running. `stdout` and `stderr` fill as it goes; `done` gives its exit code. */
-  spawn(args, { env, input, cwd = this.directory } = {}) {
-    const child = spawn(process.execPath, [this.bin, ...args], { cwd, env: { ...this.env, ...env } });
+  spawn(args, { env, input, cwd = this.directory, nodeFlags = [] } = {}) {
+    const child = spawn(process.execPath, [...nodeFlags, this.bin, ...args], { cwd, env: { ...this.env, ...env } });
     const chunks = [];
     const process_ = {
       child,
@@ -105,7 +114,7 @@ export class Machine {
 
   /** Starts `up`, `relay` or `host`, and waits for its ready line, which is `ready`. */
   async service(args, options) {
-    const service = this.spawn([...args, '--json'], options);
+    const service = this.spawn([...args, '--json'], { nodeFlags: SHORT_LIVED, ...options });
     await waitFor(
       () => `${args[0]} to be ready: ${service.stderr}`,
       () => service.stdout.includes('\n') || service.child.exitCode !== null,
