@@ -254,7 +254,22 @@ const CASES = {
   'run.cancel': { may: TYPISTS, hides: true, input: () => ({ run: finished }) },
   'command.list': { may: READERS, hides: true, input: one },
 
-  // UNBUILT: reading cases go here
+  'command.history': { may: LISTERS },
+  'recording.list': { may: [...USERS, ...AGENTS] },
+  ...Object.fromEntries(
+    ['describe', 'timeline', 'read', 'text'].map((name) => [
+      `recording.${name}`,
+      { may: [...MEMBERS, ...AGENTS], hides: true, input: () => ({ recording: target }) },
+    ]),
+  ),
+  'recording.move': {
+    may: MANAGERS,
+    hides: true,
+    input: async ({ allowed }) => ({
+      recording: allowed ? (await stack.owner.call('session.stop', { session: await start() })).id : target,
+      workspace: 'ops',
+    }),
+  },
 
   // UNBUILT: keeping cases go here
 

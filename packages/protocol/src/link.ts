@@ -49,6 +49,8 @@ export const forwardedCall = z.object({
   asks: z.boolean().optional(),
   /** For an approved run: its id, the directory that the approver was shown, and who that was. */
   approval: z.object({ runId: s.id, cwd: z.string(), by: vouched, remembered: z.boolean() }).optional(),
+  /** The caller may read nothing from before this position. */
+  floor: z.object({ cursor: s.count, offset: s.count }).optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
 });

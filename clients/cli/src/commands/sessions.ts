@@ -254,23 +254,27 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       .argument('<WORKSPACE>')
       .description('move a session to a workspace that its host is open to'),
     'ptyline move -s incident ops',
-  ).action((workspace: string) =>
-    using(connectRelay(invocation), async (client) => {
-      const ref = invocation.session();
-      const { id } = await client.call('session.status', { session: ref }).catch(async (error: unknown) => {
-        // It may be older than this machine's enrolment, and so still local.
-        const here = enrolmentHere(invocation, client);
-        if (!hasCode(error, 'not_found') || !here?.mine) throw error;
-        return client
-          .call('session.publish', { host: here.hostId, session: ref.replace(`${here.name}/`, '') })
-          .catch((cause: unknown) => {
-            throw cause instanceof PtylineError && cause.code !== 'not_found' ? cause : error;
-          });
-      });
-      const session = await client.call('session.move', { session: id, workspace });
-      invocation.result(session, `Moved ${session.name} to ${session.workspace}.`);
-    }),
-  );
+    'ptyline move -s incident ops --no-history',
+  )
+    .option('--history', 'show what --no-history hid')
+    .option('--no-history', 'let others see only the present screen and what follows')
+    .action((workspace: string, { history }: { history?: boolean }) =>
+      using(connectRelay(invocation), async (client) => {
+        const ref = invocation.session();
+        const { id } = await client.call('session.status', { session: ref }).catch(async (error: unknown) => {
+          // It may be older than this machine's enrolment, and so still local.
+          const here = enrolmentHere(invocation, client);
+          if (!hasCode(error, 'not_found') || !here?.mine) throw error;
+          return client
+            .call('session.publish', { host: here.hostId, session: ref.replace(`${here.name}/`, '') })
+            .catch((cause: unknown) => {
+              throw cause instanceof PtylineError && cause.code !== 'not_found' ? cause : error;
+            });
+        });
+        const session = await client.call('session.move', { session: id, workspace, history });
+        invocation.result(session, `Moved ${session.name} to ${session.workspace}.`);
+      }),
+    );
 
   examples(
     program

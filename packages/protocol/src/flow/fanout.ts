@@ -36,6 +36,8 @@ export interface Subscription {
   ack(frames: number): void;
   /** A pacing subscriber gets every byte and holds the program back. */
   setPacing(pacing: boolean): void;
+  /** From now on its keyframes have only what shows: no scrollback, and no hidden screen. */
+  hideHistory(): void;
   refresh(): void;
   close(): void;
 }
@@ -52,6 +54,7 @@ interface Subscriber {
   /** While set, it is catching up from the log. */
   resumeUntil: number | null;
   history: Backlog | null;
+  screenOnly: boolean;
 }
 
 /**
@@ -64,8 +67,8 @@ export class Fanout {
   readonly #subscribers = new Set<Subscriber>();
   readonly #fetches = new Map<KeyframeKind, Promise<Keyframe>>();
   #backlog: Backlog;
-  /** The keyframe that everyone who is skipping shares. */
-  #shared: { keyframe: Keyframe; at: number } | null = null;
+  /** The keyframes that everyone who is skipping shares. */
+  readonly #shared = new Map<KeyframeKind, { keyframe: Keyframe; at: number }>();
   /** Bytes beyond the flood rate, up to twice the keyframe interval's worth past `burst`. */
   #excess = { bytes: 0, at: 0 };
   #ticking = false;
@@ -100,15 +103,16 @@ export class Fanout {
   /** The source itself skipped ahead to this keyframe. */
   jump(keyframe: Keyframe): void {
     this.#backlog = new Backlog(keyframe.cursor);
-    this.#shared = { keyframe, at: this.#clock.now() };
+    this.#shared.set('screens', { keyframe, at: this.#clock.now() });
     this.#serveAll();
   }
 
   /** With a cursor, the subscriber already has everything before it. */
-  subscribe(outlet: Outlet, cursor: number | undefined, pacing: boolean): Subscription {
+  subscribe(outlet: Outlet, cursor: number | undefined, pacing: boolean, screenOnly = false): Subscription {
     const subscriber: Subscriber = {
       outlet,
       pacing,
+      screenOnly,
       window: new Window(),
       cursor: cursor ?? this.#backlog.end,
       needs: cursor === undefined ? 'full' : null,
@@ -135,6 +139,7 @@ export class Fanout {
         Object.assign(subscriber, { pacing: value, stalled: false });
         changed();
       },
+      hideHistory: () => void (subscriber.screenOnly = true),
       refresh: () => {
         subscriber.needs = 'full';
         changed();
@@ -185,16 +190,18 @@ export class Fanout {
 
   /** True if it sent one. */
   #serveKeyframe(subscriber: Subscriber, now: number): boolean {
+    const kind = subscriber.screenOnly ? 'screen' : (subscriber.needs ?? 'full');
     if (subscriber.needs === 'full') {
       if (subscriber.window.room > 0)
-        this.#fetch(subscriber, this.#keyframe('full'), (keyframe) => this.#sendKeyframe(subscriber, keyframe, true));
+        this.#fetch(subscriber, this.#keyframe(kind), (keyframe) => this.#sendKeyframe(subscriber, keyframe, true));
       return false;
     }
     if (!subscriber.window.empty) return false;
-    const shared = this.#shared && now - this.#shared.at < FLOW.keyframeInterval ? this.#shared.keyframe : null;
+    const latest = this.#shared.get(kind);
+    const shared = latest && now - latest.at < FLOW.keyframeInterval ? latest.keyframe : null;
     if (!shared) {
-      this.#fetch(subscriber, this.#keyframe('screens'), (keyframe) => {
-        this.#shared = { keyframe, at: this.#clock.now() };
+      this.#fetch(subscriber, this.#keyframe(kind), (keyframe) => {
+        this.#shared.set(kind, { keyframe, at: this.#clock.now() });
         if (subscriber.needs === 'screens') this.#sendKeyframe(subscriber, keyframe, false);
       });
       return false;

@@ -69,12 +69,16 @@ export const sessionMethods = {
   },
   'session.move': {
     description: 'Move a session to a workspace that its host is open to.',
-    input: one.extend({ workspace: s.ref }),
+    input: one.extend({
+      workspace: s.ref,
+      /** False hides all that came before from everyone but its owner. True shows it again. */
+      history: z.boolean().optional(),
+    }),
     output: s.session,
     permission: 'session:manager',
     servedBy: 'relay',
     changes: true,
-    audit: ['workspace'],
+    audit: ['workspace', 'history'],
     rest: ['PUT', '/sessions/:session/workspace'],
   },
   'session.publish': {

@@ -6,7 +6,7 @@ import type { Session } from '../session/session.ts';
 
 /** A call about a session, from the local socket or from the relay. */
 export interface SessionContext
-  extends Caller, Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'grantee'> {
+  extends Caller, Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'grantee' | 'floor'> {
   port: Port;
   /** The enrolment that new sessions belong to. */
   sharedAs: string | null;

@@ -6,17 +6,20 @@ import { plain } from '../session/control-report.ts';
 import type { Caller } from '../session/control.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
-import { keyOf, type Handlers } from './handlers.ts';
+import { keyOf, type Handlers, type SessionContext } from './handlers.ts';
 
 type Name = `run.${'exec' | 'start' | 'status' | 'wait' | 'cancel'}` | 'command.list' | 'session.step';
 
 /** Commands in a session's live shell. */
 export function runCalls(sessions: Sessions): Handlers<Name> {
-  const find = (runId: string): [Session, StoredRun] => {
+  const find = (runId: string, { floor }: SessionContext): [Session, StoredRun] => {
     const session = sessions.get(sessionNamedIn({ run: runId }) ?? '');
     if (!session)
       throw new PtylineError('not_found', `There is no run ${runId}. A run goes when its session is stopped.`);
-    return [session, session.runs.find(runId)];
+    const run = session.runs.find(runId);
+    if (floor && run.offset !== null && run.offset < floor.offset)
+      throw new PtylineError('not_found', `The run ${runId} began before the part of this session that you may read.`);
+    return [session, run];
   };
 
   const start = async (input: Parsed<'run.start'>, caller: Caller, call: Call): Promise<[Session, StoredRun]> => {
@@ -35,15 +38,16 @@ export function runCalls(sessions: Sessions): Handlers<Name> {
       const timeoutMs = input.timeoutMs - (performance.now() - began);
       return read(session, run, { ...input, timeoutMs, since: 0 }, context, call);
     },
-    'run.wait': (input, context, call) => read(...find(input.run), input, context, call),
-    'run.status': ({ run }) => describe(...find(run)),
+    'run.wait': (input, context, call) => read(...find(input.run, context), input, context, call),
+    'run.status': ({ run }, context) => describe(...find(run, context)),
     async 'run.cancel'({ run: runId }, context) {
-      const [session, run] = find(runId);
+      const [session, run] = find(runId, context);
       await session.runs.cancel(run, context);
       return describe(session, run);
     },
-    'command.list': ({ session, limit }) =>
+    'command.list': ({ session, limit }, { floor }) =>
       [...sessions.find(session).ledger.commands.values()]
+        .filter(({ id }) => id >= (floor?.cursor ?? 0))
         .slice(-limit)
         .map(({ id: _id, ...command }) => ({ ...command, actor: plain(command.actor) })),
     'session.step': (input) => (sessions.find(input.session).steps.report(input), {}),

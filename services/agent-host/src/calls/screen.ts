@@ -5,19 +5,23 @@ import { view } from '../driving/view.ts';
 import { Wait } from '../driving/wait.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
-import type { Handlers } from './handlers.ts';
+import type { Handlers, SessionContext } from './handlers.ts';
 
 /** Reading a session with no view attached. */
 export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'session.wait' | 'session.output'> {
   return {
-    async 'session.view'(input, { actor }) {
+    async 'session.view'(input, { actor, floor }) {
       const session = sessions.find(input.session);
       await quiet(session, input.settleMs);
-      return view(session, input, actor);
+      // A row of scrollback does not say when it was written.
+      return view(session, floor ? { ...input, scrollback: 0, since: above(floor, input.since) } : input, actor);
     },
-    'session.wait': (input, { actor }, { signal }) =>
-      new Wait(sessions.find(input.session), input, actor, signal).run(),
-    async 'session.output'({ session: ref, since, tailLines, settleMs, waitMs }) {
+    'session.wait'(input, { actor, floor }, { signal }) {
+      const allowed = { ...input, since: above(floor, input.since), from: above(floor, input.from) };
+      return new Wait(sessions.find(input.session), allowed, actor, signal).run();
+    },
+    async 'session.output'({ session: ref, since: wanted, tailLines, settleMs, waitMs }, { floor }) {
+      const since = Math.max(wanted, floor?.offset ?? 0);
       const session = sessions.find(ref);
       const { stream } = session;
       if (waitMs > 0) session.followers.arrived();
@@ -35,6 +39,10 @@ export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'sess
       return { data: data.toString('base64'), offset, next: offset + data.length, end, alive: session.alive };
     },
   };
+}
+
+function above(floor: SessionContext['floor'], offset: number | undefined): number | undefined {
+  return offset === undefined ? undefined : Math.max(offset, floor?.offset ?? 0);
 }
 
 /** Waits until there has been no output for `settleMs`, counted from now at the earliest, or the program has ended. */

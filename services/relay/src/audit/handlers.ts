@@ -1,24 +1,29 @@
 import type { Actor } from '@ptyline/protocol';
-import { and, desc, eq, gt, gte, inArray, isNull, lt, or, sql, type SQL } from 'drizzle-orm';
+import { and, desc, eq, exists, gt, gte, inArray, isNull, lt, or, sql, type SQL } from 'drizzle-orm';
+import { floorIn } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
+import { readableBy } from '../recordings/directory.ts';
 import type { Relay } from '../relay.ts';
+import { storableTime } from '../store/columns.ts';
 import { audit, hosts, sessions } from '../store/schema.ts';
 
 /** How long a reader waits for hosts to hand over their latest events. */
 const FLUSH_TIMEOUT = 1000;
-/** Postgres cannot read the way that JavaScript writes a year outside 1 to 9999. */
-const LAST_TIME = Date.UTC(9999, 0);
 
 export function auditHandlers({ db, audit: log, links, registry }: Relay): Handlers<'audit'> {
-  function visibleTo({ user, agent, roles }: Principal): SQL | undefined {
-    const workspaceIds = [...roles.keys()];
+  function visibleTo(principal: Principal): SQL | undefined {
+    const { user, agent, roles } = principal;
     const inWorkspaces = or(
-      inArray(audit.workspaceId, workspaceIds),
+      inArray(audit.workspaceId, [...roles.keys()]),
       // A session's history moves with it.
-      inArray(
-        audit.sessionId,
-        db.select({ id: sessions.id }).from(sessions).where(inArray(sessions.workspaceId, workspaceIds)),
+      exists(
+        db
+          .select({ id: sessions.id })
+          .from(sessions)
+          .where(
+            and(eq(sessions.id, audit.sessionId), readableBy(principal), gte(audit.id, floorIn(principal, 'row'))),
+          ),
       ),
     );
     if (agent) return inWorkspaces;
@@ -58,7 +63,7 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
             actor ? or(sql`lower(${audit.actorName}) = lower(${actor})`, eq(audit.actorId, actor)) : undefined,
             action ? or(eq(audit.action, action), sql`starts_with(${audit.action}, ${`${action}.`})`) : undefined,
             outcome && eq(audit.outcome, outcome),
-            since ? gte(audit.at, new Date(Math.min(Math.max(0, Date.parse(since)), LAST_TIME))) : undefined,
+            since ? gte(audit.at, storableTime(Date.parse(since))) : undefined,
             before === undefined ? undefined : lt(audit.id, before),
             after === undefined ? undefined : gt(audit.id, after),
           ),

@@ -9,6 +9,7 @@ import {
   type Session,
   type Vouched,
 } from '@ptyline/protocol';
+import { floorFor } from '../access/floor.ts';
 import { loadPrincipal } from '../access/principal.ts';
 import { asks, rightsOn } from '../access/rights.ts';
 import { found, userOf, type Handling } from '../context.ts';
@@ -50,7 +51,8 @@ export async function forward(
   const { name: method, input, key, age, progress, signal } = context.call;
   const can = mustSee(context, session);
   const actor = callerOn(relay, context, session.host.id, session.id, can);
-  const caller = { actor, can, asks: asks(userOf(context), session.workspace) };
+  const floor = floorFor(userOf(context), session);
+  const caller = { actor, can, asks: asks(userOf(context), session.workspace), ...(floor.cursor > 0 && { floor }) };
   const output = await relay.links
     .to(session.host)
     .call(

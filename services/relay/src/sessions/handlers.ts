@@ -1,16 +1,13 @@
 import { LIMITS, PtylineError, sessionReport, type ForwardedCall, type Session } from '@ptyline/protocol';
-import { eq } from 'drizzle-orm';
 import { found, socketOf, userOf, type Handlers, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
-import { mustBeOpen } from '../hosts/directory.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
-import { sessions } from '../store/schema.ts';
-import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
 import { answerWith, CONTROL, forward, mustSee } from './forward.ts';
 import { findGrantee } from './grantee.ts';
+import { moveSession } from './move.ts';
 import type { Passed } from './passed.ts';
-import { describeSession, sessionsMoved } from './placement.ts';
+import { describeSession } from './placement.ts';
 import { scopeOf } from './registry.ts';
 import { namesakeOn, startHandlers } from './start.ts';
 import { View } from './view.ts';
@@ -67,19 +64,7 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
       return describeSession(relay, { ...session, report }, mustSee(context, session));
     },
 
-    async 'session.move'({ workspace: ref }, context) {
-      const [principal, session] = [userOf(context), found(context, 'session')];
-      const workspace = await findWorkspace(db, principal, ref, {});
-      mustHaveRole(principal, workspace, 'operator');
-      const moved = { ...session, workspace };
-      const output = await context.commit(async (tx) => {
-        await mustBeOpen(tx, session.host, workspace);
-        await tx.update(sessions).set({ workspaceId: workspace.id }).where(eq(sessions.id, session.id));
-        return describeSession(relay, moved, mustSee(context, moved));
-      });
-      await sessionsMoved(relay, [session.id], workspace);
-      return output;
-    },
+    'session.move': (input, context) => moveSession(relay, input, context),
 
     async 'session.publish'({ session: ref }, context) {
       const link = links.to(found(context, 'host'));

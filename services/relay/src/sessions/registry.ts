@@ -1,5 +1,6 @@
 import { PtylineError, sessionReport, type SessionReport } from '@ptyline/protocol';
 import { and, eq, inArray, isNotNull, notInArray, type SQL } from 'drizzle-orm';
+import { FLOOR, type Floor } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import { isOpenTo } from '../hosts/directory.ts';
@@ -15,10 +16,11 @@ export interface Placed {
   /** The agent that started it for `owner`. */
   readonly agentId: string | null;
   workspace: Named;
+  floor: Floor;
   report: SessionReport;
 }
 
-export type Placement = Omit<Placed, 'id' | 'report'>;
+export type Placement = Omit<Placed, 'id' | 'floor' | 'report'>;
 
 export interface RegistryEvents {
   changed(session: Placed): void;
@@ -216,6 +218,7 @@ export class Registry {
         id: sessions.id,
         report: sessions.report,
         agentId: sessions.agentId,
+        floor: FLOOR,
         host: { id: hosts.id, name: hosts.name },
         owner: { id: users.id, name: users.name },
         workspace: { id: workspaces.id, name: workspaces.name },

@@ -32,6 +32,7 @@ export class Streams {
     outlet: Outlet,
     cursor: number | undefined,
     pacing: () => boolean,
+    screenOnly: boolean,
   ): Promise<Subscription> {
     const shared = this.#streams.get(session) ?? { stream: new Stream(this.#link, session), users: 0 };
     this.#streams.set(session, shared);
@@ -42,7 +43,7 @@ export class Streams {
       shared.stream.close();
     };
     try {
-      const subscription = (await shared.stream.opened).subscribe(outlet, cursor, pacing());
+      const subscription = (await shared.stream.opened).subscribe(outlet, cursor, pacing(), screenOnly);
       return { ...subscription, close: () => (subscription.close(), leave()) };
     } catch (error) {
       leave();

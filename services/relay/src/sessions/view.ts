@@ -6,6 +6,7 @@ import {
   type Parsed,
   type Subscription,
 } from '@ptyline/protocol';
+import { floorFor } from '../access/floor.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { HostLink } from '../hosts/link.ts';
 import type { Connection } from '../transport/connection.ts';
@@ -49,14 +50,16 @@ export class View {
   /** Starts the frames, once the host knows the view. */
   async open(): Promise<void> {
     const { channel, cursor } = this.#options;
+    const floor = this.#floor();
     const subscription = await this.link.streams.subscribe(
       this.session.id,
       {
         send: (frame) => this.#connection.peer.sendFrame(channel, frame),
         failed: (error) => this.end(toPtylineError(error)),
       },
-      cursor !== undefined && cursor <= this.session.report.logCursor ? cursor : undefined,
+      cursor !== undefined && cursor >= floor && cursor <= this.session.report.logCursor ? cursor : undefined,
       () => this.#controls(),
+      floor > 0,
     );
     if (this.#closed) subscription.close();
     else this.#subscription = subscription;
@@ -74,6 +77,7 @@ export class View {
       );
     this.#mayType = can.control && !this.#options.readOnly;
     this.#subscription?.setPacing(this.#controls());
+    if (this.#floor() > 0) this.#subscription?.hideHistory();
   }
 
   frame(frame: Frame): void {
@@ -105,6 +109,10 @@ export class View {
     this.link.closeChannel(this.hostChannel);
     this.#connection.views.delete(this.#options.channel);
     return true;
+  }
+
+  #floor(): number {
+    return floorFor(this.#connection.principal, this.session).cursor;
   }
 
   #controls(): boolean {

@@ -1,0 +1,49 @@
+import { PtylineError, sessionReport, type Parsed, type Session } from '@ptyline/protocol';
+import { eq, max } from 'drizzle-orm';
+import { floorFor, NO_FLOOR, type Floor } from '../access/floor.ts';
+import { found, userOf, type Handling } from '../context.ts';
+import { checkAnswer } from '../hosts/answers.ts';
+import { mustBeOpen } from '../hosts/directory.ts';
+import type { Relay } from '../relay.ts';
+import { audit, sessions } from '../store/schema.ts';
+import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
+import { forward, mustSee } from './forward.ts';
+import { describeSession, sessionsMoved } from './placement.ts';
+
+export async function moveSession(
+  relay: Relay,
+  { workspace: ref, history }: Parsed<'session.move'>,
+  context: Handling,
+): Promise<Session> {
+  const [principal, session] = [userOf(context), found(context, 'session')];
+  const workspace = await findWorkspace(relay.db, principal, ref, {});
+  mustHaveRole(principal, workspace, 'operator');
+  if (history === false && workspace.id === session.workspace.id)
+    throw new PtylineError('conflict', `It is in ${workspace.name} already, so its history cannot be hidden there.`);
+  if (history && floorFor(principal, session).cursor > 0)
+    throw new PtylineError('forbidden', `Only its owner, ${session.owner.name}, can show its history again.`);
+  const floor = history === false ? await presentOf(relay, context) : history ? NO_FLOOR : session.floor;
+  const moved = { ...session, workspace };
+  const output = await context.commit(async (tx) => {
+    await mustBeOpen(tx, session.host, workspace);
+    const { cursor: floorCursor, offset: floorOffset, time: floorTime, row: floorRow } = floor;
+    await tx
+      .update(sessions)
+      .set({ workspaceId: workspace.id, floorCursor, floorOffset, floorTime, floorRow })
+      .where(eq(sessions.id, session.id));
+    return describeSession(relay, moved, mustSee(context, moved));
+  });
+  session.floor = floor;
+  await sessionsMoved(relay, [session.id], workspace);
+  return output;
+}
+
+/** Where a session is now. Only its host can say, and has to hand over its events first, so that they are below it. */
+async function presentOf(relay: Relay, context: Handling): Promise<Floor> {
+  const session = found(context, 'session');
+  const status = await forward(relay, context, session, { method: 'session.status' });
+  const { logCursor, outputBytes } = checkAnswer(session.host, sessionReport, status);
+  await relay.links.to(session.host).call('journal.flush', {});
+  const [last] = await relay.db.select({ id: max(audit.id) }).from(audit);
+  return { cursor: logCursor, offset: outputBytes, time: Date.now(), row: (last?.id ?? 0) + 1 };
+}
