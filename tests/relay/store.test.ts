@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { asc, eq, sql } from 'drizzle-orm';
 import { afterAll, beforeAll, beforeEach, describe, expect, inject, test } from 'vitest';
 import { AuditLog } from '../../services/relay/src/audit/log.ts';
+import { verifyChain } from '../../services/relay/src/evidence/chain.ts';
 import { Keyring } from '../../services/relay/src/keyring.ts';
 import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { openPostgres } from '../../services/relay/src/store/postgres.ts';
@@ -93,12 +94,12 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
       Array.from({ length: 60 }, (_, number) => log.record({ actor, action: 'lease.take', details: { number } })),
     );
     expect(new Set((await rows()).map(({ details }) => details)).size).toBe(60);
-    expect(await log.verify()).toMatchObject({ ok: true, rows: 60 });
+    expect(await verifyChain(db, log)).toMatchObject({ ok: true, rows: 60 });
   });
 
   test('verifies a chain of several pages', async () => {
     for (const count of [1000, 1000, 1]) await append(count);
-    expect(await log.verify()).toEqual({
+    expect(await verifyChain(db, log)).toEqual({
       ok: true,
       rows: 2001,
       firstBadRow: null,
@@ -118,7 +119,7 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
     const [first, second] = await rows();
     expect([first.at.toISOString(), JSON.parse(first.details)]).toEqual(['2001-02-03T04:05:06.789Z', { awkward }]);
     expect(second.details.length).toBeLessThan(20_000);
-    expect(await log.verify()).toMatchObject({ ok: true, rows: 2 });
+    expect(await verifyChain(db, log)).toMatchObject({ ok: true, rows: 2 });
   });
 
   test('finds a change to any column of a row', async () => {
@@ -131,7 +132,7 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
         .update(audit)
         .set({ ...original, [column]: other })
         .where(eq(audit.id, 3));
-      expect(await log.verify(), column).toMatchObject({ ok: false, firstBadRow: 3 });
+      expect(await verifyChain(db, log), column).toMatchObject({ ok: false, firstBadRow: 3 });
     }
   });
 
@@ -162,7 +163,7 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
     await change(db, async (tx) => {
       for (const statement of statements) await tx.execute(sql.raw(statement));
     });
-    expect(await log.verify()).toMatchObject({ ok: false, firstBadRow });
+    expect(await verifyChain(db, log)).toMatchObject({ ok: false, firstBadRow });
   });
 
   test('finds a row that was added without the keyring', async () => {
@@ -171,6 +172,6 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
       actor,
       action: 'lease.take',
     });
-    expect(await log.verify()).toMatchObject({ ok: false, firstBadRow: 3 });
+    expect(await verifyChain(db, log)).toMatchObject({ ok: false, firstBadRow: 3 });
   });
 });

@@ -4,6 +4,7 @@ import { floorIn } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
 import { readableBy } from '../recordings/directory.ts';
+import { verifyChain } from '../evidence/chain.ts';
 import type { Relay } from '../relay.ts';
 import { storableTime } from '../store/columns.ts';
 import { audit, hosts, sessions } from '../store/schema.ts';
@@ -83,6 +84,6 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
         details: JSON.parse(row.details) as Record<string, unknown>,
       }));
     },
-    'audit.verify': () => log.verify(),
+    'audit.verify': () => verifyChain(db, log),
   };
 }

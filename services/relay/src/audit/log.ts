@@ -1,5 +1,5 @@
-import type { Actor, Output } from '@ptyline/protocol';
-import { asc, desc, gt } from 'drizzle-orm';
+import type { Actor } from '@ptyline/protocol';
+import { desc } from 'drizzle-orm';
 import type { Keyring } from '../keyring.ts';
 import { audit } from '../store/schema.ts';
 import { change, type Db } from '../store/store.ts';
@@ -31,8 +31,7 @@ export type Appended = AuditEntry & { id: number };
 type Row = typeof audit.$inferSelect;
 
 const LONGEST_DETAILS = 16_384;
-const VERIFY_PAGE = 2000;
-const GENESIS = Buffer.alloc(32);
+export const GENESIS: Buffer = Buffer.alloc(32);
 
 /** The audit log: each row's hash covers the one before it, under a key that the database does not have. */
 export class AuditLog {
@@ -65,31 +64,14 @@ export class AuditLog {
     return entries.map((entry, index) => ({ ...entry, id: last.id - entries.length + index + 1 }));
   }
 
-  async verify(): Promise<Output<'audit.verify'>> {
-    let last: Pick<Row, 'id' | 'hash'> = { id: 0, hash: GENESIS };
-    const result = (firstBadRow: number | null): Output<'audit.verify'> => ({
-      ok: firstBadRow === null,
-      rows: last.id,
-      head: last.hash.toString('hex'),
-      firstBadRow,
-    });
-    for (;;) {
-      const page = await this.#db
-        .select()
-        .from(audit)
-        .where(last.id > 0 ? gt(audit.id, last.id) : undefined)
-        .orderBy(asc(audit.id))
-        .limit(VERIFY_PAGE);
-      if (page.length === 0) return result(null);
-      for (const row of page) {
-        const sound =
-          row.id === last.id + 1 &&
-          row.digest.equals(this.#digest(row.id, row.details)) &&
-          row.hash.equals(this.#hash(last.hash, row));
-        if (!sound) return result(last.id + 1);
-        last = row;
-      }
-    }
+  /** Whether a row, its details aside, is the one that was appended after the row with the hash `previous`. */
+  follows(previous: Buffer, row: Row): boolean {
+    return row.hash.equals(this.#hash(previous, row));
+  }
+
+  /** Whether a row's details are as the relay left them. */
+  vouchesForDetails(row: Row): boolean {
+    return row.digest.equals(this.#digest(row.id, row.details));
   }
 
   #rowOf(
