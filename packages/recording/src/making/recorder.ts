@@ -64,6 +64,8 @@ export class Recorder {
         : { ...entry, time };
     this.#time = momentAfter(steady).time;
     for (const masked of this.#masker.push(steady)) await this.#keep(masked);
+    // Only here, since a masker cannot take over in the middle of what another let go at once.
+    if (this.#filling && this.#filling.bytes >= CHUNK_BYTES) this.#close();
   }
 
   /** The chunks that have filled up since the last call. */
@@ -90,7 +92,6 @@ export class Recorder {
     filling.entries.push(entry);
     filling.bytes += weightOf(entry);
     await this.#show(entry);
-    if (filling.bytes >= CHUNK_BYTES) this.#close();
   }
 
   #start(): Size & { keyframe: Uint8Array | null } {
