@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { headlessTerminal } from './headless.ts';
 import { Screen } from './screen.ts';
 import { describeTerminal } from '../../../tests/support/describe-terminal.ts';
+import { piece } from '../../../tests/support/output-pieces.ts';
 
 const SIZE = { cols: 12, rows: 5 };
 const bytes = (text) => new TextEncoder().encode(text);
@@ -12,122 +13,6 @@ function open(size = SIZE) {
   return { terminal, screen: new Screen(terminal) };
 }
 
-const small = fc.integer({ min: 0, max: 13 });
-const csi = (...finals) => fc.tuple(small, fc.constantFrom(...finals)).map(([count, final]) => `\x1b[${count}${final}`);
-const piece = fc.oneof(
-  { weight: 6, arbitrary: fc.constantFrom('a', 'word ', 'a long run of text', '漢', '字😀', 'e\u0301', '—…', 'qx') },
-  { weight: 3, arbitrary: fc.constantFrom('\r\n', '\n', '\r', '\b', '\t', '\x1bM', '\x1bD', '\x1bE') },
-  {
-    weight: 2,
-    arbitrary: fc
-      .constantFrom(
-        '0',
-        '1',
-        '2',
-        '22',
-        '3',
-        '4',
-        '4:3',
-        '4;58;5;9',
-        '24',
-        '5',
-        '7',
-        '8',
-        '9',
-        '53',
-        '31',
-        '92',
-        '44',
-        '105',
-        '38;5;200',
-        '48;2;1;2;3',
-        '39',
-        '49',
-      )
-      .map((codes) => `\x1b[${codes}m`),
-  },
-  { weight: 2, arbitrary: csi(...'@ABCDGLMPSTXbdIZ') },
-  fc.tuple(small, small, fc.constantFrom('H', 'r')).map(([a, b, final]) => `\x1b[${a};${b}${final}`),
-  fc.constantFrom(
-    '\x1b[J',
-    '\x1b[1J',
-    '\x1b[2J',
-    '\x1b[K',
-    '\x1b[1K',
-    '\x1b[2K',
-    '\x1b7',
-    '\x1b8',
-    '\x1bH',
-    '\x1b[g',
-    '\x1b[3g',
-    '\x1b[4h',
-    '\x1b[4l',
-    '\x1b[20h',
-    '\x1b[20l',
-  ),
-  {
-    weight: 2,
-    arbitrary: fc
-      .tuple(
-        fc.constantFrom(
-          1,
-          5,
-          6,
-          7,
-          9,
-          12,
-          25,
-          45,
-          47,
-          1000,
-          1002,
-          1003,
-          1004,
-          1005,
-          1006,
-          1016,
-          1049,
-          1049,
-          2004,
-          2026,
-        ),
-        fc.constantFrom('h', 'l'),
-      )
-      .map(([mode, final]) => `\x1b[?${mode}${final}`),
-  },
-  fc.constantFrom(
-    '\x1b(0',
-    '\x1b(B',
-    '\x1b)0',
-    '\x0e',
-    '\x0f',
-    '\x1b=',
-    '\x1b>',
-    '\x1b[5 q',
-    '\x1b[0 q',
-    '\x1b[>4;2m',
-    '\x1b[>4m',
-    '\x1b[>5u',
-    '\x1b[<u',
-    '\x1b[=3;1u',
-    '\x1b]2;one\x07',
-    '\x1b]0;twö\x1b\\',
-    '\x1b[22t',
-    '\x1b[23t',
-    '\x1b]8;;https://example.com/a\x1b\\',
-    '\x1b]8;id=x;https://example.com/b\x07',
-    '\x1b]8;;\x07',
-    '\x1b]4;1;#102030\x07',
-    '\x1b]104\x07',
-    '\x1b]11;rgb:10/20/30\x07',
-    '\x1b]111\x07',
-    '\x1b[1"q',
-    '\x1b[0"q',
-    '\x1bP+q1234\x1b\\',
-    '\x1b_ignored\x1b\\',
-    '\x1bc',
-  ),
-);
 const streams = fc.array(piece, { maxLength: 50, size: 'max' }).map((pieces) => pieces.join(''));
 
 describe('a keyframe and the rest of the stream give the whole stream', () => {
@@ -152,6 +37,24 @@ describe('a keyframe and the rest of the stream give the whole stream', () => {
         check(() => {}),
       ),
       { seed: 1, numRuns: Number(process.env.RUNS ?? 2000) },
+    );
+  });
+
+  test('with resizes on both sides of it', () => {
+    const size = fc.record({ cols: fc.integer({ min: 6, max: 20 }), rows: fc.integer({ min: 3, max: 9 }) });
+    const steps = fc.array(fc.oneof({ weight: 8, arbitrary: piece }, size), { maxLength: 30, size: 'max' });
+    const play = ({ screen }, each) =>
+      each.forEach((step) => (step.cols ? screen.resize(step) : screen.write(bytes(step))));
+    fc.assert(
+      fc.property(steps, steps, steps, (other, before, after) => {
+        const [whole, joined] = [open(), open()];
+        play(joined, other);
+        play(whole, before);
+        joined.screen.restore({ ...whole.screen.size, data: whole.screen.keyframe('full') }, true);
+        for (const each of [whole, joined]) play(each, after);
+        expect(describeTerminal(joined.terminal)).toEqual(describeTerminal(whole.terminal));
+      }),
+      { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 500) },
     );
   });
 

@@ -1,6 +1,7 @@
 import { answer, colourIn, type Traits } from './answers.ts';
 import { route, type Size } from './filter.ts';
 import type { Xterm } from './xterm/core.ts';
+import { resizeAlike } from './xterm/corrections.ts';
 import { Internals } from './xterm/internals.ts';
 import type { InputModes } from './keyboard.ts';
 import { CLEAR, resume, suspend, undo, writeKeyframe, type KeyframeKind, type State } from './keyframe.ts';
@@ -150,7 +151,7 @@ export class Screen {
 
   resize({ cols, rows }: Size): void {
     this.#state.internals.catchUp();
-    this.#state.terminal.resize(cols, rows);
+    resizeAlike(this.#state.terminal, cols, rows);
   }
 
   keyframe(kind: KeyframeKind): Uint8Array {

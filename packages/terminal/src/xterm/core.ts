@@ -25,11 +25,12 @@ export interface RawLine {
   _combined: Record<number, string | undefined>;
   _extendedAttrs: Record<number, Extended | undefined>;
   isWrapped: boolean;
+  resize(cols: number, fill: unknown): void;
   addCodepointToCell(index: number, codePoint: number, width: number): void;
 }
 
 export interface RawBuffer {
-  lines: { length: number; get(index: number): RawLine };
+  lines: { length: number; maxLength: number; get(index: number): RawLine };
   ybase: number;
   x: number;
   y: number;
@@ -43,6 +44,7 @@ export interface RawBuffer {
   savedGlevel: number;
   savedOriginMode: boolean;
   savedWraparoundMode: boolean;
+  getNullCell(): unknown;
 }
 
 export interface Link {

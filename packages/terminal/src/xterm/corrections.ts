@@ -32,6 +32,29 @@ export function correct(terminal: Xterm): void {
   });
 }
 
+/**
+ * Resizes, and drops what xterm.js would keep out of sight. No keyframe has that, so a later resize that brought it back
+ * would show one thing to a view that was always there, and another to one that joined.
+ */
+export function resizeAlike(terminal: Xterm, cols: number, rows: number): void {
+  const { normal, alt, active } = coreOf(terminal).buffers;
+  const settle = (): void => {
+    for (const buffer of [normal, alt]) {
+      buffer.savedX = Math.min(buffer.savedX, terminal.cols - 1);
+      buffer.savedY = buffer.ybase + Math.min(terminal.rows - 1, Math.max(0, buffer.savedY - buffer.ybase));
+      for (const col of Object.keys(buffer.tabs).map(Number)) if (col >= terminal.cols) delete buffer.tabs[col];
+    }
+  };
+  if (cols === terminal.cols && rows === terminal.rows) return;
+  settle();
+  if (active === alt) [normal.x, normal.y] = [normal.savedX, normal.savedY - normal.ybase];
+  terminal.resize(cols, rows);
+  settle();
+  for (let row = 0; row < alt.lines.length; row++) alt.lines.get(row).resize(cols, alt.getNullCell());
+  // While it is not in use, the alternate screen keeps its old height, and would later scroll into it.
+  alt.lines.maxLength = rows;
+}
+
 /** Other terminals save the underline's shape and colour with the cursor, and every charset slot. xterm.js does not. */
 function saveWholeCursor(core: Core): void {
   const handler = core._inputHandler;
