@@ -1,3 +1,14 @@
+CREATE TABLE "discarded" (
+	"session_id" text PRIMARY KEY NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "lapses" (
+	"subject_id" text NOT NULL,
+	"began" bigint NOT NULL,
+	"ended" bigint,
+	CONSTRAINT "lapses_subject_id_began_pk" PRIMARY KEY("subject_id","began")
+);
+--> statement-breakpoint
 CREATE TABLE "chunks" (
 	"recording_id" text NOT NULL,
 	"seq" integer NOT NULL,
@@ -66,6 +77,7 @@ ALTER TABLE "sessions" ADD COLUMN "floor_row" bigint DEFAULT 0 NOT NULL;--> stat
 ALTER TABLE "workspaces" ADD COLUMN "record" boolean DEFAULT true NOT NULL;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "retention_days" integer;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "sealed_patterns" text;--> statement-breakpoint
+ALTER TABLE "discarded" ADD CONSTRAINT "discarded_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "chunks" ADD CONSTRAINT "chunks_recording_id_recordings_id_fk" FOREIGN KEY ("recording_id") REFERENCES "public"."recordings"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "commands" ADD CONSTRAINT "commands_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "recordings" ADD CONSTRAINT "recordings_id_sessions_id_fk" FOREIGN KEY ("id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint

@@ -86,7 +86,10 @@ const programs = {
     for (const [from, name] of Object.entries(PICTURE_FILES)) cpSync(from, `${outdir}/picture/${name}`);
   },
   async host() {
-    await build({ ...common, entryPoints: ['services/agent-host/src/main.ts'] });
+    await build({
+      ...common,
+      entryPoints: { main: 'services/agent-host/src/main.ts', upload: 'services/agent-host/src/recording/worker.ts' },
+    });
     // CommonJS, since Node's module loader would cost each session more memory.
     await build({
       ...common,

@@ -7,13 +7,13 @@ type Options = Pick<ClientOptions, 'credentials' | 'reconnect' | 'serve' | 'agen
 
 const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 
-/** `path` is the relay's socket for clients, or the one for hosts. */
-export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' = 'socket'): Client {
+/** `path` is the relay's socket for clients, the one for hosts, or the one for their recordings. */
+export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' | 'upload' = 'socket'): Client {
   const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
   return new Client({
     ...options,
     address: url,
-    socketOnly: path === 'host',
+    socketOnly: path !== 'socket',
     open: () => new WebSocket(address, SOCKET),
   });
 }

@@ -65,7 +65,8 @@ export type {
   TimelineItem,
   WireChunk,
 } from './review-schemas.ts';
-export { describeRefused, shellWords } from './words.ts';
+export { entryFields, UPLOAD, UPLOAD_CALLS, type RecordingTerms, type Stopped, type UploadCall } from './upload.ts';
+export { describeRefused, formatBytes, shellWords } from './words.ts';
 export { name as nameSchema, step as stepSchema } from './schemas.ts';
 export type {
   Actor,

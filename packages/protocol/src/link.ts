@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Request } from './peer.ts';
 import * as s from './schemas.ts';
+import { recordingTerms, stopped } from './upload.ts';
 
 /**
  * An actor as the relay vouches for them on one session. The host returns `warrant` with each event that names them,
@@ -39,6 +40,8 @@ export const forwardedCall = z.object({
   can: s.session.shape.can,
   /** For `session.start` and `session.restart`: the id that the relay has given the new session. */
   newId: s.id.optional(),
+  /** With `newId`: whether the new session is recorded. */
+  recording: recordingTerms.optional(),
   /** For `session.start`: the live session that the caller may replace. */
   replaces: s.id.optional(),
   /** For `session.start` and `session.rename`: the session with that name, if the caller is an operator there. */
@@ -76,6 +79,19 @@ export const HOST_CALLS = {
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */
   'journal.flush': { input: s.empty, output: s.empty },
+  /** A host uploads a session only once it has these. It answers with the sessions whose `recording` they changed. */
+  'recording.terms': {
+    input: z.object({ sessions: z.array(recordingTerms.extend({ id: s.id })) }),
+    output: z.array(sessionReport),
+  },
+  /**
+   * Like `journal.flush`, and uploads these sessions and, with `stopped`, all that were stopped: the `whole` backlog,
+   * or one turn of each. It reports progress at once, and after each turn.
+   */
+  'recording.flush': {
+    input: z.object({ sessions: z.array(s.id), stopped: z.boolean(), whole: z.boolean() }),
+    output: s.empty,
+  },
   'lease.revoke': { input: session.extend({ id: z.string() }), output: s.empty },
   'view.drop': { input: z.object({ channel: z.uint32(), reason: z.string() }), output: s.empty },
   /** Starts the session's one live stream, and answers with the cursor of its first frame. */
@@ -94,7 +110,15 @@ export const HOST_CALLS = {
 export const RELAY_CALLS = {
   /** After `hello`: every session that the relay is meant to know. */
   sync: {
-    input: z.object({ platform: s.text(64), version: s.text(64), sessions: z.array(sessionReport) }),
+    input: z.object({
+      platform: s.text(64),
+      version: s.text(64),
+      sessions: z.array(sessionReport),
+      /** Oldest first. */
+      stopped: z.array(stopped).max(4000).default([]),
+      /** Sessions that the host has files of and has not opened, as when a holder is slow to answer. */
+      unopened: z.array(s.id).max(4000).default([]),
+    }),
     output: s.empty,
   },
   'session.changed': { input: sessionReport, output: s.empty },

@@ -73,8 +73,9 @@ export class Host {
 
   /** `url` is a new address for its relay. */
   async open(url: string | undefined): Promise<void> {
-    await this.sessions.adopt();
     const enrolment = readEnrolment(this.options.home);
+    this.sessions.recordAs(enrolment?.hostId ?? null);
+    await this.sessions.adopt();
     if (enrolment && url) writeEnrolment(this.options.home, Object.assign(enrolment, { url }));
     if (enrolment) this.#dial(enrolment);
   }
@@ -83,6 +84,7 @@ export class Host {
   async join(url: string, code: string): Promise<Enrolment> {
     const enrolment = { ...(await post(url, 'host.redeem', { code })), url };
     writeEnrolment(this.options.home, enrolment);
+    this.sessions.recordAs(enrolment.hostId);
     const uplink = this.#dial(enrolment);
     await Promise.race([uplink.accepted, sleep(JOIN_TIMEOUT)]);
     if (uplink.online) return enrolment;

@@ -4,6 +4,7 @@ import { keyOf, type Handlers, type SessionContext } from './calls/handlers.ts';
 import { inputCalls } from './calls/input.ts';
 import { runCalls } from './calls/runs.ts';
 import { screenCalls } from './calls/screen.ts';
+import { pausingCalls } from './recording/pausing.ts';
 import type { LeaseAction } from './session/lease.ts';
 import type { Session } from './session/session.ts';
 import type { Sessions, Starter } from './sessions.ts';
@@ -25,6 +26,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     id: context.newId,
     key: keyOf(context, call),
     sharedAs: context.sharedAs,
+    terms: context.recording,
     successor: context.newActor,
     origin: ticket && context.isOwner ? tickets.redeem(ticket) : undefined,
   });
@@ -47,6 +49,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     ...screenCalls(sessions),
     ...inputCalls(sessions),
     ...runCalls(sessions),
+    ...pausingCalls(sessions),
     'session.start'(input, context, call) {
       protectNamesake(input.name, context);
       const previous = input.replace && input.name ? sessions.named(input.name) : undefined;

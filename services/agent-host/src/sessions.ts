@@ -3,11 +3,12 @@ import { EventEmitter } from 'node:events';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { newId, PtylineError, toPtylineError, type Parsed, type Vouched } from '@ptyline/protocol';
+import { newId, PtylineError, toPtylineError, type Parsed, type RecordingTerms, type Vouched } from '@ptyline/protocol';
 import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
 import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin, type Variables } from './launch.ts';
+import { Stopped } from './recording/stopped.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
 import { Session, type SessionOptions } from './session/session.ts';
@@ -40,6 +41,8 @@ export interface Starter {
   id: string | undefined;
   key: string | null;
   sharedAs: string | null;
+  /** From the relay, if the call came through it. */
+  terms: RecordingTerms | undefined;
   /** The caller's own directory and environment, if they are on this machine. */
   origin: Origin | undefined;
 }
@@ -49,18 +52,41 @@ type Start = Omit<Parsed<'session.start'>, 'host' | 'workspace' | 'ticket' | 're
 
 /** All of this host's sessions, by name and id. */
 export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session] }> {
+  readonly stopped: Stopped;
   readonly #options: SessionsOptions;
   readonly #sessions = new Map<string, Session>();
   /** For `restart`. They are in memory only, since environments are never stored. */
   readonly #origins = new WeakMap<Session, Origin>();
+  readonly #unopened = new Set<string>();
   /** Names that a start in progress has claimed. */
   readonly #starting = new Set<string>();
   readonly #ending = new WeakMap<Session, Promise<void>>();
+  /** The enrolment whose relay takes recordings. */
+  #recordedAs: string | null = null;
 
   constructor(options: SessionsOptions) {
     super();
     this.setMaxListeners(0);
     this.#options = options;
+    this.stopped = new Stopped({ spoolBytes: this.spoolBytes, logger: options.logger, isShared: this.#isShared });
+  }
+
+  get spoolBytes(): number {
+    return this.#options.settings.spoolBytes;
+  }
+
+  /** The logs of other enrolments' sessions wait for no relay. */
+  recordAs(hostId: string | null): void {
+    this.#recordedAs = hostId;
+    for (const session of this.all) session.announce();
+    this.stopped.review();
+  }
+
+  readonly #isShared = ({ sharedAs }: Stored): boolean => sharedAs !== null && sharedAs === this.#recordedAs;
+
+  /** The ids of those that `adopt` has left alone or still waits for. */
+  unopened(): string[] {
+    return [...this.#unopened];
   }
 
   get all(): Session[] {
@@ -76,8 +102,11 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
         const leave = (error: unknown): void =>
           logger.error(`Session ${id} is left as it is. ${toPtylineError(error).message}`);
         try {
+          if (/^s_[\w-]{1,62}$/.test(id)) this.#unopened.add(id);
           const stored = loadStored(join(directory, id));
+          if (!stored || stored.stopped) this.#unopened.delete(id);
           if (!stored) return;
+          if (stored.stopped) return this.stopped.adopt(stored, join(directory, id));
           if (stored.damage) logger.warn({ session: id }, stored.damage);
           const holder = HolderLink.adopt(join(directory, id));
           const opened = holder.then((found) => this.#open(stored, found)).catch(leave);
@@ -184,6 +213,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       const holder = await HolderLink.start(this.#options.holderScript, directory, launch);
       if (previous) await this.stop(previous, starter.actor, how);
       const session = await this.#open(stored, holder, input.traits, (opened) => {
+        if (starter.terms) opened.spool.hear(starter.terms, 0);
         opened.journal(starter.successor ?? starter.actor, restart ? 'session.restart' : 'session.start', {
           command: command.join(' ').slice(0, JOURNALED_COMMAND),
           cwd,
@@ -230,6 +260,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     await session.followers.finished();
     if (!this.#sessions.delete(session.id)) return;
     session.remove(new PtylineError('session_ended', `${session.stored.name} was ${session.ending}.`));
+    this.stopped.keep(session.spool);
     this.emit('removed', session);
   }
 
@@ -285,6 +316,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       journal,
       directory: join(directory, stored.id),
       logger: logger.child({ session: stored.id }),
+      isShared: this.#isShared,
       changed: (changed) => this.#sessions.has(changed.id) && this.emit('changed', changed),
     });
     created?.(session);
@@ -294,6 +326,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       throw error;
     });
     this.#sessions.set(stored.id, session);
+    this.#unopened.delete(stored.id);
     this.emit('changed', session);
     return session;
   }

@@ -19,6 +19,7 @@ import type { Logger } from 'pino';
 import { keyOf, type SessionContext } from './calls/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
+import { Recordings } from './recording/recordings.ts';
 import { prepare } from './runs/readiness.ts';
 import type { SessionCalls } from './session-calls.ts';
 import { Session } from './session/session.ts';
@@ -49,6 +50,7 @@ export class Uplink {
   readonly accepted: Promise<void>;
   readonly #options: UplinkOptions;
   readonly #client: Client;
+  readonly #recordings: Recordings;
   #link: Link | null = null;
   #synced = false;
   #uploading: Promise<void> | null = null;
@@ -56,18 +58,20 @@ export class Uplink {
   #settle: (refusal?: PtylineError) => void = () => undefined;
 
   constructor(options: UplinkOptions) {
-    const { enrolment, sessions, journal } = (this.#options = options);
+    const { enrolment, sessions, journal, logger } = (this.#options = options);
     this.enrolment = enrolment;
     this.accepted = new Promise(
       (resolve, reject) => (this.#settle = (refusal) => (refusal ? reject(refusal) : resolve())),
     );
     this.accepted.catch(() => undefined);
+    this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
+    const handlers = { ...this.#handlers, ...this.#recordings.handlers };
     this.#client = connectToRelay(
       enrolment.url,
       {
         reconnect: true,
         credentials: { token: () => Promise.resolve(enrolment.token) },
-        serve: (request) => dispatchLink(HOST_CALLS, this.#handlers, request),
+        serve: (request) => dispatchLink(HOST_CALLS, handlers, request),
       },
       'host',
     );
@@ -83,12 +87,18 @@ export class Uplink {
   close(): void {
     this.#options.sessions.off('changed', this.#changed).off('removed', this.#removed);
     this.#client.close();
+    this.#recordings.close();
   }
 
   /** Resolves once the relay has every event so far, or cannot be given them now. */
   upload(): Promise<void> {
     this.#uploading ??= this.#sendJournal().finally(() => (this.#uploading = null));
     return this.#uploading;
+  }
+
+  #flushJournal(): Promise<void> {
+    for (const session of this.#shared()) session.typing.flush();
+    return this.upload();
   }
 
   async #sendJournal(): Promise<void> {
@@ -137,12 +147,14 @@ export class Uplink {
     this.#synced = false;
     for (const channel of old?.streams.keys() ?? []) this.#closeStream(old, channel);
     old?.port.close('the link to the relay dropped');
+    this.#recordings.linkDropped();
 
     const { peer } = this.#client;
     if (peer) {
       this.#link = { peer, port: new Port(peer, (channel) => this.#client.closeChannel(channel)), streams: new Map() };
       const sessions = this.#shared().map((session) => session.report());
-      peer.call('sync', { platform: `${process.platform}-${process.arch}`, version: VERSION, sessions }).then(
+      const platform = `${process.platform}-${process.arch}`;
+      peer.call('sync', { platform, version: VERSION, sessions, ...this.#recordings.inventory() }).then(
         () => {
           this.#synced = true;
           this.#lastComplaint = '';
@@ -157,6 +169,7 @@ export class Uplink {
         { reason: state.error.message },
         'the relay refuses this host; its sessions go on, on the local socket',
       );
+      if (state.error.code === 'token_revoked') this.#options.sessions.recordAs(null);
       this.#settle(state.error);
     } else if (state.status === 'offline' && state.error.message !== this.#lastComplaint) {
       this.#lastComplaint = state.error.message;
@@ -204,7 +217,7 @@ export class Uplink {
     refused: () => undefined,
   };
 
-  readonly #handlers: LinkHandlers<typeof HOST_CALLS> = {
+  readonly #handlers: Omit<LinkHandlers<typeof HOST_CALLS>, keyof Recordings['handlers']> = {
     forward: ({ method, input, key, ...caller }, request) =>
       dispatch(
         this.#steps,
@@ -233,11 +246,7 @@ export class Uplink {
       }
       return session.report();
     },
-    'journal.flush': async () => {
-      for (const session of this.#shared()) session.typing.flush();
-      await this.upload();
-      return {};
-    },
+    'journal.flush': async () => (await this.#flushJournal(), {}),
     'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
     'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
 

@@ -8,6 +8,7 @@ import pino from 'pino';
 import { ensureOwner } from './auth/owner.ts';
 import { Keyring } from './keyring.ts';
 import { discardImports } from './recordings/exchange/import.ts';
+import { keepExpiring } from './recordings/keeping/retention.ts';
 import { Relay } from './relay.ts';
 import { readSettings } from './settings.ts';
 import { openPglite } from './store/pglite.ts';
@@ -54,6 +55,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await relay.approvals.review();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
   const stopServing = serve(relay, server, fileURLToPath(bundled('../web')));
+  const stopExpiring = keepExpiring(relay);
   logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
 
   return {
@@ -63,6 +65,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     ...owner,
     localUrl: urlAt(everywhere ? '127.0.0.1' : settings.listen),
     async close() {
+      stopExpiring();
       await stopServing();
       relay.approvals.close();
       await driver.close();

@@ -5,6 +5,8 @@ import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Links } from './hosts/link.ts';
 import type { Keyring } from './keyring.ts';
+import { Quota } from './recordings/keeping/quota.ts';
+import { Terms } from './recordings/keeping/terms.ts';
 import { Visits } from './recordings/opening.ts';
 import { Registry } from './sessions/registry.ts';
 import type { Settings } from './settings.ts';
@@ -27,6 +29,8 @@ export class Relay {
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
   readonly visits: Visits = new Visits(this);
+  readonly quota: Quota = new Quota(this);
+  readonly terms: Terms = new Terms(this);
   readonly dispatcher: Dispatcher;
 
   constructor({
@@ -46,6 +50,7 @@ export class Relay {
     this.jwts = new Jwts(keyring, id);
     this.audit = new AuditLog(db, keyring);
     this.registry = new Registry(db, {
+      placed: ({ id, host }) => void this.terms.tell(this.links.get(host.id), [id]),
       changed: (session) => this.connections.sessionChanged(session),
       removed: (session, why) => {
         this.connections.sessionRemoved(session, why);

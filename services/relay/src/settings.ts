@@ -15,6 +15,8 @@ export interface Settings {
   heartbeat: number;
   /** Milliseconds that an approval waits for its answer. */
   approvalTtl: number;
+  /** Bytes that one workspace's recordings may take. */
+  recordingQuota: number;
   owner: string | undefined;
   logLevel: string;
 }
@@ -27,6 +29,11 @@ const schema = z.object({
   PTYLINE_ACCESS_TTL: z.string().default('15m'),
   PTYLINE_HEARTBEAT: z.string().default('15s'),
   PTYLINE_APPROVAL_TTL: z.string().default('15m'),
+  PTYLINE_RECORDING_QUOTA_MB: z.coerce
+    .number()
+    .positive()
+    .max(2 ** 32)
+    .default(10_240),
   PTYLINE_OWNER: nameSchema.optional(),
   PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   DATABASE_URL: z.string().optional(),
@@ -47,6 +54,7 @@ export function readSettings(launch: RelayLaunch): Settings {
     accessTtl: durationOf('PTYLINE_ACCESS_TTL', env.PTYLINE_ACCESS_TTL, '2s', '24h'),
     heartbeat: durationOf('PTYLINE_HEARTBEAT', env.PTYLINE_HEARTBEAT, '100ms', '10m'),
     approvalTtl: durationOf('PTYLINE_APPROVAL_TTL', env.PTYLINE_APPROVAL_TTL, '1s', '24h'),
+    recordingQuota: Math.ceil(env.PTYLINE_RECORDING_QUOTA_MB * 1024 * 1024),
     owner: env.PTYLINE_OWNER,
     logLevel: env.PTYLINE_LOG_LEVEL,
   };

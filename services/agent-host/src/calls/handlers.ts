@@ -6,7 +6,9 @@ import type { Session } from '../session/session.ts';
 
 /** A call about a session, from the local socket or from the relay. */
 export interface SessionContext
-  extends Caller, Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'grantee' | 'floor'> {
+  extends
+    Caller,
+    Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'recording' | 'grantee' | 'floor'> {
   port: Port;
   /** The enrolment that new sessions belong to. */
   sharedAs: string | null;

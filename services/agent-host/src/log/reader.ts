@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { endOf, LIMITS, type StreamItem } from '@ptyline/protocol';
 import { readIfPresent } from '@ptyline/system';
@@ -52,6 +52,14 @@ export class LogReader {
       for (const record of this.#stored(segment, damaged)) if (positionAfter(record)[key] > value) yield record;
     }
     yield* this.#unstored.filter((record) => positionAfter(record)[key] > value);
+  }
+
+  /** Where the first record that was written from `time` on starts, if there is one. */
+  positionAt(time: number): Position | null {
+    const before = listSegments(this.#directory).findLast(({ path }) => statSync(path).mtimeMs < time);
+    for (const { cursor, offset, time: written } of this.records('cursor', before?.cursor ?? 0))
+      if (written >= time) return { cursor, offset };
+    return null;
   }
 
   /** The next stretch of the stream from `cursor`; nothing if that has been deleted or is in a gap. */
@@ -118,14 +126,14 @@ export class LogReader {
 
   /**
    * Deletes files that lie wholly before a checkpoint's cursor. It spares a tail of `tail` positions, as far as the log
-   * then fits in `mostBytes`: tiny records take many times their length on disk.
+   * then fits in `mostBytes`: tiny records take many times their length on disk. All from `keepFrom` on stays.
    */
-  trim(checkpoint: number, tail: number, mostBytes: number): void {
+  trim(checkpoint: number, tail: number, mostBytes: number, keepFrom = Infinity): void {
     const segments = listSegments(this.#directory);
     let bytes = segments.reduce((sum, segment) => sum + sizeOf(segment), 0);
     for (const [index, segment] of segments.entries()) {
       const end = segments[index + 1]?.cursor ?? Infinity;
-      if (end > checkpoint - (bytes > mostBytes ? 0 : tail)) return;
+      if (end > keepFrom || end > checkpoint - (bytes > mostBytes ? 0 : tail)) return;
       bytes -= sizeOf(segment);
       rmSync(segment.path, { force: true });
     }

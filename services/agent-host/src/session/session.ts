@@ -1,10 +1,11 @@
-import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PtylineError, toPtylineError, type SessionReport, type Traits, type Vouched } from '@ptyline/protocol';
 import type { Logger } from 'pino';
 import type { Hello } from '../holder/protocol.ts';
 import type { Journal } from '../journal.ts';
 import { decodeRecord, type Size } from '../log/records.ts';
+import type { Tip } from '../recording/job.ts';
+import { Spool } from '../recording/spool.ts';
 import { Ledger } from '../runs/ledger.ts';
 import { Runs } from '../runs/runs.ts';
 import type { Settings } from '../settings.ts';
@@ -35,6 +36,8 @@ export interface SessionOptions {
   logger: Logger;
   /** The starter's terminal, which answers queries until there is a controlling view. */
   traits?: Traits | undefined;
+  /** A relay will take the recording of this session. */
+  isShared(stored: Stored): boolean;
   changed(session: Session): void;
 }
 
@@ -42,6 +45,7 @@ export interface SessionOptions {
 export class Session {
   readonly stored: Stored;
   readonly stream: Stream;
+  readonly spool: Spool;
   readonly control: Control;
   readonly input: InputPath;
   readonly typing: Typing;
@@ -65,6 +69,7 @@ export class Session {
   #reporting: 'idle' | 'soon' | 'resting' | 'again' = 'idle';
   #saveRetry: NodeJS.Timeout | undefined;
   #closed = false;
+  #holding: boolean;
   #epoch: number;
   /** The log's end, while the screen has yet to be rebuilt up to there. */
   #adoptedAt: number | null = null;
@@ -79,12 +84,22 @@ export class Session {
     this.#link = holder?.link ?? null;
     this.#traits = options.traits ?? {};
     this.#problems.log = holder?.hello.problem ?? null;
+    this.spool = new Spool({
+      ...{ stored, directory, tip: () => this.#tip(), shared: () => options.isShared(stored) },
+      // A holder that could not store its last records goes on trying.
+      exit: () => (this.#problems.log && this.#holding ? null : this.stream.exit),
+      changed: () => (this.save(false), this.announce()),
+      freed: () => this.stream.trim(),
+    });
+    this.#holding = holder !== null;
     this.stream = new Stream(directory, settings, logger, {
       credit: (cursor) => this.#link?.send({ type: 'credit', cursor }),
       reply: (text) => this.#link?.send({ type: 'reply' }, Buffer.from(text)),
       traits: () => (this.#traits = this.control.controllingView?.traits ?? this.#traits),
       changed: () => this.#streamChanged(),
       gap: (details) => this.journal(SYSTEM, 'session.gap', details),
+      keepFrom: () => this.spool.keepFrom,
+      advanced: () => this.spool.grew(),
       record: (record) => this.shell.follow(record),
     });
     // The journal is ahead where the last host died, or found the disk full, between writing it and storing this.
@@ -246,7 +261,7 @@ export class Session {
       signal: exit?.signal ?? null,
       cursor: screen.cursor,
       title: screen.title,
-      recording: 'off', // UNBUILT
+      recording: this.spool.state,
       outputBytes: position.offset,
       logCursor: this.stream.fanout.cursor,
       warning:
@@ -270,12 +285,12 @@ export class Session {
     await this.stream.until(() => !this.alive, STOP_GRACE);
   }
 
-  /** Ends its views and deletes its files. */
+  /** Ends its views and its holder. */
   remove(why: PtylineError): void {
     for (const view of this.control.views) view.end(why);
     this.#link?.send({ type: 'quit' });
     this.close();
-    rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
+    this.#holding = false;
   }
 
   /** Lets go of the session, which keeps running. */
@@ -292,7 +307,16 @@ export class Session {
   async #holderGone(): Promise<void> {
     await this.stream.caughtUp();
     if (this.alive && !this.#closed) await this.stream.replay(Infinity, Infinity).catch(() => undefined);
+    this.#holding = false;
     this.stream.lose();
+    this.spool.grew();
+  }
+
+  #tip(): Tip {
+    const { position, exit, screen, lastAt } = this.stream;
+    const logged = exit !== null && (exit.exitCode !== null || exit.signal !== null);
+    const time = this.stored.endedAt ? Date.parse(this.stored.endedAt) : lastAt || Date.now();
+    return { cursor: position.cursor - (logged ? 1 : 0), offset: position.offset, time, ...screen.size };
   }
 
   get #cursor(): number {
@@ -334,6 +358,7 @@ export class Session {
     if (this.#problems[kind] === problem) return;
     this.#problems[kind] = problem;
     if (kind === 'log' && !problem) this.stream.log.allStored();
+    this.spool.grew();
     if (problem) this.logger.warn({ problem }, `cannot store a session's ${kind}`);
     this.announce();
   }

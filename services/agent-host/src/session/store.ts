@@ -4,6 +4,8 @@ import { PtylineError, type Keyframe, type Vouched } from '@ptyline/protocol';
 import { readIfPresent, replaceFile, writeJson } from '@ptyline/system';
 import { z } from 'zod';
 import type { Exit } from '../log/records.ts';
+import type { Tip } from '../recording/job.ts';
+import type { Keeping } from '../recording/spool.ts';
 import type { Injection } from '../shell/injection.ts';
 import { FREE, SYSTEM, type Lease } from './lease-state.ts';
 
@@ -34,6 +36,9 @@ export interface Stored {
   /** So that a host that was killed can still close these in the journal. */
   views: { id: string; actor: Vouched; client: string }[];
   typing: { journaled: number; open: { actor: Vouched; since: string } | null };
+  recording?: Keeping;
+  /** Set once it is stopped. Only its log is left then, until the relay has it. */
+  stopped?: { tip: Tip; exit: Exit };
   /** Set where this stands in for a file that could not be read. */
   damage?: string;
 }

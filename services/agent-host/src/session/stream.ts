@@ -34,6 +34,10 @@ export interface StreamEvents {
   /** The size, title, exit or warning has changed. */
   changed(): void;
   gap(gap: { bytes: number; reason: string }): void;
+  /** The log from this cursor on waits to be uploaded. */
+  keepFrom(): number;
+  /** `position` has moved on. */
+  advanced(): void;
   /** The screen shows this record, and `position` is still before it. */
   record(record: LogRecord): void;
 }
@@ -62,6 +66,7 @@ export class Stream {
   #parseAhead = CREDIT.initial;
   /** When the last checkpoint was saved, and what the log has grown by on disk since. */
   #checkpointed = { at: performance.now(), bytesSince: 0 };
+  #checkpointCursor = 0;
   #quiet: NodeJS.Timeout | undefined;
   #closed = false;
 
@@ -78,6 +83,7 @@ export class Stream {
         this.screen.restore(checkpoint);
         this.position = { cursor: checkpoint.cursor, offset: checkpoint.offset };
         this.exit = checkpoint.exit;
+        this.#checkpointCursor = checkpoint.cursor;
       }
     } catch (error) {
       this.#warn(
@@ -170,6 +176,17 @@ export class Stream {
     this.#events.changed();
   }
 
+  /** Deletes the log that neither a rebuild nor the recording needs. */
+  trim(): void {
+    const { tailBytes, spoolBytes } = this.#settings;
+    try {
+      if (this.#checkpointCursor > 0 && !this.#closed)
+        this.log.trim(this.#checkpointCursor, tailBytes, spoolBytes * SPOOL.kept, this.#events.keepFrom());
+    } catch (error) {
+      this.#logger.warn({ reason: toPtylineError(error).message }, 'cannot delete old log files');
+    }
+  }
+
   close(): void {
     this.#closed = true;
     clearTimeout(this.#quiet);
@@ -231,6 +248,7 @@ export class Stream {
     this.position = positionAfter(record);
     this.lastAt = record.time;
     this.#scheduleCheckpoint(record);
+    this.#events.advanced();
     if (record.type === 'resize' || record.type === 'exit' || this.screen.title !== title) this.#events.changed();
   }
 
@@ -271,7 +289,8 @@ export class Stream {
         ...this.screen.size,
         data: this.screen.keyframe('full'),
       });
-      this.log.trim(cursor, this.#settings.tailBytes, this.#settings.spoolBytes * SPOOL.kept);
+      this.#checkpointCursor = cursor;
+      this.trim();
     } catch (error) {
       this.#logger.warn({ reason: toPtylineError(error).message }, 'cannot save a checkpoint');
     }

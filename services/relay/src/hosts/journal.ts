@@ -10,7 +10,8 @@ import type { LinkedHost } from './link.ts';
 import { isWarranted } from './warrants.ts';
 
 /** What happens at a host. Moving and publishing are the relay's own acts. */
-const HOST_ACTIONS = /^(session\.(?!(move|publish)$)|(lease|view|run|command)\.|host\.(join|stop|gap)$)/;
+const HOST_ACTIONS =
+  /^(session\.(?!(move|publish)$)|(lease|view|run|command)\.|host\.(join|stop|gap)$|recording\.(pause|resume)$)/;
 /** These times are the host's own, and one this far off is noted as such. */
 const CLOCK_SLACK = 60_000;
 

@@ -1,11 +1,8 @@
 import {
   dispatchLink,
   HOST_CALLS,
-  isAuthError,
   Peer,
-  PROTOCOL_VERSION,
   PtylineError,
-  readHello,
   RELAY_CALLS,
   type CallOptions,
   type Events,
@@ -15,20 +12,20 @@ import {
   type Socket,
   type Welcome,
 } from '@ptyline/protocol';
-import { VERSION } from '@ptyline/system';
 import { eq } from 'drizzle-orm';
 import type { z } from 'zod';
 import { enforceLease } from '../access/enforce.ts';
 import type { Named } from '../audit/log.ts';
 import { findUser } from '../auth/directory.ts';
+import { completeAbandoned, placeStopped } from '../recordings/keeping/syncing.ts';
 import type { Relay } from '../relay.ts';
 import { Streams } from '../sessions/streams.ts';
-import { explain } from '../store/failure.ts';
 import { hosts } from '../store/schema.ts';
 import { greetWithin } from '../transport/greeting.ts';
 import { privateWorkspace } from '../workspaces/directory.ts';
 import { checkAnswer } from './answers.ts';
 import { lookUpHost } from './directory.ts';
+import { greetHost } from './greeting.ts';
 import { storeJournal } from './journal.ts';
 import { hostRemoved } from './removal.ts';
 
@@ -88,31 +85,13 @@ export function acceptHost(relay: Relay, socket: Socket, address: string, known:
   });
   const greeted = greetWithin(peer);
 
-  async function hello(request: Request): Promise<Welcome> {
-    try {
-      const { subject } = await relay.jwts.read(['host'], readHello(request));
-      const row = await lookUpHost(relay.db, subject);
-      if (!row) throw hostRemoved();
-      const [owner, home] = [await findUser(relay.db, row.ownerId), await privateWorkspace(relay.db, row.ownerId)];
-      link ??= new HostLink(relay, peer, {
-        id: row.id,
-        name: row.name,
-        owner: { id: owner.id, name: owner.name },
-        home,
-      });
+  function hello(request: Request): Promise<Welcome> {
+    return greetHost(relay, request, address, async ({ id, name, ownerId }) => {
+      const [owner, home] = [await findUser(relay.db, ownerId), await privateWorkspace(relay.db, ownerId)];
+      link ??= new HostLink(relay, peer, { id, name, owner: { id: owner.id, name: owner.name }, home });
       greeted();
       known();
-      return {
-        protocol: PROTOCOL_VERSION,
-        version: VERSION,
-        actor: { id: row.id, name: row.name, kind: 'host' },
-        relayId: relay.id,
-      };
-    } catch (thrown) {
-      const error = explain(thrown);
-      if (isAuthError(error)) await relay.dispatcher.refused('host.connect', error, { principal: error, address });
-      throw error;
-    }
+    });
   }
   return peer;
 }
@@ -186,7 +165,7 @@ export class HostLink {
 
   async #seen(facts: { platform?: string; version?: string }): Promise<void> {
     const { db, connections } = this.#relay;
-    connections.listChanged('hosts', 'sessions');
+    connections.listChanged('hosts', 'sessions', 'recordings');
     await db
       .update(hosts)
       .set({ ...facts, lastSeenAt: new Date() })
@@ -194,13 +173,17 @@ export class HostLink {
   }
 
   readonly #handlers: LinkHandlers<typeof RELAY_CALLS> = {
-    sync: ({ platform, version, sessions }) =>
+    sync: ({ platform, version, sessions, stopped, unopened }) =>
       this.inOrder(async () => {
-        const { registry, links, logger, db } = this.#relay;
+        const { registry, links, logger, db, terms } = this.#relay;
+        await placeStopped(this.#relay, this.host, stopped);
         await registry.sync(this.host, sessions);
+        const kept = [...sessions, ...stopped].map(({ id }) => id);
+        await completeAbandoned(this.#relay, this.host, [...kept, ...unopened]);
         if (!(await lookUpHost(db, this.host.id))) this.peer.close(hostRemoved());
         if (!this.peer.open) return {};
         links.add(this);
+        void terms.tell(this, kept);
         logger.info({ host: this.host.name }, 'a host is online');
         await Promise.all([
           this.#seen({ platform, version }),

@@ -11,7 +11,7 @@ import { byRef } from '../store/store.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
 import { describeRecording, readableBy, recordedOf, selectKnown, type Recorded } from './directory.ts';
 import { commandHistory } from './history.ts';
-import { fetchLatest } from './latest.ts';
+import { fetchAllLatest, fetchLatest } from './latest.ts';
 import { openRecording } from './opening.ts';
 import { summarise } from './summary.ts';
 import { textBetween } from './text.ts';
@@ -24,7 +24,7 @@ export function recordingHandlers(relay: Relay): Pick<Handlers, Name> {
   return {
     async 'recording.list'({ workspace, host, before, limit }, context) {
       const principal = userOf(context);
-      if (before === undefined) await fetchLatest(relay, registry.visibleTo(principal));
+      if (before === undefined) await fetchAllLatest(relay, principal, false);
       const place = workspace === undefined ? undefined : await findWorkspace(db, principal, workspace, context.scope);
       const where = and(
         readableBy(principal),

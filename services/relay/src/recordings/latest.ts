@@ -1,7 +1,58 @@
+import { inArray } from 'drizzle-orm';
+import type { Principal } from '../access/principal.ts';
+import type { HostLink } from '../hosts/link.ts';
 import type { Relay } from '../relay.ts';
+import { openings } from '../store/schema.ts';
 import type { Known } from './directory.ts';
 
+/** Milliseconds for a host to say that it has begun, between two signs of progress, and in all. */
+const PATIENCE = { begun: 3000, stalled: 10_000, most: 30_000 };
+
 /** Has the hosts of these sessions hand over their latest events and output, within a bounded wait. It never fails. */
-export async function fetchLatest(_relay: Relay, _sessions: Pick<Known, 'id' | 'host'>[]): Promise<void> {
-  // UNBUILT
+export async function fetchLatest(relay: Relay, sessions: Pick<Known, 'id' | 'host'>[]): Promise<void> {
+  await Promise.all(
+    relay.links.all.map(async (link) => {
+      const ids = sessions.filter(({ host }) => host?.id === link.host.id).map(({ id }) => id);
+      if (ids.length > 0) await flush(relay, link, { sessions: ids, stopped: false, whole: true });
+    }),
+  );
+}
+
+/**
+ * The same for all that a caller may read, with sessions that were just stopped. A list needs only that each recording
+ * has begun, and so need not wait for the `whole` of a backlog.
+ */
+export async function fetchAllLatest(relay: Relay, principal: Principal, whole = true): Promise<void> {
+  const open = await relay.db
+    .selectDistinct({ hostId: openings.hostId })
+    .from(openings)
+    .where(inArray(openings.workspaceId, [...principal.roles.keys()]));
+  const visible = relay.registry.visibleTo(principal);
+  await Promise.all(
+    open
+      .flatMap(({ hostId }) => relay.links.get(hostId) ?? [])
+      .map((link) => {
+        const sessions = visible.filter(({ host }) => host.id === link.host.id).map(({ id }) => id);
+        return flush(relay, link, { sessions, stopped: true, whole });
+      }),
+  );
+}
+
+async function flush(
+  { terms }: Relay,
+  link: HostLink,
+  input: { sessions: string[]; stopped: boolean; whole: boolean },
+): Promise<void> {
+  // A host uploads nothing before it has its terms.
+  await terms.told(link);
+  const stalled = new AbortController();
+  let timer = setTimeout(() => stalled.abort(), PATIENCE.begun);
+  const progress = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => stalled.abort(), PATIENCE.stalled);
+  };
+  await link
+    .call('recording.flush', input, { timeout: PATIENCE.most, progress, signal: stalled.signal })
+    .catch(() => undefined);
+  clearTimeout(timer);
 }

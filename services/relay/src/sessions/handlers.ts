@@ -69,6 +69,7 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
     async 'session.publish'({ session: ref }, context) {
       const link = links.to(found(context, 'host'));
       const session = await registry.reported(link, await link.call('publish', { session: ref, actor: context.actor }));
+      await relay.terms.told(link);
       Object.assign(context.scope, scopeOf(session));
       const output = describeSession(relay, session, mustSee(context, session));
       return context.commit(() => Promise.resolve(output));

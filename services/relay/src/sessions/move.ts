@@ -4,6 +4,7 @@ import { floorFor, NO_FLOOR, type Floor } from '../access/floor.ts';
 import { found, userOf, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
 import { mustBeOpen } from '../hosts/directory.ts';
+import { fetchLatest } from '../recordings/latest.ts';
 import type { Relay } from '../relay.ts';
 import { audit, sessions } from '../store/schema.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
@@ -23,6 +24,8 @@ export async function moveSession(
   if (history && floorFor(principal, session).cursor > 0)
     throw new PtylineError('forbidden', `Only its owner, ${session.owner.name}, can show its history again.`);
   const floor = history === false ? await presentOf(relay, context) : history ? NO_FLOOR : session.floor;
+  // Where it goes, its output so far may not be taken.
+  if ((await relay.terms.atStart(workspace)).state !== 'on') await fetchLatest(relay, [session]);
   const moved = { ...session, workspace };
   const output = await context.commit(async (tx) => {
     await mustBeOpen(tx, session.host, workspace);

@@ -23,6 +23,8 @@ export interface Placed {
 export type Placement = Omit<Placed, 'id' | 'floor' | 'report'>;
 
 export interface RegistryEvents {
+  /** It is new to the relay. */
+  placed(session: Placed): void;
   changed(session: Placed): void;
   removed(session: Placed, why: string): void;
 }
@@ -32,8 +34,8 @@ export function scopeOf({ id, report, workspace, host }: Placed): Scope {
 }
 
 /** What must be right while the host is offline. A change to anything else is not worth a write. */
-function lasting({ name, state, cols, rows }: SessionReport): string {
-  return JSON.stringify([name, state, cols, rows]);
+function lasting({ name, state, cols, rows, recording }: SessionReport): string {
+  return JSON.stringify([name, state, cols, rows, recording]);
 }
 
 /** A report as it is stored: without who is there, which only a live host can say. */
@@ -46,6 +48,8 @@ function atRest(report: SessionReport): string {
     requests: [],
     views: [],
     claims: [],
+    // A program sets these, and nothing that it shows in a pause is stored.
+    ...(report.recording === 'paused' && { title: '', shell: null }),
   });
 }
 
@@ -131,6 +135,32 @@ export class Registry {
     }
   }
 
+  /** Gives a session its row, unless it has one. */
+  async place(host: LinkedHost, { id, restarts }: Pick<SessionReport, 'id' | 'restarts'>): Promise<void> {
+    // One that the relay did not start was started on the local socket. A restart there stays where the old one was.
+    const [restarted] = restarts
+      ? await this.#db
+          .select()
+          .from(sessions)
+          .where(and(eq(sessions.id, restarts), eq(sessions.hostId, host.id)))
+      : [];
+    const stillOpen = restarted && (await isOpenTo(this.#db, host.id, [restarted.workspaceId]));
+    const home = {
+      hostId: host.id,
+      workspaceId: stillOpen ? restarted.workspaceId : host.home.id,
+      ownerId: stillOpen ? restarted.ownerId : host.owner.id,
+      agentId: stillOpen ? restarted.agentId : null,
+    };
+    const earlierEnrolments = this.#db
+      .select({ id: hosts.id })
+      .from(hosts)
+      .where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
+    await this.#db
+      .insert(sessions)
+      .values({ id: id, ...home })
+      .onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
+  }
+
   async removed(host: Named, id: string): Promise<void> {
     const session = this.get(id);
     if (session?.host.id !== host.id) return;
@@ -157,28 +187,7 @@ export class Registry {
       if (this.#update(known, report)) await this.#store(known);
       return known;
     }
-    // One that the relay did not start was started on the local socket. A restart there stays where the old one was.
-    const [restarted] = report.restarts
-      ? await this.#db
-          .select()
-          .from(sessions)
-          .where(and(eq(sessions.id, report.restarts), eq(sessions.hostId, host.id)))
-      : [];
-    const stillOpen = restarted && (await isOpenTo(this.#db, host.id, [restarted.workspaceId]));
-    const home = {
-      hostId: host.id,
-      workspaceId: stillOpen ? restarted.workspaceId : host.home.id,
-      ownerId: stillOpen ? restarted.ownerId : host.owner.id,
-      agentId: stillOpen ? restarted.agentId : null,
-    };
-    const earlierEnrolments = this.#db
-      .select({ id: hosts.id })
-      .from(hosts)
-      .where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
-    await this.#db
-      .insert(sessions)
-      .values({ id: report.id, ...home })
-      .onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
+    await this.place(host, report);
 
     // Closing a host moves only the sessions that have a report, and so misses one that was still starting.
     const own = and(eq(sessions.id, report.id), eq(sessions.hostId, host.id));
@@ -200,6 +209,7 @@ export class Registry {
       );
     const session = { ...placement, report };
     this.#sessions.set(session.id, session);
+    this.#events.placed(session);
     this.#events.changed(session);
     return session;
   }

@@ -26,6 +26,7 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
     const { name: method, input, key } = context.call;
     const actorOn = (sessionId: string): ForwardedCall['actor'] =>
       callerOn(relay, context, link.host.id, sessionId, EVERYTHING);
+    const recording = await relay.terms.atStart(placement.workspace);
     await registry.expect(id, placement);
     const report = await link
       .call('forward', {
@@ -36,6 +37,7 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
         actor: actorOn(replaces?.id ?? id),
         newActor: actorOn(id),
         newId: id,
+        recording,
         replaces: replaces?.id,
         namesake: namesakeOn(relay, context, placement.host),
       })

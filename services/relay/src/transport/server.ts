@@ -10,6 +10,7 @@ import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { WebSocketServer } from 'ws';
 import { acceptHost } from '../hosts/link.ts';
+import { acceptUploads } from '../recordings/keeping/upload.ts';
 import type { Relay } from '../relay.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
@@ -96,6 +97,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
   const sockets = {
     '/api/v1/socket': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.clientMessage }),
     '/api/v1/host': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.serverMessage }),
+    '/api/v1/upload': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.clientMessage }),
   };
   server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     const path = request.url?.split('?')[0];
@@ -105,16 +107,22 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
       void socket
         .on('error', () => undefined)
         .end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
-    if (path !== '/api/v1/socket' && path !== '/api/v1/host') return refuse('404 Not Found');
+    if (path !== '/api/v1/socket' && path !== '/api/v1/host' && path !== '/api/v1/upload')
+      return refuse('404 Not Found');
     if (foreignCookie) {
       void refuseForeignCookie(relay, address);
       return refuse('403 Forbidden');
     }
     sockets[path].handleUpgrade(request, socket, head, (opened) => {
       const peer =
-        path === '/api/v1/host'
-          ? acceptHost(relay, opened, address, limitStranger(request.socket))
-          : new Connection(relay, opened, address, token).peer;
+        path === '/api/v1/socket'
+          ? new Connection(relay, opened, address, token).peer
+          : (path === '/api/v1/host' ? acceptHost : acceptUploads)(
+              relay,
+              opened,
+              address,
+              limitStranger(request.socket),
+            );
       peers.add(peer);
       // A peer's own pings are enough, unless a proxy's time-out has made the heartbeat shorter than theirs.
       const { heartbeat } = relay.settings;

@@ -1,21 +1,96 @@
-// UNBUILT
-import type { Handlers } from '../../context.ts';
+import { PtylineError, type RecordingSettings, type Session } from '@ptyline/protocol';
+import { Masks } from '@ptyline/recording/masking';
+import { eq } from 'drizzle-orm';
+import { found, userOf, type Handlers, type Handling } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
+import { answerWith, forward } from '../../sessions/forward.ts';
+import { workspaces } from '../../store/schema.ts';
+import type { WorkspaceRow } from '../../workspaces/directory.ts';
+import { recordedOf } from '../directory.ts';
+import { fetchLatest } from '../latest.ts';
+import { discardRecording } from '../lifecycle.ts';
+import { patternsOf } from '../masks.ts';
+import { noteSwitch } from './lapses.ts';
+import { expireRecordings } from './retention.ts';
 
-export function keepingHandlers(
-  _relay: Relay,
-): Pick<
-  Handlers,
-  'recording.pause' | 'recording.resume' | 'recording.settings' | 'recording.configure' | 'recording.delete'
-> {
-  const unbuilt = (): never => {
-    throw new Error('Not built yet.');
-  };
+type Name = `recording.${'pause' | 'resume' | 'settings' | 'configure' | 'delete'}`;
+
+export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
+  const { db, keyring, registry, links, quota, terms, connections } = relay;
+
+  async function askHost(_input: unknown, context: Handling): Promise<Session> {
+    const session = found(context, 'session');
+    return answerWith(relay, context, links.to(session.host), await forward(relay, context, session));
+  }
+
+  function settingsOf(workspace: WorkspaceRow, usedBytes: number): RecordingSettings {
+    const { name, record, retentionDays } = workspace;
+    const use = { usedBytes, quotaBytes: quota.bytes, warning: quota.warning(workspace) };
+    return { workspace: name, record, retentionDays, patterns: patternsOf(keyring, workspace), ...use };
+  }
+
   return {
-    'recording.pause': unbuilt,
-    'recording.resume': unbuilt,
-    'recording.settings': unbuilt,
-    'recording.configure': unbuilt,
-    'recording.delete': unbuilt,
+    'recording.pause': askHost,
+    'recording.resume': askHost,
+
+    async 'recording.settings'(_input, context) {
+      const workspace = found(context, 'workspace');
+      const settings = settingsOf(workspace, await quota.recount(workspace));
+      return userOf(context).roles.get(workspace.id) === 'admin' ? settings : { ...settings, patterns: null };
+    },
+
+    async 'recording.configure'({ record, retentionDays, patterns: given }, context) {
+      const { id, name } = found(context, 'workspace');
+      const patterns = given && [...new Set(given)];
+      new Masks(patterns);
+      // What was printed while it was recording belongs in the recording.
+      if (record === false)
+        await fetchLatest(
+          relay,
+          registry.all.filter(({ workspace }) => workspace.id === id),
+        );
+      const used = await quota.recount({ id, name });
+      let changed = found(context, 'workspace');
+      // What is committed is stored for a repeat of the call, so it has no patterns.
+      await context.commit(async (tx, alsoAudit) => {
+        const [before = changed] = await tx.select().from(workspaces).where(eq(workspaces.id, id));
+        const changes = {
+          record: record ?? before.record,
+          retentionDays: retentionDays === undefined ? before.retentionDays : retentionDays,
+          sealedPatterns: !patterns
+            ? before.sealedPatterns
+            : patterns.length > 0
+              ? keyring.seal(JSON.stringify(patterns))
+              : null,
+        };
+        await tx.update(workspaces).set(changes).where(eq(workspaces.id, id));
+        if (changes.record !== before.record) await noteSwitch(tx, id, changes.record);
+        if (patterns) alsoAudit({ action: 'recording.mask', details: { patterns: patterns.length }, ...context.scope });
+        changed = { ...before, ...changes };
+        return { ...settingsOf(changed, used), patterns: null };
+      });
+      if (record !== undefined) await terms.tellAll();
+      if (retentionDays) await expireRecordings(relay);
+      connections.listChanged('workspaces');
+      return settingsOf(changed, await quota.used(changed));
+    },
+
+    async 'recording.delete'(_input, context) {
+      const session = found(context, 'recording');
+      if (registry.get(session.id)?.report.alive)
+        throw new PtylineError(
+          'conflict',
+          `${session.name} is still running. Stop it first: ptyline stop ${session.name}`,
+        );
+      await fetchLatest(relay, [session]);
+      const output = await context.commit(async (tx) => {
+        await recordedOf(tx, session);
+        await discardRecording(tx, session.id);
+        return {};
+      });
+      await quota.recount(session.workspace);
+      connections.listChanged('recordings');
+      return output;
+    },
   };
 }

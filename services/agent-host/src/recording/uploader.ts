@@ -1,0 +1,131 @@
+import { toPtylineError } from '@ptyline/protocol';
+import type { Enrolment } from '@ptyline/system';
+import type { Logger } from 'pino';
+import type { Spool } from './spool.ts';
+import { UploadThread } from './thread.ts';
+
+/** Output waits `first` ms for more. A session that keeps printing gets a chunk every `steady` ms. */
+const DELAY = { first: 1000, steady: 5000 };
+/** A flood is left to run until it is this share of the spool ahead. */
+const MOST_LAG = 0.25;
+/** Sessions whose turns overlap, so that a slow link's round trips do not add up. */
+const TURNS = 4;
+const RETRY = { first: 250, most: 60_000 };
+
+/** Where one session is in the queue. */
+interface Place {
+  timer: NodeJS.Timeout | undefined;
+  running: boolean;
+  lastTurn: number;
+  failures: number;
+  /** Each is told when a turn ends: the cursor that it read to, or null if it got nowhere. */
+  waiters: ((read: number | null) => void)[];
+}
+
+/** Gives sessions their turns at uploading, in order, so that none waits behind another's backlog. */
+export class Uploader {
+  readonly #thread: UploadThread;
+  readonly #logger: Logger;
+  readonly #mostLag: number;
+  readonly #places = new WeakMap<Spool, Place>();
+  readonly #due = new Set<Spool>();
+  #running = 0;
+
+  constructor(enrolment: Enrolment, spoolBytes: number, logger: Logger) {
+    this.#thread = new UploadThread(enrolment);
+    this.#logger = logger;
+    this.#mostLag = spoolBytes * MOST_LAG;
+  }
+
+  /** Uploads a session from now on, as it grows. */
+  follow(spool: Spool): void {
+    spool.grew = () => this.#consider(spool);
+    const place = this.#placeOf(spool);
+    clearTimeout(place.timer);
+    [place.timer, place.failures] = [undefined, 0];
+    this.#consider(spool);
+  }
+
+  /** Resolves once the relay has what the log has now or, if not `whole`, some of it. It gives up on a failure. */
+  async flush(spool: Spool, whole: boolean, advanced: () => void, signal: AbortSignal | undefined): Promise<void> {
+    const [place, wanted] = [this.#placeOf(spool), spool.source.exit() ? Infinity : spool.source.tip().cursor];
+    for (let failures = 0; failures < 2 && spool.backlog > 0 && !signal?.aborted;) {
+      const turn = new Promise<number | null>((resolve) => place.waiters.push(resolve));
+      this.#enqueue(spool);
+      const read = await turn;
+      if (read === null) failures++;
+      else if (!whole || read >= wanted) return advanced();
+      else advanced();
+    }
+  }
+
+  close(): void {
+    this.#thread.close();
+  }
+
+  #placeOf(spool: Spool): Place {
+    const place = this.#places.get(spool) ?? {
+      timer: undefined,
+      running: false,
+      lastTurn: -Infinity,
+      failures: 0,
+      waiters: [],
+    };
+    this.#places.set(spool, place);
+    return place;
+  }
+
+  /** It is called for every record, so it does little. */
+  #consider(spool: Spool): void {
+    const place = this.#placeOf(spool);
+    if (place.running || (place.timer && place.failures > 0) || this.#due.has(spool)) return;
+    const { backlog } = spool;
+    if (backlog === 0) return;
+    if (place.failures > 0) this.#enqueueIn(spool, Math.min(RETRY.most, RETRY.first * 2 ** place.failures));
+    else if (backlog > this.#mostLag) this.#enqueue(spool);
+    else if (!place.timer)
+      this.#enqueueIn(spool, Math.max(DELAY.first, place.lastTurn + DELAY.steady - performance.now()));
+  }
+
+  #enqueueIn(spool: Spool, delay: number): void {
+    this.#placeOf(spool).timer = setTimeout(() => this.#enqueue(spool), delay).unref();
+  }
+
+  #enqueue(spool: Spool): void {
+    const place = this.#placeOf(spool);
+    clearTimeout(place.timer);
+    place.timer = undefined;
+    if (!place.running) this.#due.add(spool);
+    this.#startTurns();
+  }
+
+  #startTurns(): void {
+    for (const spool of this.#due) {
+      if (this.#running >= TURNS) return;
+      this.#due.delete(spool);
+      void this.#turn(spool, this.#placeOf(spool));
+    }
+  }
+
+  async #turn(spool: Spool, place: Place): Promise<void> {
+    let [read, more]: [number | null, boolean] = [null, false];
+    if (spool.backlog > 0) {
+      [place.running, this.#running] = [true, this.#running + 1];
+      try {
+        const job = spool.job();
+        const progress = await this.#thread.run(job);
+        if (spool.advance(job, progress))
+          [read, more] = [progress.more ? progress.committed : progress.read, progress.more];
+      } catch (error) {
+        const reason = toPtylineError(error).message;
+        if (place.failures === 1) this.#logger.warn({ session: spool.id, reason }, 'cannot upload a recording yet');
+      }
+      [place.running, this.#running] = [false, this.#running - 1];
+      [place.lastTurn, place.failures] = [performance.now(), read === null ? place.failures + 1 : 0];
+    }
+    for (const waiter of place.waiters.splice(0)) waiter(read);
+    if (more) this.#due.add(spool);
+    else this.#consider(spool);
+    this.#startTurns();
+  }
+}

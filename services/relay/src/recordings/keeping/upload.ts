@@ -1,0 +1,80 @@
+import {
+  dispatchLink,
+  Peer,
+  PtylineError,
+  UPLOAD,
+  UPLOAD_CALLS,
+  type LinkHandlers,
+  type Socket,
+} from '@ptyline/protocol';
+import type { Named } from '../../audit/log.ts';
+import { lookUpHost } from '../../hosts/directory.ts';
+import { greetHost } from '../../hosts/greeting.ts';
+import { hostRemoved } from '../../hosts/removal.ts';
+import type { Relay } from '../../relay.ts';
+import { explain } from '../../store/failure.ts';
+import { greetWithin } from '../../transport/greeting.ts';
+import { checkedChunks } from './checking.ts';
+import { append, openUpload } from './receiving.ts';
+
+/** Takes a host's second socket, which carries its recordings, through `hello`, and then calls `known`. */
+export function acceptUploads(relay: Relay, socket: Socket, address: string, known: () => void): Peer {
+  let host: Named | undefined;
+  /** The parts of the next `append`, and the bytes of all that is not yet stored. */
+  const parts: Uint8Array[] = [];
+  let held = 0;
+  let work: Promise<unknown> = Promise.resolve();
+
+  const peer: Peer = new Peer(socket, {
+    async request(request) {
+      peer.checkLoad();
+      if (!host) return greetHost(relay, request, address, (row) => void ((host = row), greeted(), known()));
+      const bytes = Buffer.concat(request.method === 'append' ? parts.splice(0) : []);
+      try {
+        return await dispatchLink(UPLOAD_CALLS, handlers(host, bytes), request);
+      } finally {
+        held -= bytes.length;
+      }
+    },
+    frame(_channel, frame) {
+      if (frame.type !== 'output') return;
+      parts.push(frame.data);
+      if ((held += frame.data.length) > UPLOAD.bytes)
+        throw new PtylineError('too_large', `More than ${UPLOAD.bytes} bytes of recordings wait to be stored.`);
+    },
+    closed: () => undefined,
+  });
+  const greeted = greetWithin(peer);
+
+  /** One at a time, so that a host's uploads take no more than one place in the database's queue. */
+  function inTurn<T>(from: Named, session: string, call: () => Promise<T>): Promise<T> {
+    const result = work.then(async () => {
+      try {
+        if (!(await lookUpHost(relay.db, from.id))) throw hostRemoved();
+        return await call();
+      } catch (thrown) {
+        const error = explain(thrown);
+        if (error.code === 'token_revoked') peer.close(error);
+        // The host may not know yet that no more is wanted.
+        else if (['forbidden', 'quota_full', 'session_ended'].includes(error.code))
+          void relay.terms.tell(relay.links.get(from.id), [session]);
+        else if (error.code !== 'conflict')
+          relay.logger.warn({ host: from.name, session, reason: error.message }, 'an upload was not stored');
+        throw error;
+      }
+    });
+    work = result.catch(() => undefined);
+    return result;
+  }
+
+  const handlers = (from: Named, bytes: Buffer): LinkHandlers<typeof UPLOAD_CALLS> => ({
+    open: ({ session }) => inTurn(from, session, () => openUpload(relay, from, session)),
+    append: (input) =>
+      inTurn(
+        from,
+        input.session,
+        async () => (await append(relay, from, input, checkedChunks(input.chunks, bytes)), {}),
+      ),
+  });
+  return peer;
+}

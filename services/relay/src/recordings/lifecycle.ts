@@ -1,0 +1,42 @@
+import { eq } from 'drizzle-orm';
+import { SYSTEM } from '../access/principal.ts';
+import type { Named, Scope } from '../audit/log.ts';
+import type { Relay } from '../relay.ts';
+import { discarded, lapses } from '../store/keeping-schema.ts';
+import { recordings } from '../store/recording-schema.ts';
+import type { Db } from '../store/store.ts';
+import type { RecordingRow } from './directory.ts';
+import { createRecording, updateRecording } from './writing.ts';
+
+/** A recording's start and end are in the audit chain, which `audit verify` holds it to. Each `tx` is from `change`. */
+type Writer = Pick<Relay, 'audit' | 'keyring'>;
+
+export async function startRecording(
+  tx: Db,
+  { audit, keyring }: Writer,
+  scope: Scope & { session: Named },
+  time: number,
+): Promise<RecordingRow> {
+  await audit.append(tx, [{ actor: SYSTEM, action: 'recording.start', ...scope }]);
+  return createRecording(tx, keyring, scope.session.id, time);
+}
+
+/** `row` must be locked. */
+export async function completeRecording(
+  tx: Db,
+  { audit, keyring }: Writer,
+  scope: Scope,
+  row: RecordingRow,
+): Promise<RecordingRow> {
+  const details = { chunks: row.chunks, sum: row.sum.toString('hex') };
+  await audit.append(tx, [{ actor: SYSTEM, action: 'recording.end', details, ...scope }]);
+  return updateRecording(tx, keyring, row, { complete: true });
+}
+
+/** Deletes a recording with its chunks and text, for good. The caller audits it. False if there was none. */
+export async function discardRecording(tx: Db, id: string): Promise<boolean> {
+  const deleted = await tx.delete(recordings).where(eq(recordings.id, id)).returning({ id: recordings.id });
+  await tx.delete(lapses).where(eq(lapses.subjectId, id));
+  await tx.insert(discarded).values({ sessionId: id }).onConflictDoNothing();
+  return deleted.length > 0;
+}
