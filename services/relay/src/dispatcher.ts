@@ -27,6 +27,7 @@ import { exchangeHandlers } from './recordings/exchange/handlers.ts';
 import { recordingHandlers } from './recordings/handlers.ts';
 import { keepingHandlers } from './recordings/keeping/handlers.ts';
 import { searchHandlers } from './recordings/search/handlers.ts';
+import type { Keyring } from './keyring.ts';
 import type { Relay } from './relay.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
 import { passedHandlers } from './sessions/passed.ts';
@@ -42,6 +43,11 @@ const IDEMPOTENCY_LIFETIME = 24 * 3_600_000;
 interface IdempotencyRecord {
   key: string;
   inputDigest: string;
+}
+
+/** An idempotency record's answer. Releases before recordings stored it as plain JSON. */
+export function outputOf(keyring: Keyring, stored: string): unknown {
+  return JSON.parse(/^[[{]/.test(stored) ? stored : keyring.unseal(stored));
 }
 
 /** Every call to the relay goes through here, whatever its transport. */
@@ -135,7 +141,7 @@ export class Dispatcher {
       : [];
     if (earlier && earlier.inputDigest !== record?.inputDigest)
       throw new PtylineError('conflict', 'This idempotency key was used with other input.');
-    if (earlier?.output) return JSON.parse(earlier.output);
+    if (earlier?.output) return outputOf(this.#relay.keyring, earlier.output);
     if (earlier)
       throw new PtylineError('conflict', 'That was done already. Its answer held a secret, which is not kept.');
 
@@ -162,7 +168,10 @@ export class Dispatcher {
           await tx.delete(idempotency).where(lt(idempotency.createdAt, new Date(Date.now() - IDEMPOTENCY_LIFETIME)));
           await tx
             .insert(idempotency)
-            .values({ ...record, output: call.method.secret ? null : JSON.stringify(output) });
+            .values({
+              ...record,
+              output: call.method.secret ? null : this.#relay.keyring.seal(JSON.stringify(output)),
+            });
         }
         return output;
       });

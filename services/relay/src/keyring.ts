@@ -76,7 +76,8 @@ export class Keyring {
 
   /** A keyed digest. `purpose` keeps one made for one use from passing for another. */
   mac(
-    purpose: 'audit row' | 'audit details' | 'warrant' | 'idempotency' | 'approval' | 'chunk' | 'recording',
+    purpose:
+      'audit row' | 'audit details' | 'audit erasure' | 'warrant' | 'idempotency' | 'approval' | 'chunk' | 'recording',
     ...parts: unknown[]
   ): Buffer {
     return createHmac('sha256', this.#chain)

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { newId, toPtylineError } from '@ptyline/protocol';
+import { Masks } from '@ptyline/recording/masking';
 import { lockDirectory, osUser, toName, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import pino from 'pino';
 import { ensureOwner } from './auth/owner.ts';
@@ -23,7 +24,12 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const settings = readSettings(launch);
   // A log that cannot be written must not stop the relay.
   const logger = pino(
-    { name: 'relay', level: settings.logLevel, base: {} },
+    {
+      name: 'relay',
+      level: settings.logLevel,
+      base: {},
+      formatters: { log: (fields) => new Masks().applyWithin(fields) },
+    },
     pino.destination({ dest: 2, sync: true }).on('error', () => undefined),
   );
   await lockDirectory(launch.home.relay, 'relay');

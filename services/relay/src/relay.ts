@@ -49,7 +49,7 @@ export class Relay {
     this.keyring = keyring;
     this.jwts = new Jwts(keyring, id);
     this.audit = new AuditLog(db, keyring);
-    this.registry = new Registry(db, {
+    this.registry = new Registry(db, keyring, {
       placed: ({ id, host }) => void this.terms.tell(this.links.get(host.id), [id]),
       changed: (session) => this.connections.sessionChanged(session),
       removed: (session, why) => {

@@ -5,6 +5,8 @@ import { sift } from './sieve.ts';
 
 /** A matcher gets faster with use, so those of this many sets of patterns are shared. */
 const MOST_SHARED = 32;
+/** Ids, times and words of ptyline's own. A broad pattern must not spoil them. */
+const OWN_FIELDS = /^(id|\w+Id|\w+At|at|since|until|sum|kind|phase|status|code)$/;
 const shared = new Map<string, Matcher>();
 
 /** The well-known token shapes, and a workspace's own patterns. */
@@ -38,4 +40,27 @@ export class Masks {
     const masked = sift(this.matcher, bytes);
     return masked === bytes ? text : Buffer.from(masked, 'latin1').toString();
   }
+
+  /** A command's words, masked as the line that they make. */
+  applyToWords(words: readonly string[]): string[] {
+    const line = Buffer.from(this.apply(words.join(' ')));
+    let at = -1;
+    return words.map((word) => line.toString('utf8', at + 1, (at += 1 + Buffer.byteLength(word))));
+  }
+
+  /** The same JSON value with every text in it masked, but for the fields that programs read. */
+  applyWithin<T>(value: T): T {
+    return mapTexts(value, (text) => this.apply(text));
+  }
+}
+
+export function mapTexts<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T;
+  if (Array.isArray(value)) return value.map((each: unknown) => mapTexts(each, change)) as T;
+  if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+  const fields = Object.entries(value).map(([name, each]) => [
+    name,
+    OWN_FIELDS.test(name) ? each : mapTexts(each, change),
+  ]);
+  return Object.fromEntries(fields) as T;
 }

@@ -1,3 +1,4 @@
+import { toPtylineError } from '@ptyline/protocol';
 import { and, eq, isNull } from 'drizzle-orm';
 import { loadAgent } from '../agents/directory.ts';
 import type { Relay } from '../relay.ts';
@@ -38,7 +39,10 @@ export async function revokeLease({ links, logger }: Relay, session: Placed, id:
     .get(session.host.id)
     ?.call('lease.revoke', { session: session.id, id }, { timeout: 1000 })
     .catch((error: unknown) => {
-      logger.warn({ err: error, session: session.id }, 'a host has not confirmed a revoked lease');
+      logger.warn(
+        { reason: toPtylineError(error).message, session: session.id },
+        'a host has not confirmed a revoked lease',
+      );
     });
 }
 

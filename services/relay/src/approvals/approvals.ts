@@ -5,10 +5,19 @@ import { operates } from '../access/enforce.ts';
 import { actorOf, SYSTEM } from '../access/principal.ts';
 import { loadAgent } from '../agents/directory.ts';
 import { isOpenTo } from '../hosts/directory.ts';
+import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
 import { approvals } from '../store/schema.ts';
 import { change } from '../store/store.ts';
-import { callOf, describeApproval, scopeOfApproval, sees, selectApprovals, type StoredApproval } from './records.ts';
+import {
+  callOf,
+  describeApproval,
+  exactOf,
+  scopeOfApproval,
+  sees,
+  selectApprovals,
+  type StoredApproval,
+} from './records.ts';
 
 const REVIEW_RETRY = 2000;
 
@@ -96,12 +105,13 @@ export class Approvals {
     reason: string,
     actor: Actor = SYSTEM,
   ): Promise<boolean> {
-    const { db, audit } = this.#relay;
+    const { db, audit, keyring } = this.#relay;
     const { id, agent, command } = approval;
     const ended = await change(db, async (tx) => {
+      const masks = await masksIn(tx, keyring, approval.workspaceId);
       const [row] = await tx
         .update(approvals)
-        .set({ status, reason, sealedCall: null })
+        .set({ status, reason: masks.apply(reason), sealedCall: null })
         .where(and(eq(approvals.id, id), eq(approvals.status, approval.status), isNotNull(approvals.sealedCall)))
         .returning({ id: approvals.id });
       const action = status === 'expired' ? 'approval.expire' : 'approval.withdraw';
@@ -142,7 +152,8 @@ export class Approvals {
   async #begin(id: string): Promise<void> {
     const { db, keyring, dispatcher } = this.#relay;
     const approval = await this.get(id);
-    const { cwd, runId, decider, expiresAt } = approval;
+    const { runId, decider, expiresAt } = approval;
+    const { cwd } = exactOf(keyring, approval);
     const call = callOf(keyring, approval);
     if (approval.status !== 'approved' || !call || !decider) return;
     let started = {};
@@ -152,7 +163,10 @@ export class Approvals {
       // Past its time it is not sent again. If it did reach its host, the host has the run.
       if (expiresAt.getTime() > Date.now()) {
         const consent = { by: actorOf(decider), cwd, runId, remembered: false };
-        const output = await dispatcher.call({ ...call, key: id, age: 0 }, { principal, address: 'approval', consent });
+        const output = await dispatcher.call(
+          { method: call.method, input: call.input, key: id, age: 0 },
+          { principal, address: 'approval', consent },
+        );
         if (!runId) started = { sessionId: (output as Session).id, sessionName: (output as Session).name };
       }
     } catch (error) {

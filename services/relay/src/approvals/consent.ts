@@ -3,10 +3,11 @@ import { and, arrayContains, eq, gt, isNotNull, isNull, lt, sql } from 'drizzle-
 import { actorOf } from '../access/principal.ts';
 import type { Named } from '../audit/log.ts';
 import type { Consent, Handling } from '../context.ts';
+import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
 import { approvals, rules } from '../store/schema.ts';
 import { change, type Db } from '../store/store.ts';
-import { selectRules, type SealedCall, type StoredRule } from './records.ts';
+import { directoryOf, exactOf, selectRules, type SealedCall, type StoredRule } from './records.ts';
 
 /** Past this an agent is burying the request that matters. */
 const MOST_PENDING = 20;
@@ -74,10 +75,12 @@ export async function consentTo(relay: Relay, context: Handling, act: Act): Prom
     const remembered = await selectRules(tx, eq(rules.digest, digests.digest));
     // Where the directory is not known, the host refuses unless it is the rule's, or the call is a repeat.
     const rule = remembered.find(
-      (each) => (typeof cwd !== 'string' || each.cwd === cwd) && (!report || reaches(each, report)),
+      (each) =>
+        (typeof cwd !== 'string' || directoryOf(relay.keyring, each) === cwd) && (!report || reaches(each, report)),
     );
     if (rule && typeof cwd === 'string') await audit('approval.reuse', { id: rule.id, approvedBy: rule.decider.name });
-    if (rule) return { by: actorOf(rule.decider), cwd: rule.cwd, runId: null, remembered: true };
+    if (rule)
+      return { by: actorOf(rule.decider), cwd: directoryOf(relay.keyring, rule), runId: null, remembered: true };
 
     if (typeof cwd !== 'string') throw cwd;
     if (act.refusal) throw act.refusal;
@@ -110,9 +113,9 @@ function digestsOf({ keyring }: Relay, { actor, call }: Handling, act: Wish): Di
 
 /** The approval that a call repeats: one under its key, one that is pending, or a start whose outcome its agent has not heard. */
 async function join(
-  { registry }: Relay,
+  { registry, keyring }: Relay,
   tx: Db,
-  { kind, cwd }: Wish & Partial<Act>,
+  { kind, cwd, workspace }: Wish & Partial<Act>,
   { agentId, inputDigest, keys }: Digests,
 ): Promise<string | undefined> {
   const own = eq(approvals.agentId, agentId);
@@ -131,10 +134,15 @@ async function join(
     .select()
     .from(approvals)
     .where(and(own, eq(approvals.inputDigest, inputDigest), gt(approvals.expiresAt, new Date())));
-  const joined = alike.find(({ status, sealedCall, collected, sessionId, cwd: shown }) => {
+  const masks = await masksIn(tx, keyring, alike.length > 0 ? workspace.id : undefined);
+  const joined = alike.find((approval) => {
+    const { status, sealedCall, collected, sessionId } = approval;
     const unheardOf =
       kind !== 'run' && !collected && (status !== 'approved' || (kind !== 'restart' && registry.get(sessionId ?? '')));
-    return (sealedCall ?? unheardOf) && (typeof cwd !== 'string' || cwd === shown);
+    return (
+      (sealedCall ?? unheardOf) &&
+      (typeof cwd !== 'string' || (sealedCall ? cwd : masks.apply(cwd)) === exactOf(keyring, approval).cwd)
+    );
   });
   if (joined && keys.length > 0)
     await tx
@@ -158,7 +166,8 @@ async function ask(
       'busy',
       `An agent has at most ${MOST_PENDING} approvals waiting. Wait for an answer, or cancel one.`,
     );
-  const call: SealedCall = { method: METHOD[kind], input };
+  const call: SealedCall = { method: METHOD[kind], input, exact: { command, cwd } };
+  const masks = await masksIn(tx, keyring, workspace.id);
   const approval = {
     ...digests,
     id: newId('p'),
@@ -166,8 +175,8 @@ async function ask(
     workspaceId: workspace.id,
     hostId: host.id,
     kind,
-    command,
-    cwd,
+    command: masks.apply(command),
+    cwd: masks.apply(cwd),
     envNames: Object.keys(env),
     sealedCall: keyring.seal(JSON.stringify(call)),
     sessionId: session.id,

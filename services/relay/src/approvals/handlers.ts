@@ -2,6 +2,7 @@ import { newId, PtylineError, type Approval } from '@ptyline/protocol';
 import { and, eq, gt, inArray } from 'drizzle-orm';
 import { Concealed } from '../access/rights.ts';
 import { userOf, type Handlers, type Handling } from '../context.ts';
+import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
 import { approvals, rules } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
@@ -9,6 +10,8 @@ import {
   callOf,
   describeApproval,
   describeRule,
+  directoryOf,
+  exactOf,
   mayAnswer,
   scopeOfApproval,
   sees,
@@ -69,15 +72,16 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
         `${controller.name} has control of ${name}, so you cannot lend it. The request is still waiting.`,
       );
     const { cwd: wanted, env = {} } = callOf(keyring, approval)?.input ?? {};
+    const asked = exactOf(keyring, approval);
     const { cwd } = await link
-      .call('run.check', { session: session.id, command: approval.command, cwd: wanted, env })
+      .call('run.check', { session: session.id, command: asked.command, cwd: wanted, env })
       .catch((error: PtylineError) => {
         throw new PtylineError(error.code, `${error.message} The request is still waiting.`);
       });
-    if (cwd !== approval.cwd)
+    if (cwd !== asked.cwd)
       throw new PtylineError(
         'conflict',
-        `It was asked for in ${approval.cwd}, and would now run in ${cwd}. Go back there, or deny it.`,
+        `It was asked for in ${asked.cwd}, and would now run in ${cwd}. Go back there, or deny it.`,
       );
   }
 
@@ -107,12 +111,16 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
         const approved = await decide(tx, context, id, { status: 'approved' });
         if (!remember) return approved;
         const approvedBy = context.actor.id;
-        await tx
-          .delete(rules)
-          .where(and(eq(rules.digest, digest), eq(rules.cwd, cwd), eq(rules.approvedBy, approvedBy)));
+        const exact = exactOf(keyring, approval).cwd;
+        for (const rule of await tx
+          .select()
+          .from(rules)
+          .where(and(eq(rules.digest, digest), eq(rules.approvedBy, approvedBy))))
+          if (directoryOf(keyring, rule) === exact) await tx.delete(rules).where(eq(rules.id, rule.id));
+        const act = { agentId, workspaceId, hostId, kind, command, cwd, envNames, digest };
         await tx
           .insert(rules)
-          .values({ id: newId('m'), agentId, workspaceId, hostId, kind, command, cwd, envNames, digest, approvedBy });
+          .values({ id: newId('m'), ...act, approvedBy, sealedCwd: exact === cwd ? null : keyring.seal(exact) });
         return approved;
       });
       await relay.approvals.announce(id);
@@ -124,9 +132,14 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
     },
 
     async 'approval.deny'({ id: ref, reason }, context) {
-      const { id } = await findToAnswer(context, ref);
+      const { id, workspaceId } = await findToAnswer(context, ref);
+      const masks = await masksIn(db, keyring, workspaceId);
       const denied = await context.commit((tx) =>
-        decide(tx, context, id, { status: 'denied', reason: reason?.trim() || null, sealedCall: null }),
+        decide(tx, context, id, {
+          status: 'denied',
+          reason: masks.apply(reason?.trim() ?? '') || null,
+          sealedCall: null,
+        }),
       );
       await relay.approvals.announce(id);
       return denied;

@@ -19,9 +19,13 @@ interface Names {
 export type StoredApproval = typeof approvals.$inferSelect & Names & { decider: Named | null };
 export type StoredRule = typeof rules.$inferSelect & Names & { decider: Named };
 
+type Exact = Pick<StoredApproval, 'command' | 'cwd'>;
+
 export interface SealedCall {
   method: MethodName;
   input: { command?: string; cwd?: string; env?: Record<string, string> };
+  /** What the approver is shown. The row has these masked. */
+  exact?: Exact;
 }
 
 const deciders = alias(users, 'deciders');
@@ -65,8 +69,17 @@ export async function selectRules(db: Db, ...where: SQL[]): Promise<StoredRule[]
   return rows.map(({ row, ...names }) => ({ ...row, ...names }));
 }
 
-export function callOf(keyring: Keyring, { sealedCall }: StoredApproval): SealedCall | null {
+export function callOf(keyring: Keyring, { sealedCall }: Pick<StoredApproval, 'sealedCall'>): SealedCall | null {
   return sealedCall === null ? null : (JSON.parse(keyring.unseal(sealedCall)) as SealedCall);
+}
+
+/** Its command and directory without masks, for as long as its call is yet to be made. */
+export function exactOf(keyring: Keyring, approval: typeof approvals.$inferSelect): Exact {
+  return callOf(keyring, approval)?.exact ?? { command: approval.command, cwd: approval.cwd };
+}
+
+export function directoryOf(keyring: Keyring, { cwd, sealedCwd }: typeof rules.$inferSelect): string {
+  return sealedCwd === null ? cwd : keyring.unseal(sealedCwd);
 }
 
 export function scopeOfApproval({ host, workspace, sessionId, sessionName }: StoredApproval): Scope {
@@ -117,6 +130,7 @@ export function describeApproval(keyring: Keyring, principal: Principal, approva
   const values = canAnswer ? callOf(keyring, approval)?.input.env : undefined;
   return {
     ...describeAct(approval),
+    ...exactOf(keyring, approval),
     status,
     env: values ?? Object.fromEntries(envNames.map((name) => [name, '…'])),
     session: sessionName,

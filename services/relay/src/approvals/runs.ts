@@ -16,7 +16,7 @@ import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
 import { askHost, CONTROL } from '../sessions/forward.ts';
 import { consentTo, doneBefore, earlierRequest, type Wish } from './consent.ts';
-import type { StoredApproval } from './records.ts';
+import { exactOf, type StoredApproval } from './records.ts';
 
 type Reading = Omit<Parsed<'run.wait'>, 'run'>;
 
@@ -53,7 +53,8 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
 
   /** A run that its host does not have. */
   function notBegun(context: Handling, approval: StoredApproval): Run {
-    const { id, status, sealedCall, runId, sessionId, command, cwd, agent, decider, reason } = approval;
+    const { id, status, sealedCall, runId, sessionId, agent, decider, reason } = approval;
+    const { command, cwd } = exactOf(keyring, approval);
     const waiting = sealedCall !== null;
     const lost = !waiting && status === 'approved';
     return {

@@ -1,6 +1,8 @@
 import type { Actor } from '@ptyline/protocol';
-import { desc } from 'drizzle-orm';
+import type { Masks } from '@ptyline/recording/masking';
+import { desc, eq } from 'drizzle-orm';
 import type { Keyring } from '../keyring.ts';
+import { masksIn } from '../recordings/masks.ts';
 import { audit } from '../store/schema.ts';
 import { change, type Db } from '../store/store.ts';
 
@@ -25,7 +27,7 @@ export interface AuditEntry extends Scope {
   details?: Record<string, unknown>;
 }
 
-/** An entry as it was stored, with its row's id. */
+/** An entry as it was stored: masked, and with its row's id. */
 export type Appended = AuditEntry & { id: number };
 
 type Row = typeof audit.$inferSelect;
@@ -49,8 +51,9 @@ export class AuditLog {
   }
 
   /** `tx` must come from `change`, which holds the lock. */
-  async append(tx: Db, entries: AuditEntry[]): Promise<Appended[]> {
-    if (entries.length === 0) return [];
+  async append(tx: Db, given: AuditEntry[]): Promise<Appended[]> {
+    if (given.length === 0) return [];
+    const entries = await this.#masked(tx, given);
     let [last = { id: 0, hash: GENESIS }] = await tx
       .select({ id: audit.id, hash: audit.hash })
       .from(audit)
@@ -71,7 +74,26 @@ export class AuditLog {
 
   /** Whether a row's details are as the relay left them. */
   vouchesForDetails(row: Row): boolean {
+    if (row.erasure) return row.erasure.equals(this.#erasure(row, row.details));
     return row.digest.equals(this.#digest(row.id, row.details));
+  }
+
+  /** For an erasure. A row that was tampered with loses its text too, and goes on failing to verify. */
+  async rewrite(tx: Db, row: Row, details: string): Promise<void> {
+    const erasure = this.vouchesForDetails(row) ? this.#erasure(row, details) : GENESIS;
+    await tx.update(audit).set({ details, erasure }).where(eq(audit.id, row.id));
+  }
+
+  async #masked(tx: Db, entries: AuditEntry[]): Promise<AuditEntry[]> {
+    const masks = new Map<string | undefined, Masks>();
+    const masked: AuditEntry[] = [];
+    for (const { details = {}, ...entry } of entries) {
+      const id = entry.workspace?.id;
+      const own = masks.get(id) ?? (await masksIn(tx, this.#keyring, id));
+      masks.set(id, own);
+      masked.push({ ...entry, details: own.applyWithin(details) });
+    }
+    return masked;
   }
 
   #rowOf(
@@ -97,12 +119,17 @@ export class AuditLog {
       subjectId: subjectId ?? null,
       details: json,
       digest: this.#digest(id, json),
+      erasure: null,
     };
   }
 
   /** The chain covers this and not the details, so that they can be erased without breaking it. */
   #digest(id: number, details: string): Buffer {
     return this.#keyring.mac('audit details', id, details);
+  }
+
+  #erasure({ id, digest }: Row, details: string): Buffer {
+    return this.#keyring.mac('audit erasure', id, digest.toString('hex'), details);
   }
 
   #hash(previous: Buffer, row: Omit<Row, 'hash'>): Buffer {

@@ -1,6 +1,21 @@
+import { Masks } from '@ptyline/recording/masking';
+import { eq } from 'drizzle-orm';
 import type { Keyring } from '../keyring.ts';
+import { workspaces } from '../store/schema.ts';
+import type { Db } from '../store/store.ts';
 import type { WorkspaceRow } from '../workspaces/directory.ts';
 
 export function patternsOf(keyring: Keyring, { sealedPatterns }: Pick<WorkspaceRow, 'sealedPatterns'>): string[] {
   return sealedPatterns === null ? [] : (JSON.parse(keyring.unseal(sealedPatterns)) as string[]);
+}
+
+/** What is masked in a workspace. Outside any, that is the well-known shapes. */
+export async function masksIn(db: Db, keyring: Keyring, workspaceId: string | undefined): Promise<Masks> {
+  const [workspace] = workspaceId
+    ? await db
+        .select({ sealedPatterns: workspaces.sealedPatterns })
+        .from(workspaces)
+        .where(eq(workspaces.id, workspaceId))
+    : [];
+  return new Masks(workspace ? patternsOf(keyring, workspace) : []);
 }

@@ -5,8 +5,11 @@ import type { Principal } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import { isOpenTo } from '../hosts/directory.ts';
 import type { HostLink, LinkedHost } from '../hosts/link.ts';
+import type { Keyring } from '../keyring.ts';
+import { masksIn } from '../recordings/masks.ts';
 import { hosts, openings, sessions, users, workspaces } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
+import { atRest } from './stored-report.ts';
 
 /** A session on a host. The relay decides where it is placed; the host says the rest. */
 export interface Placed {
@@ -38,29 +41,16 @@ function lasting({ name, state, cols, rows, recording }: SessionReport): string 
   return JSON.stringify([name, state, cols, rows, recording]);
 }
 
-/** A report as it is stored: without who is there, which only a live host can say. */
-function atRest(report: SessionReport): string {
-  return JSON.stringify({
-    ...report,
-    controller: null,
-    running: null,
-    step: null,
-    requests: [],
-    views: [],
-    claims: [],
-    // A program sets these, and nothing that it shows in a pause is stored.
-    ...(report.recording === 'paused' && { title: '', shell: null }),
-  });
-}
-
 /** The sessions that hosts have, in memory and written through to the database. */
 export class Registry {
   readonly #db: Db;
+  readonly #keyring: Keyring;
   readonly #events: RegistryEvents;
   readonly #sessions = new Map<string, Placed>();
 
-  constructor(db: Db, events: RegistryEvents) {
+  constructor(db: Db, keyring: Keyring, events: RegistryEvents) {
     this.#db = db;
+    this.#keyring = keyring;
     this.#events = events;
   }
 
@@ -191,9 +181,11 @@ export class Registry {
 
     // Closing a host moves only the sessions that have a report, and so misses one that was still starting.
     const own = and(eq(sessions.id, report.id), eq(sessions.hostId, host.id));
+    const [expected] = await this.#db.select({ workspaceId: sessions.workspaceId }).from(sessions).where(own);
+    const masks = await masksIn(this.#db, this.#keyring, expected?.workspaceId);
     await this.#db
       .update(sessions)
-      .set({ name: report.name, report: atRest(report) })
+      .set({ name: report.name, report: atRest(report, masks) })
       .where(own);
     const open = this.#db.select({ id: openings.workspaceId }).from(openings).where(eq(openings.hostId, host.id));
     await this.#db
@@ -214,11 +206,13 @@ export class Registry {
     return session;
   }
 
-  async #store({ id, report }: Placed): Promise<void> {
+  async #store(session: Placed): Promise<void> {
+    const masks = await masksIn(this.#db, this.#keyring, session.workspace.id);
+    const { id, report } = session;
     if (this.get(id))
       await this.#db
         .update(sessions)
-        .set({ name: report.name, report: atRest(report) })
+        .set({ name: report.name, report: atRest(report, masks) })
         .where(eq(sessions.id, id));
   }
 

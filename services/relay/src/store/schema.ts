@@ -219,6 +219,7 @@ const act = () => ({
     .notNull()
     .references(() => hosts.id),
   kind: text({ enum: ['run', 'start', 'replace', 'restart'] }).notNull(),
+  /** These two are masked. */
   command: text().notNull(),
   cwd: text().notNull(),
   envNames: text('env_names').array().notNull(),
@@ -257,6 +258,8 @@ export const rules = pgTable(
   'rules',
   {
     ...act(),
+    /** The exact directory, encrypted, where `cwd` has a mask in it. */
+    sealedCwd: text('sealed_cwd'),
     approvedBy: text('approved_by')
       .notNull()
       .references(() => users.id),
@@ -286,6 +289,8 @@ export const audit = pgTable(
     /** JSON as text, so that it reads back byte for byte. */
     details: text().notNull(),
     digest: bytea().notNull(),
+    /** Set once an erasure has rewritten `details`: a keyed digest of them as they now are, and of `digest`. */
+    erasure: bytea(),
     hash: bytea().notNull(),
   },
   (table) => [
@@ -302,7 +307,7 @@ export const idempotency = pgTable('idempotency', {
   /** A keyed digest of the principal, the method and the key. */
   key: text().primaryKey(),
   inputDigest: text('input_digest').notNull(),
-  /** JSON. Null where the answer held a credential. */
+  /** JSON, encrypted. Null where the answer held a credential. */
   output: text(),
   createdAt: createdAt(),
 });
