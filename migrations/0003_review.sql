@@ -69,6 +69,8 @@ CREATE TABLE "recordings" (
 );
 --> statement-breakpoint
 ALTER TABLE "sessions" ALTER COLUMN "host_id" DROP NOT NULL;--> statement-breakpoint
+ALTER TABLE "audit" ADD COLUMN "erasure" "bytea";--> statement-breakpoint
+ALTER TABLE "rules" ADD COLUMN "sealed_cwd" text;--> statement-breakpoint
 ALTER TABLE "sessions" ADD COLUMN "name" text DEFAULT '' NOT NULL;--> statement-breakpoint
 ALTER TABLE "sessions" ADD COLUMN "floor_cursor" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "sessions" ADD COLUMN "floor_offset" bigint DEFAULT 0 NOT NULL;--> statement-breakpoint
