@@ -27,9 +27,10 @@ describe('call', () => {
     expect([JSON.parse(started).command, /^[\n -~]*$/.test(started)]).toEqual([command, true]);
   });
 
-  test.each(['utf8', 'utf16le'])('reads a file saved as %s, with a byte order mark and CRLF', async (encoding) => {
-    const input = Buffer.from(`\ufeff{\r\n"name": "é-${encoding}"\r\n}\r\n`, encoding);
-    expect((await stack.json(['call', 'workspace.create', '-'], { input })).name).toBe(`é-${encoding}`);
+  test('reads a file with a byte order mark and CRLF, and names UTF-8 to one in another encoding', async () => {
+    const [args, saved] = [['call', 'workspace.create', '-'], '\ufeff{\r\n"name": "é"\r\n}\r\n'];
+    expect((await stack.json(args, { input: saved })).name).toBe('é');
+    expect((await stack.error(args, { input: Buffer.from(saved, 'utf16le') })).message).toContain('UTF-8');
   });
 
   test.each([

@@ -1,10 +1,10 @@
-import { buffer } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { hasCode, METHODS, PtylineError, type MethodName, type Progress } from '@ptyline/protocol';
 import { connect, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 
 export async function call(invocation: Invocation, method: string, json = ''): Promise<void> {
-  const input = { session: invocation.namedSession(), ...parseInput(json === '-' ? await readStdin() : json) };
+  const input = { session: invocation.namedSession(), ...parseInput(json === '-' ? await text(process.stdin) : json) };
   let said: string | undefined;
   const progress = ({ message }: Progress): void => {
     if (message && message !== said) invocation.note(...(said = message).split('\n'));
@@ -32,24 +32,13 @@ export function printValue(invocation: Invocation, value: unknown): void {
   invocation.result(value, ...indented.split('\n'));
 }
 
-/** A byte order mark is dropped, and tells PowerShell's UTF-16 from UTF-8. */
-async function readStdin(): Promise<string> {
-  const bytes = await buffer(process.stdin);
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw usage(`The input is not ${encoding.toUpperCase()} text. Save it as UTF-8.`);
-  }
-}
-
-function parseInput(text: string): object {
+function parseInput(json: string): object {
   let input: unknown;
   try {
-    input = JSON.parse(text.trim() || '{}');
+    input = JSON.parse(json.trim() || '{}');
   } catch {
     // The parser's own message quotes the text, which may hold a secret.
-    throw usage(`The input is not JSON. Quote it for the shell, as in '{"session":"build"}'.`);
+    throw usage(`The input is not JSON in UTF-8. Quote it for the shell, as in '{"session":"build"}'.`);
   }
   if (typeof input !== 'object' || input === null || Array.isArray(input))
     throw usage(`The input must be a JSON object, such as '{"session":"build"}'.`);
