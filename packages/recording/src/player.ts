@@ -32,8 +32,11 @@ export class Player {
     this.#clock = clock;
   }
 
-  /** Of the seeks that wait for one in progress, only the last is made. */
-  seek(target: Target): Promise<void> {
+  /**
+   * Of the seeks that wait for one in progress, only the last is made. A cursor can stand for a long silence, and
+   * `time` says where in that the clock is set.
+   */
+  seek(target: Target, time = 'time' in target ? target.time : 0): Promise<void> {
     this.#wanted = target;
     return this.#inTurn(async () => {
       if (this.#wanted !== target) return;
@@ -41,7 +44,7 @@ export class Player {
       const { position, gap } = this.playhead;
       const next = await this.playhead.peek();
       const reached = gap?.time ?? position.time;
-      this.time = 'time' in target ? Math.max(reached, Math.min(target.time, next?.time ?? position.time)) : reached;
+      this.time = Math.max(reached, Math.min(time, next?.time ?? position.time));
       [this.ended, this.error, this.#steppedAt] = [!next, null, this.#clock.now()];
     });
   }
