@@ -83,8 +83,8 @@ export class Tab {
     await this.page.getByRole('navigation').getByRole('link', { name }).click();
   }
 
-  async choose(item: string): Promise<void> {
-    await this.button('Session menu').click();
+  async choose(item: string, menu = 'Session menu'): Promise<void> {
+    await this.button(menu).click();
     await this.page.getByRole('menuitem', { name: item, exact: true }).click();
   }
 
@@ -92,7 +92,7 @@ export class Tab {
     await this.page.getByText(text).first().waitFor();
   }
 
-  async hasStatus(name: 'Control' | 'Connection', text: string | RegExp): Promise<void> {
+  async hasStatus(name: string, text: string | RegExp): Promise<void> {
     await expect.poll(() => this.page.getByRole('status', { name }).innerText()).toMatch(text);
   }
 

@@ -144,6 +144,9 @@ test('a password is changed, and no page is wider than a phone', async () => {
   for (const name of [
     'Sessions',
     'Approvals',
+    'Recordings',
+    'Commands',
+    'Search',
     'Agents',
     'Hosts',
     'Workspaces',

@@ -12,6 +12,20 @@ export function sessionPath(id: string): string {
   return `/s/${id}`;
 }
 
+/** `t` is in seconds from the recording's start. */
+export function reviewPath(id: string, { t, cursor }: { t?: number; cursor?: number | undefined } = {}): string {
+  return withQuery(`/review/${id}`, { t, cursor });
+}
+
+export function commandsPath(actor: string): string {
+  return withQuery('/commands', { actor });
+}
+
+export function withQuery(path: string, query: Record<string, string | number | undefined>): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
+}
+
 /** The inverse of `href`. Null for an address outside the app. */
 export function pathOf(url: { origin: string; pathname: string }): string | null {
   const inside = url.origin === location.origin && `${url.pathname}/`.startsWith(`${PREFIX}/`);

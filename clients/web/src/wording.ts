@@ -1,5 +1,6 @@
 import { describeExit } from '@ptyline/client';
-import type { Session } from '@ptyline/protocol';
+import type { ListedCommand, Recording, Session } from '@ptyline/protocol';
+import { describeDuration } from '@ptyline/recording';
 
 const UNITS = [
   ['d', 86_400_000],
@@ -11,6 +12,28 @@ const UNITS = [
 export function describeSpan(ms: number): string {
   const [unit, length] = UNITS.find(([, length]) => ms >= length) ?? UNITS[3];
   return `${Math.max(0, Math.round(ms / length))} ${unit}`;
+}
+
+/** As a player's clock shows it: 0:07, 12:30, 3:04:05. */
+export function describeClock(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const two = (part: number): string => String(part).padStart(2, '0');
+  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
+}
+
+export function describeLength(from: string, to: string): string {
+  return describeDuration(Date.parse(to) - Date.parse(from));
+}
+
+export function describeBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  const amount = bytes / 1024 ** power;
+  return `${Number(amount.toFixed(amount < 10 ? 1 : 0))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** As in "5 min ago" and "in 2 h". */
@@ -33,10 +56,34 @@ export function describeState(session: Session): { text: string; tone: Tone } {
   return session.online ? { text: 'running', tone: 'good' } : { text: 'host offline', tone: 'warn' };
 }
 
+const GROWING = {
+  live: { text: 'live', tone: 'good' },
+  uploading: { text: 'uploading', tone: 'warn' },
+  offline: { text: 'host offline', tone: 'warn' },
+} as const;
+
+export function describeRecording({ state, host, exitCode, signal }: Recording): { text: string; tone: Tone } {
+  if (state !== 'ended') return GROWING[state];
+  if (host === null) return { text: 'imported', tone: 'quiet' };
+  if (signal) return { text: `ended by ${signal}`, tone: 'quiet' };
+  return exitCode ? { text: `ended with code ${exitCode}`, tone: 'bad' } : { text: 'ended', tone: 'quiet' };
+}
+
+/** An imported file's markers stand as its commands. */
+export function describeOutcome({ host, exitCode, endedAt }: ListedCommand): string {
+  if (host === null) return 'marker';
+  return endedAt === null ? 'running' : exitCode === null ? 'exit unknown' : `exit ${exitCode}`;
+}
+
 const STEP_VERBS = { command: ['running', 'ran'], edit: ['editing', 'edited'], tool: ['using', 'used'] } as const;
 
 /** The words before a step's text. */
-export function describeStep({ kind, phase, exitCode, failed }: NonNullable<Session['step']>): string {
+export function describeStep({
+  kind,
+  phase,
+  exitCode,
+  failed,
+}: Omit<NonNullable<Session['step']>, 'agent' | 'at'>): string {
   const [during, after] = STEP_VERBS[kind];
   if (phase === 'start') return during;
   return failed || exitCode ? `failed${exitCode ? ` (code ${exitCode})` : ''} ${during}` : after;

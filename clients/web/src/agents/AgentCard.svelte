@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Agent, Output, Session } from '@ptyline/protocol';
-  import { href, sessionPath } from '../address.ts';
+  import { commandsPath, href, sessionPath } from '../address.ts';
   import Running from '../session/Running.svelte';
   import { now } from '../state/clock.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -31,7 +31,7 @@
 <Halves label={agent.name}>
   {#snippet heading()}
     <Avatar name={agent.name} kind="agent" active={sessions.length > 0} />
-    <h2 class="clip">{agent.name}</h2>
+    <h2 class="clip"><a href={href(commandsPath(agent.name))} title="Its commands in every session">{agent.name}</a></h2>
     <span class="hint grow clip">{agent.mine ? 'yours' : `${agent.owner}'s`}</span>
     {#if agent.mine}<button class="plain" onclick={() => (dialog = 'rotate')}>New token</button>{/if}
     {#if agent.mine || relay.me.admin}<button class="plain danger" onclick={() => (dialog = 'revoke')}>Revoke</button>{/if}
@@ -55,6 +55,7 @@
     {:else}
       <p class="muted">Running nothing.</p>
     {/each}
+    <p class="hint"><a href={href(commandsPath(agent.name))}>What it has run</a></p>
     {#if agent.expiresAt && Date.parse(agent.expiresAt) > now()}
       <p class="hint">Its token expires <Moment time={agent.expiresAt} />.</p>
     {:else}

@@ -10,7 +10,10 @@
   import TokensPage from '../pages/TokensPage.svelte';
   import UsersPage from '../pages/UsersPage.svelte';
   import WorkspacesPage from '../pages/WorkspacesPage.svelte';
-  import { loadSessionPage } from '../session/load.ts';
+  import CommandsPage from '../recordings/CommandsPage.svelte';
+  import RecordingsPage from '../recordings/RecordingsPage.svelte';
+  import SearchPage from '../recordings/SearchPage.svelte';
+  import { loadReviewPage, loadSessionPage } from '../session/load.ts';
   import { arrival } from '../state/arrival.svelte.ts';
   import { provideRelay, type Relay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -25,7 +28,10 @@
     '/agents': AgentsPage,
     '/approvals': ApprovalsPage,
     '/audit': AuditPage,
+    '/commands': CommandsPage,
     '/hosts': HostsPage,
+    '/recordings': RecordingsPage,
+    '/search': SearchPage,
     '/tokens': TokensPage,
     '/users': UsersPage,
     '/workspaces': WorkspacesPage,
@@ -34,8 +40,10 @@
   let { relay }: { relay: Relay } = $props();
   provideRelay(untrack(() => relay));
 
+  const [, kind, sessionId] = $derived(/^\/(s|review)\/([\w-]+)$/.exec(router.place.path) ?? []);
   const sessionPage = loadSessionPage();
-  const sessionId = $derived(/^\/s\/([\w-]+)$/.exec(router.place.path)?.[1]);
+  const reviewing = $derived(kind === 'review');
+  const terminalPage = $derived(reviewing ? loadReviewPage() : sessionPage);
   const Page = $derived(PAGES[router.place.path] ?? MissingPage);
 
   $effect.pre(() => {
@@ -53,10 +61,10 @@
     {#if arrival.underWay}
       <Waiting text="Opening your shell…" />
     {:else if sessionId}
-      {#await sessionPage}
+      {#await terminalPage}
         <Waiting text="Loading the terminal…" />
-      {:then SessionPage}
-        {#key sessionId}<SessionPage id={sessionId} />{/key}
+      {:then TerminalPage}
+        {#key sessionId}<TerminalPage id={sessionId} />{/key}
       {:catch}
         <Empty icon="terminal" title="The terminal did not load">
           <p>The relay is unreachable, or has been upgraded.</p>

@@ -12,6 +12,9 @@
   const PAGES = [
     { path: '/', label: 'Sessions', icon: 'terminal' },
     { path: '/approvals', label: 'Approvals', icon: 'check' },
+    { path: '/recordings', label: 'Recordings', icon: 'recording' },
+    { path: '/commands', label: 'Commands', icon: 'list' },
+    { path: '/search', label: 'Search', icon: 'find' },
     { path: '/agents', label: 'Agents', icon: 'agent' },
     { path: '/hosts', label: 'Hosts', icon: 'host' },
     { path: '/workspaces', label: 'Workspaces', icon: 'workspace' },

@@ -1,10 +1,11 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import { useRelay } from '../state/relay.svelte.ts';
-  import Spinner from '../ui/Spinner.svelte';
+  import Problem from '../ui/Problem.svelte';
   import Waiting from '../ui/Waiting.svelte';
   import { describeTab } from '../wording.ts';
   import Bar from './Bar.svelte';
+  import Offline from './Offline.svelte';
 
   interface Props {
     title: string;
@@ -25,14 +26,10 @@
   <h1 class="grow clip">{title}</h1>
   {@render actions?.()}
 </Bar>
-{#if relay.connection.status === 'offline'}
-  <p class="offline row" role="status"><Spinner />The relay is unreachable. Reconnecting… What you see may be out of date.</p>
-{/if}
+<Offline />
 <div class="scroll">
   <div class="content stack">
-    {#if failed}
-      <div class="problem row" role="alert"><span class="grow">{failed.error}</span><button onclick={() => failed.refresh()}>Try again</button></div>
-    {/if}
+    {#if failed?.error}<Problem text={failed.error} retry={() => failed.refresh()} />{/if}
     {#if needs.every(({ loaded }) => loaded)}
       {@render children()}
     {:else if !failed}
@@ -42,7 +39,6 @@
 </div>
 
 <style>
-  .offline { padding: 8px 16px; background: var(--warn-soft); color: var(--warn); font-size: 13px; }
   .scroll { flex: 1; overflow-y: auto; }
   .content { gap: 18px; max-width: 1080px; margin: 0 auto; padding: 24px; }
   @media (max-width: 760px) {

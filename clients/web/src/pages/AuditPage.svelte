@@ -1,71 +1,62 @@
 <script lang="ts">
+  import type { AuditRow } from '@ptyline/protocol';
+  import { withQuery } from '../address.ts';
+  import { download } from '../files.ts';
+  import ActorFilter from '../filters/ActorFilter.svelte';
+  import ChoiceFilter from '../filters/ChoiceFilter.svelte';
+  import { filterOn, timeFilter } from '../filters/filters.ts';
+  import TextFilter from '../filters/TextFilter.svelte';
+  import TimeFilter from '../filters/TimeFilter.svelte';
   import Page from '../frame/Page.svelte';
-  import { AuditTrail, type AuditFilter } from '../state/audit-trail.svelte.ts';
+  import { notices } from '../state/notices.svelte.ts';
+  import { newestFirst, Paged } from '../state/paged.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
-  import { router } from '../state/router.svelte.ts';
   import Empty from '../ui/Empty.svelte';
-  import Waiting from '../ui/Waiting.svelte';
+  import Menu from '../ui/Menu.svelte';
+  import Results from '../ui/Results.svelte';
   import { ACTIONS } from './audit-actions.ts';
   import AuditTable from './AuditTable.svelte';
+  import VerifyDialog from './VerifyDialog.svelte';
 
-  const HOUR = 3_600_000;
-  const SPANS = { 'Any time': 0, 'Last hour': HOUR, 'Last day': 24 * HOUR, 'Last 7 days': 168 * HOUR, 'Last 30 days': 720 * HOUR };
   const GROUPS = Object.keys(ACTIONS).map((action) => action.replace(/\..*/, ''));
-  const TYPING_PAUSE_MS = 200;
+  const FORMATS = { csv: 'CSV', jsonl: 'JSON lines' };
 
   const relay = useRelay();
-  const trail = new AuditTrail(relay.client);
-  const filter = $state<AuditFilter>({ session: new URLSearchParams(router.place.query).get('session') ?? '', actor: '', action: '', outcome: '', within: 0 });
-
-  $effect(() => {
-    if (!relay.online) return;
-    const wanted = { ...filter };
-    const timer = setTimeout(() => trail.load(wanted), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
+  const filter = $derived({
+    session: filterOn('session'), actor: filterOn('actor'), action: filterOn('action'),
+    outcome: (['ok', 'refused'] as const).find((outcome) => outcome === filterOn('outcome')), since: timeFilter().since,
   });
+  const trail = new Paged(relay, () => {
+    const wanted = filter;
+    return newestFirst<AuditRow>(50, (range) => relay.client.call('audit.list', { ...wanted, ...range }));
+  });
+  const files = Object.entries(FORMATS).map(([format, label]) => ({
+    label, run: () => notices.report(download(withQuery('/api/v1/audit/file', { format, ...filter }), `audit.${format}`)),
+  }));
+  let verifying = $state(false);
 </script>
-
-{#snippet field(label: string, key: 'session' | 'actor' | 'action', suggestions: string[])}
-  <label>{label} <input bind:value={filter[key]} list="audit-{key}" placeholder="Any" autocapitalize="none" spellcheck="false" /></label>
-  <datalist id="audit-{key}">
-    {#each new Set(suggestions) as value (value)}<option {value}></option>{/each}
-  </datalist>
-{/snippet}
 
 <Page title="Audit log">
   {#snippet actions()}
-    <button disabled={trail.busy || !relay.online} onclick={() => trail.load(filter)}>Refresh</button>
+    {#if relay.me.admin}<button disabled={!relay.online} onclick={() => (verifying = true)}>Verify</button>{/if}
+    <button disabled={trail.busy || !relay.online} onclick={() => trail.refresh()}>Refresh</button>
+    <Menu label="Download" icon="download" worded groups={[files]} />
   {/snippet}
 
   <div class="filters" role="search">
-    {@render field('Who', 'actor', [...relay.users.items, ...relay.agents.items].map(({ name }) => name))}
-    {@render field('Action', 'action', [...GROUPS, ...trail.rows.map(({ action }) => action)].sort())}
-    {@render field('Session', 'session', relay.sessions.items.map(({ name }) => name))}
-    <label>
-      Outcome
-      <select bind:value={filter.outcome}><option value="">Any</option><option value="ok">Done</option><option value="refused">Refused</option></select>
-    </label>
-    <label>
-      When
-      <select bind:value={filter.within}>
-        {#each Object.entries(SPANS) as [name, ms] (ms)}<option value={ms}>{name}</option>{/each}
-      </select>
-    </label>
+    <ActorFilter label="Who" />
+    <TextFilter label="Action" name="action" suggestions={[...GROUPS, ...trail.items.map(({ action }) => action)].sort()} />
+    <TextFilter label="Session" name="session" suggestions={relay.sessions.items.map(({ name }) => name)} />
+    <ChoiceFilter label="Outcome" name="outcome" choices={[['ok', 'Done'], ['refused', 'Refused']]} />
+    <TimeFilter />
   </div>
 
-  {#if trail.error}
-    <p class="problem" role="alert">{trail.error}</p>
-  {:else if !trail.loaded}
-    <Waiting text="Loading…" />
-  {:else if trail.rows.length === 0}
-    <Empty icon="audit" title="Nothing matches"><p>Names must match in full. You see your own actions, and those in your workspaces.</p></Empty>
-  {:else}
-    <AuditTable rows={trail.rows} />
-    {#if trail.more}<button class="older" disabled={trail.busy} onclick={() => trail.load(filter, trail.rows)}>Load older</button>{/if}
-  {/if}
+  <Results paged={trail}>
+    <AuditTable rows={trail.items} />
+    {#snippet empty()}
+      <Empty icon="audit" title="Nothing matches"><p>Names must match in full. You see your own actions, and those in your workspaces.</p></Empty>
+    {/snippet}
+  </Results>
 </Page>
 
-<style>
-  .filters { display: grid; grid-template-columns: repeat(auto-fit, minmax(108px, 1fr)); gap: 10px; }
-  .older { justify-self: center; }
-</style>
+{#if verifying}<VerifyDialog onclose={() => (verifying = false)} />{/if}

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Page from '../frame/Page.svelte';
+  import RecordingSettings from '../recordings/RecordingSettings.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import Copyable from '../ui/Copyable.svelte';
   import Empty from '../ui/Empty.svelte';
@@ -29,13 +30,20 @@
     <Halves label={workspace.name}>
       {#snippet heading()}<h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span>{/snippet}
       {#snippet left()}<WorkspaceMembers {workspace} />{/snippet}
-      {#snippet right()}<WorkspaceHosts {workspace} />{/snippet}
+      {#snippet right()}<WorkspaceHosts {workspace} /><RecordingSettings {workspace} />{/snippet}
     </Halves>
   {:else}
     <Empty icon="workspace" title="No shared workspaces yet">
       <p>Your sessions are private until they are in a workspace, whose members can watch them and ask for control.</p>
       <Copyable what="command" text="ptyline workspace create NAME" />
     </Empty>
+  {/each}
+  {#each relay.places.filter((place) => place.private) as workspace (workspace.id)}
+    <Halves label="Private">
+      {#snippet heading()}<h2>Private</h2>{/snippet}
+      {#snippet left()}<p class="hint">Only you, and agents that you let in, see the sessions and recordings here.</p>{/snippet}
+      {#snippet right()}<RecordingSettings {workspace} />{/snippet}
+    </Halves>
   {/each}
 </Page>
 

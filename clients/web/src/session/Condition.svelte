@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { ErrorCode, Session } from '@ptyline/protocol';
-  import { href } from '../address.ts';
+  import { hasCode, type ErrorCode, type Session } from '@ptyline/protocol';
+  import { href, reviewPath } from '../address.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Spinner from '../ui/Spinner.svelte';
   import Waiting from '../ui/Waiting.svelte';
@@ -13,7 +13,7 @@
     conflict: 'This view moved to another tab',
   };
 
-  let { session, attachment }: { session: Session | undefined; attachment: Attachment } = $props();
+  let { id, session, attachment }: { id: string; session: Session | undefined; attachment: Attachment } = $props();
   const relay = useRelay();
   const view = $derived(attachment.state);
 </script>
@@ -32,6 +32,7 @@
       {#if view.error?.code !== 'session_ended'}
         <button onclick={() => attachment.attach()}>{view.error?.code === 'conflict' ? 'Open here' : 'Try again'}</button>
       {/if}
+      {#if hasCode(view.error, 'session_ended', 'not_found')}<a class="button" href={href(reviewPath(id))}>Review</a>{/if}
       <a class="button" href={href('/')}>All sessions</a>
     </div>
   {:else if relay.connection.status === 'offline'}

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { describeExit } from '@ptyline/client';
   import type { Session } from '@ptyline/protocol';
+  import { href, reviewPath } from '../address.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { restartSession } from './start.ts';
@@ -10,6 +11,7 @@
 </script>
 
 <span class={['tag clip', { bad: session.exitCode !== 0 }]}>{describeExit(session)}</span>
+<a class="button wide-only" href={href(reviewPath(session.id))}>Review</a>
 {#if session.can.manage}
   <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
 {/if}

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
-  import { href } from '../address.ts';
+  import { href, reviewPath } from '../address.ts';
   import { copyText } from '../clipboard.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -8,19 +8,20 @@
   import { describeShortcut } from '../terminal/shortcuts.ts';
   import FormDialog from '../ui/FormDialog.svelte';
   import Icon from '../ui/Icon.svelte';
-  import Menu, { type MenuItem } from '../ui/Menu.svelte';
+  import Menu, { when, type MenuItem } from '../ui/Menu.svelte';
   import NameField from '../ui/NameField.svelte';
-  import { describeWorkspace } from '../wording.ts';
+  import WorkspaceSelect from '../ui/WorkspaceSelect.svelte';
   import type { Attachment } from './attachment.svelte.ts';
   import HandOverDialog from './HandOverDialog.svelte';
   import { restartSession } from './start.ts';
 
-  let { session, attachment, find }: { session: Session; attachment: Attachment; find: () => void } = $props();
+  let { session, attachment, find, rewind }: { session: Session; attachment: Attachment; find: () => void; rewind: () => void } = $props();
   const relay = useRelay();
   const control = $derived(attachment.control);
   let dialog = $state<'hand-over' | 'rename' | 'move' | 'restart' | 'stop' | null>(null);
   let name = $state('');
   let workspace = $state('');
+  let hidden = $state(false);
 
   const destinations = $derived(relay.places.filter((place) =>
     place.name !== session.workspace && place.role !== 'observer' && relay.hostsOpenTo(place).some(({ id }) => id === session.hostId)));
@@ -29,7 +30,7 @@
     attachment.focus();
     void work();
   };
-  const when = (condition: unknown, ...items: MenuItem[]): MenuItem[] => (condition ? items : []);
+  const record = (method: 'recording.pause' | 'recording.resume') => inTerminal(async () => notices.report(relay.client.call(method, { session: session.id })));
 
   const groups = $derived<MenuItem[][]>([
     [
@@ -44,6 +45,12 @@
       { label: 'Copy link for members', run: inTerminal(copyLink) },
       { label: 'Audit log of this session', run: () => router.go(`/audit?session=${session.id}`) },
     ],
+    [
+      { label: 'Rewind', run: rewind },
+      { label: 'Review', run: () => router.go(reviewPath(session.id)) },
+      ...when(session.alive && session.can.manage && session.recording === 'on', { label: 'Pause recording', run: record('recording.pause') }),
+      ...when(session.alive && session.can.manage && session.recording === 'paused', { label: 'Resume recording', run: record('recording.resume') }),
+    ],
     when(
       session.can.manage,
       { label: 'Rename…', run: () => open('rename') },
@@ -56,6 +63,7 @@
   function open(which: typeof dialog): void {
     name = session.name;
     workspace = destinations[0]?.id ?? '';
+    hidden = false;
     dialog = which;
   }
 
@@ -74,6 +82,9 @@
   }
 </script>
 
+{#if session.alive && session.recording !== 'off'}
+  <button class="plain square wide-only" aria-label="Rewind" title="Rewind" onclick={rewind}><Icon name="rewind" /></button>
+{/if}
 <button class="plain square wide-only" aria-label="Find in the terminal" title="Find ({describeShortcut('find')})" onclick={find}><Icon name="find" /></button>
 <Menu label="Session menu" icon="more" {groups} />
 
@@ -84,15 +95,11 @@
     <NameField bind:value={name} onfocus={(event) => event.currentTarget.select()} />
   </FormDialog>
 {:else if dialog === 'move'}
-  <FormDialog title="Move {session.name}" verb="Move" disabled={!workspace} action={() => relay.client.call('session.move', { session: session.id, workspace })} {onclose}>
+  <FormDialog title="Move {session.name}" verb="Move" disabled={!workspace} action={() => relay.client.call('session.move', { session: session.id, workspace, history: hidden ? false : undefined })} {onclose}>
     {#if destinations.length > 0}
-      <label>
-        Workspace
-        <select bind:value={workspace}>
-          {#each destinations as place (place.id)}<option value={place.id}>{describeWorkspace(place.name, relay.me.name)}</option>{/each}
-        </select>
-      </label>
-      <p class="hint">Its members will see this session and its scrollback.</p>
+      <WorkspaceSelect bind:value={workspace} places={destinations} />
+      <label class="check"><input type="checkbox" bind:checked={hidden} />Hide earlier output</label>
+      <p class="hint">{hidden ? 'Its members will see the present screen and what follows. Its owner still sees everything.' : 'Its members will see this session, its scrollback and its recording, apart from what was hidden before.'}</p>
     {:else}
       <p>{session.host} is open to no other workspace of yours. Its owner can open it to one under <a href={href('/workspaces')}>Workspaces</a>.</p>
     {/if}

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { hasCode } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
-  import { untrack } from 'svelte';
+  import { tick, untrack } from 'svelte';
   import { sessionPath } from '../address.ts';
   import Bar from '../frame/Bar.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -17,12 +17,14 @@
   import FindBar from './FindBar.svelte';
   import Presence from './Presence.svelte';
   import RequestCard from './RequestCard.svelte';
+  import Rewind from './Rewind.svelte';
   import SessionMenu from './SessionMenu.svelte';
   import StatusLine from './StatusLine.svelte';
 
   let { id }: { id: string } = $props();
   const relay = useRelay();
   let attachment = $state.raw<Attachment>();
+  let rewound = $state(false);
   let findBar = $state<{ focus(): void }>();
 
   const session = $derived(attachment?.session ?? relay.sessions.items.find((listed) => listed.id === id));
@@ -47,7 +49,14 @@
     if (successor) router.replace(sessionPath(successor.id));
   });
 
+  async function rejoin(): Promise<void> {
+    rewound = false;
+    await tick();
+    attachment?.focus();
+  }
+
   function find(): void {
+    rewound = false;
     if (attachment) attachment.search.open = true;
     findBar?.focus();
   }
@@ -56,7 +65,7 @@
   function onkeydown(event: KeyboardEvent): void {
     const shortcut = shortcutOf(event);
     if (shortcut === 'find') find();
-    else if (shortcut === 'copy' && event.target instanceof HTMLTextAreaElement) void attachment?.copy();
+    else if (shortcut === 'copy' && event.target instanceof HTMLTextAreaElement && !rewound) void attachment?.copy();
     else return;
     event.preventDefault();
   }
@@ -80,22 +89,23 @@
     {:else if !session.alive}
       <ExitBar {session} />
     {/if}
-    <SessionMenu {session} {attachment} {find} />
+    <SessionMenu {session} {attachment} {find} rewind={() => (rewound = true)} />
   {/if}
 </Bar>
 
 <!-- Everything here floats over the terminal, since taking room from it would resize the session. -->
 <div class="stage">
-  <div class={['terminal-box', { blank: !attachment?.drawn, stale: view?.status === 'interrupted' || view?.status === 'closed' }]} {@attach attach}></div>
+  <div class={['terminal-box', { blank: !attachment?.drawn, stale: view?.status === 'interrupted' || view?.status === 'closed' }]} inert={rewound} {@attach attach}></div>
+  {#if rewound}<Rewind {id} {rejoin} />{/if}
   {#if attachment}
-    <div class="corner">
+    <div class={['corner', { rewound }]}>
       {#if attachment.search.open}<FindBar search={attachment.search} bind:this={findBar} />{/if}
       {#if session}
         {#each askers as asker (asker.id)}<div class="floating request"><RequestCard {session} {asker} {acted} /></div>{/each}
       {/if}
       {#if approvals.length > 0}<Approvals {approvals} {acted} />{/if}
     </div>
-    <Condition {session} {attachment} />
+    <Condition {id} {session} {attachment} />
   {/if}
 </div>
 <StatusLine {session} {attachment} />
@@ -103,13 +113,8 @@
 <style>
   .heading { gap: 10px; }
   .stage { position: relative; flex: 1; min-height: 0; overflow: clip; }
-  .terminal-box { position: absolute; inset: 8px 0 4px 12px; isolation: isolate; font-variant-ligatures: none; transition: opacity var(--motion); }
-  .blank { opacity: 0; }
-  .stale:not(.blank) { opacity: 0.55; }
-  .terminal-box :global(.xterm) { height: 100%; transform-origin: 0 0; }
-  .terminal-box :global(.xterm .xterm-viewport) { background: none; overflow: hidden; }
-  .terminal-box :global(.xterm-slider) { border: 3px solid transparent; border-radius: 8px; background-clip: padding-box !important; }
   .corner { position: absolute; inset: 10px 14px; display: flex; flex-direction: column; align-items: end; gap: 8px; pointer-events: none; }
+  .corner.rewound { top: 52px; }
   .corner > :global(*) { max-width: 100%; pointer-events: auto; }
   .request { border-color: var(--accent); }
 </style>

@@ -4,6 +4,7 @@
   import Dot from '../ui/Dot.svelte';
   import { describeState, type Tone } from '../wording.ts';
   import type { Attachment } from './attachment.svelte.ts';
+  import RecordingMark from './RecordingMark.svelte';
   import Running from './Running.svelte';
 
   let { session, attachment }: { session: Session | undefined; attachment: Attachment | undefined } = $props();
@@ -23,6 +24,7 @@
 
 <footer class="row">
   <span class="row state" role="status" aria-label="Connection"><Dot tone={link.tone} />{link.text}</span>
+  {#if session?.alive && attachment?.state.status !== 'closed'}<RecordingMark recording={session.recording} />{/if}
   {#if attachment?.link}
     <span class="grow clip">{attachment.link}</span>
   {:else if attachment?.skipping.skipped}

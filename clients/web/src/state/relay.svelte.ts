@@ -97,6 +97,16 @@ export class Relay {
     );
   }
 
+  /** Tells when recordings, or the right to read them, may have changed. It gives the way to stop. */
+  onRecordings(listener: () => void): () => void {
+    return this.client.on('list.changed', ({ lists }) => {
+      if (
+        lists.some((list) => list === 'recordings' || list === 'workspaces' || list === 'sessions' || list === 'hosts')
+      )
+        listener();
+    });
+  }
+
   /** Watching comes first, so that no change falls between a list and its events. */
   async #watch(): Promise<void> {
     await this.client.call('events.watch', {}).catch(() => undefined);

@@ -1,4 +1,4 @@
-import { href, pathOf } from '../address.ts';
+import { href, pathOf, withQuery } from '../address.ts';
 
 interface Place {
   path: string;
@@ -26,6 +26,20 @@ class Router {
   replace(path: string): void {
     history.replaceState(null, '', href(path));
     this.place = here();
+  }
+
+  /** Empty if the address does not have it. */
+  param(name: string): string {
+    return new URLSearchParams(this.place.query).get(name) ?? '';
+  }
+
+  setParam(name: string, value: string): void {
+    this.replace(
+      withQuery(this.place.path, {
+        ...Object.fromEntries(new URLSearchParams(this.place.query)),
+        [name]: value || undefined,
+      }),
+    );
   }
 
   #follow(event: MouseEvent): void {

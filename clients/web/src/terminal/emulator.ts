@@ -1,9 +1,10 @@
 import '@xterm/xterm/css/xterm.css';
+import './box.css';
 import type { Display } from '@ptyline/client';
 import type { KeyframePart } from '@ptyline/protocol';
 import { EMULATION, isReport, paste, Screen, type Size } from '@ptyline/terminal';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
-import { Terminal } from '@xterm/xterm';
+import { Terminal, type ITerminalOptions } from '@xterm/xterm';
 import { FONT_FAMILY } from './font.ts';
 import { enableLinks } from './links.ts';
 import { colourOptions, type Scheme } from './palette.ts';
@@ -22,6 +23,20 @@ export interface EmulatorHandlers {
 const SCROLLBACK = 10_000;
 const encoder = new TextEncoder();
 
+/** A terminal in the app's look, as a `Screen` needs it. */
+export function newTerminal(scheme: Scheme, options: ITerminalOptions): Terminal {
+  const terminal = new Terminal({
+    ...EMULATION,
+    fontFamily: FONT_FAMILY,
+    ...colourOptions(scheme),
+    showCursorImmediately: true,
+    ...options,
+  });
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = '11';
+  return terminal;
+}
+
 /** An xterm.js terminal on the page. Only its `Screen` writes to it, and only a person makes it send anything. */
 export class Emulator implements Display {
   readonly terminal: Terminal;
@@ -32,16 +47,10 @@ export class Emulator implements Display {
   #scrolling = false;
 
   constructor(element: HTMLElement, scheme: Scheme, handlers: EmulatorHandlers) {
-    const terminal = (this.terminal = new Terminal({
-      ...EMULATION,
+    const terminal = (this.terminal = newTerminal(scheme, {
       scrollback: SCROLLBACK,
-      fontFamily: FONT_FAMILY,
-      ...colourOptions(scheme),
       macOptionClickForcesSelection: true,
-      showCursorImmediately: true,
     }));
-    terminal.loadAddon(new Unicode11Addon());
-    terminal.unicode.activeVersion = '11';
     this.#screen = new Screen(terminal);
     this.#handlers = handlers;
 

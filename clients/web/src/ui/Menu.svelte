@@ -5,13 +5,15 @@
     keys?: string;
     danger?: boolean;
   }
+
+  export const when = (condition: unknown, ...items: MenuItem[]): MenuItem[] => (condition ? items : []);
 </script>
 
 <script lang="ts">
   import Icon, { type IconName } from './Icon.svelte';
 
-  /** A line separates the groups. */
-  let { label, icon, groups }: { label: string; icon: IconName; groups: MenuItem[][] } = $props();
+  /** A line separates the groups. A `worded` one shows its label where there is room. */
+  let { label, icon, groups, worded = false }: { label: string; icon: IconName; groups: MenuItem[][]; worded?: boolean } = $props();
   let open = $state(false);
   let root = $state<HTMLElement>();
   let opener = $state<HTMLElement>();
@@ -40,8 +42,8 @@
 <svelte:window onpointerdowncapture={({ target }) => (open &&= root?.contains(target as Node) ?? false)} />
 
 <div class="menu" bind:this={root}>
-  <button class="plain square" aria-label={label} title={label} aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>
-    <Icon name={icon} />
+  <button class={{ 'plain square': !worded }} aria-label={label} title={label} aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>
+    <Icon name={icon} />{#if worded}<span class="wide-only">{label}</span>{/if}
   </button>
   {#if open}
     <div class="floating" role="menu" aria-label={label} tabindex="-1" {onkeydown} {@attach (menu) => menu.querySelector('button')?.focus()}>
@@ -60,7 +62,7 @@
 
 <style>
   .menu { position: relative; display: flex; }
-  .floating { position: absolute; top: calc(100% + 4px); right: 0; z-index: 30; display: grid; min-width: 170px; padding: 4px; }
+  .floating { position: absolute; top: calc(100% + 4px); right: 0; z-index: 30; display: grid; min-width: 170px; max-height: calc(100dvh - var(--bar) - 12px); overflow-y: auto; padding: 4px; }
   [role='menuitem'] { justify-content: space-between; gap: 28px; border: 0; font-weight: 400; outline-offset: -2px; }
   .danger { color: var(--bad); }
   kbd { color: var(--muted); font: 12px var(--sans); }

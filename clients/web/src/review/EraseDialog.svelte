@@ -1,0 +1,60 @@
+<script lang="ts">
+  import type { Output, RecordingSummary } from '@ptyline/protocol';
+  import { untrack } from 'svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import FormDialog from '../ui/FormDialog.svelte';
+  import { counted, describeWorkspace } from '../wording.ts';
+  import { commandAt } from './items.ts';
+  import type { Review } from './review.svelte.ts';
+  import { readClock, writeClock } from './stretch.ts';
+
+  let { what, summary, review, onclose }: { what: 'text' | 'stretch'; summary: RecordingSummary; review: Review; onclose: () => void } = $props();
+  const relay = useRelay();
+  const start = $derived(Date.parse(summary.startedAt));
+  const form = $state(untrack(suggest));
+  let erased = $state.raw<Output<'recording.eraseText'>>();
+
+  /** The selected text, and the command that the player is in. */
+  function suggest(): { text: string; everywhere: boolean; from: string; to: string } {
+    const { playback, timeline } = review;
+    const command = commandAt(timeline.commands, playback?.cursor ?? -1);
+    const clock = (time?: string | null): string => writeClock((time ? Date.parse(time) : (playback?.time ?? start)) - start);
+    const text = playback?.projector.terminal.getSelection().trim() ?? '';
+    return { text: text.includes('\n') ? '' : text, everywhere: false, from: clock(command?.startedAt), to: clock(command?.endedAt) };
+  }
+
+  async function erase(): Promise<void> {
+    const { id: recording, workspace } = summary;
+    const at = (clock: string): string => new Date(start + readClock(clock)).toISOString();
+    erased = await (what === 'text'
+      ? relay.client.call('recording.eraseText', { workspace, recording: form.everywhere ? undefined : recording, text: form.text.trim() })
+      : relay.client.call('recording.eraseStretch', { recording, from: at(form.from), to: at(form.to) }));
+    await review.reload();
+  }
+</script>
+
+<FormDialog title="Erase a {what} from {summary.name}?" verb="Erase" danger action={erase} {onclose}>
+  {#if what === 'text'}
+    <label>Text <input class="mono" bind:value={form.text} required minlength="4" autocomplete="off" autocapitalize="none" spellcheck="false" /></label>
+    <label class="check"><input type="checkbox" bind:checked={form.everywhere} />In every session of {describeWorkspace(summary.workspace, relay.me.name)}</label>
+  {:else}
+    <div class="row">
+      <label class="grow">From <input bind:value={form.from} required autocomplete="off" /></label>
+      <label class="grow">To <input bind:value={form.to} required autocomplete="off" /></label>
+    </div>
+    <p class="hint">As on the player's clock.</p>
+  {/if}
+  <p>It goes from the recording, search, commands, the audit log and the host's spool. This is audited, and cannot be undone.</p>
+  {#snippet result()}
+    {#if erased}
+      {const { recordings, commands, auditRows, pendingHosts } = $derived(erased)}
+      {#if recordings + commands + auditRows > 0}
+        <p role="status">Erased from {counted(recordings, 'recording')}, {counted(commands, 'command')} and {counted(auditRows, 'audit row')}.</p>
+        <p class="hint">Exports and backups that were made before still have it.</p>
+      {:else}
+        <p role="status">Nothing that the relay stores had it.</p>
+      {/if}
+      {#if pendingHosts.length > 0}<p class="caution">Offline, and will erase when back: {pendingHosts.join(', ')}.</p>{/if}
+    {/if}
+  {/snippet}
+</FormDialog>
