@@ -19,9 +19,10 @@ const MAY_IMPORT = {
   'services/agent-host': ['protocol', 'terminal', 'system', 'client', 'recording'],
   'services/relay': ['protocol', 'terminal', 'system', 'recording', 'mcp'],
   'clients/cli': ['protocol', 'terminal', 'system', 'client', 'picture', 'recording', 'mcp'],
+  'clients/player': ['protocol', 'terminal', 'recording'],
   'clients/web': ['protocol', 'terminal', 'client', 'recording'],
 };
-const RUNS_IN_BROWSERS = ['packages/protocol', 'packages/terminal', 'clients/web'];
+const RUNS_IN_BROWSERS = ['packages/protocol', 'packages/terminal', 'clients/player', 'clients/web'];
 
 const importDirections = Object.entries(MAY_IMPORT).map(([part, allowed]) => ({
   files: [`${part}/src/**`],
@@ -78,6 +79,6 @@ export default defineConfig(
       parserOptions: { parser: ts.parser },
     },
   },
-  { files: ['clients/web/src/**', 'tests/web/**'], languageOptions: { globals: globals.browser } },
+  { files: ['clients/{player,web}/src/**', 'tests/web/**'], languageOptions: { globals: globals.browser } },
   importDirections,
 );

@@ -1,4 +1,4 @@
-// Bundles one program into dist/: node scripts/bundle.js cli|host|relay
+// Bundles one program into dist/: node scripts/bundle.js cli|host|player|relay
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
@@ -97,6 +97,20 @@ const programs = {
       format: 'cjs',
       banner: {},
       outExtension: { '.js': '.cjs' },
+    });
+  },
+  /** The script and style that the relay puts into an exported page. */
+  async player() {
+    const licence = readFileSync(installed('@xterm/xterm/LICENSE'), 'utf8');
+    await build({
+      absWorkingDir: root,
+      outdir,
+      entryPoints: { player: 'clients/player/src/main.ts' },
+      bundle: true,
+      minify: true,
+      logLevel: 'warning',
+      loader: { '.html': 'text' },
+      banner: { js: `/* This page includes xterm.js.\n${licence}*/` },
     });
   },
   async relay() {

@@ -1,5 +1,5 @@
 import { fstatSync } from 'node:fs';
-import { PtylineError } from '@ptyline/protocol';
+import { inertJson, PtylineError } from '@ptyline/protocol';
 import { openHome, type Environment, type Home } from '@ptyline/system';
 import { inert, printable } from '@ptyline/terminal';
 
@@ -55,7 +55,7 @@ export class Invocation {
 
   /** Prints the result: `value` with --json, and otherwise the lines. */
   result(value: unknown, ...lines: string[]): void {
-    if (this.options.json) process.stdout.write(`${json(value)}\n`);
+    if (this.options.json) process.stdout.write(`${inertJson(value)}\n`);
     else if (lines.length > 0) process.stdout.write(`${lines.map(inert).join('\n')}\n`);
   }
 
@@ -92,15 +92,10 @@ export class Invocation {
     if (!this.options.json) return this.note(...`ptyline: ${error.message}`.split('\n'));
     const [out, err] = [fstatSync(1), fstatSync(2)];
     this.result({ error });
-    if (out.dev !== err.dev || out.ino !== err.ino) process.stderr.write(`${json({ error })}\n`);
+    if (out.dev !== err.dev || out.ino !== err.ino) process.stderr.write(`${inertJson({ error })}\n`);
   }
 }
 
 export function usage(message: string): PtylineError {
   return new PtylineError('invalid_input', message);
-}
-
-/** JSON leaves DEL and the C1 controls as they are, and a terminal would act on them. */
-function json(value: unknown): string {
-  return JSON.stringify(value).replace(/[\x7f-\x9f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }

@@ -1,5 +1,6 @@
 import {
   ERROR_STATUS,
+  escapeUnit,
   isAuthError,
   newId,
   PtylineError,
@@ -199,5 +200,5 @@ export function bearer(token: string | undefined): Record<string, string> {
 
 /** A header is ASCII, and the relay reads a quoted key as JSON. */
 export function asHeader(key: string): string {
-  return JSON.stringify(key).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return JSON.stringify(key).replace(/[^ -~]/g, escapeUnit);
 }

@@ -1,7 +1,7 @@
 export { Client, type ClientEvents, type ClientOptions, type ConnectionState, type Credentials } from './client.ts';
 export { ACTS, canDecide, describeLoan, shutOut } from './control.ts';
-export { uploadCast, type Account } from './files.ts';
 export { post, readAnswer, relayUrl } from './http.ts';
+export { download, uploadCast, type Account } from './files.ts';
 export type { InputRefusal } from './typist.ts';
 export { View, type Display, type ViewEvents, type ViewOptions, type ViewState } from './view.ts';
 export { describeExit, describeRefusal } from './wording.ts';

@@ -66,7 +66,8 @@ export type {
   WireChunk,
 } from './review-schemas.ts';
 export { entryFields, UPLOAD, UPLOAD_CALLS, type RecordingTerms, type Stopped, type UploadCall } from './upload.ts';
-export { describeRefused, formatBytes, shellWords } from './words.ts';
+export { auditFile } from './audit-file.ts';
+export { describeRefused, escapeUnit, formatBytes, inertJson, queryString, shellWords } from './words.ts';
 export { name as nameSchema, step as stepSchema } from './schemas.ts';
 export type {
   Actor,

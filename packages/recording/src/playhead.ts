@@ -15,6 +15,8 @@ export interface Stage {
   pieces(bytes: Uint8Array): Iterable<Uint8Array>;
   write(bytes: Uint8Array): unknown;
   resize(size: Size): unknown;
+  /** Hears of each gap that is played, however briefly. */
+  gap?(gap: Entry & { type: 'gap' }): unknown;
 }
 
 /** Milliseconds of drawing before a key or a click gets a turn. */
@@ -66,6 +68,7 @@ export class Playhead {
         }
       } else if ('cols' in entry) this.#stage.resize(entry);
       this.gap = entry.type === 'gap' ? entry : null;
+      if (this.gap) this.#stage.gap?.(this.gap);
       this.position = momentAfter(entry);
     }
   }

@@ -94,7 +94,7 @@ export function createLocalCalls(host: Host): LocalCalls {
 
     'command.history': (query) => localHistory(host, query),
 
-    'audit.list'({ session, actor, action, outcome, since, before, after, limit }) {
+    'audit.list'({ session, actor, action, outcome, since, before, after, oldest, limit }) {
       for (const each of host.sessions.all) each.typing.flush();
       const ref = session && withoutHost(host, session);
       const id = ref && host.sessions.named(ref)?.id;
@@ -110,7 +110,7 @@ export function createLocalCalls(host: Host): LocalCalls {
         entry.seq > (after ?? -1);
       return host.journal.entries
         .filter(matches)
-        .slice(-limit)
+        .slice(...(oldest ? [0, limit] : [-limit]))
         .map((entry) => ({
           id: entry.seq,
           at: entry.at,

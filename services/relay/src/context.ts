@@ -30,6 +30,12 @@ export interface Consent {
   remembered: boolean;
 }
 
+export interface Download {
+  filename: string;
+  type: string;
+  body: AsyncIterable<string | Uint8Array, void, undefined>;
+}
+
 /** What a transport knows about a call. */
 export interface Arrival {
   /** The caller, or why there is none. */
@@ -39,6 +45,8 @@ export interface Arrival {
   consent?: Consent;
   /** The body of an HTTP request that is a file. */
   upload?: AsyncIterable<Uint8Array> | undefined;
+  /** Takes the file, where an HTTP request asks for that and not for its path. */
+  download?: (file: Download) => void;
   /** Sockets only. */
   connection?: Connection;
   /** HTTP from the relay's own pages only. */

@@ -79,3 +79,9 @@ export class Canvas {
     return settings + changed + moveTo(cursor.row - top, Math.min(cursor.col, size.cols - 1));
   }
 }
+
+/** The rows in use as lines of output, to leave on show once a canvas has closed. */
+export function lastScreen(screen: Screen, cols: number | undefined): string {
+  const rows = screen.lines.findLastIndex(Boolean) + 1;
+  return Array.from({ length: rows }, (_, row) => `${screen.paintRow(row, cols)}\r\n`).join('');
+}

@@ -3,7 +3,7 @@ import type { Display } from '@ptyline/client';
 import type { KeyframePart } from '@ptyline/protocol';
 import { moveTo, printable, type Screen, type Size } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
-import { Canvas } from './canvas.ts';
+import { Canvas, lastScreen } from './canvas.ts';
 
 /** Enough for the emulator to refill a taller screen as the host's does. The person scrolls in their own terminal. */
 const SCROLLBACK = 500;
@@ -129,12 +129,7 @@ export class TerminalDisplay implements Display {
     const text = this.#leave();
     this.#mode = 'blank';
     this.#closed = true;
-    if (!painted || !keep) return text;
-    const rows = this.#screen.lines.findLastIndex(Boolean) + 1;
-    return (
-      text +
-      Array.from({ length: rows }, (_, row) => `${this.#screen.paintRow(row, this.#options.size()?.cols)}\r\n`).join('')
-    );
+    return painted && keep ? text + lastScreen(this.#screen, this.#options.size()?.cols) : text;
   }
 
   #fits({ cols, rows }: Size): boolean {

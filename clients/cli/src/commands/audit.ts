@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, connectRelay, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
+import { addAuditExport } from './audit-export.ts';
 
 const PAGE = 1000;
 
@@ -48,6 +49,7 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
       }),
     );
 
+  addAuditExport(audit, invocation);
   audit
     .command('verify')
     .description("check the audit log's hash chain; for relay admins")

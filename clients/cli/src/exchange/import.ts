@@ -6,6 +6,7 @@ import { nameSchema } from '@ptyline/protocol';
 import { toName } from '@ptyline/system';
 import { connectRelay, keyOf, relayOf, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
+import { cannot } from './saving.ts';
 
 export async function importCast(
   invocation: Invocation,
@@ -30,9 +31,7 @@ function nameFor(path: string): string {
 }
 
 async function openCast(path: string): Promise<Readable> {
-  const handle = await open(path).catch((error: Error) => {
-    throw usage(`Cannot read ${path} (${error.message.replace(/^\w+: |,.*/gs, '')}).`);
-  });
+  const handle = await cannot('read', path, () => open(path));
   if ((await handle.stat()).isDirectory()) throw usage(`${path} is a directory. Name a .cast file.`);
   return handle.createReadStream();
 }

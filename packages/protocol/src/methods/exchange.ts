@@ -2,8 +2,12 @@ import { z } from 'zod';
 import * as r from '../review-schemas.ts';
 import * as s from '../schemas.ts';
 import type { MethodTable } from './method.ts';
+import { sessionMethods } from './sessions.ts';
 
-/** Recordings as files. */
+/** A GET of `path` gives the file. */
+const file = z.object({ path: z.string(), filename: z.string() });
+
+/** Recordings and the audit log as files. */
 export const exchangeMethods = {
   'recording.export': {
     description: 'Say where to download a recording as a file, which is streamed.',
@@ -13,8 +17,7 @@ export const exchangeMethods = {
       /** Of asciicast. */
       version: s.count.min(2).max(3).default(2),
     }),
-    /** A GET of `path` gives the file. */
-    output: z.object({ path: z.string(), filename: z.string() }),
+    output: file,
     permission: 'recording:observer',
     agents: true,
     servedBy: 'relay',
@@ -30,5 +33,17 @@ export const exchangeMethods = {
     changes: true,
     audit: ['name'],
     rest: ['POST', '/recordings'],
+  },
+  'audit.export': {
+    description: 'Say where to download the audit rows that the caller may see and that match, as a file.',
+    input: sessionMethods['audit.list'].input
+      .omit({ before: true, after: true, oldest: true, limit: true })
+      .extend({ format: z.enum(['jsonl', 'csv']).default('jsonl') }),
+    output: file,
+    permission: 'user',
+    agents: true,
+    servedBy: 'relay',
+    changes: false,
+    rest: ['GET', '/audit/export'],
   },
 } as const satisfies MethodTable;

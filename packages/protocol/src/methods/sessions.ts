@@ -136,6 +136,8 @@ export const sessionMethods = {
       before: s.count.optional(),
       /** Only rows with a larger id: what is new since an earlier read. */
       after: s.count.optional(),
+      /** The oldest that match, and not the newest: with `after`, that pages forwards. */
+      oldest: z.boolean().optional(),
       limit: s.count.min(1).max(1000).default(200),
     }),
     output: z.array(s.auditRow),

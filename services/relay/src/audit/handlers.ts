@@ -8,11 +8,14 @@ import { verifyChain } from '../evidence/chain.ts';
 import type { Relay } from '../relay.ts';
 import { storableTime } from '../store/columns.ts';
 import { audit, hosts, sessions } from '../store/schema.ts';
+import { auditExport } from './export.ts';
 
 /** How long a reader waits for hosts to hand over their latest events. */
 const FLUSH_TIMEOUT = 1000;
 
-export function auditHandlers({ db, audit: log, links, registry }: Relay): Handlers<'audit'> {
+export function auditHandlers(relay: Relay): Handlers<'audit'> {
+  const { db, audit: log, links, registry } = relay;
+
   function visibleTo(principal: Principal): SQL | undefined {
     const { user, agent, roles } = principal;
     const inWorkspaces = or(
@@ -47,7 +50,8 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
   }
 
   return {
-    async 'audit.list'({ session, actor, action, outcome, since, before, after, limit }, context) {
+    'audit.export': auditExport(relay),
+    async 'audit.list'({ session, actor, action, outcome, since, before, after, oldest, limit }, context) {
       const principal = userOf(context);
       if (before === undefined) {
         const inUse = new Set(registry.visibleTo(principal).map(({ host }) => host.id));
@@ -69,9 +73,9 @@ export function auditHandlers({ db, audit: log, links, registry }: Relay): Handl
             after === undefined ? undefined : gt(audit.id, after),
           ),
         )
-        .orderBy(desc(audit.id))
+        .orderBy(oldest ? audit.id : desc(audit.id))
         .limit(limit);
-      return rows.reverse().map((row) => ({
+      return (oldest ? rows : rows.reverse()).map((row) => ({
         id: row.id,
         at: row.at.toISOString(),
         action: row.action,

@@ -83,6 +83,17 @@ export class Reading {
     return chunk;
   }
 
+  /** The whole of it up to a cursor, in stretches that each start with a keyframe. */
+  async *stretches(to: number): AsyncGenerator<Chunk[]> {
+    const keys = await this.#db
+      .select({ cursor: chunks.cursor })
+      .from(chunks)
+      .where(and(this.#own, isNotNull(chunks.keyframe), gt(chunks.seq, 0), gt(chunks.cursor, this.#floor.cursor)))
+      .orderBy(asc(chunks.seq));
+    for (const end of [...keys.map(({ cursor }) => cursor).filter((cursor) => cursor < to), to])
+      yield await this.upTo({ cursor: end - 1 });
+  }
+
   /** Every entry between two cursors, a chunk's at a time. Memory stays flat, and the database is free between reads. */
   async *entries(from = 0, to = Infinity): AsyncGenerator<Entry[]> {
     for (let cursor = Math.max(from, this.#floor.cursor); cursor < to;) {

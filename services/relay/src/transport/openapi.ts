@@ -10,6 +10,7 @@ import {
 } from '@ptyline/protocol';
 import { VERSION } from '@ptyline/system';
 import { z } from 'zod';
+import { DOWNLOADS, UPLOAD_INPUT } from './files.ts';
 import { takesQuery } from './rest.ts';
 import { OUTPUT_STREAM_INPUT } from './streams.ts';
 
@@ -61,7 +62,7 @@ export function describeApi(url: string): object {
     },
     servers: [{ url }],
     security: [{ token: [] }],
-    paths: { ...paths, ...otherPaths() },
+    paths: { ...paths, ...otherPaths(), ...filePaths() },
     components: {
       securitySchemes: {
         token: {
@@ -165,6 +166,36 @@ function otherPaths(): object {
       },
     },
   };
+}
+
+function filePaths(): object {
+  const downloads = Object.entries(DOWNLOADS).map(([path, name]): [string, object] => [
+    template(path),
+    {
+      get: {
+        operationId: `${name}.file`,
+        tags: name.split('.', 1),
+        summary: `Download the file of \`${name}\`. That is audited.`,
+        parameters: parameters(toJsonSchema(METHODS[name].input, 'input'), path, true),
+        responses: {
+          200: {
+            description: 'The file, as an attachment. A failure half way resets the connection.',
+            content: { '*/*': {} },
+          },
+          ...FAILURES,
+        },
+      },
+    },
+  ]);
+  const upload = {
+    operationId: 'recording.import.file',
+    tags: ['recording'],
+    summary: 'Store an asciicast of any size as a recording.',
+    parameters: [...parameters(toJsonSchema(UPLOAD_INPUT, 'input'), '', true), ...CHANGE_HEADERS],
+    requestBody: { required: true, content: { 'application/x-asciicast': {} } },
+    responses: answers(outputSchema(METHODS['recording.import'].output, SCHEMAS), true),
+  };
+  return { ...Object.fromEntries(downloads), [template('/recordings/file')]: { post: upload } };
 }
 
 function parameters({ properties = {}, required = [] }: JsonSchema, path: string, query: boolean): object[] {

@@ -1,12 +1,15 @@
-import { PtylineError } from '@ptyline/protocol';
+import { PtylineError, queryString } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
 import { loadPrincipal } from '../../access/principal.ts';
 import { found, userOf, type Handlers } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
 import { sessions } from '../../store/schema.ts';
 import { mustHaveRole } from '../../workspaces/directory.ts';
-import { describeRecording, scopeOfKnown, selectKnown, type Recorded } from '../directory.ts';
+import { describeRecording, recordedOf, scopeOfKnown, selectKnown, type Recorded } from '../directory.ts';
+import { fetchLatest } from '../latest.ts';
+import { openRecording } from '../opening.ts';
 import { updateRecording } from '../writing.ts';
+import { exportOf, filenameOf } from './export.ts';
 import { discardImports, Import } from './import.ts';
 
 /** Each holds an emulator and up to one event of its file. */
@@ -16,8 +19,19 @@ export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export
   const { db, keyring, logger } = relay;
   const importers = new Map<Import, string>();
   return {
-    'recording.export'() {
-      throw new Error('UNBUILT');
+    async 'recording.export'({ format, version }, context) {
+      const known = found(context, 'recording');
+      await fetchLatest(relay, [known]);
+      const wanted = { format, ...(format === 'cast' && { version }) };
+      if (context.download) {
+        const { reading, ...session } = await openRecording(relay, context);
+        const { actor, call } = context;
+        await relay.audit.record({ actor, action: 'recording.export', details: wanted, ...scopeOfKnown(session) });
+        const source = { relay, principal: userOf(context), session, reading };
+        context.download(exportOf(source, { format, version }, call.signal));
+      } else await recordedOf(db, known);
+      const path = `/api/v1/recordings/${known.id}/file?${queryString(wanted)}`;
+      return { path, filename: filenameOf(known.name, format) };
     },
 
     async 'recording.import'({ name = 'imported', cast }, context) {

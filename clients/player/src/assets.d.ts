@@ -1,0 +1,5 @@
+declare module '*.css';
+declare module '*.html' {
+  const text: string;
+  export default text;
+}
