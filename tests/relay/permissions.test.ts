@@ -276,7 +276,8 @@ const CASES = {
   // UNBUILT: search cases go here
 
   'recording.import': { may: OPERATORS, hides: true, input: () => ({ workspace: 'ops', name: fresh(), cast: CAST }) },
-  // UNBUILT: exchange cases go here
+  'recording.export': { may: [...MEMBERS, ...AGENTS], hides: true, input: () => ({ recording: target }) },
+  'audit.export': { may: [...USERS, ...AGENTS] },
 
   // UNBUILT: erasure cases go here
 

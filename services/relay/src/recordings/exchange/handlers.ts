@@ -1,14 +1,14 @@
 import { PtylineError, queryString } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
-import { loadPrincipal } from '../../access/principal.ts';
+import { loadPrincipal, SYSTEM } from '../../access/principal.ts';
 import { found, userOf, type Handlers } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
 import { sessions } from '../../store/schema.ts';
 import { mustHaveRole } from '../../workspaces/directory.ts';
 import { describeRecording, recordedOf, scopeOfKnown, selectKnown, type Recorded } from '../directory.ts';
 import { fetchLatest } from '../latest.ts';
+import { completeRecording } from '../lifecycle.ts';
 import { openRecording } from '../opening.ts';
-import { updateRecording } from '../writing.ts';
 import { exportOf, filenameOf } from './export.ts';
 import { discardImports, Import } from './import.ts';
 
@@ -16,7 +16,7 @@ import { discardImports, Import } from './import.ts';
 const IMPORTS_PER_USER = 8;
 
 export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export' | 'recording.import'> {
-  const { db, keyring, logger } = relay;
+  const { db, audit, quota, connections, logger } = relay;
   const importers = new Map<Import, string>();
   return {
     async 'recording.export'({ format, version }, context) {
@@ -45,16 +45,21 @@ export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export
       importers.set(job, principal.user.id);
       try {
         const warnings = await job.store(file);
-        return await context.commit(async (tx) => {
+        const imported = await context.commit(async (tx) => {
           mustHaveRole(await loadPrincipal(tx, principal.credential.id, Infinity), workspace, 'operator');
           await tx.update(sessions).set({ name, createdAt: new Date() }).where(eq(sessions.id, job.id));
           const [session] = (await selectKnown(tx, eq(sessions.id, job.id), 1)) as [Recorded];
-          const recording = await updateRecording(tx, keyring, session.recording, { complete: true });
-          Object.assign(context.scope, scopeOfKnown(session));
+          const scope = Object.assign(context.scope, scopeOfKnown(session));
+          await audit.append(tx, [{ actor: SYSTEM, action: 'recording.start', ...scope }]);
+          const recording = await completeRecording(tx, relay, scope, session.recording);
           return { ...describeRecording(relay, principal, { ...session, recording }), warnings };
         });
+        connections.listChanged('recordings');
+        return imported;
       } catch (error) {
-        await discardImports(db, job.id).catch(() => logger.warn('a failed import stays hidden until the next start'));
+        await discardImports(db, job.id)
+          .then(() => quota.recount(workspace))
+          .catch(() => logger.warn('a failed import stays hidden until the next start'));
         throw error;
       } finally {
         importers.delete(job);

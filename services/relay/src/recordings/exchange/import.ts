@@ -27,7 +27,8 @@ type MarkerRow = typeof commands.$inferInsert;
 export class Import {
   readonly id = newId('s');
   readonly #relay: Relay;
-  readonly #session: { workspaceId: string; ownerId: string };
+  readonly #workspace: WorkspaceRow;
+  readonly #ownerId: string;
   readonly #masks: Masks;
   readonly #reader = new CastReader();
   readonly #warnings = new Set<string>();
@@ -40,12 +41,14 @@ export class Import {
 
   constructor(relay: Relay, workspace: WorkspaceRow, ownerId: string) {
     this.#relay = relay;
-    this.#session = { workspaceId: workspace.id, ownerId };
+    this.#workspace = workspace;
+    this.#ownerId = ownerId;
     this.#masks = new Masks(patternsOf(relay.keyring, workspace));
   }
 
   /** Gives the warnings. */
   async store(file: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string[]> {
+    await this.#relay.quota.mustHaveRoom(this.#workspace);
     const turn = new Turn(TURN);
     for await (const bytes of file)
       for (let at = 0; at < bytes.length; at += STEP) {
@@ -56,7 +59,7 @@ export class Import {
     await this.#put((await this.#recorder?.end()) ?? []);
     await this.#endMarker(1);
     if (this.#position.offset === 0) this.#warnings.add('It has no output.');
-    return [...this.#reader.warnings, ...this.#warnings];
+    return [...this.#reader.warnings, ...this.#warnings, this.#relay.quota.warning(this.#workspace) ?? []].flat();
   }
 
   async #add(events: CastEvent[]): Promise<void> {
@@ -65,7 +68,7 @@ export class Import {
     if (!this.#recorder) {
       this.#position.time = this.#startedAt = header.startedAt ?? Date.now();
       await this.#relay.db.transaction(async (tx) => {
-        await tx.insert(sessions).values({ id: this.id, ...this.#session });
+        await tx.insert(sessions).values({ id: this.id, workspaceId: this.#workspace.id, ownerId: this.#ownerId });
         await createRecording(tx, this.#relay.keyring, this.id, this.#startedAt);
       });
       this.#recorder = await Recorder.after([], this.#masks);
@@ -92,13 +95,16 @@ export class Import {
   }
 
   async #put(made: Made[]): Promise<void> {
-    const { db, keyring } = this.#relay;
-    for (const chunk of made)
-      await db.transaction(async (tx) => {
+    const { db, keyring, quota } = this.#relay;
+    for (const chunk of made) {
+      await quota.mustHaveRoom(this.#workspace, chunk.data.length + (chunk.keyframe?.length ?? 0) + chunk.text.length);
+      const added = await db.transaction(async (tx) => {
         const row = await lockRecording(tx, this.id);
         if (!row) throw new PtylineError('conflict', 'The recording was deleted while it was being imported.');
-        await putChunks(tx, keyring, row, [chunk]);
+        return (await putChunks(tx, keyring, row, [chunk])).storedBytes - row.storedBytes;
       });
+      await quota.grew(this.#workspace, added);
+    }
   }
 
   async #mark(label: string): Promise<void> {
