@@ -1,4 +1,4 @@
-import { describeOffset, type Chapter } from '@ptyline/recording';
+import { describeClock, type Chapter } from '@ptyline/recording';
 import { printable } from '@ptyline/terminal';
 
 /** Fills the list. Gives the way to mark the chapter that a cursor is in. */
@@ -13,7 +13,7 @@ export function listChapters(
     const item = template.content.firstElementChild?.cloneNode(true) as HTMLElement;
     const button = item.firstElementChild as HTMLElement;
     const { kind, time, text, exitCode, detail } = chapter;
-    [describeOffset(time - start), text.replaceAll('\n', ' ↵ '), exitCode ? `exit ${exitCode}` : '', detail].forEach(
+    [describeClock(time - start), text.replaceAll('\n', ' ↵ '), exitCode ? `exit ${exitCode}` : '', detail].forEach(
       (part, index) => button.children[index]?.append(printable(part)),
     );
     item.className = kind;

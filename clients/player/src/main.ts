@@ -1,6 +1,6 @@
 /** The script of an exported page. */
 import './page.css';
-import { describeDuration, describeGap, describeOffset, Player, Playhead, Remote, SPEEDS } from '@ptyline/recording';
+import { describeDuration, describeGap, describeClock, Player, Playhead, Remote, SPEEDS } from '@ptyline/recording';
 import { listChapters } from './chapters.ts';
 import { take, tapeOf } from './data.ts';
 import page from './page.html';
@@ -34,7 +34,7 @@ const markChapter = listChapters(part('chapters'), part('chapter'), chapters, st
 
 function show(): void {
   const { time, playing, error, playhead } = player;
-  const clock = `${describeOffset(time - start)} / ${describeOffset(end - start)}`;
+  const clock = `${describeClock(time - start)} / ${describeClock(end - start)}`;
   const notice = error?.message ?? (playhead.gap ? describeGap(playhead.gap) : '');
   part('play').textContent = playing ? 'Pause' : 'Play';
   part('clock').textContent = position.ariaValueText = clock;

@@ -4,4 +4,4 @@ export { Player } from './player.ts';
 export { Playhead, type Stage, type Tape, type Target } from './playhead.ts';
 export { describeDuration, describeEvent, describeGap, TIMELINE_ACTIONS } from './wording.ts';
 export type { Chapter, PageData } from './page.ts';
-export { describeOffset, Remote, SPEEDS } from './remote.ts';
+export { describeClock, Remote, SPEEDS } from './remote.ts';

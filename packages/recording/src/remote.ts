@@ -56,7 +56,7 @@ export class Remote {
 }
 
 /** As in "0:07", "12:30" and "1:02:03". */
-export function describeOffset(milliseconds: number): string {
+export function describeClock(milliseconds: number): string {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
   const two = (number: number): string => String(Math.floor(number) % 60).padStart(2, '0');
   const minutes = seconds < 3600 ? Math.floor(seconds / 60) : `${Math.floor(seconds / 3600)}:${two(seconds / 60)}`;

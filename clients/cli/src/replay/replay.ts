@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Client } from '@ptyline/client';
 import type { Recording } from '@ptyline/protocol';
-import { describeOffset, Player, Playhead, type Stage, type Tape, type Target } from '@ptyline/recording';
+import { describeClock, Player, Playhead, type Stage, type Tape, type Target } from '@ptyline/recording';
 import { terminalSize } from '../attach/terminal.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import type { Start } from './start.ts';
@@ -23,7 +23,12 @@ export interface Replay {
   playerOn(stage: Stage, changed: () => void): Player;
 }
 
-export async function replay(invocation: Invocation, client: Client, ref: string, options: ReplayOptions): Promise<void> {
+export async function replay(
+  invocation: Invocation,
+  client: Client,
+  ref: string,
+  options: ReplayOptions,
+): Promise<void> {
   const recording = await client.call('recording.describe', { recording: ref });
   const from = targetOf(recording, options.from);
   const tape: Tape = async (query) => {
@@ -43,6 +48,8 @@ function targetOf({ name, startedAt, endedAt }: Recording, from: Start | undefin
   const [first, last] = [Date.parse(startedAt), Date.parse(endedAt)];
   const time = !from ? first : 'time' in from ? from.time : first + from.offset;
   if (time > last)
-    throw usage(`--from is past the end of ${name}, which lasts ${describeOffset(last - first)}, from ${startedAt} to ${endedAt}.`);
+    throw usage(
+      `--from is past the end of ${name}, which lasts ${describeClock(last - first)}, from ${startedAt} to ${endedAt}.`,
+    );
   return time > first ? { time } : { cursor: 0 };
 }

@@ -1,16 +1,22 @@
 import type { Recording } from '@ptyline/protocol';
-import { describeDuration, describeGap, describeOffset, type Player } from '@ptyline/recording';
+import { describeDuration, describeGap, describeClock, type Player } from '@ptyline/recording';
 import { printable } from '@ptyline/terminal';
 
 const KEYS = ['q quit', 'space pause', '←→ seek', 'n/p command', '+/- speed', 'i idle'];
 
 /** The bar at the foot of a replay. The keys are named as far as there is room. */
-export function statusOf(player: Player, { startedAt, endedAt }: Recording, news: string, keys: boolean, cols: number): string {
+export function statusOf(
+  player: Player,
+  { startedAt, endedAt }: Recording,
+  news: string,
+  keys: boolean,
+  cols: number,
+): string {
   const { time, playing, ended, speed, skipIdle, error } = player;
   const [start, end] = [Date.parse(startedAt), Math.max(Date.parse(endedAt), time)];
   const state = playing ? 'playing' : ended ? 'ended' : 'paused';
   const parts = [
-    `${state} ${describeOffset(time - start)}/${describeOffset(end - start)}`,
+    `${state} ${describeClock(time - start)}/${describeClock(end - start)}`,
     ...[speed === 1 ? '' : `${speed}x`, skipIdle ? '' : 'idle kept'],
     error ? `${error.message} Space tries again.` : news,
   ];

@@ -31,16 +31,12 @@ function isOwnOrigin({ url }: Relay, origin: string, host: string | undefined): 
   );
 }
 
-/**
- * A cookie counts only from the relay's own origin. Browsers name the origin on everything but a same-origin GET. Over
- * plain HTTP they send no Sec-Fetch-Site either, so there a link to a download has to name its referrer.
- */
+/** A cookie counts only from the relay's own origin. Browsers name the origin on everything but a same-origin GET. */
 export function readPresented(relay: Relay, header: Header, plainGet: boolean): Presented {
-  const [origin, site] = [header('origin'), header('sec-fetch-site')];
+  const origin = header('origin');
   const ownOrigin =
     origin === undefined
-      ? plainGet &&
-        (site === undefined ? isOwnOrigin(relay, header('referer') ?? '', header('host')) : site === 'same-origin')
+      ? plainGet && header('sec-fetch-site') === 'same-origin'
       : isOwnOrigin(relay, origin, header('host'));
   const [names, cookies] = [cookieNames(relay), parse(header('cookie') ?? '')];
   const bearer = /^Bearer\s+(\S+)/i.exec(header('authorization') ?? '')?.[1];
