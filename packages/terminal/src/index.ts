@@ -10,3 +10,4 @@ export { unwrap, type Line } from './reading.ts';
 export { Screen, type WriteOptions } from './screen.ts';
 export { paintSpan, type Span } from './spans.ts';
 export type { Passage, Transcript } from './transcript.ts';
+export type { Leaving, Rows, WholeLine } from './xterm/rows.ts';

@@ -3,6 +3,7 @@ import { route, type Size } from './filter.ts';
 import type { Xterm } from './xterm/core.ts';
 import { resizeAlike } from './xterm/corrections.ts';
 import { Internals } from './xterm/internals.ts';
+import { Rows } from './xterm/rows.ts';
 import type { InputModes } from './keyboard.ts';
 import { CLEAR, resume, suspend, undo, writeKeyframe, type KeyframeKind, type State } from './keyframe.ts';
 import { moveTo, Painter } from './painter.ts';
@@ -34,6 +35,7 @@ const encoder = new TextEncoder();
  * agree on every cell. Methods that change it return the text that it took, which brings a real terminal along.
  */
 export class Screen {
+  readonly rows: Rows;
   readonly #state: State;
   readonly #unseen: boolean;
   #scanner = new Scanner();
@@ -44,6 +46,7 @@ export class Screen {
   constructor(terminal: Xterm, { unseen = false } = {}) {
     this.#unseen = unseen;
     const internals = new Internals(terminal);
+    this.rows = new Rows(terminal, internals);
     this.#state = { terminal, internals, settings: new Settings(terminal, internals) };
   }
 
@@ -70,6 +73,11 @@ export class Screen {
   /** Rows of scrollback. */
   get history(): number {
     return this.#state.internals.grid().history;
+  }
+
+  /** What it was last given ends inside a character or an escape sequence. */
+  get unfinished(): boolean {
+    return this.#scanner.unfinished.length > 0;
   }
 
   get inputModes(): InputModes {

@@ -24,6 +24,10 @@ export interface RawLine {
   _data: Uint32Array;
   _combined: Record<number, string | undefined>;
   _extendedAttrs: Record<number, Extended | undefined>;
+  _cache: string;
+  _cacheValid: boolean;
+  _cacheTrimmed: boolean;
+  length: number;
   isWrapped: boolean;
   resize(cols: number, fill: unknown): void;
   addCodepointToCell(index: number, codePoint: number, width: number): void;
@@ -57,10 +61,11 @@ export interface Core {
   options: { convertEol: boolean; scrollback: number };
   coreService: {
     isCursorHidden: boolean;
-    decPrivateModes: { cursorStyle?: 'block' | 'underline' | 'bar'; cursorBlink?: boolean };
+    decPrivateModes: { cursorStyle?: 'block' | 'underline' | 'bar'; cursorBlink?: boolean; wraparound: boolean };
     kittyKeyboard: { flags: number; mainFlags: number; altFlags: number; mainStack: number[]; altStack: number[] };
   };
   mouseStateService: { activeEncoding: string };
+  _bufferService: { scroll(pen: Attributes, wrapping?: boolean): void };
   _charsetService: { charsets: Charset[]; glevel: number; reset(): void };
   _oscLinkService: {
     registerLink(link: Link): number;
@@ -87,6 +92,7 @@ export interface Core {
 
 /** In a cell's content word: it has several code points. */
 export const COMBINED = 0x200000;
+export const CODE_POINT = 0x1fffff;
 export const WIDTH_SHIFT = 22;
 
 export function coreOf(terminal: Xterm): Core {

@@ -1,6 +1,7 @@
 import { DeferredText } from '../deferred.ts';
 import { isHidden } from '../style.ts';
 import {
+  CODE_POINT,
   COMBINED,
   coreOf,
   showsAlternate,
@@ -55,8 +56,6 @@ export interface Grid {
   /** Kitty keyboard flags: the stack, then the current ones. */
   keyboard: number[];
 }
-
-const CODE_POINT = 0x1fffff;
 
 const HAS_EXTENDED = 0x10000000;
 /** A bit of a cell's `bg` that xterm.js does not use, and so clears whenever it writes the cell. */
