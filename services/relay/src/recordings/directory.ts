@@ -58,8 +58,6 @@ export function floorCursorFor(principal: Principal): SQL<number> {
   return floorIn(principal, 'cursor');
 }
 
-export { floorFor };
-
 export function scopeOfKnown({ id, name, workspace, host }: Known): Scope {
   return { session: { id, name }, workspace, host: host ?? undefined };
 }

@@ -1,7 +1,8 @@
 import { RateLimiterMemory } from 'rate-limiter-flexible';
+import { floorFor } from '../access/floor.ts';
 import { found, userOf, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
-import { floorFor, recordedOf, scopeOfKnown, type Known, type Recorded } from './directory.ts';
+import { recordedOf, scopeOfKnown, type Known, type Recorded } from './directory.ts';
 import { Reading } from './reading.ts';
 
 /** Seconds in which all of one reader's calls about one recording are a single audit row. */
