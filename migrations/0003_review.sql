@@ -68,6 +68,32 @@ CREATE TABLE "recordings" (
 	"seal" "bytea" NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "passages" (
+	"recording_id" text NOT NULL,
+	"seq" integer NOT NULL,
+	"line" integer NOT NULL,
+	"showing" boolean NOT NULL,
+	"shelf" text NOT NULL,
+	"cursor" bigint NOT NULL,
+	"time" bigint NOT NULL,
+	"end_cursor" bigint NOT NULL,
+	"end_time" bigint NOT NULL,
+	"body" text NOT NULL,
+	"layout" "bytea" NOT NULL,
+	CONSTRAINT "passages_recording_id_seq_line_pk" PRIMARY KEY("recording_id","seq","line")
+);
+--> statement-breakpoint
+CREATE TABLE "shelves" (
+	"id" text PRIMARY KEY NOT NULL,
+	"recording_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"cursor" bigint NOT NULL,
+	"time" bigint NOT NULL,
+	"end_cursor" bigint NOT NULL,
+	"end_time" bigint NOT NULL,
+	"characters" integer NOT NULL
+);
+--> statement-breakpoint
 ALTER TABLE "sessions" ALTER COLUMN "host_id" DROP NOT NULL;--> statement-breakpoint
 ALTER TABLE "audit" ADD COLUMN "erasure" "bytea";--> statement-breakpoint
 ALTER TABLE "rules" ADD COLUMN "sealed_cwd" text;--> statement-breakpoint
@@ -83,6 +109,8 @@ ALTER TABLE "discarded" ADD CONSTRAINT "discarded_session_id_sessions_id_fk" FOR
 ALTER TABLE "chunks" ADD CONSTRAINT "chunks_recording_id_recordings_id_fk" FOREIGN KEY ("recording_id") REFERENCES "public"."recordings"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "commands" ADD CONSTRAINT "commands_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "recordings" ADD CONSTRAINT "recordings_id_sessions_id_fk" FOREIGN KEY ("id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "passages" ADD CONSTRAINT "passages_chunk" FOREIGN KEY ("recording_id","seq") REFERENCES "public"."chunks"("recording_id","seq") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "shelves" ADD CONSTRAINT "shelves_recording_id_recordings_id_fk" FOREIGN KEY ("recording_id") REFERENCES "public"."recordings"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "chunks_end" ON "chunks" USING btree ("recording_id","end_cursor");--> statement-breakpoint
 CREATE INDEX "chunks_keyframes" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."keyframe" is not null;--> statement-breakpoint
 CREATE INDEX "chunks_gaps" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."gaps" is not null;--> statement-breakpoint
@@ -91,5 +119,9 @@ CREATE INDEX "commands_started" ON "commands" USING btree ("started_at");--> sta
 CREATE INDEX "commands_actor" ON "commands" USING btree (lower("actor_name"),"started_at");--> statement-breakpoint
 CREATE INDEX "commands_text" ON "commands" USING gin ("command" gin_trgm_ops);--> statement-breakpoint
 CREATE INDEX "recordings_time" ON "recordings" USING btree ("time");--> statement-breakpoint
+CREATE INDEX "passages_showing" ON "passages" USING btree ("recording_id") WHERE "passages"."showing";--> statement-breakpoint
+CREATE INDEX "passages_text" ON "passages" USING gin ((array["shelf"]),"body" gin_trgm_ops) WITH (gin_pending_list_limit=512);--> statement-breakpoint
+CREATE INDEX "shelves_recording" ON "shelves" USING btree ("recording_id","number");--> statement-breakpoint
+CREATE INDEX "shelves_newest" ON "shelves" USING btree ("end_time");--> statement-breakpoint
 CREATE INDEX "audit_session_at" ON "audit" USING btree ("session_id","at","id");--> statement-breakpoint
 CREATE INDEX "sessions_name" ON "sessions" USING btree ("name");

@@ -273,7 +273,7 @@ const CASES = {
 
   // UNBUILT: keeping cases go here
 
-  // UNBUILT: search cases go here
+  'recording.search': { may: [...USERS, ...AGENTS], input: () => ({ text: 'echo' }) },
 
   'recording.import': { may: OPERATORS, hides: true, input: () => ({ workspace: 'ops', name: fresh(), cast: CAST }) },
   'recording.export': { may: [...MEMBERS, ...AGENTS], hides: true, input: () => ({ recording: target }) },

@@ -1,6 +1,65 @@
+import type { Hit, Output } from '@ptyline/protocol';
 import type { Command } from 'commander';
-import type { Invocation } from '../invocation.ts';
+import { examples, moment, wholeNumber } from '../arguments.ts';
+import { connect, using } from '../connect.ts';
+import { usage, type Invocation } from '../invocation.ts';
 
-export function addSearchCommand(_program: Command, _invocation: Invocation): void {
-  // UNBUILT
+const PAGE = 1000;
+
+interface SearchOptions {
+  workspace?: string;
+  host?: string;
+  actor?: string;
+  since?: string;
+  until?: string;
+  limit: number;
+}
+
+export function addSearchCommand(program: Command, invocation: Invocation): void {
+  examples(
+    program
+      .command('search')
+      .argument('<TEXT>')
+      .description('find a text, in any case, in the output and commands of recorded sessions, newest first'),
+    "ptyline search 'connection refused'",
+    'ptyline search 10.0.3.7 --actor claude --since 2d',
+    'ptyline search -s deploy -- --force',
+  )
+    .option('--workspace <W>', 'only this workspace')
+    .option('--host <H>', 'only this host')
+    .option('--actor <A>', "only this person's or agent's commands, and their output")
+    .option('--since <T>', 'from a time, or from how long ago', moment)
+    .option('--until <T>', 'up to a time, or to how long ago', moment)
+    .option('--limit <N>', 'at most this many hits', wholeNumber, 100)
+    .action((text: string, { limit, ...filters }: SearchOptions) => {
+      if (text === '') throw usage('Give a text to search for.');
+      if (limit === 0) throw usage('--limit must be at least 1.');
+      return using(connect(invocation), async (client) => {
+        const query = { text, ...filters, recording: invocation.namedSession() };
+        const hits: Hit[] = [];
+        let page: string | null | undefined;
+        while (page !== null && hits.length < limit) {
+          const answer: Output<'recording.search'> = await client.call('recording.search', {
+            ...{ ...query, page },
+            limit: Math.min(PAGE, limit - hits.length),
+          });
+          hits.push(...answer.hits);
+          page = answer.next;
+        }
+        invocation.table(
+          hits,
+          {
+            WHEN: ({ at }) => new Date(at).toLocaleString('sv'),
+            SESSION: ({ host, session }) => (host ? `${host}/${session}` : session),
+            BY: ({ actor }) => actor?.name ?? '',
+            LINE: ({ kind, line }) => (kind === 'command' ? `$ ${line}` : line),
+          },
+          'Nothing that you may read has this text.',
+        );
+        if (page !== null) invocation.note(`These are the newest ${limit}. For more, raise --limit or use --until.`);
+        const [newest] = hits;
+        if (newest && !invocation.options.json)
+          invocation.note(`To see the newest on screen: ptyline replay ${newest.sessionId} --from ${newest.at}`);
+      });
+    });
 }

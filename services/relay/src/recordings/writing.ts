@@ -51,15 +51,21 @@ export async function putChunks(tx: Db, keyring: Keyring, row: RecordingRow, mad
     const gapEntries = entries.filter(({ type }) => type === 'gap');
     const gaps = gapEntries.length > 0 ? JSON.stringify(gapEntries) : null;
     const mac = macOfChunk(keyring, row.id, { ...chunk, gaps });
-    const bytes = chunk.data.length + (chunk.keyframe?.length ?? 0) + text.length;
+    const bytes = chunk.data.length + (chunk.keyframe?.length ?? 0);
     await tx.insert(chunks).values({
       ...{ ...chunk, recordingId: row.id, gaps, mac, storedBytes: bytes },
       keyframe: chunk.keyframe && Buffer.from(chunk.keyframe),
       data: Buffer.from(chunk.data),
     });
-    await indexChunk(tx, row.id, { ...chunk, text });
+    const indexed = await indexChunk(tx, row.id, { ...chunk, text });
+    const own = and(eq(chunks.recordingId, row.id), eq(chunks.seq, chunk.seq));
+    if (indexed > 0)
+      await tx
+        .update(chunks)
+        .set({ storedBytes: bytes + indexed })
+        .where(own);
     macs.push(mac);
-    storedBytes += bytes;
+    storedBytes += bytes + indexed;
     const exit = entries.find((entry) => entry.type === 'exit');
     if (exit) [changes.exitCode, changes.signal] = [exit.exitCode, exit.signal];
   }

@@ -26,14 +26,21 @@ async function open(dataDir: string): Promise<PGlite> {
   return db;
 }
 
-// Drizzle reads times from their text.
-const parsers = { [types.TIMESTAMPTZ]: (text: string) => text };
+// Drizzle reads times from their text. PGlite's own hexadecimal goes a byte at a time.
+const parsers = {
+  [types.TIMESTAMPTZ]: (text: string) => text,
+  // A copy, since a small Buffer would take its whole pool along to the main thread.
+  [types.BYTEA]: (text: string) => new Uint8Array(Buffer.from(text.slice(2), 'hex')),
+};
+const serializers = { [types.BYTEA]: (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString('hex')}` };
 const db = await open(workerData as string);
 
 async function answer(request: WorkerRequest): Promise<WorkerAnswer> {
   try {
     if (request === 'close') return (await db.close(), { rows: [] });
-    return { rows: (await db.query(request.sql, request.params, { rowMode: request.rowMode, parsers })).rows };
+    return {
+      rows: (await db.query(request.sql, request.params, { rowMode: request.rowMode, parsers, serializers })).rows,
+    };
   } catch (error) {
     const { name, message, code, severity } = error as {
       name: string;

@@ -1,0 +1,34 @@
+import { and, eq, gte, not, or, sql, type SQL } from 'drizzle-orm';
+import type { AnyPgColumn } from 'drizzle-orm/pg-core';
+import { commands } from '../../store/recording-schema.ts';
+import type { Db } from '../../store/store.ts';
+import type { Needle } from './folding.ts';
+import type { Key } from './leads.ts';
+
+/** One page of a search. */
+export interface Query {
+  db: Db;
+  needle: Needle;
+  /** For a query that joins `sessions`: those that the caller may read and the filters leave, and the floor in each. */
+  sessions: SQL | undefined;
+  floor: SQL<number>;
+  actor: string | undefined;
+  /** Unix milliseconds. Both are included. */
+  since: number;
+  until: number;
+  from: Key;
+}
+
+/** The commands that a reader with this floor may see. */
+export function shownCommands(floor: SQL<number> | number): SQL | undefined {
+  return and(not(commands.withheld), gte(commands.cursor, floor));
+}
+
+export function byActor(actor: string): SQL {
+  return sql`(${or(sql`lower(${commands.actorName}) = lower(${actor})`, eq(commands.actorId, actor))})`;
+}
+
+/** An id in the order that JavaScript gives it. */
+export function bytewise(id: AnyPgColumn): SQL {
+  return sql`${id} collate "C"`;
+}
