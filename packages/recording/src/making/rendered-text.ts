@@ -17,12 +17,16 @@ export async function* renderedText(
 ): AsyncGenerator<string> {
   const [renderer, turn] = [new Renderer(keyframe), new Turn(TURN)];
   let started = false;
+  /** The label of the gap that the last entry was. A long gap is stored as several. */
+  let lastGap: string | null = null;
   const join = (lines: Pick<RenderedLine, 'text' | 'after'>[]): string =>
     lines.map(({ text, after }) => (after || !started ? ((started = true), text) : `\n${text}`)).join('');
   for await (const entries of batches) {
     for (const entry of entries) {
       for (const steps = renderer.add(entry); !steps.next().done;) if (turn.over) await turn.next();
-      if (entry.type === 'gap') yield join([...renderer.take(), { text: labelOf(entry) }]);
+      const gap = entry.type === 'gap' ? labelOf(entry) : null;
+      if (gap !== null && gap !== lastGap) yield join([...renderer.take(), { text: gap }]);
+      lastGap = gap;
     }
     yield join(renderer.take());
   }

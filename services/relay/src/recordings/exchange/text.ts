@@ -1,5 +1,7 @@
-import type { Source } from './source.ts';
+import { describeGap } from '@ptyline/recording';
+import { renderedText } from '@ptyline/recording/making';
+import { entriesIn, firstScreen, type Source } from './source.ts';
 
-export async function* textOf(_source: Source): AsyncGenerator<string> {
-  // UNBUILT
+export async function* textOf(source: Source): AsyncGenerator<string> {
+  yield* renderedText(await firstScreen(source), entriesIn(source), (gap) => `[${describeGap(gap)}]`);
 }
