@@ -271,7 +271,17 @@ const CASES = {
     }),
   },
 
-  // UNBUILT: keeping cases go here
+  'recording.pause': { may: [...MANAGERS, 'local'], hides: true, input: one },
+  'recording.resume': { may: [...MANAGERS, 'local'], hides: true, input: one },
+  'recording.settings': { may: [...MEMBERS, ...AGENTS], hides: true, input: () => ({ workspace: 'ops' }) },
+  'recording.configure': { may: ['workspace-admin'], hides: true, input: () => ({ workspace: 'ops', record: true }) },
+  'recording.delete': {
+    may: ['workspace-admin'],
+    hides: true,
+    input: async ({ allowed }) => ({
+      recording: allowed ? (await stack.owner.call('session.stop', { session: await start() })).id : target,
+    }),
+  },
 
   'recording.search': { may: [...USERS, ...AGENTS], input: () => ({ text: 'echo' }) },
 

@@ -4,4 +4,4 @@ export { post, readAnswer, relayUrl } from './http.ts';
 export { download, uploadCast, type Account } from './files.ts';
 export type { InputRefusal } from './typist.ts';
 export { View, type Display, type ViewEvents, type ViewOptions, type ViewState } from './view.ts';
-export { describeExit, describeRefusal } from './wording.ts';
+export { describeExit, describeRecordingState, describeRefusal } from './wording.ts';

@@ -29,3 +29,12 @@ export function describeRefusal(reason: InputRefusal, session: Session | null): 
         : 'Nobody has control, and you are only watching.';
   }
 }
+
+export function describeRecordingState({ name, recording }: Pick<Session, 'name' | 'recording'>): string {
+  return {
+    on: `${name} is being recorded.`,
+    paused: `The recording of ${name} is paused.`,
+    off: `${name} is not being recorded.`,
+    full: `${name} is not being recorded: its workspace's quota is used up.`,
+  }[recording];
+}

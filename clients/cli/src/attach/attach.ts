@@ -50,6 +50,7 @@ export async function attach(
   const type = (bytes: string): void => {
     if (ahead) return void ahead.push({ bytes, at: performance.now() });
     const unasked = /^(\x1b\[[IO])+$/.test(bytes) && performance.now() - display.restoredAt < FOCUS_ECHO;
+    if (!isReport(bytes)) menu?.typed();
     if (!isReport(bytes) || (view?.controlling && !unasked)) view?.type(Buffer.from(bytes, 'latin1'));
   };
   const keyboard = new Keyboard(menuKey, {

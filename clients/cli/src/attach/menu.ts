@@ -3,7 +3,7 @@ import type { Actor, Session } from '@ptyline/protocol';
 import type { Size } from '@ptyline/terminal';
 import type { MenuKey } from './keyboard.ts';
 import { listWaiting, nameOf, pack } from './layout.ts';
-import { howToAnswer, howToGetIn, newsOf, type Listener } from './news.ts';
+import { howToAnswer, howToGetIn, newsOf, recordingNewsOf, type Listener } from './news.ts';
 import { Queue, type Waiter } from './queue.ts';
 
 const NOTICE = 4000;
@@ -28,6 +28,7 @@ export class Menu {
   readonly #queue: Queue;
   #open = false;
   #notice: string | null = null;
+  #greeting: string | null = null;
   #noticeTimer: NodeJS.Timeout | undefined;
   #session: Session | null = null;
   /** Whom `y` and `n` answer. If they stop asking, the keys answer nobody until another is chosen. */
@@ -66,6 +67,14 @@ export class Menu {
     this.draw();
   }
 
+  /** Someone who has started to work has seen what was said when they attached. */
+  typed(): void {
+    if (this.#greeting === null) return;
+    if (this.#notice === this.#greeting) this.#notice = null;
+    this.#greeting = null;
+    this.draw();
+  }
+
   open(): void {
     this.#open = true;
     this.#chosen = this.#queue.waiting[0]?.id;
@@ -85,6 +94,8 @@ export class Menu {
     if (this.#open) this.#chosen = waiting[(at + 1) % waiting.length]?.id;
     else if (key === 'd') this.#options.detach();
     else if ((key === 'y' || key === 'n' || key === 'a') && chosen) call = this.#answer(session, chosen, key);
+    else if (key === 'p')
+      call = client.call(view.session?.recording === 'paused' ? 'recording.resume' : 'recording.pause', { session });
     else if (key === 'b') call = client.call('lease.handBack', { session });
     else if ((key === 'r' || key === 't') && readOnly)
       this.notify('This view is read-only. Attach without --read-only to have control.');
@@ -126,7 +137,7 @@ export class Menu {
     this.#options.show([
       ...keys,
       ...list.rows,
-      `${session.name}  control: ${session.controller ? nameOf(session.controller) : 'nobody'}  here: ${watching}`,
+      `${session.name}  control: ${session.controller ? nameOf(session.controller) : 'nobody'}  here: ${watching}${session.recording === 'off' ? '' : `  recording: ${session.recording}`}`,
       ...(loan ? [loan] : []),
       ...down,
     ]);
@@ -159,6 +170,8 @@ export class Menu {
           : `r ${view.controlling ? 'release control' : asked ? 'withdraw request' : 'request control'}`),
       mayControl && !overAgent && session.can.manage && !view.canTake && 't take control',
       session.takenOver.length > 0 && canDecide(session, me) && 'b hand back',
+      session.can.manage && session.recording === 'paused' && 'p resume recording',
+      session.can.manage && session.recording === 'on' && 'p pause recording',
       `${key?.label} send it`,
       'Esc close',
     ].filter((piece) => piece !== false);
@@ -166,9 +179,11 @@ export class Menu {
 
   #changed(session: Session): void {
     const news = newsOf(this.#session, session, this.#listener);
+    const recording = recordingNewsOf(this.#session, session);
+    if (!this.#session && !news) this.#greeting = recording;
     this.#session = session;
     if (news?.bell) this.#options.bell();
-    if (news) this.notify(news.text);
+    if (news ?? recording) this.notify([news?.text, recording].filter(Boolean).join(' '));
     else if (this.#open) this.draw();
   }
 }

@@ -1,4 +1,4 @@
-import { canDecide, describeLoan, shutOut } from '@ptyline/client';
+import { canDecide, describeLoan, describeRecordingState, shutOut } from '@ptyline/client';
 import type { Actor, Session } from '@ptyline/protocol';
 import type { MenuKey } from './keyboard.ts';
 import { nameOf } from './layout.ts';
@@ -51,6 +51,11 @@ export function newsOf(
         : `Your request was not granted. ${holder}`,
     };
   return warning && warning !== before?.warning ? { text: warning } : null;
+}
+
+/** On attaching, only that a session is not recorded goes without saying. */
+export function recordingNewsOf(before: Session | null, session: Session): string | null {
+  return session.alive && session.recording !== (before?.recording ?? 'off') ? describeRecordingState(session) : null;
 }
 
 export function howToAnswer(key: MenuKey | null, command: string): string {

@@ -199,6 +199,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         controller: session.controller?.name ?? 'none',
         asking: session.requests.map((request) => request.name).join(', ') || null,
         views: session.views.map(({ actor, client: kind }) => `${actor.name} (${kind})`).join(', ') || null,
+        recording: session.recording,
         warning: session.warning,
       };
       invocation.result(

@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
+import { addWorkspaceRecordingCommand } from './workspace-recording.ts';
 
 const roleOption = (): Option =>
   new Option('--role <ROLE>', 'what they may do there').choices(['observer', 'operator', 'admin']);
@@ -188,4 +189,5 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
         ...closed.moved.map((name) => `${name} moved to your private workspace.`),
       );
     });
+  addWorkspaceRecordingCommand(workspace, invocation);
 }

@@ -29,6 +29,7 @@ export const keepingMethods = {
     input: z.object({ workspace: s.ref }),
     output: r.recordingSettings,
     permission: 'workspace:observer',
+    agents: true,
     servedBy: 'relay',
     changes: false,
     rest: ['GET', '/workspaces/:workspace/recording'],

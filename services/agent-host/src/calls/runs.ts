@@ -49,7 +49,7 @@ export function runCalls(sessions: Sessions): Handlers<Name> {
       [...sessions.find(session).ledger.commands.values()]
         .filter(({ id }) => id >= (floor?.cursor ?? 0))
         .slice(-limit)
-        .map(({ id: _id, ...command }) => ({ ...command, actor: plain(command.actor) })),
+        .map(({ id: _id, withheld: _withheld, ...command }) => ({ ...command, actor: plain(command.actor) })),
     'session.step': (input) => (sessions.find(input.session).steps.report(input), {}),
   };
 }

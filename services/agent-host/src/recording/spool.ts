@@ -9,6 +9,9 @@ import { covering, pastStretches, type Stretch } from './stretches.ts';
 /** Past this many, the oldest two become one, which withholds what was between them. */
 const MOST_STRETCHES = 1000;
 
+/** Clocks that seem to differ by fewer milliseconds are taken to agree, since a link's delay is measured no better. */
+const SAME_CLOCK = 500;
+
 /** What a host stores about a session's recording. */
 export interface Keeping {
   stretches: Stretch[];
@@ -113,7 +116,8 @@ export class Spool {
     const [before, refusal] = [JSON.stringify([this.state, this.keeping.stretches]), this.#open('off', 'full')];
     if (this.#read === null) [this.#read, told.committed, told.finished] = [stored, committed, finished];
     told.finished ||= finished;
-    const ahead = Date.now() - age - now;
+    const measured = Math.round(Date.now() - age - now);
+    const ahead = Math.abs(measured) < SAME_CLOCK ? 0 : measured;
     for (const { from, to } of refusal ? [] : lapses.filter((lapse) => lapse.to > told.at))
       this.#withholdBetween(Math.max(from, told.at) + ahead, to + ahead);
     told.at = now;

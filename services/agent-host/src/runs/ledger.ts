@@ -27,6 +27,8 @@ export interface StoredCommand extends Omit<Command, 'actor'> {
   /** The cursor of its first mark. */
   id: number;
   actor: Vouched;
+  /** It began while the recording was paused, so its text and directory stay out of the journal. */
+  withheld?: true;
 }
 
 export interface StoredRun extends Pick<

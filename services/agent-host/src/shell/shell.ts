@@ -179,6 +179,7 @@ export class Shell {
       exitCode: null,
       offset,
       endOffset: null,
+      ...(this.#session.spool.pausedAt(cursor) && { withheld: true as const }),
     };
     this.#current = command;
     this.#ledger.change({ command, ...(run && { run: { runId: run.runId, offset } }) });
@@ -198,7 +199,7 @@ export class Shell {
   }
 
   #journal(action: string, { id: _id, actor, ...details }: StoredCommand, cursor: number): void {
-    const known = Object.entries(details).filter(
+    const known = Object.entries({ ...details, ...(details.withheld && { command: '', cwd: '' }) }).filter(
       ([name, value]) => value !== null || (name === 'exitCode' && details.endedAt),
     );
     if (cursor > this.#journaled) this.#session.journal(actor, action, Object.fromEntries(known));

@@ -33,5 +33,5 @@ export function dropHosts({ links, registry, connections }: Relay, ids: string[]
       if (id !== link?.host.owner.id) link?.call('lease.revoke', { session: session.id, id }).catch(() => undefined);
   }
   for (const id of ids) links.get(id)?.peer.close(hostRemoved());
-  connections.listChanged('hosts', 'workspaces');
+  connections.listChanged('hosts', 'workspaces', 'recordings');
 }

@@ -18,6 +18,7 @@ export interface Known extends Named {
   workspace: Named;
   owner: Named;
   agentId: string | null;
+  hostRemovedAt: Date | null;
   floor: Floor;
   recording: RecordingRow | null;
 }
@@ -32,6 +33,7 @@ export function selectKnown(db: Db, where: SQL | undefined, limit: number): Prom
       id: sessions.id,
       name: sessions.name,
       agentId: sessions.agentId,
+      hostRemovedAt: hosts.removedAt,
       host: { id: hosts.id, name: hosts.name },
       workspace: { id: workspaces.id, name: workspaces.name },
       owner: { id: users.id, name: users.name },
@@ -106,7 +108,14 @@ export function describeRecording({ registry, links }: Relay, principal: Princip
   const start = Math.max(recording.time, floor.time);
   return {
     ...{ id, name, host: host?.name ?? null, workspace: workspace.name, owner: owner.name },
-    state: recording.complete || !host ? 'ended' : !links.get(host.id) ? 'offline' : alive ? 'live' : 'uploading',
+    state:
+      recording.complete || !host || session.hostRemovedAt
+        ? 'ended'
+        : !links.get(host.id)
+          ? 'offline'
+          : alive
+            ? 'live'
+            : 'uploading',
     startedAt: new Date(start).toISOString(),
     endedAt: new Date(Math.max(start, recording.endTime)).toISOString(),
     cursor: Math.max(recording.cursor, floor.cursor),

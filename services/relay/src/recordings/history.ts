@@ -9,7 +9,7 @@ import { hosts, sessions, workspaces } from '../store/schema.ts';
 import { findWorkspace } from '../workspaces/directory.ts';
 import { describeCommand, FAILED } from './commands.ts';
 import { findKnown, readableBy } from './directory.ts';
-import { fetchLatest } from './latest.ts';
+import { fetchAllLatest, fetchLatest } from './latest.ts';
 
 /** Commands across sessions. */
 export async function commandHistory(
@@ -17,11 +17,11 @@ export async function commandHistory(
   { session, workspace, actor, since, failed, page, limit }: Parsed<'command.history'>,
   context: Handling,
 ): Promise<Output<'command.history'>> {
-  const { db, registry } = relay;
+  const { db } = relay;
   const principal = userOf(context);
   const one = session === undefined ? undefined : await findKnown(relay, principal, session, context.scope);
   const place = workspace === undefined ? undefined : await findWorkspace(db, principal, workspace, context.scope);
-  if (page === undefined) await fetchLatest(relay, one ? [one] : registry.visibleTo(principal));
+  if (page === undefined) await (one ? fetchLatest(relay, [one], false) : fetchAllLatest(relay, principal, false));
   const last = page === undefined ? undefined : readPage(page);
   const rows = await db
     .select({ row: commands, session: sessions.name, host: hosts.name, workspace: workspaces.name })

@@ -8,20 +8,20 @@ import type { Known } from './directory.ts';
 /** Milliseconds for a host to say that it has begun, between two signs of progress, and in all. */
 const PATIENCE = { begun: 3000, stalled: 10_000, most: 30_000 };
 
-/** Has the hosts of these sessions hand over their latest events and output, within a bounded wait. It never fails. */
-export async function fetchLatest(relay: Relay, sessions: Pick<Known, 'id' | 'host'>[]): Promise<void> {
+/**
+ * Has the hosts of these sessions hand over their latest events and output, within a bounded wait. It never fails. A
+ * list needs only that each recording has begun, and so need not wait for the `whole` of a backlog.
+ */
+export async function fetchLatest(relay: Relay, sessions: Pick<Known, 'id' | 'host'>[], whole = true): Promise<void> {
   await Promise.all(
     relay.links.all.map(async (link) => {
       const ids = sessions.filter(({ host }) => host?.id === link.host.id).map(({ id }) => id);
-      if (ids.length > 0) await flush(relay, link, { sessions: ids, stopped: false, whole: true });
+      if (ids.length > 0) await flush(relay, link, { sessions: ids, stopped: false, whole });
     }),
   );
 }
 
-/**
- * The same for all that a caller may read, with sessions that were just stopped. A list needs only that each recording
- * has begun, and so need not wait for the `whole` of a backlog.
- */
+/** The same for all that a caller may read, with sessions that were just stopped. */
 export async function fetchAllLatest(relay: Relay, principal: Principal, whole = true): Promise<void> {
   const open = await relay.db
     .selectDistinct({ hostId: openings.hostId })
