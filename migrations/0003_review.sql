@@ -115,6 +115,7 @@ CREATE INDEX "chunks_end" ON "chunks" USING btree ("recording_id","end_cursor");
 CREATE INDEX "chunks_keyframes" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."keyframe" is not null;--> statement-breakpoint
 CREATE INDEX "chunks_gaps" ON "chunks" USING btree ("recording_id","seq") WHERE "chunks"."gaps" is not null;--> statement-breakpoint
 CREATE INDEX "commands_session" ON "commands" USING btree ("session_id","started_at","cursor");--> statement-breakpoint
+CREATE INDEX "commands_start_row" ON "commands" USING btree ("start_row");--> statement-breakpoint
 CREATE INDEX "commands_started" ON "commands" USING btree ("started_at");--> statement-breakpoint
 CREATE INDEX "commands_actor" ON "commands" USING btree (lower("actor_name"),"started_at");--> statement-breakpoint
 CREATE INDEX "commands_text" ON "commands" USING gin ("command" gin_trgm_ops);--> statement-breakpoint
@@ -124,4 +125,6 @@ CREATE INDEX "passages_text" ON "passages" USING gin ((array["shelf"]),"body" gi
 CREATE INDEX "shelves_recording" ON "shelves" USING btree ("recording_id","number");--> statement-breakpoint
 CREATE INDEX "shelves_newest" ON "shelves" USING btree ("end_time");--> statement-breakpoint
 CREATE INDEX "audit_session_at" ON "audit" USING btree ("session_id","at","id");--> statement-breakpoint
+CREATE INDEX "audit_milestones" ON "audit" USING btree ("session_id","id") WHERE outcome = 'ok' and action in ('recording.start', 'recording.end', 'recording.erase', 'recording.delete', 'recording.expire');--> statement-breakpoint
+CREATE INDEX "audit_milestones_order" ON "audit" USING btree ("id") WHERE outcome = 'ok' and action in ('recording.start', 'recording.end', 'recording.erase', 'recording.delete', 'recording.expire');--> statement-breakpoint
 CREATE INDEX "sessions_name" ON "sessions" USING btree ("name");

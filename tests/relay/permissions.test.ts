@@ -224,6 +224,8 @@ const CASES = {
   'session.stop': { may: [...MANAGERS, 'local'], hides: true, input: disposable },
   'audit.list': { may: LISTERS },
   'audit.verify': { may: ['relay-admin'] },
+  'audit.head': { may: ['relay-admin'] },
+  'backup.create': { may: ['relay-admin'] },
   'events.watch': { may: LISTERS },
 
   'lease.request': { may: TYPISTS, hides: true, input: free },

@@ -1,4 +1,5 @@
 /** How the CLI starts the services, which it loads as separate bundles and never imports. */
+import type { Archive } from './archive.ts';
 import type { Environment, Home } from './home.ts';
 
 export interface HostLaunch {
@@ -43,4 +44,18 @@ export interface RunningRelay {
     enrolmentCode(hostId: string | undefined): Promise<string | null>;
   };
   close(): Promise<void>;
+}
+
+/** What the relay's bundle does with a home's database while no relay runs on it. */
+export interface StoppedRelay {
+  /** Null if no relay has a database there. */
+  backUp<T>(
+    where: Pick<RelayLaunch, 'home' | 'env'>,
+    save: (archive: AsyncIterable<Uint8Array>) => Promise<T>,
+  ): Promise<T | null>;
+  /** `login` is a token to try on the result, and `progress` is told how many bytes of the file have been read. */
+  restore(
+    where: Pick<RelayLaunch, 'home' | 'env'>,
+    from: { file: string; login: string | undefined; progress: (bytes: number) => void },
+  ): Promise<{ archive: Archive; skipped: string[]; loginWorks: boolean }>;
 }

@@ -20,6 +20,7 @@ import type { AuditEntry } from './audit/log.ts';
 import { loginHandlers } from './auth/login-handlers.ts';
 import { tokenHandlers } from './auth/token-handlers.ts';
 import { userHandlers } from './auth/user-handlers.ts';
+import { backupHandlers } from './backup/handlers.ts';
 import type { Arrival, Context, Handlers, Handling, RelayMethod } from './context.ts';
 import { hostHandlers } from './hosts/handlers.ts';
 import { erasureHandlers } from './recordings/erasure/handlers.ts';
@@ -72,6 +73,7 @@ export class Dispatcher {
       ...agentHandlers(relay),
       ...approvalHandlers(relay),
       ...auditHandlers(relay),
+      ...backupHandlers(relay),
       ...recordingHandlers(relay),
       ...keepingHandlers(relay),
       ...searchHandlers(relay),
@@ -166,12 +168,10 @@ export class Dispatcher {
         );
         if (record) {
           await tx.delete(idempotency).where(lt(idempotency.createdAt, new Date(Date.now() - IDEMPOTENCY_LIFETIME)));
-          await tx
-            .insert(idempotency)
-            .values({
-              ...record,
-              output: call.method.secret ? null : this.#relay.keyring.seal(JSON.stringify(output)),
-            });
+          await tx.insert(idempotency).values({
+            ...record,
+            output: call.method.secret ? null : this.#relay.keyring.seal(JSON.stringify(output)),
+          });
         }
         return output;
       });

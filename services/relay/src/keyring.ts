@@ -40,16 +40,17 @@ export class Keyring {
   }
 
   /** `expectedId` is the keyring that the database was made with. With none, a missing file is created. */
-  static open(path: string, expectedId: string | undefined): Keyring {
+  static open(
+    path: string,
+    expectedId: string | undefined,
+    fix = 'Restore it, or name the right one in PTYLINE_KEYRING.',
+  ): Keyring {
     const stored = readIfPresent(path);
     if (stored === null && expectedId === undefined) return Keyring.#create(path);
     const keyring = stored && Keyring.#parse(stored.toString());
     if (keyring && (expectedId ?? keyring.id) === keyring.id) return keyring;
     const problem = stored === null ? 'is missing' : keyring ? "is not this database's" : 'is damaged';
-    throw new PtylineError(
-      'conflict',
-      `The keyring ${path} ${problem}. Restore it, or name the right one in PTYLINE_KEYRING.`,
-    );
+    throw new PtylineError('conflict', `The keyring ${path} ${problem}. ${fix}`);
   }
 
   static #parse(text: string): Keyring | null {
@@ -77,7 +78,15 @@ export class Keyring {
   /** A keyed digest. `purpose` keeps one made for one use from passing for another. */
   mac(
     purpose:
-      'audit row' | 'audit details' | 'audit erasure' | 'warrant' | 'idempotency' | 'approval' | 'chunk' | 'recording',
+      | 'audit row'
+      | 'audit details'
+      | 'audit erasure'
+      | 'warrant'
+      | 'idempotency'
+      | 'approval'
+      | 'chunk'
+      | 'recording'
+      | 'backup',
     ...parts: unknown[]
   ): Buffer {
     return createHmac('sha256', this.#chain)

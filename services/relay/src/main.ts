@@ -1,6 +1,5 @@
 /** The relay's entry point. The CLI loads it for `ptyline relay`. */
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { newId, toPtylineError } from '@ptyline/protocol';
 import { Masks } from '@ptyline/recording/masking';
@@ -12,13 +11,12 @@ import { discardImports } from './recordings/exchange/import.ts';
 import { keepExpiring } from './recordings/keeping/retention.ts';
 import { Relay } from './relay.ts';
 import { readSettings } from './settings.ts';
-import { openPglite } from './store/pglite.ts';
-import { openPostgres } from './store/postgres.ts';
+import { embeddedDirectory, MIGRATIONS, openStore } from './store/open.ts';
 import { identity } from './store/schema.ts';
 import { migrate } from './store/store.ts';
 import { listen, serve } from './transport/server.ts';
 
-const bundled = (path: string): URL => new URL(path, import.meta.url);
+export { backUp, restore } from './backup/offline.ts';
 
 export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const settings = readSettings(launch);
@@ -42,11 +40,9 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     );
     process.exit(1);
   };
-  const driver = settings.databaseUrl
-    ? await openPostgres(settings.databaseUrl, lost)
-    : await openPglite(join(launch.home.relay, 'database'), bundled('pglite.js'), lost);
+  const driver = await openStore(settings.databaseUrl, embeddedDirectory(launch.home), lost);
   const { db } = driver;
-  await migrate(db, fileURLToPath(bundled('migrations')));
+  await migrate(db, MIGRATIONS);
   const [known] = await db.select().from(identity);
   const keyring = Keyring.open(settings.keyring, known?.keyringId);
   const id = known?.relayId ?? newId('r');
@@ -55,12 +51,12 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const everywhere = settings.listen === '0.0.0.0' || settings.listen === '::';
   const urlAt = (address: string): string => `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
   const url = settings.publicUrl ?? urlAt(everywhere ? hostname() : settings.listen);
-  const relay = new Relay({ id, url, settings, logger, db, keyring });
+  const relay = new Relay({ id, url, settings, logger, driver, keyring });
   await discardImports(db);
   await relay.registry.load();
   await relay.approvals.review();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
-  const stopServing = serve(relay, server, fileURLToPath(bundled('../web')));
+  const stopServing = serve(relay, server, fileURLToPath(new URL('../web', import.meta.url)));
   const stopExpiring = keepExpiring(relay);
   logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
 

@@ -10,7 +10,7 @@ import { Terms } from './recordings/keeping/terms.ts';
 import { Visits } from './recordings/opening.ts';
 import { Registry } from './sessions/registry.ts';
 import type { Settings } from './settings.ts';
-import type { Db } from './store/store.ts';
+import type { Db, Driver } from './store/store.ts';
 import { Connections } from './transport/connections.ts';
 
 /** The parts of a running relay, which its capabilities share. */
@@ -20,6 +20,7 @@ export class Relay {
   readonly url: string;
   readonly settings: Settings;
   readonly logger: Logger;
+  readonly driver: Driver;
   readonly db: Db;
   readonly keyring: Keyring;
   readonly jwts: Jwts;
@@ -38,13 +39,15 @@ export class Relay {
     url,
     settings,
     logger,
-    db,
+    driver,
     keyring,
-  }: Pick<Relay, 'id' | 'url' | 'settings' | 'logger' | 'db' | 'keyring'>) {
+  }: Pick<Relay, 'id' | 'url' | 'settings' | 'logger' | 'driver' | 'keyring'>) {
+    const { db } = driver;
     this.id = id;
     this.url = url;
     this.settings = settings;
     this.logger = logger;
+    this.driver = driver;
     this.db = db;
     this.keyring = keyring;
     this.jwts = new Jwts(keyring, id);

@@ -1,9 +1,10 @@
-import { PtylineError, type AuditRow } from '@ptyline/protocol';
+import type { AuditRow } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
-import { connect, connectRelay, using } from '../connect.ts';
+import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { addAuditExport } from './audit-export.ts';
+import { addEvidenceCommands } from './evidence.ts';
 
 const PAGE = 1000;
 
@@ -50,20 +51,7 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
     );
 
   addAuditExport(audit, invocation);
-  audit
-    .command('verify')
-    .description("check the audit log's hash chain; for relay admins")
-    .action(() =>
-      using(connectRelay(invocation), async (client) => {
-        const result = await client.call('audit.verify', {});
-        if (!result.ok)
-          throw new PtylineError(
-            'conflict',
-            `The audit log's chain breaks at row ${result.firstBadRow}: it was changed, removed or moved.`,
-          );
-        invocation.result(result, `All ${result.rows} rows are as they were written. The head is ${result.head}.`);
-      }),
-    );
+  addEvidenceCommands(audit, invocation);
 }
 
 export function describeDetails({ details: { cursor: _cursor, ...details } }: AuditRow): string {

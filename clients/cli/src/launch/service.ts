@@ -5,14 +5,14 @@ import { optimiseEarly } from '@ptyline/system';
 export type Report<Ready> = { ready: Ready } | { error: ErrorBody } | { stopped: true };
 
 /** A service's bundle sits beside the CLI's. */
+export async function loadBundle<Exports>(name: 'host' | 'relay'): Promise<Exports> {
+  return (await import(new URL(`../${name}/main.js`, import.meta.url).href)) as Exports;
+}
+
 export async function loadService<Launch, Running>(
   name: 'host' | 'relay',
 ): Promise<(launch: Launch) => Promise<Running>> {
-  return (
-    (await import(new URL(`../${name}/main.js`, import.meta.url).href)) as {
-      start: (launch: Launch) => Promise<Running>;
-    }
-  ).start;
+  return (await loadBundle<{ start: (launch: Launch) => Promise<Running> }>(name)).start;
 }
 
 export function tellParent(report: Report<unknown>): Promise<void> {

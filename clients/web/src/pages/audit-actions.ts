@@ -17,6 +17,8 @@ export const ACTIONS: Partial<Record<string, string>> = {
   'auth.logout': 'Sign out',
   'auth.password': 'Set a password',
   'auth.redeem': 'Sign in by link',
+  'backup.create': 'Take a backup',
+  'backup.restore': 'Restore a backup',
   'command.end': 'Command ended',
   'command.start': 'Command started',
   'host.connect': 'Connect a host',

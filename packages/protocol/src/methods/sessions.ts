@@ -147,15 +147,6 @@ export const sessionMethods = {
     changes: false,
     rest: ['GET', '/audit'],
   },
-  'audit.verify': {
-    description: "Check the audit log's hash chain from its first row.",
-    input: s.empty,
-    output: z.object({ ok: z.boolean(), rows: s.count, head: z.string(), firstBadRow: s.count.nullable() }),
-    permission: 'relay:admin',
-    servedBy: 'relay',
-    changes: false,
-    rest: ['GET', '/audit/verification'],
-  },
   'events.watch': {
     description: 'Send this socket an event whenever something that the caller can list changes.',
     input: s.empty,

@@ -1,7 +1,9 @@
 import type { z } from 'zod';
 import { agentMethods } from './agents.ts';
+import { backupMethods } from './backup.ts';
 import { controlMethods } from './control.ts';
 import { erasureMethods } from './erasure.ts';
+import { evidenceMethods } from './evidence.ts';
 import { exchangeMethods } from './exchange.ts';
 import { identityMethods } from './identity.ts';
 import { keepingMethods } from './keeping.ts';
@@ -26,6 +28,8 @@ export const METHODS = {
   ...searchMethods,
   ...exchangeMethods,
   ...erasureMethods,
+  ...evidenceMethods,
+  ...backupMethods,
 };
 
 type Table = typeof METHODS;

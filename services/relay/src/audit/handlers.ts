@@ -4,7 +4,7 @@ import { floorIn } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
 import { readableBy } from '../recordings/directory.ts';
-import { verifyChain } from '../evidence/chain.ts';
+import { evidenceHandlers } from '../evidence/handlers.ts';
 import type { Relay } from '../relay.ts';
 import { storableTime } from '../store/columns.ts';
 import { audit, hosts, sessions } from '../store/schema.ts';
@@ -14,7 +14,7 @@ import { auditExport } from './export.ts';
 const FLUSH_TIMEOUT = 1000;
 
 export function auditHandlers(relay: Relay): Handlers<'audit'> {
-  const { db, audit: log, links, registry } = relay;
+  const { db, links, registry } = relay;
 
   function visibleTo(principal: Principal): SQL | undefined {
     const { user, agent, roles } = principal;
@@ -88,6 +88,6 @@ export function auditHandlers(relay: Relay): Handlers<'audit'> {
         details: JSON.parse(row.details) as Record<string, unknown>,
       }));
     },
-    'audit.verify': () => verifyChain(db, log),
+    ...evidenceHandlers(relay),
   };
 }

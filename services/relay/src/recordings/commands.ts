@@ -13,7 +13,7 @@ export const FAILED: SQL = sql`${commands.exitCode} <> 0`;
 const text = z.string().transform((given) => given.replaceAll('\0', ''));
 const time = z.coerce.date().min(0).max(Date.UTC(9999, 0));
 const count = z.int().nonnegative();
-const reported = z.object({
+export const reported = z.object({
   command: text,
   cwd: text,
   withheld: z.boolean().default(false),

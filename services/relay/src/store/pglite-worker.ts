@@ -21,6 +21,8 @@ async function open(dataDir: string): Promise<PGlite> {
   }
   // As shipped it never syncs: -F turns that off, and its file system has no fsync.
   const startParams = [...PGlite.defaultStartParams.filter((flag) => flag !== '-F'), '-c', 'wal_sync_method=fsync'];
+  // A fifth of the usual sample keeps ANALYZE short on a large table.
+  startParams.push('-c', 'default_statistics_target=20');
   const db = await PGlite.create(dataDir, { startParams, extensions: { pg_trgm } });
   (db.Module as unknown as NodeFs).NODEFS.stream_ops.fsync = ({ nfd }) => (nfd !== undefined && fsyncSync(nfd), 0);
   return db;

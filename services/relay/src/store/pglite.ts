@@ -6,10 +6,10 @@ import type { PGlite } from '@electric-sql/pglite';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import { drizzle } from 'drizzle-orm/pglite';
 import type { WorkerAnswer, WorkerRequest } from './pglite-worker.ts';
+import { byTriggers, dropTriggers } from './snapshot.ts';
 import type { Driver } from './store.ts';
+import { Upkeep } from './upkeep.ts';
 
-/** PGlite has no background processes to do these. */
-const UPKEEP = { every: 10 * 60_000, statements: ['checkpoint', 'vacuum analyze'] };
 /** Bytes. Postgres makes its WAL files whole, at 16 MiB each, and a new database is about twice that. */
 const LEAST_FREE = 32 * 1024 * 1024;
 
@@ -56,10 +56,12 @@ export async function openPglite(
     last = result.catch(() => undefined);
     return result;
   };
+  const upkeep = new Upkeep((sql) => inTurn(() => query(sql)));
+  const forCaller = <T>(work: () => Promise<T>): Promise<T> => inTurn(work).finally(() => upkeep.used());
   const client = {
-    query: (...args: Parameters<typeof query>) => inTurn(() => query(...args)),
+    query: (...args: Parameters<typeof query>) => forCaller(() => query(...args)),
     transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) =>
-      inTurn(async () => {
+      forCaller(async () => {
         await query('begin');
         try {
           const result = await work({ query });
@@ -72,14 +74,14 @@ export async function openPglite(
       }),
   };
 
-  const upkeep = setInterval(
-    () => UPKEEP.statements.forEach((sql) => void client.query(sql).catch(() => undefined)),
-    UPKEEP.every,
-  ).unref();
+  const db = drizzle({ client: client as unknown as PGlite });
+  await dropTriggers(db);
   return {
-    db: drizzle({ client: client as unknown as PGlite }),
+    db,
+    snapshot: (use) => byTriggers(db, use),
+    checkpoint: (tx) => tx.execute('checkpoint'),
     async close() {
-      clearInterval(upkeep);
+      upkeep.stop();
       await inTurn(() => ask('close'));
       await worker.terminate();
     },

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import postgres from 'postgres';
+import { inTransaction } from './snapshot.ts';
 import { LOCKS, type Driver } from './store.ts';
 
 const LOCK_NOT_AVAILABLE = '55P03';
@@ -54,5 +55,6 @@ export async function openPostgres(url: string, displaced: (error: unknown) => v
     throw error;
   });
   void keepLocked();
-  return { db: drizzle(pool), close };
+  const db = drizzle(pool);
+  return { db, snapshot: (use) => inTransaction(db, use), close };
 }

@@ -90,6 +90,7 @@ export const commands = pgTable(
   (table) => [
     primaryKey({ columns: [table.sessionId, table.cursor] }),
     index('commands_session').on(table.sessionId, table.startedAt, table.cursor),
+    index('commands_start_row').on(table.startRow),
     index('commands_started').on(table.startedAt),
     index('commands_actor').on(sql`lower(${table.actorName})`, table.startedAt),
     index('commands_text').using('gin', table.command.op('gin_trgm_ops')),

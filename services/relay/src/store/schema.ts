@@ -1,6 +1,7 @@
 import { isNotNull, isNull, sql } from 'drizzle-orm';
 import { bigint, boolean, index, integer, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import { bytea, time, whole } from './columns.ts';
+import { MILESTONE } from './milestones.ts';
 
 const createdAt = () => time('created_at').notNull().defaultNow();
 
@@ -299,6 +300,8 @@ export const audit = pgTable(
     index('audit_session_name').on(table.sessionName),
     index('audit_workspace').on(table.workspaceId, table.id),
     index('audit_actor').on(sql`lower(${table.actorName})`, table.id),
+    index('audit_milestones').on(table.sessionId, table.id).where(MILESTONE),
+    index('audit_milestones_order').on(table.id).where(MILESTONE),
     index('audit_at').on(table.at),
   ],
 );

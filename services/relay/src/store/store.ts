@@ -3,12 +3,16 @@ import { join } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import { sql, type SQL } from 'drizzle-orm';
 import { pgTable, text, type AnyPgColumn, type PgDatabase, type PgQueryResultHKT } from 'drizzle-orm/pg-core';
+import type { Snapshot } from './snapshot.ts';
 
 /** A database or a transaction, on either driver. */
 export type Db = PgDatabase<PgQueryResultHKT>;
 
 export interface Driver {
   db: Db;
+  snapshot<T>(use: (snapshot: Snapshot) => Promise<T>): Promise<T>;
+  /** Where a long transaction has to trim the WAL itself. */
+  checkpoint?: (tx: Db) => Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -28,26 +32,37 @@ export function change<T>(db: Db, work: (tx: Db) => Promise<T>): Promise<T> {
   });
 }
 
-/** Applies the SQL files that the database has not seen, in order, all or none. */
-export async function migrate(db: Db, directory: string): Promise<void> {
-  const files = readdirSync(directory)
+/** The rows of a raw query, which the two drivers wrap differently. */
+export async function rowsOf<Row>(db: Db, query: SQL): Promise<Row[]> {
+  const result = (await db.execute(query)) as Row[] | { rows: Row[] };
+  return Array.isArray(result) ? result : result.rows;
+}
+
+export function migrationsIn(directory: string): string[] {
+  return readdirSync(directory)
     .filter((name) => name.endsWith('.sql'))
     .sort();
-  await change(db, async (tx) => {
-    await tx.execute(sql`create table if not exists migrations (name text primary key)`);
-    const applied = (await tx.select().from(migrations)).map(({ name }) => name);
-    const unknown = applied.find((name) => !files.includes(name));
-    if (unknown)
-      throw new PtylineError(
-        'unsupported_version',
-        `The database is from a newer ptyline (it has migration ${unknown}). Upgrade ptyline.`,
-      );
-    for (const name of files.filter((file) => !applied.includes(file))) {
-      for (const statement of readFileSync(join(directory, name), 'utf8').split('--> statement-breakpoint'))
-        await tx.execute(sql.raw(statement));
-      await tx.insert(migrations).values({ name });
-    }
-  });
+}
+
+/** Applies the SQL files that the database has not seen, in order, all or none. */
+export function migrate(db: Db, directory: string): Promise<void> {
+  return change(db, (tx) => applyMigrations(tx, directory));
+}
+
+export async function applyMigrations(tx: Db, directory: string, files = migrationsIn(directory)): Promise<void> {
+  await tx.execute(sql`create table if not exists migrations (name text primary key)`);
+  const applied = (await tx.select().from(migrations)).map(({ name }) => name);
+  const unknown = applied.find((name) => !files.includes(name));
+  if (unknown)
+    throw new PtylineError(
+      'unsupported_version',
+      `The database is from a newer ptyline (it has migration ${unknown}). Upgrade ptyline.`,
+    );
+  for (const name of files.filter((file) => !applied.includes(file))) {
+    for (const statement of readFileSync(join(directory, name), 'utf8').split('--> statement-breakpoint'))
+      await tx.execute(sql.raw(statement));
+    await tx.insert(migrations).values({ name });
+  }
 }
 
 /** Matches a row by its id, or by its name in any case. */

@@ -9,7 +9,11 @@ import { signalOf } from './reply.ts';
 import { answer } from './rest.ts';
 
 export const UPLOAD_INPUT = METHODS['recording.import'].input.omit({ cast: true });
-export const DOWNLOADS = { '/recordings/:recording/file': 'recording.export', '/audit/file': 'audit.export' } as const;
+export const DOWNLOADS = {
+  '/recordings/:recording/file': 'recording.export',
+  '/audit/file': 'audit.export',
+  '/backup/file': 'backup.create',
+} as const;
 
 /** Under `/api/v1`: methods whose input or output is a file, which is streamed. */
 export function fileRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
