@@ -60,4 +60,5 @@ document.addEventListener(
   },
   { capture: true },
 );
-void player.seek({ time: start });
+// The last screen stands for the recording until it is played, which starts it over.
+remote.press('End');

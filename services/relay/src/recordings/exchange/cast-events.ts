@@ -30,7 +30,7 @@ const header = z.discriminatedUnion(
     z.object({ version: z.literal([1, 2]), width: cells, height: cells, timestamp }),
     z.object({ version: z.literal(3), term: z.object({ cols: cells, rows: cells }), timestamp }),
   ],
-  'must be 1, 2 or 3',
+  'must be the number 1, 2 or 3',
 );
 
 /** Gives meaning to the JSON values of an asciicast. It throws a `Malformed` for one that has none. */

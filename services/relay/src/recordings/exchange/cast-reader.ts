@@ -7,7 +7,7 @@ const MiB = 1024 * 1024;
 const LONGEST_VALUE = 16 * MiB;
 /** Bytes of version 1's frames that may come before its size, as they do when the keys are sorted. */
 const MOST_HELD = 64 * MiB;
-const NEWLINE = 0x0a;
+const [LF, CR] = [0x0a, 0x0d];
 const NOT_JSON = 'it is not JSON in UTF-8';
 
 const decoder = new TextDecoder('utf-8', { fatal: true });
@@ -25,6 +25,8 @@ export class CastReader {
   });
   #events: CastEvent[] = [];
   #line = 1;
+  /** A CRLF can arrive in two parts. */
+  #lastByte = 0;
   #parts: Uint8Array[] = [];
   /** Bytes since the last whole value, and in all. */
   #pending = 0;
@@ -53,12 +55,13 @@ export class CastReader {
 
   push(bytes: Uint8Array): CastEvent[] {
     return this.#naming(() => {
-      for (let from = 0; from < bytes.length;) {
-        const to = bytes.indexOf(NEWLINE, from) + 1 || bytes.length;
-        this.#take(bytes.subarray(from, to));
-        if (bytes[to - 1] === NEWLINE) this.#endLine();
-        from = to;
+      for (let [from, to] = [0, 0]; from < bytes.length; from = ++to) {
+        while (to < bytes.length && bytes[to] !== LF && bytes[to] !== CR) to++;
+        if (to === from && bytes[to] === LF && (bytes[to - 1] ?? this.#lastByte) === CR) continue;
+        this.#take(bytes.subarray(from, to + 1));
+        if (to < bytes.length) this.#endLine();
       }
+      this.#lastByte = bytes.at(-1) ?? this.#lastByte;
       if (!this.header && (this.#read += bytes.length) > MOST_HELD)
         throw new Malformed(`its width and height must be within the first ${MOST_HELD / MiB} MiB`);
     });
@@ -127,7 +130,7 @@ export class CastReader {
 function stopsShort(line: Buffer): boolean {
   const parser = new JSONParser({ paths: [] });
   try {
-    parser.write(Buffer.from(line.toString('latin1').replace(/\r?\n$/, ''), 'latin1'));
+    parser.write(Buffer.from(line.toString('latin1').replace(/[\r\n]$/, ''), 'latin1'));
     return !parser.isEnded;
   } catch {
     return false;

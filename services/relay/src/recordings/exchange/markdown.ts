@@ -86,8 +86,10 @@ function wordsFor(item: TimelineItem): [before: string, subject: string | null, 
     }
     case 'gap':
       return [`**${prose(describeGap(item).trim())}** (${between(item.at, item.until)}, ${item.bytes} bytes)`, null];
-    case 'typing':
-      return [`${nameOf(item.actor)} typed, until ${item.until.slice(11, 19)}`, null];
+    case 'typing': {
+      const lasted = dateOf(item.until) !== dateOf(item.at);
+      return [`${nameOf(item.actor)} typed${lasted ? `, until ${item.until.slice(11, 19)}` : ''}`, null];
+    }
     case 'step': {
       const { kind, phase, text, exitCode, failed } = item.step;
       const outcome = exitCode === undefined ? (failed ? ': **failed**' : '') : `: ${exitOf(exitCode)}`;
