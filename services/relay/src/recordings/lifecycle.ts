@@ -1,9 +1,9 @@
-import { eq } from 'drizzle-orm';
+import { and, eq, isNull } from 'drizzle-orm';
 import { SYSTEM } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import type { Relay } from '../relay.ts';
 import { discarded, lapses } from '../store/keeping-schema.ts';
-import { recordings } from '../store/recording-schema.ts';
+import { commands, recordings } from '../store/recording-schema.ts';
 import type { Db } from '../store/store.ts';
 import type { RecordingRow } from './directory.ts';
 import { createRecording, updateRecording } from './writing.ts';
@@ -36,6 +36,8 @@ export async function completeRecording(
 /** Deletes a recording with its chunks and text, for good. The caller audits it. False if there was none. */
 export async function discardRecording(tx: Db, id: string): Promise<boolean> {
   const deleted = await tx.delete(recordings).where(eq(recordings.id, id)).returning({ id: recordings.id });
+  // An import's markers were part of its file. Unlike commands, they have no audit rows to outlast it.
+  await tx.delete(commands).where(and(eq(commands.sessionId, id), isNull(commands.startRow)));
   await tx.delete(lapses).where(eq(lapses.subjectId, id));
   await tx.insert(discarded).values({ sessionId: id }).onConflictDoNothing();
   return deleted.length > 0;
