@@ -14,14 +14,6 @@ export function describeSpan(ms: number): string {
   return `${Math.max(0, Math.round(ms / length))} ${unit}`;
 }
 
-/** As a player's clock shows it: 0:07, 12:30, 3:04:05. */
-export function describeClock(ms: number): string {
-  const seconds = Math.max(0, Math.floor(ms / 1000));
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const two = (part: number): string => String(part).padStart(2, '0');
-  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
-}
-
 export function describeLength(from: string, to: string): string {
   return describeDuration(Date.parse(to) - Date.parse(from));
 }

@@ -30,7 +30,7 @@ export type Recording = z.infer<typeof recording>;
 
 export const recordingSummary = recording.extend({
   /** Everyone who typed, ran or watched. */
-  actors: z.array(s.actor.extend({ commands: s.count, failures: s.count, typedBytes: s.count })),
+  actors: z.array(s.actor.extend({ commands: s.count, failures: s.count, steps: s.count, typedBytes: s.count })),
   commands: s.count,
   failures: s.count,
   approvals: z.object({ approved: s.count, denied: s.count }),

@@ -44,7 +44,7 @@
   </div>
 
   <Results paged={history}>
-    <Table headings={['Command', 'Result', 'Author', 'Session', 'When']} widths={[40, 15, 13, 16, 16]}>
+    <Table headings={['Command', 'Result', 'Author', 'Session', 'When']} widths={[35, 15, 15, 17, 18]}>
       {#each history.items as command (`${command.sessionId} ${command.cursor}`)}
         {const { sessionId, cursor, endCursor, startedAt, endedAt } = $derived(command)}
         <tr>
@@ -57,7 +57,7 @@
             {#if endedAt}<span class="hint took">{describeLength(startedAt, endedAt)}</span>{/if}
           </td>
           <td><ActorName actor={command.actor} /></td>
-          <td>{command.session} <span class="hint">in {describeWorkspace(command.workspace, relay.me.name)}</span></td>
+          <td>{command.session} <span class="hint place">in {describeWorkspace(command.workspace, relay.me.name)}</span></td>
           <td class="hint"><Stamp time={startedAt} /></td>
         </tr>
       {/each}
@@ -73,5 +73,6 @@
 
 <style>
   .check { height: calc(var(--control) + 2px); white-space: nowrap; }
+  @media (min-width: 761px) { .place { display: block; } }
   .took { white-space: nowrap; }
 </style>

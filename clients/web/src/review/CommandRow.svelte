@@ -1,9 +1,10 @@
 <script lang="ts">
+  import { describeClock } from '@ptyline/recording';
   import { printable } from '@ptyline/terminal';
   import CommandText from '../recordings/CommandText.svelte';
   import ActorName from '../ui/ActorName.svelte';
   import Icon from '../ui/Icon.svelte';
-  import { describeClock, describeLength, describeOutcome } from '../wording.ts';
+  import { counted, describeLength, describeOutcome } from '../wording.ts';
   import { endOf, type CommandItem } from './items.ts';
   import type { Review } from './review.svelte.ts';
 
@@ -24,7 +25,7 @@
   <span class="row facts">
     <ActorName actor={command.actor} />
     <span class="grow clip place"><bdi>{printable(command.cwd)}</bdi></span>
-    {#if command.inside > 0}<span>{command.inside} inside</span>{/if}
+    {#if command.inside > 0}<span title="Stretches of typing and reported steps. Open it to see them.">{counted(command.inside, 'event')}</span>{/if}
     {#if command.endedAt}<span>{describeLength(command.startedAt, command.endedAt)}</span>{/if}
   </span>
 </div>

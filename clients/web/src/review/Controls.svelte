@@ -1,11 +1,11 @@
 <script lang="ts">
+  import { describeClock } from '@ptyline/recording';
   import { href, reviewPath } from '../address.ts';
   import { copyText } from '../clipboard.ts';
   import { notices } from '../state/notices.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Icon from '../ui/Icon.svelte';
   import Stamp from '../ui/Stamp.svelte';
-  import { describeClock } from '../wording.ts';
   import { isForPlayer, KEYS, press } from './keys.ts';
   import { SPEEDS, type Playback } from './playback.svelte.ts';
   import type { Review } from './review.svelte.ts';

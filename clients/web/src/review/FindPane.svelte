@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Hit, RecordingSummary } from '@ptyline/protocol';
+  import { describeClock } from '@ptyline/recording';
   import HitLine from '../recordings/HitLine.svelte';
   import { hitsOf } from '../recordings/hits.ts';
   import SearchField from '../recordings/SearchField.svelte';
@@ -7,7 +8,6 @@
   import { useRelay } from '../state/relay.svelte.ts';
   import Icon from '../ui/Icon.svelte';
   import Results from '../ui/Results.svelte';
-  import { describeClock } from '../wording.ts';
   import type { Review } from './review.svelte.ts';
 
   let { review, summary, onclose }: { review: Review; summary: RecordingSummary; onclose: () => void } = $props();

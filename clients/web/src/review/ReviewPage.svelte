@@ -102,7 +102,7 @@
 
 <style>
   .heading { gap: 10px; }
-  .state { gap: 6px; }
+  .state { flex-shrink: 100; gap: 6px; min-width: 8px; }
   .caution { padding: 8px 16px; border-radius: 0; }
   .room { flex: 1; min-height: 0; overflow-y: auto; container-type: inline-size; }
   .panes { display: grid; grid-template: minmax(0, 1fr) / minmax(0, 1fr) clamp(340px, 34%, 520px); height: 100%; }

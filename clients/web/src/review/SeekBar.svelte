@@ -1,6 +1,6 @@
 <script lang="ts">
+  import { describeClock } from '@ptyline/recording';
   import { printable } from '@ptyline/terminal';
-  import { describeClock } from '../wording.ts';
   import { isCommand, itemAt } from './items.ts';
   import { marksOf, PLACES } from './marks.ts';
   import type { Playback } from './playback.svelte.ts';

@@ -10,7 +10,8 @@
   let { summary, review }: { summary: RecordingSummary; review: Review } = $props();
   const { approved, denied } = $derived(summary.approvals);
 
-  function partOf({ commands, failures, typedBytes }: RecordingSummary['actors'][number]): string {
+  function partOf({ commands, failures, steps, typedBytes }: RecordingSummary['actors'][number]): string {
+    if (commands === 0 && steps > 0) return `reported ${counted(steps, 'step')}`;
     if (commands === 0) return typedBytes > 0 ? 'typed' : 'ran nothing';
     return counted(commands, 'command') + (failures > 0 ? `, ${failures} failed` : '');
   }
@@ -53,5 +54,6 @@
   @media (max-width: 760px) {
     section { padding: 8px 12px; font-size: 13px; }
     dl, ul { column-gap: 14px; }
+    ul { flex-wrap: nowrap; overflow-x: auto; }
   }
 </style>

@@ -3,11 +3,11 @@
   import CommandDetail from './CommandDetail.svelte';
   import CommandRow from './CommandRow.svelte';
   import EventRow from './EventRow.svelte';
-  import { lastReached } from './items.ts';
+  import { isTall, lastReached } from './items.ts';
   import type { Review } from './review.svelte.ts';
 
   /** CSS pixels, as the rows' styles have them. Only the rows in sight, and a margin around them, are drawn. */
-  const HEIGHT = { command: 52, other: 28, margin: 300 };
+  const HEIGHT = { command: 52, tall: 44, other: 28, margin: 300 };
 
   let { review, start }: { review: Review; start: number } = $props();
   let box = $state<HTMLElement>();
@@ -19,7 +19,7 @@
   const tops = $derived.by(() => {
     const opened = new Map([...review.opened].map(([cursor, { height }]) => [cursor, height]));
     let top = 0;
-    return [0, ...items.map((item) => (top += item.kind === 'command' ? HEIGHT.command + (opened.get(item.cursor) ?? 0) : HEIGHT.other))];
+    return [0, ...items.map((item) => (top += item.kind === 'command' ? HEIGHT.command + (opened.get(item.cursor) ?? 0) : isTall(item) ? HEIGHT.tall : HEIGHT.other))];
   });
   const first = $derived(Math.max(0, lastReached(tops, (top) => top <= scrolled - HEIGHT.margin)));
   const last = $derived(lastReached(tops, (top) => top <= scrolled + room + HEIGHT.margin));

@@ -19,15 +19,18 @@
     <option value="">Everyone</option>
     {#each summary.actors as { id, name, kind } (`${kind} ${id}`)}<option value={id}>{printable(name)}</option>{/each}
   </select>
-  <label class="check grow"><input type="checkbox" bind:checked={narrowing.failures} />Failures only</label>
+  <select aria-label="Show" bind:value={narrowing.only}>
+    <option value="all">Everything</option><option value="commands">Commands</option><option value="failures">Failures</option>
+  </select>
+  <span class="grow"></span>
   {#if !timeline.complete && !timeline.error && timeline.shown.length > 0}<span role="status" aria-label="Loading the rest"><Spinner /></span>{/if}
   <button class="plain square" aria-label="Search this recording" title="Search this recording (/)" onclick={find}><Icon name="find" /></button>
 </div>
 {#if timeline.error}<Problem text={timeline.error} retry={() => timeline.load('all')} />{/if}
 {#if timeline.shown.length > 0}
-  {#key `${narrowing.author} ${narrowing.failures}`}<TimelineList {review} start={Date.parse(summary.startedAt)} />{/key}
+  {#key `${narrowing.author} ${narrowing.only}`}<TimelineList {review} start={Date.parse(summary.startedAt)} />{/key}
 {:else if timeline.complete && timeline.items.length > 0}
-  <Empty icon="list" title={narrowing.failures ? 'No command failed' : 'Nothing matches'} />
+  <Empty icon="list" title={narrowing.only === 'failures' ? 'No command failed' : 'Nothing matches'} />
 {:else if timeline.complete}
   <Empty icon="list" title="Nothing on the timeline"><p>Commands come from a shell with ptyline's integration.</p></Empty>
 {:else if !timeline.error}
@@ -35,6 +38,6 @@
 {/if}
 
 <style>
-  .tools { flex: none; gap: 12px; padding: 7px 4px 7px 12px; border-bottom: 1px solid var(--border); }
-  select { max-width: 45%; }
+  .tools { flex: none; gap: 8px; padding: 7px 4px 7px 12px; border-bottom: 1px solid var(--border); }
+  select { max-width: 42%; }
 </style>

@@ -6,7 +6,7 @@ export type CommandItem = TimelineItem & { kind: 'command' };
 export interface Narrowing {
   /** An actor's id, or empty for all. */
   author: string;
-  failures: boolean;
+  only: 'all' | 'commands' | 'failures';
 }
 
 export function isCommand(item: TimelineItem): item is CommandItem {
@@ -18,10 +18,15 @@ export function hasFailed(item: TimelineItem): boolean {
   return item.kind === 'command' && Boolean(item.exitCode);
 }
 
-export function narrow(items: TimelineItem[], { author, failures }: Narrowing): TimelineItem[] {
-  return items.filter(
-    (item) => (!failures || hasFailed(item)) && (!author || ('actor' in item && item.actor.id === author)),
-  );
+/** What a step or an approval was about has a line of its own. */
+export function isTall(item: TimelineItem): boolean {
+  if (item.kind !== 'event') return item.kind === 'step';
+  return item.action.startsWith('approval.') && Boolean(item.details.command);
+}
+
+export function narrow(items: TimelineItem[], { author, only }: Narrowing): TimelineItem[] {
+  const wanted = { all: () => true, commands: isCommand, failures: hasFailed }[only];
+  return items.filter((item) => wanted(item) && (!author || ('actor' in item && item.actor.id === author)));
 }
 
 /** A gap's cursor is before it, and its time is in it. */

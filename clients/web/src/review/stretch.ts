@@ -1,5 +1,5 @@
 import { PtylineError } from '@ptyline/protocol';
-import { describeClock } from '../wording.ts';
+import { describeClock } from '@ptyline/recording';
 
 /** To the millisecond, as in 1:02.500. */
 export function writeClock(ms: number): string {

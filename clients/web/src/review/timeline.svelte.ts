@@ -14,7 +14,7 @@ export class Timeline {
   /** Every page is here. */
   complete = $state(false);
   error = $state<string | null>(null);
-  readonly narrowing = $state<Narrowing>({ author: '', failures: false });
+  readonly narrowing = $state<Narrowing>({ author: '', only: 'all' });
   readonly items = $derived(this.#sheets.flatMap(({ items }) => items));
   readonly commands = $derived(this.items.filter(isCommand));
   readonly shown = $derived(narrow(this.items, this.narrowing));

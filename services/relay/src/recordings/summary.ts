@@ -47,10 +47,14 @@ export async function summarise(relay: Relay, principal: Principal, session: Rec
   const actors = new Map<string, RecordingSummary['actors'][number]>();
   const tally = (actor: Actor): RecordingSummary['actors'][number] => {
     const key = `${actor.kind} ${actor.id}`;
-    const known = actors.get(key) ?? { ...actor, commands: 0, failures: 0, typedBytes: 0 };
+    const known = actors.get(key) ?? { ...actor, commands: 0, failures: 0, steps: 0, typedBytes: 0 };
     return (actors.set(key, known), known);
   };
-  for (const act of acts) tally(actorIn(act)).typedBytes += act.action === 'session.input' ? act.bytes : 0;
+  for (const act of acts) {
+    const actor = tally(actorIn(act));
+    if (act.action === 'session.input') actor.typedBytes += act.bytes;
+    if (act.action === 'session.step') actor.steps += act.rows;
+  }
   for (const row of ran) Object.assign(tally(actorIn(row)), { commands: row.commands, failures: row.failures });
   const total = (numbers: number[]): number => numbers.reduce((sum, each) => sum + each, 0);
   const rowsOf = (...actions: string[]): number =>
