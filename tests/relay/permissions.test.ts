@@ -291,7 +291,16 @@ const CASES = {
   'recording.export': { may: [...MEMBERS, ...AGENTS], hides: true, input: () => ({ recording: target }) },
   'audit.export': { may: [...USERS, ...AGENTS] },
 
-  // UNBUILT: erasure cases go here
+  'recording.eraseText': {
+    may: ['workspace-admin'],
+    hides: true,
+    input: () => ({ workspace: 'ops', text: 'never printed' }),
+  },
+  'recording.eraseStretch': {
+    may: ['workspace-admin'],
+    hides: true,
+    input: () => ({ recording: target, from: new Date(0).toISOString(), to: new Date(1).toISOString() }),
+  },
 
   'agent.create': { may: MEMBERS, hides: true, input: () => ({ name: fresh(), workspace: 'ops' }) },
   'agent.list': { may: USERS },

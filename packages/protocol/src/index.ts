@@ -65,7 +65,15 @@ export type {
   TimelineItem,
   WireChunk,
 } from './review-schemas.ts';
-export { entryFields, UPLOAD, UPLOAD_CALLS, type RecordingTerms, type Stopped, type UploadCall } from './upload.ts';
+export {
+  entryFields,
+  UPLOAD,
+  UPLOAD_CALLS,
+  type Erasure,
+  type RecordingTerms,
+  type Stopped,
+  type UploadCall,
+} from './upload.ts';
 export { auditFile } from './audit-file.ts';
 export { describeRefused, escapeUnit, formatBytes, inertJson, queryString, shellWords } from './words.ts';
 export { name as nameSchema, step as stepSchema } from './schemas.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Request } from './peer.ts';
 import * as s from './schemas.ts';
-import { recordingTerms, stopped } from './upload.ts';
+import { erasure, recordingTerms, stopped } from './upload.ts';
 
 /**
  * An actor as the relay vouches for them on one session. The host returns `warrant` with each event that names them,
@@ -91,6 +91,11 @@ export const HOST_CALLS = {
   'recording.flush': {
     input: z.object({ sessions: z.array(s.id), stopped: z.boolean(), whole: z.boolean() }),
     output: s.empty,
+  },
+  /** Erases from all that the host keeps of these sessions. It answers with those that it must be asked about again. */
+  'recording.erase': {
+    input: z.object({ sessions: z.array(s.id), what: erasure }),
+    output: z.object({ left: z.array(s.id) }),
   },
   'lease.revoke': { input: session.extend({ id: z.string() }), output: s.empty },
   'view.drop': { input: z.object({ channel: z.uint32(), reason: z.string() }), output: s.empty },

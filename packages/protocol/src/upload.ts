@@ -25,6 +25,10 @@ export type RecordingTerms = z.infer<typeof recordingTerms>;
 export const stopped = z.object({ id: s.id, name: s.name, restarts: s.id.nullable() });
 export type Stopped = z.infer<typeof stopped>;
 
+/** What is erased: a text, or a stretch of time in Unix milliseconds on its host's clock, with both ends. */
+export const erasure = z.union([z.object({ text: z.string() }), z.object({ from: instant, to: instant })]);
+export type Erasure = z.infer<typeof erasure>;
+
 const size = { cols: s.cols, rows: s.rows };
 /** What an entry that is not output holds. */
 export const entryFields = z.discriminatedUnion('type', [
@@ -32,7 +36,7 @@ export const entryFields = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resize'), ...size }),
   z.object({ type: z.literal('exit'), exitCode: z.int32().nullable(), signal: s.text(32).nullable() }),
   z.object({
-    ...{ type: z.literal('gap'), cause: gapKind.exclude(['erased']), reason: s.text(1024), ...size },
+    ...{ type: z.literal('gap'), cause: gapKind, reason: s.text(1024), ...size },
     to: z.object({ cursor: s.count, offset: s.count, time: instant }),
   }),
 ]);

@@ -18,6 +18,8 @@ export interface Entry extends JournalEvent {
 
 type Line = Entry | { sent: number };
 
+const asText = (line: Line): string => `${JSON.stringify(line)}\n`;
+
 /** The host's events, as lines of JSON on disk, until and after its relay has them. */
 export class Journal {
   /** Called after each new event. */
@@ -80,6 +82,12 @@ export class Journal {
     );
   }
 
+  /** For an erasure. It throws if the file cannot be written. */
+  rewrite(detailsOf: (entry: Entry) => Entry['details']): void {
+    for (const entry of this.#entries) entry.details = detailsOf(entry);
+    this.#writeWhole();
+  }
+
   markSent(seq: number): void {
     this.#sent = seq;
     this.#write({ sent: seq });
@@ -98,11 +106,14 @@ export class Journal {
       );
   }
 
+  #writeWhole(): void {
+    replaceFile(this.#path, [...this.#entries, { sent: this.#sent }].map(asText).join(''));
+  }
+
   /** An event that cannot be written is still sent, and is written with the next one that can. */
   #write(line: Line): void {
-    const asText = (each: Line): string => `${JSON.stringify(each)}\n`;
     try {
-      if (this.#stale) replaceFile(this.#path, [...this.#entries, { sent: this.#sent }].map(asText).join(''));
+      if (this.#stale) this.#writeWhole();
       else appendFileSync(this.#path, asText(line), { mode: 0o600 });
       this.#stale = false;
     } catch (error) {

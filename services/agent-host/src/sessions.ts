@@ -89,6 +89,10 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     return [...this.#unopened];
   }
 
+  get scrollback(): number {
+    return this.#options.settings.scrollback;
+  }
+
   get all(): Session[] {
     return [...this.#sessions.values()].sort((a, b) => a.stored.createdAt.localeCompare(b.stored.createdAt));
   }
@@ -231,6 +235,11 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
   restart(session: Session, starter: Starter): Promise<Session> {
     const { name, command, cwd, term, owner, sharedAs } = session.stored;
+    if (session.stored.erased)
+      throw new PtylineError(
+        'conflict',
+        `Part of the command of ${name} was erased, so it cannot be restarted. Start it with: ptyline start -s ${name} --replace`,
+      );
     const remembered = this.#origins.get(session);
     // Whoever restarts someone else's session must not give it their own environment.
     const own = owner.kind === 'local' || owner.id === starter.actor.id;

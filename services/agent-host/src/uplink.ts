@@ -17,6 +17,7 @@ import {
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import { keyOf, type SessionContext } from './calls/handlers.ts';
+import { Erasures } from './erasure/erasures.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
 import { Recordings } from './recording/recordings.ts';
@@ -51,6 +52,7 @@ export class Uplink {
   readonly #options: UplinkOptions;
   readonly #client: Client;
   readonly #recordings: Recordings;
+  readonly #erasures: Erasures;
   #link: Link | null = null;
   #synced = false;
   #uploading: Promise<void> | null = null;
@@ -65,6 +67,7 @@ export class Uplink {
     );
     this.accepted.catch(() => undefined);
     this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
+    this.#erasures = new Erasures({ ...options, hostId: enrolment.hostId }, (spool) => this.#recordings.rested(spool));
     const handlers = { ...this.#handlers, ...this.#recordings.handlers };
     this.#client = connectToRelay(
       enrolment.url,
@@ -247,6 +250,7 @@ export class Uplink {
       return session.report();
     },
     'journal.flush': async () => (await this.#flushJournal(), {}),
+    'recording.erase': async ({ sessions, what }) => ({ left: await this.#erasures.erase(sessions, what) }),
     'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
     'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
 

@@ -55,6 +55,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await discardImports(db);
   await relay.registry.load();
   await relay.approvals.review();
+  void relay.erasures.resume();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
   const stopServing = serve(relay, server, fileURLToPath(new URL('../web', import.meta.url)));
   const stopExpiring = keepExpiring(relay);

@@ -5,6 +5,7 @@ import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Links } from './hosts/link.ts';
 import type { Keyring } from './keyring.ts';
+import { Erasures } from './recordings/erasure/erasures.ts';
 import { Quota } from './recordings/keeping/quota.ts';
 import { Terms } from './recordings/keeping/terms.ts';
 import { Visits } from './recordings/opening.ts';
@@ -32,6 +33,7 @@ export class Relay {
   readonly visits: Visits = new Visits(this);
   readonly quota: Quota = new Quota(this);
   readonly terms: Terms = new Terms(this);
+  readonly erasures: Erasures = new Erasures(this);
   readonly dispatcher: Dispatcher;
 
   constructor({

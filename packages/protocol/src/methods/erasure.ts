@@ -2,12 +2,14 @@ import { z } from 'zod';
 import * as s from '../schemas.ts';
 import type { MethodTable } from './method.ts';
 
-/** How many of each were changed, and the hosts that are offline and will erase their spool when they are back. */
+/** How many of each were changed, and the hosts that have yet to erase from their spools, as when offline. */
 const erased = z.object({
   recordings: s.count,
   commands: s.count,
   auditRows: s.count,
   pendingHosts: z.array(z.string()),
+  /** Where a text was drawn in pieces. A replay still shows it there, until that stretch is erased. */
+  redrawn: z.array(z.object({ session: z.string(), sessionId: s.id, at: s.time })),
 });
 
 export const erasureMethods = {

@@ -103,6 +103,19 @@ export class Recorder {
     return this.take();
   }
 
+  /**
+   * For an erasure: makes a stored chunk again from entries that are final, with the borders that it had. `following` is
+   * what comes after it.
+   */
+  async remake(chunk: Chunk, entries: Entry[], following: 'chunks' | 'output' | 'nothing'): Promise<Made> {
+    this.#sinceKeyframe = { bytes: chunk.keyframe ? Infinity : 0, chunks: 0 };
+    const start = { ...this.#start(), seq: chunk.seq, open: chunk.open };
+    if (chunk.open) return { ...pack(start, entries), text: this.#text([], this.#showingAfter(entries)) };
+    for (const entry of entries) await this.#show(entry);
+    const lines = following === 'nothing' ? this.#renderer.end() : this.#renderer.take();
+    return { ...pack(start, entries), text: this.#text(lines, following === 'output' ? this.#showingAfter([]) : []) };
+  }
+
   async #keep(entries: Entry[]): Promise<void> {
     // A full chunk is closed only when more comes, so that the last one is there to take the text on the screen. And only
     // here, since a masker cannot take over in the middle of what another let go at once.

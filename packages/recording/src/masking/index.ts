@@ -1,2 +1,2 @@
 export { Masker } from './masker.ts';
-export { mapTexts, Masks } from './masks.ts';
+export { Masks } from './masks.ts';

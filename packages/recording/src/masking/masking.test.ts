@@ -129,7 +129,7 @@ describe('a stream', () => {
     ['a link', '\x1b]8;;file:///a\x1b\\'],
   ])('is masked across %s', (_, between) => {
     const keys = [...`${head}${between}${tail}\r\n`];
-    for (const using of [masks, new Masks({ only: github })]) {
+    for (const using of [masks, new Masks(null, [github])]) {
       const masked = textOf(through(entriesOf(keys), using));
       expect(masked.endsWith(`${stars(tail.length)}\r\n`)).toBe(true);
       expect(masked.slice(4, 20)).toBe(stars(16));

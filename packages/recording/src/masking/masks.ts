@@ -13,24 +13,16 @@ const shared = new Map<string, Matcher>();
 export class Masks {
   readonly matcher: Matcher;
 
-  /** Throws `invalid_input`, naming the pattern, for one that cannot be used. `only` is for a text that is being erased. */
-  constructor(patterns: readonly string[] | { only: string } = []) {
-    const graph = new Graph();
-    if ('only' in patterns) {
-      graph.addText(patterns.only);
-      this.matcher = new Matcher(graph);
-      return;
-    }
-    const key = JSON.stringify(patterns);
-    let matcher = shared.get(key);
-    if (!matcher) {
-      for (const pattern of patterns) graph.addPattern(pattern);
-      graph.checkCost();
-      for (const shape of SHAPES) graph.addPattern(shape);
-      matcher = new Matcher(graph);
-    }
+  /**
+   * Throws `invalid_input`, naming the pattern, for one that cannot be used. `texts` are being erased, and with null for
+   * `patterns` nothing else is masked.
+   */
+  constructor(patterns: readonly string[] | null = [], texts: readonly string[] = []) {
+    const key = texts.length === 0 ? JSON.stringify(patterns) : '';
+    this.matcher = shared.get(key) ?? compile(patterns, texts);
+    if (!key) return;
     shared.delete(key);
-    shared.set(key, (this.matcher = matcher));
+    shared.set(key, this.matcher);
     for (const oldest of [...shared.keys()].slice(0, -MOST_SHARED)) shared.delete(oldest);
   }
 
@@ -54,7 +46,16 @@ export class Masks {
   }
 }
 
-export function mapTexts<T>(value: T, change: (text: string) => string): T {
+function compile(patterns: readonly string[] | null, texts: readonly string[]): Matcher {
+  const graph = new Graph();
+  for (const pattern of patterns ?? []) graph.addPattern(pattern);
+  graph.checkCost();
+  for (const shape of patterns ? SHAPES : []) graph.addPattern(shape);
+  for (const text of texts) graph.addText(text);
+  return new Matcher(graph);
+}
+
+function mapTexts<T>(value: T, change: (text: string) => string): T {
   if (typeof value === 'string') return change(value) as T;
   if (Array.isArray(value)) return value.map((each: unknown) => mapTexts(each, change)) as T;
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;

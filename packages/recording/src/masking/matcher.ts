@@ -49,6 +49,7 @@ export class Matcher {
   readonly start: State;
   readonly #starts: Node[];
   readonly #seesLines: boolean;
+  readonly #seesWords: boolean;
   /** For each node, the last step that came by it. */
   readonly #visits: Float64Array;
   readonly #states = new Map<string, State>();
@@ -66,6 +67,7 @@ export class Matcher {
   constructor({ nodes, starts }: Graph) {
     this.#starts = starts;
     this.#seesLines = nodes.some(({ only }) => only === 'start');
+    this.#seesWords = nodes.some(({ only }) => only === 'edge' || only === 'inside');
     this.#visits = new Float64Array(nodes.length);
     this.start = this.#stateOf({ threads: [], last: 'line' }, false);
   }
@@ -138,7 +140,7 @@ export class Matcher {
     found: (thread: Thread) => void,
   ): Progress {
     if (symbol === NOTHING) return { threads, last };
-    const word = WORD.test(symbol);
+    const word = this.#seesWords && WORD.test(symbol);
     const ends = symbol === '\n' || symbol === MOVE;
     const edge = word !== (last === 'word');
     const here = { start: last === 'line', end: ends, edge, inside: !edge };

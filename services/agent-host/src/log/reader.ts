@@ -27,6 +27,10 @@ export class LogReader {
     this.#directory = directory;
   }
 
+  get unstored(): LogRecord[] {
+    return [...this.#unstored];
+  }
+
   /** Keeps a record that the holder could not store, until `allStored`. */
   remember(record: LogRecord): void {
     this.#unstored.push(record);

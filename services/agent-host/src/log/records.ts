@@ -41,8 +41,13 @@ export function encodeRecord(type: RecordType, { cursor, offset }: Position, dat
   bytes.writeUIntBE(cursor, 15, 6);
   bytes.writeUIntBE(offset, 21, 6);
   bytes.set(data, HEADER);
-  bytes.writeUInt32BE(crc32(bytes.subarray(4)), 0);
+  bytes.writeUInt32BE(checksum(bytes), 0);
   return bytes;
+}
+
+/** What an encoded record must start with. */
+export function checksum(record: Buffer): number {
+  return crc32(record.subarray(4));
 }
 
 /** The record at `at` and where the next one starts; null if it is cut off or damaged. */

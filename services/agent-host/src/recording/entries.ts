@@ -8,6 +8,7 @@ const REASONS = {
   paused: 'recording was paused',
   off: 'the workspace was not recording',
   full: "the workspace's quota was used up",
+  erased: 'it was erased',
   lost: "it was missing from the host's log",
 };
 
@@ -66,7 +67,7 @@ function sizeIn(record: LogRecord): Size {
   return { cols, rows };
 }
 
-function toEntry(record: LogRecord): Entry {
+export function toEntry(record: LogRecord): Entry {
   const { type, cursor, offset, time, data } = record;
   if (type === 'output' || type === 'text') return { type, cursor, offset, time, data };
   return type === 'resize' ? { type, cursor, offset, time, ...sizeIn(record) } : { type: 'mark', cursor, offset, time };

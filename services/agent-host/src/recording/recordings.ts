@@ -28,6 +28,10 @@ export class Recordings {
     };
   }
 
+  rested(spool: Spool): Promise<void> {
+    return this.#uploader.rested(spool);
+  }
+
   linkDropped(): void {
     for (const spool of [...this.#sessions.all.map((session) => session.spool), ...this.#sessions.stopped.all])
       spool.unhear();

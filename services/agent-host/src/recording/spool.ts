@@ -132,6 +132,12 @@ export class Spool {
     this.grew();
   }
 
+  /** The log has been rewritten, so no recorder that has read it may go on. */
+  erased(stretch: Stretch | null): void {
+    if (stretch) this.#withhold(stretch);
+    this.#revision++;
+  }
+
   /** The link has dropped. The terms may change before it is back. */
   unhear(): void {
     this.#read = null;

@@ -4,7 +4,7 @@ import type { Size } from '../log/records.ts';
 
 /** A part of a log that never leaves the host. Stretches may overlap. */
 export interface Stretch {
-  cause: Extract<GapKind, 'paused' | 'off' | 'full'>;
+  cause: Extract<GapKind, 'paused' | 'off' | 'full' | 'erased'>;
   from: number;
   /** When it began. */
   time: number;

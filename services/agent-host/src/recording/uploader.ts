@@ -59,6 +59,12 @@ export class Uploader {
     }
   }
 
+  /** Resolves once the turn that a session is having, if any, has ended. */
+  async rested(spool: Spool): Promise<void> {
+    const place = this.#placeOf(spool);
+    if (place.running) await new Promise((resolve) => place.waiters.push(resolve));
+  }
+
   close(): void {
     this.#thread.close();
   }

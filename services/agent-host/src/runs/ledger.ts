@@ -109,6 +109,21 @@ export class Ledger {
     this.#pending.push(change);
   }
 
+  /** For an erasure. It throws if the file cannot be written. */
+  rewrite(erased: <T extends object>(entry: T) => T): void {
+    for (const entry of [...this.commands.values(), ...this.runs.values()]) {
+      const { command, cwd, runId, startedAt } = entry;
+      Object.assign(entry, erased({ command, cwd, runId, startedAt }));
+    }
+    // The lines of a command that has started are not needed again.
+    const entering = this.shell?.phase === 'entered';
+    if (this.shell) this.shell.text = entering ? erased({ text: this.shell.text }).text : '';
+    if (this.shell || this.runs.size > 0) {
+      this.#appended = Infinity;
+      this.save();
+    }
+  }
+
   /** After a failure, the next call writes everything. */
   save(): void {
     const asLine = (changes: Change[]): string => `${JSON.stringify(changes)}\n`;

@@ -39,6 +39,8 @@ export interface Stored {
   recording?: Keeping;
   /** Set once it is stopped. Only its log is left then, until the relay has it. */
   stopped?: { tip: Tip; exit: Exit };
+  /** Something was erased from its command or directory, which therefore cannot be run again. */
+  erased?: true;
   /** Set where this stands in for a file that could not be read. */
   damage?: string;
 }

@@ -159,13 +159,18 @@ export class Stream {
 
   /** Taken between records, where the screen is exactly at the fan-out's cursor. */
   keyframe(kind: KeyframeKind): Promise<Keyframe> {
-    return new Promise((resolve) => {
-      const take = (): void => {
-        this.#waiters.delete(take);
-        resolve({ cursor: this.position.cursor, ...this.screen.size, data: this.screen.keyframe(kind) });
-      };
-      if (this.#busy) this.#waiters.add(take);
-      else take();
+    return this.#betweenRecords(() => ({
+      cursor: this.position.cursor,
+      ...this.screen.size,
+      data: this.screen.keyframe(kind),
+    }));
+  }
+
+  /** Changes the screen for good, as an erasure does. It rejects if the checkpoint cannot be replaced. */
+  revise(change: (screen: Screen) => void): Promise<void> {
+    return this.#betweenRecords(() => {
+      change(this.screen);
+      if (!this.#closed) this.#saveCheckpoint();
     });
   }
 
@@ -252,6 +257,18 @@ export class Stream {
     if (record.type === 'resize' || record.type === 'exit' || this.screen.title !== title) this.#events.changed();
   }
 
+  #betweenRecords<T>(work: () => T): Promise<T> {
+    return new Promise((resolve) => {
+      const run = (): void => {
+        this.#waiters.delete(run);
+        // The inner promise turns a throw into a rejection.
+        resolve(new Promise((done) => done(work())));
+      };
+      if (this.#busy) this.#waiters.add(run);
+      else run();
+    });
+  }
+
   #wake(): void {
     for (const waiter of [...this.#waiters]) waiter();
   }
@@ -276,20 +293,24 @@ export class Stream {
       this.#quiet = this.#quiet?.refresh() ?? setTimeout(() => this.#busy || this.#checkpoint(), CHECKPOINT.quietMs);
   }
 
-  #checkpoint(): void {
+  #saveCheckpoint(): void {
     const { cursor, offset } = this.position;
+    saveCheckpoint(this.#directory, {
+      cursor,
+      offset,
+      exit: this.exit,
+      ...this.screen.size,
+      data: this.screen.keyframe('full'),
+    });
+    this.#checkpointCursor = cursor;
+  }
+
+  #checkpoint(): void {
     clearTimeout(this.#quiet);
     this.#quiet = undefined;
     if (this.#closed) return;
     try {
-      saveCheckpoint(this.#directory, {
-        cursor,
-        offset,
-        exit: this.exit,
-        ...this.screen.size,
-        data: this.screen.keyframe('full'),
-      });
-      this.#checkpointCursor = cursor;
+      this.#saveCheckpoint();
       this.trim();
     } catch (error) {
       this.#logger.warn({ reason: toPtylineError(error).message }, 'cannot save a checkpoint');

@@ -28,6 +28,11 @@ export class RecentOutput {
     ]);
   }
 
+  /** Reads go to the log from now on. */
+  forget(): void {
+    this.#head = null;
+  }
+
   keepFrom(offset: number): void {
     this.#head = { offset, parts: [], bytes: 0 };
   }

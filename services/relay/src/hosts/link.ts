@@ -175,7 +175,7 @@ export class HostLink {
   readonly #handlers: LinkHandlers<typeof RELAY_CALLS> = {
     sync: ({ platform, version, sessions, stopped, unopened }) =>
       this.inOrder(async () => {
-        const { registry, links, logger, db, terms } = this.#relay;
+        const { registry, links, logger, db, terms, erasures } = this.#relay;
         await placeStopped(this.#relay, this.host, stopped);
         await registry.sync(this.host, sessions);
         const kept = [...sessions, ...stopped].map(({ id }) => id);
@@ -183,9 +183,11 @@ export class HostLink {
         if (!(await lookUpHost(db, this.host.id))) this.peer.close(hostRemoved());
         if (!this.peer.open) return {};
         links.add(this);
+        const briefing = erasures.brief(this);
         void terms.tell(this, kept);
         logger.info({ host: this.host.name }, 'a host is online');
         await Promise.all([
+          briefing,
           this.#seen({ platform, version }),
           ...registry.on(this.host).map((session) => enforceLease(this.#relay, session)),
         ]);
@@ -197,6 +199,7 @@ export class HostLink {
     'session.removed': ({ session }) =>
       this.inOrder(async () => (await this.#relay.registry.removed(this.host, session), {})),
     journal: ({ journal, events }) =>
+      this.#relay.erasures.refuseEarly(this) ??
       this.inOrder(async () => (await storeJournal(this.#relay, this.host, journal, events), {})),
   };
 }

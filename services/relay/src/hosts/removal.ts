@@ -1,6 +1,7 @@
 import { PtylineError } from '@ptyline/protocol';
 import { and, inArray, isNull, type SQL } from 'drizzle-orm';
 import type { Relay } from '../relay.ts';
+import { errands } from '../store/erasure-schema.ts';
 import { hosts, openings, sessions } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 
@@ -20,6 +21,7 @@ export async function removeHosts(tx: Db, which: SQL): Promise<string[]> {
     .returning({ id: hosts.id });
   const ids = removed.map(({ id }) => id);
   await tx.delete(openings).where(inArray(openings.hostId, ids));
+  await tx.delete(errands).where(inArray(errands.hostId, ids));
   await tx.update(sessions).set({ report: null }).where(inArray(sessions.hostId, ids));
   return ids;
 }

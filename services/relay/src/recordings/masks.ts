@@ -9,13 +9,18 @@ export function patternsOf(keyring: Keyring, { sealedPatterns }: Pick<WorkspaceR
   return sealedPatterns === null ? [] : (JSON.parse(keyring.unseal(sealedPatterns)) as string[]);
 }
 
-/** What is masked in a workspace. Outside any, that is the well-known shapes. */
-export async function masksIn(db: Db, keyring: Keyring, workspaceId: string | undefined): Promise<Masks> {
+/** What is masked in a workspace, with any `texts` that are being erased. Outside any, that is the well-known shapes. */
+export async function masksIn(
+  db: Db,
+  keyring: Keyring,
+  workspaceId: string | undefined,
+  texts: string[] = [],
+): Promise<Masks> {
   const [workspace] = workspaceId
     ? await db
         .select({ sealedPatterns: workspaces.sealedPatterns })
         .from(workspaces)
         .where(eq(workspaces.id, workspaceId))
     : [];
-  return new Masks(workspace ? patternsOf(keyring, workspace) : []);
+  return new Masks(workspace ? patternsOf(keyring, workspace) : [], texts);
 }

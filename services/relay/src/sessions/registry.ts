@@ -116,6 +116,12 @@ export class Registry {
     return known;
   }
 
+  /** Stores a report whatever has changed in it, as an erasure needs. */
+  async revise(session: Placed, report: SessionReport): Promise<void> {
+    this.#update(session, report);
+    await this.#store(session);
+  }
+
   async sync(host: LinkedHost, reports: SessionReport[]): Promise<void> {
     for (const { id } of this.on(host)) if (!reports.some((report) => report.id === id)) await this.removed(host, id);
     for (const report of reports) {

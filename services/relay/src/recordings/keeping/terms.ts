@@ -78,6 +78,7 @@ export class Terms {
   async #send(link: HostLink, ids: string[]): Promise<void> {
     const { registry, logger } = this.#relay;
     try {
+      await this.#relay.erasures.briefed(link);
       const terms = ids.length > 0 ? await this.#of(link.host, ids) : [];
       if (!terms[0]) return;
       const reports = await link.call('recording.terms', { sessions: terms }, { age: Date.now() - terms[0].now });

@@ -70,31 +70,37 @@ export function writePassage(lines: RenderedLine[]): Passage {
   return { body: fold(text), layout: deflateSync(JSON.stringify(layout)) };
 }
 
-/** The lines that have a text, each once. Nothing in them is from below the floor. */
-export function matchesIn({ body, layout: packed }: Passage, needle: Needle, floor: number): Match[] {
+/** Its lines as they were written. One that goes on from another starts with `earlier` characters of that. */
+export function readPassage({ body, layout: packed }: Passage): (RenderedLine & { earlier: number; began: number })[] {
   const layout = JSON.parse(inflateSync(packed).toString()) as Layout;
-  let [text, end] = ['', 0];
+  let [written, end] = ['', 0];
   for (const [index, run] of layout.capitals.entries()) {
-    text += body.slice(end, (end += layout.between[index] ?? 0)) + run;
+    written += body.slice(end, (end += layout.between[index] ?? 0)) + run;
     end += run.length;
   }
-  const written = (text + body.slice(end)).split('\n');
-
-  const matches: Match[] = [];
-  let [cursor, other, time, matched] = [0, 0, 0, false];
-  for (const [index, folded] of body.split('\n').entries()) {
+  let [cursor, other, time] = [0, 0, 0];
+  return (written + body.slice(end)).split('\n').map((text, index) => {
     cursor += layout.cursors[index] ?? 0;
     other += layout.others[index] ?? 0;
     time += layout.times[index] ?? 0;
     const [earlier = 0, began = cursor] = layout.after[index] ?? [];
+    return { text, moment: { cursor, offset: cursor - other, time }, earlier, began };
+  });
+}
+
+/** The lines that have a text, each once. Nothing in them is from below the floor. */
+export function matchesIn(passage: Passage, needle: Needle, floor: number): Match[] {
+  const folded = passage.body.split('\n');
+  const matches: Match[] = [];
+  let matched = false;
+  for (const [index, { text, moment, earlier, began }] of readPassage(passage).entries()) {
     matched &&= earlier > 0;
-    if (matched || cursor <= floor) continue;
+    if (matched || moment.cursor <= floor) continue;
     const hidden = began <= floor ? earlier : 0;
-    const found = needle.find(folded.slice(hidden), earlier - hidden);
+    const found = needle.find(folded[index]?.slice(hidden) ?? '', earlier - hidden);
     if (!found) continue;
     matched = true;
-    const line = excerpt(written[index]?.slice(hidden) ?? '', found);
-    matches.push({ index, line, moment: { cursor, offset: cursor - other, time } });
+    matches.push({ index, line: excerpt(text.slice(hidden), found), moment });
   }
   return matches;
 }

@@ -1,0 +1,63 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { inflateRawSync, inflateSync } from 'node:zlib';
+import { decodeRecord } from '../../services/agent-host/src/log/records.ts';
+import { Keyring } from '../../services/relay/src/keyring.ts';
+import { entriesOf } from '../../packages/recording/src/making/packing.ts';
+import { query } from './postgres.ts';
+
+const SEALED = /^[\w+/]{16}\.[\w+/]{22}==\.[\w+/=]+$/;
+
+function inflated(bytes) {
+  for (const inflate of [inflateSync, inflateRawSync]) {
+    try {
+      return inflate(bytes);
+    } catch {
+      // It is not in this format.
+    }
+  }
+  return bytes;
+}
+
+const has = (value, text) =>
+  value
+    .toString()
+    .replace(/\x1b\[[\d;]*m/g, '')
+    .toLowerCase()
+    .includes(text.toLowerCase());
+const joined = (records) => Buffer.concat(records.filter(({ type }) => type === 'output').map(({ data }) => data));
+
+/** Each `table.column` that has a text once it is inflated and decrypted, and `output` if a recording's bytes have it. */
+export async function placesInDatabase(stack, text) {
+  const url = stack.env.DATABASE_URL;
+  const keyring = Keyring.open(join(stack.home, 'relay/keyring.json'), undefined);
+  const places = new Set();
+  for (const { tablename } of await query(url, "select tablename from pg_tables where schemaname = 'public'")) {
+    const rows = await query(url, `select * from ${tablename}${tablename === 'chunks' ? ' order by 1, 2' : ''}`);
+    for (const [column, value] of rows.flatMap(Object.entries)) {
+      const plain = Buffer.isBuffer(value) ? inflated(value) : SEALED.test(value) ? keyring.unseal(value) : `${value}`;
+      if (has(plain, text)) places.add(`${tablename}.${column}`);
+    }
+    if (tablename === 'chunks' && has(joined(rows.flatMap(entriesOf)), text)) places.add('output');
+  }
+  return [...places].sort();
+}
+
+/** The kinds of file of a host's that have a text. */
+export function placesInSpool(machine, text) {
+  const entries = readdirSync(join(machine.home, 'host'), { recursive: true, withFileTypes: true });
+  const places = new Set();
+  for (const { parentPath, name } of entries.filter((entry) => entry.isFile())) {
+    let bytes;
+    try {
+      bytes = readFileSync(join(parentPath, name));
+    } catch (error) {
+      if (error.code === 'ENOENT') continue;
+      throw error;
+    }
+    const records = [];
+    for (let at = 0, found; (found = decodeRecord(bytes, at)); at = found.next) records.push(found.record);
+    if (has(inflated(bytes), text) || has(joined(records), text)) places.add(name.replace(/^[\d-]+\./, ''));
+  }
+  return [...places].sort();
+}
