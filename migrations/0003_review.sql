@@ -1,3 +1,10 @@
+CREATE TABLE "errands" (
+	"id" text PRIMARY KEY NOT NULL,
+	"host_id" text,
+	"sealed_order" text NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "discarded" (
 	"session_id" text PRIMARY KEY NOT NULL
 );
@@ -105,6 +112,7 @@ ALTER TABLE "sessions" ADD COLUMN "floor_row" bigint DEFAULT 0 NOT NULL;--> stat
 ALTER TABLE "workspaces" ADD COLUMN "record" boolean DEFAULT true NOT NULL;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "retention_days" integer;--> statement-breakpoint
 ALTER TABLE "workspaces" ADD COLUMN "sealed_patterns" text;--> statement-breakpoint
+ALTER TABLE "errands" ADD CONSTRAINT "errands_host_id_hosts_id_fk" FOREIGN KEY ("host_id") REFERENCES "public"."hosts"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "discarded" ADD CONSTRAINT "discarded_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "chunks" ADD CONSTRAINT "chunks_recording_id_recordings_id_fk" FOREIGN KEY ("recording_id") REFERENCES "public"."recordings"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "commands" ADD CONSTRAINT "commands_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
