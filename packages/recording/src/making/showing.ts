@@ -19,6 +19,14 @@ export interface SavedLines {
   lately: [string, Departed][];
 }
 
+/** A line that was given as it was drawn over. It is withdrawn if the next one in its place `replaces` it. */
+interface Frame {
+  line: Shown;
+  rendered: RenderedLine;
+  time: number;
+  replaces(text: string): boolean;
+}
+
 /** Follows the lines on a screen, and gives each one once, as it leaves: unless it was drawn over before it settled. */
 export class Showing {
   readonly given = new Given();
@@ -26,8 +34,8 @@ export class Showing {
   #shown: Shown[];
   #alternate: boolean;
   #lately: Lately;
-  /** By their place on the screen: lines that are withdrawn if the next one there has only other figures. */
-  readonly #frames = new Map<number, { line: Shown; rendered: RenderedLine; time: number }>();
+  /** By their place on the screen. */
+  readonly #frames = new Map<number, Frame>();
 
   constructor(rows: Rows, now: Moment, saved?: SavedLines) {
     this.#rows = rows;
@@ -161,8 +169,8 @@ export class Showing {
     const { text, moment } = line;
     if (!text) return line;
     const frame = this.#frames.get(index);
-    if (frame && frame.line.text !== text && moment.time - frame.time <= REDRAWN.main) {
-      if (lettersOf(frame.line.text) === lettersOf(text) && this.given.withdraw(frame.rendered)) {
+    if (frame && moment.time - frame.time <= REDRAWN.main) {
+      if (frame.replaces(text) && this.given.withdraw(frame.rendered)) {
         this.#lately.recall(frame.line.text, moment.time);
         this.#frames.delete(index);
         line.settled = frame.line.settled;
@@ -177,12 +185,18 @@ export class Showing {
     const lasted = (each: Shown): boolean => time - each.moment.time >= LASTING;
     const wiped = cause === 'cleared' || cause === 'moved';
     const inPlace = alone && !this.#alternate;
+    const [index, { part }] = [this.#shown.indexOf(line), line];
     if (line.text && (wiped || ((line.settled || lasted(line)) && !(inPlace && cause === 'edited')))) {
-      const index = this.#shown.indexOf(line);
       this.#giveAbove(index, (above) => !this.#alternate && (wiped || !above.text || above.settled || lasted(above)));
       const rendered = this.#give(line);
       const frame = wiped ? cause === 'cleared' && !line.settled && lettersOf(line.text) : inPlace;
-      if (rendered && frame && !lasted(line)) this.#frames.set(index, { line, rendered, time });
+      const replaces = (text: string): boolean => text !== line.text && lettersOf(text) === lettersOf(line.text);
+      if (rendered && frame && !lasted(line)) this.#frames.set(index, { line, rendered, time, replaces });
+    } else if (part && !this.#alternate) {
+      // A shell draws its prompt over output that has no last newline, and also over the prompt itself.
+      this.#giveAbove(index);
+      const rendered = this.#give(Object.assign(line, { text: line.text.slice(0, part.length), moment: part.moment }));
+      if (rendered) this.#frames.set(index, { line, rendered, time, replaces: (text) => text.startsWith(line.text) });
     }
     this.#remember(line, time);
     if (line === this.given.latest) this.given.latest = undefined;

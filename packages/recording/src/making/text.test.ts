@@ -84,6 +84,8 @@ describe('the text of a recording', () => {
       ['$ git', 900, ' comit', 6000, '\b\b\x1b[K', 700, 'mit', 900, '\r\n'],
       ['$ git commit'],
     ],
+    ['has output that a prompt was drawn over', [MARK, '42', MARK, '$ ', MARK, '\r\x1b[K', '$ ls\r\n'], ['42', '$ ls']],
+    ['has a redrawn prompt once', ['$ ', MARK, 'pwd', '\r\x1b[K', '$ ', MARK, 'ls\r\n'], ['$ ls']],
     ['has a status that stayed', ['start\r\nresolving', 900, '\r\x1b[Kdone\r\n'], ['start', 'resolving', 'done']],
     ['has what was cleared at once', [`before\r\n${CLEAR}after\r\n\x1bcreset`], ['before', 'after', 'reset']],
     ['has what a clear in two reads took', ['before\x1b[H', RESTART, '\x1b[', RESTART, 'Jafter'], ['before', 'after']],

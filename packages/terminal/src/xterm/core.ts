@@ -49,6 +49,7 @@ export interface RawBuffer {
   savedOriginMode: boolean;
   savedWraparoundMode: boolean;
   getNullCell(): unknown;
+  setWrapped(index: number, wrapped: boolean): void;
 }
 
 export interface Link {

@@ -44,6 +44,8 @@ export class Rows {
   lines(): WholeLine[] {
     this.#internals.catchUp();
     const { lines, ybase, scrollTop } = this.#core.buffers.active;
+    // As after a keyframe, the oldest row goes on from nothing: not from a row that is later inserted above it.
+    this.#core.buffers.active.setWrapped(0, false);
     const whole: WholeLine[] = [];
     for (let row = 0, { rows } = this.#terminal; row < rows;) {
       const first = row;
