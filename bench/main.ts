@@ -1,19 +1,24 @@
-/** npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents]. docs/performance.md explains the figures. */
+/**
+ * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,review] [--sizes MB,MB].
+ * docs/performance.md explains the figures.
+ */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
 import { slowLink } from './link.ts';
-import { cat, echo, interrupt, memory, percentile, writeLog } from './measures.ts';
+import { cat, echo, interrupt, memory, percentile, printTable, short, writeLog } from './measures.ts';
 import { barePty, ptyline, sshAndTmux, type Peer } from './peers.ts';
+import { review } from './review/review.ts';
 import type { Shell } from './shell.ts';
 
 const SLOW = 1_000_000;
 const { values: options } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents' },
+    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,review' },
+    sizes: { type: 'string', default: '20,200' },
   },
 });
 const wanted = (measure: string): boolean => options.only.split(',').includes(measure);
@@ -22,6 +27,7 @@ const log = join(directory, 'log');
 /** By figure, then by peer: one value for each round. */
 const results = new Map<string, Map<Peer, number[]>>();
 const whole = new Map<Peer, boolean>();
+const peers: Peer[] = [];
 
 function note(figure: string, peer: Peer, value: number): void {
   const byPeer = results.get(figure) ?? new Map<Peer, number[]>();
@@ -65,15 +71,8 @@ async function round(peer: Peer): Promise<void> {
   );
 }
 
-function printTable(head: string[], rows: string[][]): void {
-  console.log(`\n${[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
-}
-
-const short = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 1 ? 3 : 2));
-
-writeLog(log);
-const peers: Peer[] = [];
-try {
+async function live(): Promise<void> {
+  writeLog(log);
   const [bare, tmux] = [barePty(), await sshAndTmux(directory)];
   peers.push(bare, tmux);
   const ours = await ptyline(directory);
@@ -83,9 +82,7 @@ try {
     for (const peer of number % 2 ? peers : peers.toReversed()) await round(peer);
   }
 
-  console.log(
-    `${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}. Median (least to most) of ${options.rounds} rounds.`,
-  );
+  console.log(`Median (least to most) of ${options.rounds} rounds.`);
   printTable(
     ['Work', ...peers.map(({ name }) => name), 'ptyline ÷ ssh + tmux'],
     [
@@ -117,6 +114,13 @@ try {
     );
   }
   if (whole.get(ours) === false) process.exitCode = 1;
+  for (const peer of peers.splice(0)) await peer.stop();
+}
+
+try {
+  console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}.`);
+  if (options.only !== 'review') await live();
+  if (wanted('review')) await review(directory, options.sizes.split(',').map(Number), Number(options.rounds));
 } finally {
   for (const peer of peers) await peer.stop();
   rmSync(directory, { recursive: true, force: true });

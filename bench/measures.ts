@@ -12,6 +12,13 @@ export function percentile(values: number[], rank: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil((values.length * rank) / 100) - 1] ?? NaN;
 }
 
+export const short = (value: number): string =>
+  value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 1 ? 3 : 2);
+
+export function printTable(head: string[], rows: string[][]): void {
+  console.log(`\n${[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+}
+
 /** 50 MB of different 100-byte lines, the same on every run. It has no capitals, which only prompts have. */
 export function writeLog(path: string): void {
   let state = 1;
@@ -69,14 +76,22 @@ export async function interrupt(shell: Shell, log: string): Promise<number> {
 }
 
 /** The resident megabytes of each process, sampled twice a second while 1 GB goes by. */
-export async function memory(
+export function memory(
   shell: Shell,
   log: string,
   processes: Record<string, number>,
 ): Promise<Record<string, number[]>> {
+  return residentDuring(shell.run(`for n in {1..20}; do cat '${log}'; done`), processes, 500);
+}
+
+/** The resident megabytes of each process, every so many milliseconds until the work is done. */
+export async function residentDuring(
+  work: Promise<unknown>,
+  processes: Record<string, number>,
+  every: number,
+): Promise<Record<string, number[]>> {
   const samples = Object.fromEntries(Object.keys(processes).map((role) => [role, [] as number[]]));
-  const flood = shell.run(`for n in {1..20}; do cat '${log}'; done`);
-  while ((await Promise.race([flood, sleep(500, 'going')])) === 'going') {
+  while ((await Promise.race([work, sleep(every, 'going')])) === 'going') {
     const { stdout } = await promisify(execFile)('ps', ['-o', 'pid=,rss=', '-p', Object.values(processes).join()]);
     const resident = new Map(
       stdout

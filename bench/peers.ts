@@ -25,6 +25,8 @@ export interface Ptyline extends Peer {
   bin: string;
   env: NodeJS.ProcessEnv;
   url: string;
+  /** The relay's and the host's. */
+  pids: Record<string, number>;
 }
 
 const BASH = ['bash', '--norc', '--noprofile'];
@@ -107,9 +109,9 @@ export async function sshAndTmux(directory: string): Promise<Peer> {
   };
 }
 
-export async function ptyline(directory: string): Promise<Ptyline> {
+export async function ptyline(directory: string, settings: NodeJS.ProcessEnv = {}): Promise<Ptyline> {
   const bin = resolve('bin/ptyline.js');
-  const env = { ...ENV, PTYLINE_HOME: join(directory, 'ptyline'), PTYLINE_LOG_LEVEL: 'warn' };
+  const env = { ...ENV, ...settings, PTYLINE_HOME: join(directory, 'ptyline'), PTYLINE_LOG_LEVEL: 'warn' };
   const up = spawn(process.execPath, [bin, 'up', '--port', '0', '--json'], {
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -125,6 +127,7 @@ export async function ptyline(directory: string): Promise<Ptyline> {
     bin,
     env,
     url,
+    pids,
     port: Number(new URL(url).port),
     endShell,
     shell: (through) =>

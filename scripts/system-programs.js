@@ -25,6 +25,7 @@ const PROGRAMS = {
     { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
     { program: 'tmux', apt: 'tmux', brew: 'tmux' },
     { program: 'ps', apt: 'procps' },
+    { program: 'initdb', apt: 'postgresql', brew: 'postgresql' },
   ],
 };
 

@@ -1,21 +1,20 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import postgres from 'postgres';
-import { waitFor } from './machine.ts';
 
 const DEBIAN = '/usr/lib/postgresql';
 /** Postgres refuses to run as root. */
 const NOBODY = { uid: 65_534, gid: 65_534 };
 
-function findPrograms() {
-  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
+function findPrograms(): string {
+  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
   const directories = [
-    ...process.env.PATH.split(delimiter),
+    ...(process.env.PATH ?? '').split(delimiter),
     ...versions.map((version) => join(DEBIAN, version, 'bin')),
   ];
   const found = directories.find((directory) =>
@@ -28,24 +27,24 @@ function findPrograms() {
   return found;
 }
 
-export async function freePort() {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const { port } = server.address();
+  const { port } = server.address() as AddressInfo;
   await once(server.close(), 'close');
   return port;
 }
 
-/** A real Postgres server of a test's own, on loopback. */
+/** A real Postgres server of a test's or the benchmark's own, on loopback. */
 export class Postgres {
   #programs = findPrograms();
   #directory = mkdtempSync(join(tmpdir(), 'ptyline-postgres-'));
-  #options = { cwd: this.#directory, env: { LC_ALL: 'C' }, ...(process.getuid() === 0 && NOBODY) };
+  #options = { cwd: this.#directory, env: { LC_ALL: 'C' }, ...(process.getuid?.() === 0 && NOBODY) };
   #databases = 0;
-  #server;
-  #port;
+  #server: ChildProcess | undefined;
+  #port = 0;
 
-  static async start() {
+  static async start(): Promise<Postgres> {
     const server = new Postgres();
     try {
       if (server.#options.uid) chownSync(server.#directory, NOBODY.uid, NOBODY.gid);
@@ -63,42 +62,41 @@ export class Postgres {
     }
   }
 
-  async resume() {
+  async resume(): Promise<void> {
     let log = '';
     const args = ['-D', 'data', '-h', '127.0.0.1', '-p', String(this.#port), '-c', 'unix_socket_directories='];
-    this.#server = spawn(join(this.#programs, 'postgres'), args, {
+    const server = (this.#server = spawn(join(this.#programs, 'postgres'), args, {
       ...this.#options,
       stdio: ['ignore', 'ignore', 'pipe'],
+    }));
+    await new Promise<void>((resolve, reject) => {
+      server.stderr.on('data', (chunk) => (log += chunk).includes('ready to accept connections') && resolve());
+      server.on('close', () => reject(new Error(`Postgres did not start: ${log}`)));
     });
-    this.#server.stderr.on('data', (chunk) => (log += chunk));
-    await waitFor(
-      () => `Postgres to start: ${log}`,
-      () => log.includes('ready to accept connections'),
-    );
   }
 
   /** Gives the URL of a new, empty database. */
-  async database() {
+  async database(): Promise<string> {
     const name = `relay${++this.#databases}`;
     await query(this.#url('postgres'), `create database ${name}`);
     return this.#url(name);
   }
 
-  async stop() {
+  async stop(): Promise<void> {
     if (this.#server?.kill('SIGINT')) await once(this.#server, 'exit');
   }
 
-  async close() {
+  async close(): Promise<void> {
     await this.stop();
     rmSync(this.#directory, { recursive: true, force: true });
   }
 
-  #url(database) {
+  #url(database: string): string {
     return `postgres://ptyline@127.0.0.1:${this.#port}/${database}`;
   }
 }
 
-export async function query(url, text) {
+export async function query(url: string, text: string): Promise<postgres.Row[]> {
   const sql = postgres(url, { max: 1 });
   try {
     return await sql.unsafe(text);
