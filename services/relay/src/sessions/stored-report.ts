@@ -19,7 +19,7 @@ export function maskReport(report: SessionReport, masks: Masks): SessionReport {
 /** A report as it is stored: masked, and without who is there, which only a live host can say. */
 export function atRest(report: SessionReport, masks: Masks): string {
   const nobody = { controller: null, running: null, step: null, requests: [], views: [], claims: [] };
-  // A program sets these, and nothing that it shows in a pause is stored.
-  const unseen = report.recording === 'paused' && { title: '', shell: null };
+  // A program may have set these in a pause, of which nothing is stored, and they outlast it.
+  const unseen = { title: '', shell: null };
   return JSON.stringify(maskReport({ ...report, ...nobody, ...unseen }, masks));
 }
