@@ -59,7 +59,8 @@ test("the history goes into the terminal's own scrollback, under what was there"
     'attach',
     'history',
   ]);
-  await terminal.shows('300');
+  await terminal.shows(/^278\n[^]*^300 +history is being recorded\.$/m);
+  await showsSession(terminal, 'history');
   expect(terminal.xterm.buffer.active.type).toBe('normal');
   expect(terminal.history.filter(Boolean)).toEqual([
     'before',
@@ -245,7 +246,7 @@ test('a menu that is open through scrolling output and a resize doubles no line'
   await terminal.shows('d detach');
   await stack.owner.call('session.write', { session: 'busy', data: '\r' });
   await terminal.shows('200');
-  terminal.resize(70, 15);
+  terminal.resize(78, 15);
   await statusWhen(stack.owner, 'busy', ({ rows }) => rows === 15);
   await stack.owner.call('session.write', { session: 'busy', data: '\r' });
   await terminal.shows('400');

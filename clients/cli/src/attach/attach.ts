@@ -115,7 +115,7 @@ export async function attach(
         readOnly,
         detach,
         size: terminalSize,
-        show: (lines) => display.setOverlay(lines),
+        show: (lines, aside = false) => display.setOverlay(lines, aside),
         bell: () => void write('\x07'),
       });
       opened.on('state', (state) => {

@@ -35,6 +35,7 @@ export class TerminalDisplay implements Display {
   #closed = false;
   #hasScrolledAway = false;
   #overlay: string[] = [];
+  #aside = false;
   /** The rows that the overlay covers now, in direct mode. */
   #covered: number[] = [];
   /** Some of the overlay is left in unknown rows. Redrawing must wait until the sizes agree, or it would scroll. */
@@ -115,9 +116,9 @@ export class TerminalDisplay implements Display {
     }
   }
 
-  /** Shows lines over the session, or none. */
-  setOverlay(lines: string[]): void {
-    this.#overlay = lines;
+  /** Shows lines over the session, or none. A single line that is `aside` hides no text, if any row has room for it. */
+  setOverlay(lines: string[], aside: boolean): void {
+    [this.#overlay, this.#aside] = [lines, aside && lines.length === 1];
     if (this.#mode instanceof Canvas) this.#mode.schedule();
     else if (this.#mode === 'direct') void this.#options.write(this.#uncover() + this.#cover());
   }
@@ -171,6 +172,16 @@ export class TerminalDisplay implements Display {
     return new Map(lines.map((line, index) => [top + index, paint(line)]));
   }
 
+  /** At the right end of the lowest row with room. Each character beyond ASCII is given two cells. */
+  #asideRow(): Map<number, string> | null {
+    const { lines, cursor, size } = this.#screen;
+    const text = ` ${printable(this.#overlay.join(''))} `;
+    const cells = (line: string): number => line.replace(/[^ -~]/g, '..').length;
+    const col = size.cols - cells(text);
+    const row = lines.findLastIndex((line, index) => index !== cursor.row && cells(line.trimEnd()) < col);
+    return row < 0 ? null : new Map([[row, `${moveTo(row, col)}\x1b[?7l\x1b[7m${text}\x1b[0m\x1b[?7h`]]);
+  }
+
   #cover(): string {
     if (
       this.#overlay.length === 0 ||
@@ -179,7 +190,8 @@ export class TerminalDisplay implements Display {
       !this.#fits(this.#screen.size)
     )
       return '';
-    const rows = this.#overlayRows(this.#screen.size, this.#screen.cursor.row);
+    const rows =
+      (this.#aside ? this.#asideRow() : null) ?? this.#overlayRows(this.#screen.size, this.#screen.cursor.row);
     this.#covered = [...rows.keys()];
     return this.#screen.around([...rows].map(([row, text]) => moveTo(row, 0) + text).join(''));
   }

@@ -16,7 +16,7 @@ export interface MenuOptions {
   readOnly: boolean;
   /** Null where the output is not a terminal, and nothing can be shown. */
   size(): Size | null;
-  show(lines: string[]): void;
+  show(lines: string[], aside?: boolean): void;
   bell(): void;
   detach(): void;
 }
@@ -124,8 +124,10 @@ export class Menu {
               ? 'The host is offline. Reconnecting…'
               : 'The connection is lost. Reconnecting…',
           ];
-    if (!this.#open || !session)
-      return this.#options.show([...down, ...pack(this.#notice?.split(' ') ?? [], ' ', cols)]);
+    if (!this.#open || !session) {
+      const greeting = this.#notice !== null && this.#notice === this.#greeting;
+      return this.#options.show([...down, ...pack(this.#notice?.split(' ') ?? [], ' ', cols)], greeting);
+    }
 
     const keys = pack(this.#keys(session), '  ', cols);
     const { waiting } = this.#queue;
