@@ -19,6 +19,8 @@ const PROGRAMS = {
     { program: 'openssl', apt: 'openssl', brew: 'openssl' },
     { program: 'git', apt: 'git', brew: 'git' },
     { program: 'asciinema', apt: 'asciinema', brew: 'asciinema' },
+    { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },
+    { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
   ],
   bench: [
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },

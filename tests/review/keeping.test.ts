@@ -1,12 +1,15 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Peer, PROTOCOL_VERSION } from '@ptyline/protocol';
 import { pack } from '@ptyline/recording/making';
 import { sql } from 'drizzle-orm';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { readRecording } from '../support/recording.ts';
-import { ROOT, Stack, waitFor } from '../support/stack.ts';
+import { Machine, ROOT, Stack, waitFor } from '../support/stack.ts';
 import { outcome, rest, Wire } from '../support/wire.ts';
 
 const MiB = 1024 * 1024;
@@ -120,17 +123,77 @@ test('a killed holder leaves a recording that is complete to the last byte logge
   expect(shown(recording)).toBe('ready\nlast words\n');
 });
 
-test('what a password prompt reads is in no database file, spool, log or recording', async () => {
+test('what a password prompt reads, also through a nested ssh, is in no database file, spool, log or recording', async () => {
+  const file = (name) => join(stack.directory, name);
+  for (const [key, passphrase] of [
+    ['host_key', ''],
+    ['user_key', 'made-up-phrase'],
+  ])
+    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-a', '1', '-N', passphrase, '-f', file(key)]);
+  const settings = [
+    `HostKey ${file('host_key')}`,
+    `AuthorizedKeysFile ${file('user_key.pub')}`,
+    'StrictModes no',
+    'UsePAM no',
+  ];
+  writeFileSync(file('sshd_config'), settings.join('\n'));
+  // As root, Debian's sshd refuses to start without this directory.
+  if (process.getuid() === 0 && process.platform === 'linux') mkdirSync('/run/sshd', { recursive: true });
+  const sshd = execFileSync('sh', ['-c', 'PATH=$PATH:/usr/sbin; command -v sshd'], { encoding: 'utf8' }).trim();
+  // The server speaks on a pipe, and listens on no port.
+  const client = [
+    `ProxyCommand ${sshd} -i -f ${file('sshd_config')}`,
+    `IdentityFile ${file('user_key')}`,
+    'IdentitiesOnly yes',
+    'StrictHostKeyChecking no',
+    'UserKnownHostsFile /dev/null',
+  ];
+  writeFileSync(file('ssh_config'), client.join('\n'));
+  writeFileSync(file('ask'), 'read -s -p "$1: " word; echo "$1 has ${#word}"');
+
   const { id } = await stack.session('prompt');
-  await call('run.start', { session: id, command: 'read -s -p Password: word; echo "got ${#word}"' });
-  await stack.shows(id, /^Password:/m);
-  await call('session.write', { session: id, data: 'made-up-4c1d9e\r' });
-  await stack.shows(id, 'got 14');
+  const command = `bash ${file('ask')} Near; ssh -F ${file('ssh_config')} -t localhost bash ${file('ask')} Far`;
+  await call('run.start', { session: id, command });
+  for (const [prompt, secret] of [
+    [/^Near:/m, 'made-up-near'],
+    [/^Enter passphrase/m, 'made-up-phrase'],
+    [/^Far:/m, 'made-up-far'],
+  ]) {
+    await stack.shows(id, prompt);
+    await call('session.write', { session: id, data: `${secret}\r` });
+  }
+  await stack.shows(id, 'Far has 11');
   const { text, keyframes } = await read(id);
-  expect(text).toContain('got 14');
-  expect(text + keyframes.join() + stack.relay.stderr + stack.host.stderr).not.toContain('made-up-4c1d9e');
-  expect(filesWith(stack.home, 'made-up-4c1d9e')).toEqual([]);
-  expect(filesWith(join(stack.home, 'host'), 'got 14')).not.toEqual([]);
+  expect(text).toMatch(/Near has 12[^]*Far has 11/);
+  expect(text + keyframes.join() + stack.relay.stderr + stack.host.stderr).not.toContain('made-up-');
+  expect(filesWith(stack.home, 'made-up-')).toEqual([]);
+  expect(filesWith(join(stack.home, 'host'), 'Far has 11')).not.toEqual([]);
+});
+
+test('a host keeps no log for a relay that takes no recordings, and says that nothing is recorded', async () => {
+  const [machine, server] = [new Machine(), new WebSocketServer({ host: '127.0.0.1', port: 0 })];
+  onTestFinished(() => machine.close().then(() => server.close()));
+  await once(server, 'listening');
+  const welcome = {
+    protocol: PROTOCOL_VERSION,
+    version: '0',
+    actor: { id: 'h_old', name: 'old', kind: 'host' },
+    relayId: 'r_old',
+  };
+  server.on(
+    'connection',
+    (socket) => new Peer(socket, { request: ({ method }) => (method === 'hello' ? welcome : {}), closed() {} }),
+  );
+  const url = `http://127.0.0.1:${server.address().port}`;
+  mkdirSync(join(machine.home, 'host'));
+  const enrolment = { url, relayId: 'r_old', hostId: 'h_old', name: 'old', ownerId: 'u_old', token: 'none' };
+  writeFileSync(join(machine.home, 'host/enrolment.json'), JSON.stringify(enrolment));
+  const host = await machine.service(['host']);
+  await waitFor('the link', () => host.stderr.includes('online'));
+  const client = await machine.localClient();
+  const { id, recording } = await client.call('session.start', { command: RUNNER });
+  await client.call('session.stop', { session: id });
+  expect([recording, readdirSync(join(machine.home, 'host/sessions'))]).toEqual(['off', []]);
 });
 
 test('a paused stretch never reaches the relay, nor do the commands and steps that began in it', async () => {
@@ -306,6 +369,10 @@ test('while the relay is away the logs wait, up to the cap, and old recordings e
   await local.call('session.stop', { session: second.id });
   expect(readdirSync(spoolOf(passing.id)).sort()).toEqual(['0-0.log', 'session.json']);
 
+  const inherited = await local.call('session.start', { name: 'inherited', command: RUNNER });
+  await local.call('session.wait', { session: inherited.id, text: ['ready'] });
+  await run(inherited.id, 'head -c 1200000 /dev/zero; echo kept');
+
   const worker = new URL(`file://${ROOT}dist/relay/pglite.js`);
   const { db, close } = await openPglite(join(stack.home, 'relay/database'), worker, expect.unreachable);
   for (const [{ id }, days] of [
@@ -318,6 +385,10 @@ test('while the relay is away the logs wait, up to the cap, and old recordings e
   }
   await close();
   await stack.host.kill();
+  // As a host from before recordings leaves a session: trimmed, and with no word of a recording.
+  const stored = join(spoolOf(inherited.id), 'session.json');
+  writeFileSync(stored, JSON.stringify({ ...JSON.parse(readFileSync(stored)), recording: undefined }));
+  rmSync(join(spoolOf(inherited.id), '0-0.log'));
   await stack.startRelay();
   await restartHost();
   await stack.online();
@@ -331,6 +402,11 @@ test('while the relay is away the logs wait, up to the cap, and old recordings e
     state: 'ended',
   });
   expect([passing, renewed, second].filter(({ id }) => existsSync(spoolOf(id)))).toEqual([]);
+
+  await run(inherited.id, 'echo new');
+  const late = await read(inherited.id);
+  expect(late).toMatchObject({ state: 'live', gaps: [{ cause: 'lost', offset: 0, cols: 80, rows: 24 }] });
+  expect(shown(late).replaceAll('\0', '')).toBe('kept\nnew\n');
 
   await waitFor('the log to be stored again', async () => !/not being logged/.test((await status(flood.id)).warning));
   const { gaps, bytes, outputBytes } = await read(flood.id);

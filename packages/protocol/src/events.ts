@@ -8,6 +8,8 @@ export interface Welcome {
   actor: Actor;
   /** Null on a local socket. */
   relayId: string | null;
+  /** To a host: this relay takes recordings, so logs are to be kept for it. */
+  records?: true;
 }
 
 /** What a relay or host tells a client unasked. */

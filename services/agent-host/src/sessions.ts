@@ -77,6 +77,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
   /** The logs of other enrolments' sessions wait for no relay. */
   recordAs(hostId: string | null): void {
+    if (hostId === this.#recordedAs) return;
     this.#recordedAs = hostId;
     for (const session of this.all) session.announce();
     this.stopped.review();

@@ -151,6 +151,8 @@ export class Uplink {
     for (const channel of old?.streams.keys() ?? []) this.#closeStream(old, channel);
     old?.port.close('the link to the relay dropped');
     this.#recordings.linkDropped();
+    if (state.status === 'online')
+      this.#options.sessions.recordAs(state.welcome.records ? this.enrolment.hostId : null);
 
     const { peer } = this.#client;
     if (peer) {

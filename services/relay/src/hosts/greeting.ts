@@ -18,7 +18,7 @@ export async function greetHost(
     if (!row) throw hostRemoved();
     await admit(row);
     const actor = { id: row.id, name: row.name, kind: 'host' } as const;
-    return { protocol: PROTOCOL_VERSION, version: VERSION, actor, relayId: relay.id };
+    return { protocol: PROTOCOL_VERSION, version: VERSION, actor, relayId: relay.id, records: true };
   } catch (thrown) {
     const error = explain(thrown);
     if (isAuthError(error)) await relay.dispatcher.refused('host.connect', error, { principal: error, address });
