@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inflateRawSync, inflateSync } from 'node:zlib';
+import { inflateSync } from 'node:zlib';
 import { decodeRecord } from '../../services/agent-host/src/log/records.ts';
 import { Keyring } from '../../services/relay/src/keyring.ts';
 import { entriesOf } from '../../packages/recording/src/making/packing.ts';
@@ -9,14 +9,11 @@ import { query } from './postgres.ts';
 const SEALED = /^[\w+/]{16}\.[\w+/]{22}==\.[\w+/=]+$/;
 
 function inflated(bytes) {
-  for (const inflate of [inflateSync, inflateRawSync]) {
-    try {
-      return inflate(bytes);
-    } catch {
-      // It is not in this format.
-    }
+  try {
+    return inflateSync(bytes);
+  } catch {
+    return bytes;
   }
-  return bytes;
 }
 
 const has = (value, text) =>
