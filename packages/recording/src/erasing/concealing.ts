@@ -1,13 +1,12 @@
 import type { Screen } from '@ptyline/terminal';
-import { maskLines } from '../making/text.ts';
-import type { Masks } from '../masking/index.ts';
+import type { Eraser } from './eraser.ts';
 
 const TITLE_OR_LINK = /(\x1b\](?:[012]|8;[^;\x07\x1b]*);)([^\x07\x1b]+)/g;
 
 /** Masks a text on a live screen, in its scrollback, and in its titles and links. */
-export function concealText(screen: Screen, masks: Masks): void {
-  screen.rows.conceal((lines) => maskLines(masks, lines));
-  rewrite(screen, (keyframe) => masks.apply(keyframe));
+export function concealText(screen: Screen, eraser: Eraser): void {
+  screen.rows.conceal((lines) => eraser.lines(lines));
+  rewrite(screen, (keyframe) => eraser.masks?.apply(keyframe) ?? keyframe);
 }
 
 /** No cell says when it was drawn. So this masks whatever is not also on a screen that was played without the stretch. */

@@ -1,5 +1,7 @@
 import type { Erasure } from '@ptyline/protocol';
+import { maskLines } from '../making/text.ts';
 import { Masks } from '../masking/index.ts';
+import { SHORTEST } from './typing.ts';
 
 /** What stands for the text of a command or a step in an erased stretch. */
 export const ERASED = '[erased]';
@@ -24,6 +26,20 @@ export class Eraser {
 
   covers(time: number): boolean {
     return 'from' in this.what && this.what.from <= time && time <= this.what.to;
+  }
+
+  /** Lines of a screen, each at its length. A line editor wraps by moving the cursor, so the text may run over any. */
+  lines(lines: string[]): string[] {
+    if (!this.masks) return lines;
+    const text = (this.texts[0] ?? '').replace(/\s*\n/g, '');
+    if (text.length < SHORTEST) return maskLines(this.masks, lines);
+    const trimmed = lines.map((line) => line.trimEnd());
+    const joined = trimmed.join('').replaceAll(text, '*'.repeat(text.length));
+    let at = 0;
+    const across = trimmed.map(
+      ({ length }, index) => joined.slice(at, (at += length)) + (lines[index] ?? '').slice(length),
+    );
+    return maskLines(this.masks, across);
   }
 
   /** Whether the text is in a JSON value. */

@@ -37,7 +37,7 @@ export async function eraseFromLog(directory: string, unstored: LogRecord[], era
     if (page.changed) page.store();
   };
   const pages = pagesOf(directory, unstored);
-  if (eraser.masks) for await (const joined of maskInPlace(pages, eraser.masks)) joined.forEach(take);
+  if (eraser.masks) for await (const joined of maskInPlace(pages, eraser)) joined.forEach(take);
   else for await (const page of pages) take(page);
   return stretch;
 }

@@ -34,8 +34,7 @@ export async function eraseFromSession(session: Session, eraser: Eraser, scrollb
       .catch(() => session.logger.error('an erased text may be back in the log, so erase it again'));
 
   await session.settled();
-  const { masks } = eraser;
-  if (masks) await stream.revise((screen) => concealText(screen, masks));
+  if (eraser.masks) await stream.revise((screen) => concealText(screen, eraser));
   else await concealOnScreen(session, scrollback);
   shell.recent.forget();
   steps.last &&= eraser.fields(steps.last, Date.parse(steps.last.at));

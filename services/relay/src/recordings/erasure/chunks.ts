@@ -40,7 +40,7 @@ async function* partsOf(db: Db, id: string): AsyncGenerator<Part> {
  */
 export async function* erasedParts(db: Db, id: string, eraser: Eraser, unfinished: boolean): AsyncGenerator<Part[]> {
   if (eraser.masks) {
-    for await (const joined of maskInPlace(partsOf(db, id), eraser.masks, unfinished))
+    for await (const joined of maskInPlace(partsOf(db, id), eraser, unfinished))
       yield joined.map((part) => ({
         ...part,
         stale: eraser.finds(Buffer.from(keyframeOf(part.chunk).data).toString()),
@@ -56,15 +56,18 @@ export async function* erasedParts(db: Db, id: string, eraser: Eraser, unfinishe
 
 export async function findRedrawn(db: Db, id: string, eraser: Eraser): Promise<Redrawn[]> {
   if (eraser.texts.length === 0) return [];
-  const has = eraser.texts.map((text) => sql`strpos(${passages.body}, ${fold(text.normalize())}) > 0`);
+  const unbroken = (text: string): string => fold(text.normalize()).replaceAll('\n', '');
+  const has = eraser.texts.map((text) => sql`strpos(replace(${passages.body}, chr(10), ''), ${unbroken(text)}) > 0`);
   const suspects = await db
     .select()
     .from(passages)
     .where(and(eq(passages.recordingId, id), or(...has)))
     .orderBy(asc(passages.seq), asc(passages.line));
-  return suspects.flatMap((passage) =>
-    readPassage(passage).flatMap(({ text, moment }) => (eraser.finds(text) ? { ...moment, seq: passage.seq } : [])),
-  );
+  return suspects.flatMap((passage) => {
+    const lines = readPassage(passage);
+    const masked = eraser.lines(lines.map(({ text }) => text));
+    return lines.flatMap(({ text, moment }, index) => (text === masked[index] ? [] : { ...moment, seq: passage.seq }));
+  });
 }
 
 /** The chunks as they are, with those stale that have such a line on their screen. */
