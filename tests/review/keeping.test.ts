@@ -343,7 +343,7 @@ test('a quota warns, then refuses with a labelled gap, and recording goes on onc
   expect(await audit(filler.id, 'recording.delete')).toHaveLength(1);
 });
 
-test('while the relay is away the logs wait, up to the cap, and old recordings expire when it is back', async () => {
+test('logs wait for an absent relay, up to the cap; on its return it takes up older sessions and expires recordings', async () => {
   await workspace('brief');
   await call('recording.configure', { workspace: 'brief', retentionDays: 7 });
   const [old, recent, running] = [
@@ -353,6 +353,10 @@ test('while the relay is away the logs wait, up to the cap, and old recordings e
   ];
   for (const { id } of [old, recent]) await call('session.stop', { session: id });
   const [flood, renewed] = [await runner('flood'), await runner('renewed')];
+  const early = await stack.session('early');
+  await call('run.exec', { session: early.id, command: '(exit 4)' });
+  await call('session.stop', { session: early.id });
+  const history = await call('command.history', { session: 'early' });
   await call('recording.list', {});
   await stack.relay.kill();
 
@@ -383,6 +387,9 @@ test('while the relay is away the logs wait, up to the cap, and old recordings e
     await db.execute(sql`update sessions set created_at = created_at - ${days} * interval '1 day' where id = ${id}`);
     await db.execute(sql`update recordings set end_time = end_time - ${days * 86_400_000}::bigint where id = ${id}`);
   }
+  // As a relay from before recordings leaves a session.
+  await db.execute(sql`update sessions set name = '' where id = ${early.id}`);
+  await db.execute(sql`delete from commands where session_id = ${early.id}`);
   await close();
   await stack.host.kill();
   // As a host from before recordings leaves a session: trimmed, and with no word of a recording.
@@ -403,6 +410,8 @@ test('while the relay is away the logs wait, up to the cap, and old recordings e
   });
   expect([passing, renewed, second].filter(({ id }) => existsSync(spoolOf(id)))).toEqual([]);
 
+  expect(history.commands).toMatchObject([{ command: '(exit 4)', exitCode: 4 }]);
+  expect(await call('command.history', { session: 'early' })).toEqual(history);
   await run(inherited.id, 'echo new');
   const late = await read(inherited.id);
   expect(late).toMatchObject({ state: 'live', gaps: [{ cause: 'lost', offset: 0, cols: 80, rows: 24 }] });

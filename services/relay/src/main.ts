@@ -9,6 +9,7 @@ import { ensureOwner } from './auth/owner.ts';
 import { Keyring } from './keyring.ts';
 import { discardImports } from './recordings/exchange/import.ts';
 import { keepExpiring } from './recordings/keeping/retention.ts';
+import { upgradeSessions } from './recordings/upgrade.ts';
 import { Relay } from './relay.ts';
 import { readSettings } from './settings.ts';
 import { embeddedDirectory, MIGRATIONS, openStore } from './store/open.ts';
@@ -53,6 +54,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const url = settings.publicUrl ?? urlAt(everywhere ? hostname() : settings.listen);
   const relay = new Relay({ id, url, settings, logger, driver, keyring });
   await discardImports(db);
+  await upgradeSessions(db);
   await relay.registry.load();
   await relay.approvals.review();
   void relay.erasures.resume();

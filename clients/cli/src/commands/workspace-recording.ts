@@ -18,8 +18,8 @@ interface Changes {
 function retention(text: string): number | 'forever' {
   if (/^for ?ever$/i.test(text.trim())) return 'forever';
   const days = /^[\d.]/.test(text.trim()) ? parseDuration(text, 'd') / DAY : NaN;
-  if (Number.isInteger(days) && days >= 1) return days;
-  throw new InvalidArgumentError('Give a whole number of days, such as 30d, or "forever".');
+  if (Number.isInteger(days) && days >= 1 && days <= 36_500) return days;
+  throw new InvalidArgumentError('Give a whole number of days from 1 to 36500, such as 30d, or "forever".');
 }
 
 const each = (text: string, earlier: string[] = []): string[] => [...earlier, text];
