@@ -16,7 +16,7 @@ import { lockRecording, putChunks, updateRecording } from '../../services/relay/
 import { storedTables } from '../../services/relay/src/store/catalogue.ts';
 import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { openPostgres } from '../../services/relay/src/store/postgres.ts';
-import { hosts, sessions, users, workspaces } from '../../services/relay/src/store/schema.ts';
+import { audit as auditRows, hosts, sessions, users, workspaces } from '../../services/relay/src/store/schema.ts';
 import { change, migrate, rowsOf } from '../../services/relay/src/store/store.ts';
 import { ROOT } from '../support/machine.ts';
 import { Postgres } from '../support/postgres.ts';
@@ -197,6 +197,7 @@ describe.each(['PGlite', 'Postgres'])('on %s', (kind) => {
       ["delete from recordings where id = 'b'"],
       [whole('b', 'b-name (b) is missing', { row: 3 })],
     ],
+    ['an end moved', ["update recordings set end_offset = 1 where id = 'b'"], [whole('b', 'its length')]],
     ['an exit code changed', ["update recordings set exit_code = 0 where id = 'b'"], [whole('b', 'exit status')]],
     [
       'several audit rows, each by name',
@@ -207,11 +208,31 @@ describe.each(['PGlite', 'Postgres'])('on %s', (kind) => {
       ],
       [1, 3, 7].map((row) => ({ kind: 'row', row })),
     ],
-    ...["command = 'ls'", 'exit_code = 0', "actor_name = 'other'", 'end_row = null'].map((assignment) => [
+    ...[
+      "command = 'ls'",
+      'exit_code = 0',
+      "actor_name = 'other'",
+      "actor_kind = 'agent'",
+      'cursor = 8',
+      'ended_at = now()',
+      'end_row = null',
+    ].map((assignment) => [
       `a listed command with ${assignment}`,
       [`update commands set ${assignment}`],
       [{ kind: 'command', recording: 'live', row: 6 }],
     ]),
+    [
+      'the exit code of an erased command changed',
+      [
+        async (tx) => {
+          for (const row of await tx.select().from(auditRows))
+            await audit.rewrite(tx, row, row.details.replace('make', '****'));
+          expect((await verify(tx)).findings).toEqual([]);
+        },
+        'update commands set exit_code = 0',
+      ],
+      [{ kind: 'command', row: 6 }],
+    ],
     ['a command taken off the list', ['delete from commands'], [{ kind: 'command', row: 6 }]],
   ])('verify finds %s', async (_title, steps, findings) => {
     expect(await after(steps)).toMatchObject({ ok: false, findings });

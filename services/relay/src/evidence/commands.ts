@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { and, eq, gte, isNotNull, isNull, lt, min, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import { reported, type CommandRow } from '../recordings/commands.ts';
@@ -8,6 +9,9 @@ import type { Db } from '../store/store.ts';
 import type { Findings, Step } from './findings.ts';
 
 const PAGE = { commands: 200, auditRows: 1000 };
+const START = ['command', 'cwd', 'withheld', 'runId', 'offset', 'startedAt'] as const;
+const END = ['exitCode', 'endOffset', 'endedAt'] as const;
+const RUNNING = { exitCode: null, endedAt: null, endOffset: null };
 
 type AuditRow = typeof audit.$inferSelect;
 
@@ -40,22 +44,29 @@ function agrees(command: CommandRow, start: AuditRow | null, end: AuditRow | nul
   const rows = command.endRow === null ? [start] : [start, end];
   if (!start || !rows.every((row) => row?.sessionId === command.sessionId && row.action.startsWith('command.')))
     return false;
-  if (start.actorId !== command.actorId || start.actorName !== command.actorName) return false;
-  const [began, ended] = [toldBy(start), end && toldBy(end)];
-  if (ended && ended.exitCode !== command.exitCode) return false;
-  if (!end && command.exitCode !== null) return false;
+  if (!same(start, command, ['actorId', 'actorName', 'actorKind'])) return false;
+  const [began, ended] = [toldBy(start), end ? toldBy(end) : RUNNING];
+  // One that began before the relay knew its session has an estimate for a cursor.
+  if (began && start.action === 'command.start' && began.cursor !== command.cursor) return false;
+  // An erasure changes texts, and reaches the audit log before the list.
   return (
-    !began ||
-    (began.command === command.command &&
-      began.cwd === command.cwd &&
-      began.startedAt.getTime() === command.startedAt.getTime())
+    (!began || same(began, command, start.erasure ? ['offset'] : START)) &&
+    (!ended || same(ended, command, end?.erasure ? ['exitCode', 'endOffset'] : END))
   );
 }
 
-/** Nothing if its details were too long to keep, were erased in part, or were changed, which the chain shows. */
-function toldBy({ details, erasure }: AuditRow): ReturnType<typeof reported.parse> | undefined {
+function same<Field extends keyof CommandRow>(
+  told: Pick<CommandRow, NoInfer<Field>>,
+  listed: CommandRow,
+  fields: readonly Field[],
+): boolean {
+  return fields.every((field) => isDeepStrictEqual(told[field], listed[field]));
+}
+
+/** Nothing if its details were too long to keep, or were changed, which the chain shows. */
+function toldBy({ details }: AuditRow): ReturnType<typeof reported.parse> | undefined {
   try {
-    return erasure ? undefined : reported.parse(JSON.parse(details));
+    return reported.parse(JSON.parse(details));
   } catch {
     return undefined;
   }

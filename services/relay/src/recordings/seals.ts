@@ -34,7 +34,7 @@ export function toggled(sum: Buffer, macs: Buffer[]): Buffer {
 }
 
 export function sealOf(keyring: Keyring, row: Omit<RecordingRow, 'seal'>): Buffer {
-  const { id, chunks, generation, complete, exitCode, signal, cursor, time, endCursor, endTime, sum } = row;
-  const fields = [id, chunks, generation, complete, exitCode, signal, cursor, time, endCursor, endTime];
-  return keyring.mac('recording', ...fields, sum.toString('hex'));
+  const { id, chunks, generation, complete, exitCode, signal, sum } = row;
+  const span = [row.cursor, row.offset, row.time, row.endCursor, row.endOffset, row.endTime];
+  return keyring.mac('recording', id, chunks, generation, complete, exitCode, signal, ...span, sum.toString('hex'));
 }
