@@ -16,7 +16,7 @@ const target = join(root, 'tests/review/fixtures', basename(migrations.sort().at
 const home = mkdtempSync(join(tmpdir(), 'ptyline-fixture-'));
 const env = { PATH: process.env.PATH, LANG: 'C.UTF-8', HOME: home, PTYLINE_OWNER: 'owner' };
 writeFileSync(join(home, '.bashrc'), "PS1='$ '\n");
-const options = { cwd: home, env, stdio: ['ignore', 'pipe', 'inherit'] };
+const options = { cwd: home, env, maxBuffer: Infinity, stdio: ['ignore', 'pipe', 'inherit'] };
 const ptyline = (...args) => execFileSync(process.execPath, [bin, ...args], options);
 const json = (...args) => JSON.parse(ptyline('--json', ...args));
 
@@ -34,8 +34,8 @@ function record() {
     const exec = (command) => ptyline('exec', 'deploy', '--', command);
     exec(String.raw`printf '\e[32mcafé\e[0m 日本 \377\n'; echo acme_$((1111 * 1111))`);
     ptyline('resize', '-s', 'deploy', '100', '30');
-    // Enough for a second chunk.
-    exec('yes "a line of the build log, as alike as the last one was" | head -n 6000');
+    // Enough for a second keyframe.
+    exec('yes "$(printf "a line of the build log%0200d" 0 | sed "s/0/\\x1b[m/g")" | head -n 2000');
     ptyline('recording', 'pause', 'deploy');
     exec('echo off the record');
     ptyline('recording', 'resume', 'deploy');

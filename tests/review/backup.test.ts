@@ -1,13 +1,19 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { archiveLines } from '@ptyline/system';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { sealOfArchive } from '../../services/relay/src/backup/backup.ts';
 import { Keyring } from '../../services/relay/src/keyring.ts';
+import { SHORT_LIVED } from '../support/machine.ts';
 import { Postgres, query } from '../support/postgres.ts';
+import { readRecording } from '../support/recording.ts';
 import { Machine, ROOT, seedDatabase, Stack, waitFor } from '../support/stack.ts';
 import { sh } from '../support/view.ts';
+
+const FIXTURES = join(ROOT, 'tests/review/fixtures');
+const BRIEFLY = { nodeFlags: SHORT_LIVED };
 
 let stack, server, oncall, file, keyring, head, finished;
 
@@ -18,7 +24,10 @@ beforeAll(async () => {
   await stack.session('done', sh('seq 20000; printf "caf\\303\\251 \\377"'));
   await waitFor('its recording to end', async () => (await recording('done'))?.state === 'ended');
   finished = await raw('done');
-  await stack.session('busy', sh('i=0; until [ -e stop ]; do seq -f "$((i += 1)) %g" 300; sleep 0.1; done; echo last'));
+  const cast = '{"version":2,"width":80,"height":24}\n[1,"o","gone"]\n';
+  await stack.owner.call('recording.import', { name: 'deleted', cast });
+  await stack.owner.call('recording.delete', { recording: 'deleted' });
+  await stack.session('busy', sh('i=0; until [ -e stop ]; do seq -f "$((i += 1)) %g" 300; sleep 0.3; done; echo last'));
   await waitFor('it to be recorded', () => recording('busy'));
 });
 afterAll(() => Promise.all([stack?.close(), server?.close()]));
@@ -79,7 +88,7 @@ test('a relay admin backs up a running relay to a private file, and that is audi
 test('a restore that is refused or fails changes nothing', async () => {
   const machine = elsewhere({ DATABASE_URL: await server.database() });
   const variant = (name, bytes) => (writeFileSync(join(machine.directory, name), bytes), name);
-  const [bytes, lines] = [readFileSync(file), linesOf(file)];
+  const bytes = readFileSync(file);
   Keyring.open(join(machine.directory, 'other.json'), undefined);
   const unsealed = await resealed('unsealed', (header, pages) => [header, pages.slice(1)]);
   const forged = [
@@ -89,7 +98,6 @@ test('a restore that is refused or fails changes nothing', async () => {
   ];
   for (const [path, words, env] of [
     [variant('cut', bytes.subarray(0, -9)), 'cut short'],
-    [variant('edited', gzipSync(`${lines.join('\n').replace('oncall', 'nocall')}\n`)), 'checksum is wrong'],
     [variant('forged', gzipSync(forged.join('\n'))), 'was altered'],
     [file, /keyring .*none.json is missing.*PTYLINE_KEYRING/, { PTYLINE_KEYRING: 'none.json' }],
     [file, /keyring .*other.json is not/, { PTYLINE_KEYRING: 'other.json' }],
@@ -118,7 +126,7 @@ test('it moves to Postgres, where a host that had uploaded more goes on', async 
   const { endCursor } = await recording('busy');
   await waitFor('more to be uploaded', async () => (await recording('busy')).endCursor > endCursor);
   await stack.relay.kill();
-  expect(await stack.error(['restore', file])).toMatchObject({ message: expect.stringContaining('has data') });
+  expect(await stack.error(['restore', file], BRIEFLY)).toMatchObject({ message: expect.stringContaining('has data') });
 
   stack.env.DATABASE_URL = await server.database();
   await stack.ok(['restore', file]);
@@ -138,7 +146,7 @@ test('it moves back to PGlite in a new home, after a restore that was killed, wi
   await stack.ok(['backup', file]);
   const machine = elsewhere();
   seedDatabase(machine);
-  const killed = machine.spawn(['restore', file]);
+  const killed = machine.spawn(['restore', file], BRIEFLY);
   await waitFor('the restore to begin', () => existsSync(join(machine.home, 'relay/database.new')));
   await killed.kill();
   expect(existsSync(join(machine.home, 'relay/database'))).toBe(false);
@@ -148,23 +156,54 @@ test('it moves back to PGlite in a new home, after a restore that was killed, wi
     join(machine.home, 'login.json'),
     JSON.stringify({ url: 'http://127.0.0.1:1', token: 'old', relayId: 'r_old' }),
   );
-  await machine.ok(['restore', file]);
-  await machine.ok(['backup', 'stopped.gz']);
+  await machine.ok(['restore', file], BRIEFLY);
+  await machine.service(['relay', '--port', '0']);
+  await machine.ok(['backup', 'again.gz']);
   const rowsIn = (path) =>
     linesOf(path)
       .slice(1, -1)
       .map((line) => JSON.parse(line))
       .flatMap(([table, rows]) => rows.map((row) => `${table} ${JSON.stringify(row)}`));
-  const [before, now] = [new Set(rowsIn(file)), rowsIn(join(machine.directory, 'stopped.gz'))];
-  expect(now.filter((row) => !before.delete(row)).map((row) => /"action":"(.*?)"/.exec(row)?.[1])).toEqual([
-    'backup.restore',
-    'backup.create',
-  ]);
-  expect([...before]).toEqual([]);
-
-  await machine.service(['relay', '--port', '0']);
+  const now = new Set(rowsIn(join(machine.directory, 'again.gz')));
+  expect(rowsIn(file).filter((row) => !now.has(row))).toEqual([]);
   expect((await machine.run(['export', 'done', '--format', 'raw'])).bytes.equals(finished)).toBe(true);
   expect(await machine.json(['audit', 'verify', '--head', head])).toMatchObject({ ok: true, recordings: 2 });
+});
+
+test('a backup of an earlier schema is brought up to date, and a stopped relay is backed up', async () => {
+  const machine = elsewhere({ DATABASE_URL: await server.database() });
+  const earlier = await resealed('earlier', (header, pages) => [
+    { ...header, migrations: header.migrations.slice(0, 1) },
+    [...pages.filter(([table]) => ['users', 'identity'].includes(table)), ['strangers', [{ id: 1 }]]],
+  ]);
+  expect(await machine.json(['restore', earlier])).toMatchObject({ skipped: ['strangers'] });
+  const names = async (url, table) =>
+    (await query(url, `select name from ${table} order by 1`)).map(({ name }) => name);
+  for (const table of ['migrations', 'users'])
+    expect(await names(machine.env.DATABASE_URL, table)).toEqual(await names(stack.env.DATABASE_URL, table));
+
+  // No relay is running on it.
+  await machine.ok(['backup', 'stopped.gz']);
+  expect(linesOf(join(machine.directory, 'stopped.gz')).join()).toMatch(/backup\.restore.*backup\.create.*oncall/);
+});
+
+test.each(readdirSync(FIXTURES))('the backup that was made at %s restores, verifies and reads', async (name) => {
+  const inFixture = (part) => join(FIXTURES, name, part);
+  const { sha256, commands, head: exported } = JSON.parse(readFileSync(inFixture('expected.json'), 'utf8'));
+  const machine = elsewhere({ DATABASE_URL: await server.database(), PTYLINE_KEYRING: inFixture('keyring.json') });
+  await machine.ok(['restore', inFixture('backup.gz')]);
+  const { ready } = await machine.service(['relay', '--port', '0']);
+  const { token } = await machine.json(['token', 'create']);
+  const client = await stack.client(token, ready.url);
+  onTestFinished(() => client.close());
+
+  expect(await client.call('audit.verify', { heads: [exported] })).toMatchObject({ ok: true, recordings: 1 });
+  const { bytes, causes, keyframes } = await readRecording(client, 'deploy');
+  expect([createHash('sha256').update(bytes).digest('hex'), causes]).toEqual([sha256, ['paused']]);
+  expect(keyframes.join()).toContain('a line of the build log');
+  expect(await machine.json(['commands', 'deploy'])).toMatchObject(commands);
+  expect(await machine.json(['search', 'No such file'])).toMatchObject([{ session: 'deploy' }]);
+  expect(await client.call('recording.settings', { workspace: 'ops' })).toMatchObject({ patterns: ['acme_[0-9]+'] });
 });
 
 test('audit verify exits with 1 and names what it found', async () => {

@@ -3,6 +3,7 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { Recorder } from '@ptyline/recording/making';
 import { Masks } from '@ptyline/recording/masking';
 import { sql, TransactionRollbackError } from 'drizzle-orm';
@@ -18,8 +19,11 @@ import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { openPostgres } from '../../services/relay/src/store/postgres.ts';
 import { audit as auditRows, hosts, sessions, users, workspaces } from '../../services/relay/src/store/schema.ts';
 import { change, migrate, rowsOf } from '../../services/relay/src/store/store.ts';
-import { ROOT } from '../support/machine.ts';
+import { ROOT, SHORT_LIVED } from '../support/machine.ts';
 import { Postgres } from '../support/postgres.ts';
+
+// For PGlite's worker.
+for (const flag of SHORT_LIVED) setFlagsFromString(flag);
 
 const actor = { id: 'u_1', name: 'oncall', kind: 'user' };
 const failed = (error) => expect.unreachable(String(error));

@@ -18,7 +18,7 @@ export const BASH = ['env', 'PS1=$ ', 'HISTFILE=/dev/null', 'INPUTRC=/dev/null',
  * A test's relay or host lives for seconds, and would spend half of its CPU on optimising code that it hardly runs.
  * These leave that to the code that is really hot. What `up` starts runs as shipped.
  */
-const SHORT_LIVED = [
+export const SHORT_LIVED = [
   '--wasm-tiering-budget=1000000000',
   ...(process.versions.v8.startsWith('11.') ? ['--interrupt-budget=270000'] : []),
 ];
