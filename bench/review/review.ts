@@ -103,7 +103,11 @@ interface Run {
 async function measure(run: Run): Promise<void> {
   const { driver, corpus, speed, memory } = run;
   const id = await withRelay(run, async (ours, client) => {
-    for (const { cast } of corpus.several) await json(ours, 'import', cast);
+    const waiting = [...corpus.several];
+    const importer = async (): Promise<void> => {
+      for (let log; (log = waiting.shift());) await json(ours, 'import', log.cast);
+    };
+    await Promise.all([importer(), importer()]);
     await searches(run, client);
     const [before, began] = [await databaseBytes(run), performance.now()];
     const { id } = await json<{ id: string }>(ours, 'import', corpus.long.cast);

@@ -7,7 +7,7 @@ const HITS = 100;
 
 export const TERMS = {
   'a common phrase': 'unused variable',
-  'a path on some lines': 'src/ledger/vault/quota',
+  'a file name on a few lines': 'ledger_vault.c',
   'part of an id on one line': RARE.slice(-12),
   'an absent phrase': 'segmentation fault',
   'an absent id': '7f3a9c0e51d24b86',

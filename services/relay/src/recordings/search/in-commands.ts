@@ -1,11 +1,11 @@
-import { and, desc, eq, gte, lt, lte, sql } from 'drizzle-orm';
+import { and, desc, eq, gte, lt, lte, not, sql } from 'drizzle-orm';
 import { storableTime } from '../../store/columns.ts';
 import { commands, recordings } from '../../store/recording-schema.ts';
 import { sessions } from '../../store/schema.ts';
 import { actorIn } from '../commands.ts';
 import { excerpt, fold } from './folding.ts';
 import { LATEST, type Finding, type Key, type Lead } from './leads.ts';
-import { byActor, bytewise, shownCommands, type Query } from './query.ts';
+import { byActor, bytewise, type Query } from './query.ts';
 
 /** One query looks at about this many commands, and gives at most this many. */
 const STEP = { looked: 20_000, given: 200 };
@@ -35,7 +35,8 @@ async function findCommands(query: Query, from: Key): Promise<(Lead | Finding)[]
     .where(
       and(
         query.sessions,
-        shownCommands(query.floor),
+        not(commands.withheld),
+        gte(commands.cursor, query.floor),
         actor === undefined ? undefined : byActor(actor),
         oldest ? gte(commands.startedAt, oldest.at) : started,
         lte(commands.startedAt, latest),

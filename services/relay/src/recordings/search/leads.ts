@@ -23,7 +23,7 @@ export function keyAfter(time: number, recordingId: string, cursor: number): Key
   return { time, group: recordingId, number: cursor, rank: MOST };
 }
 
-function compareKeys(a: Key, b: Key): number {
+export function compareKeys(a: Key, b: Key): number {
   return comparePlaces(a, b) || a.rank - b.rank;
 }
 

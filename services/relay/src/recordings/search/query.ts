@@ -1,4 +1,4 @@
-import { and, eq, gte, not, or, sql, type SQL } from 'drizzle-orm';
+import { eq, or, sql, type SQL } from 'drizzle-orm';
 import type { AnyPgColumn } from 'drizzle-orm/pg-core';
 import { commands } from '../../store/recording-schema.ts';
 import type { Db } from '../../store/store.ts';
@@ -17,11 +17,6 @@ export interface Query {
   since: number;
   until: number;
   from: Key;
-}
-
-/** The commands that a reader with this floor may see. */
-export function shownCommands(floor: SQL<number> | number): SQL | undefined {
-  return and(not(commands.withheld), gte(commands.cursor, floor));
 }
 
 export function byActor(actor: string): SQL {
