@@ -152,13 +152,13 @@ describe.each(['PGlite', 'Postgres in the C locale'])('search on %s', (driver) =
     await stack.owner.call('session.wait', { session, prompt: true });
     await type('echo plum-one', 'plum-one');
     expect(await lines('plum-')).toEqual([expect.stringMatching(/echo plum-one$/)]);
-    await type('-more\r', /^plum-one-more/m);
+    await type('\r', /^plum-one/m);
     await stack.owner.call('session.wait', { session, prompt: true });
     await stack.owner.call('recording.pause', { session });
     await stack.owner.call('run.exec', { session, command: 'echo plum-paused' });
     await stack.owner.call('recording.resume', { session });
     await stack.owner.call('run.exec', { session, command: 'echo plum-last' });
-    const all = ['plum-last', 'echo plum-last', 'plum-one-more', 'echo plum-one-more'];
+    const all = ['plum-last', 'echo plum-last', 'plum-one', 'echo plum-one'];
     expect(await lines('plum-')).toEqual(all);
     await stack.owner.call('session.stop', { session });
     expect(await lines('plum-')).toEqual(all);

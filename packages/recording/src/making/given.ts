@@ -36,23 +36,24 @@ export class Given {
   #lines: RenderedLine[] = [];
 
   /** Gives what is new in a line. */
-  add(line: Shown): RenderedLine | undefined {
+  add(line: Shown): RenderedLine[] {
     const { text, given, part, moment } = line;
-    if (given >= text.length) return undefined;
+    if (given >= text.length) return [];
     let from = Math.max(0, given);
     if (line !== this.latest) [from, this.ending] = [0, undefined];
     [this.latest, line.given, line.part] = [line, text.length, undefined];
+    const first = this.#lines.length;
     if (part && part.length > from && part.length < text.length)
       this.#push(text.slice(from, (from = part.length)), part.moment);
-    return this.#push(text.slice(from), moment);
+    this.#push(text.slice(from), moment);
+    return this.#lines.slice(first);
   }
 
-  /** Takes back one of the last lines. False if it has been taken. */
-  withdraw(line: RenderedLine): boolean {
-    const index = this.#lines.lastIndexOf(line);
-    if (index < 0 || this.#lines[index + 1]?.after) return false;
-    this.#lines.splice(index, 1);
-    this.characters -= line.text.length;
+  /** Takes back what one `add` gave. False if it has been taken. */
+  withdraw(parts: RenderedLine[]): boolean {
+    const last = this.#lines.findLastIndex((line) => line === parts.at(-1));
+    if (last < 0 || this.#lines[last + 1]?.after) return false;
+    for (const { text } of this.#lines.splice(last + 1 - parts.length, parts.length)) this.characters -= text.length;
     return true;
   }
 
@@ -61,12 +62,11 @@ export class Given {
     return this.#lines.splice(0);
   }
 
-  #push(text: string, moment: Moment): RenderedLine {
+  #push(text: string, moment: Moment): void {
     const after = this.ending;
     const line = after ? { text, moment, after } : { text, moment };
     this.#lines.push(line);
     this.characters += text.length;
     this.ending = { text: ((after?.text ?? '') + text).slice(-CONTEXT), cursor: (after ?? moment).cursor };
-    return line;
   }
 }

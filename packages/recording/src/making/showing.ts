@@ -19,12 +19,15 @@ export interface SavedLines {
   lately: [string, Departed][];
 }
 
-/** A line that was given as it was drawn over. It is withdrawn if the next one in its place `replaces` it. */
+/** A line that was given as it was drawn over. It is withdrawn if the next one in its place stands for it. */
 interface Frame {
   line: Shown;
-  rendered: RenderedLine;
+  parts: RenderedLine[];
   time: number;
-  replaces(text: string): boolean;
+  /** One with only other figures does, as in a progress bar. */
+  counting: boolean;
+  /** One that starts with all of it does, as when a shell redraws its prompt. */
+  growing: boolean;
 }
 
 /** Follows the lines on a screen, and gives each one once, as it leaves: unless it was drawn over before it settled. */
@@ -69,7 +72,7 @@ export class Showing {
   mark(row: number): void {
     const line = this.#shown.find(({ rows }) => (row -= rows) < 0);
     if (line?.text) line.part ??= { length: line.text.length, moment: line.moment };
-    this.#frames.clear();
+    for (const frame of this.#frames.values()) frame.counting = false;
     if (!this.#alternate) this.#lately = new Lately();
   }
 
@@ -169,12 +172,15 @@ export class Showing {
     const { text, moment } = line;
     if (!text) return line;
     const frame = this.#frames.get(index);
-    if (frame && moment.time - frame.time <= REDRAWN.main) {
-      if (frame.replaces(text) && this.given.withdraw(frame.rendered)) {
-        this.#lately.recall(frame.line.text, moment.time);
-        this.#frames.delete(index);
-        line.settled = frame.line.settled;
-      }
+    if (
+      frame &&
+      moment.time - frame.time <= REDRAWN.main &&
+      standsFor(text, frame) &&
+      this.given.withdraw(frame.parts)
+    ) {
+      this.#remember({ ...frame.line, given: -1 }, moment.time);
+      this.#frames.delete(index);
+      line.settled = frame.line.settled;
     }
     const departed = this.#lately.recall(text, moment.time);
     if (departed) [line.moment, line.given] = [departed.moment, departed.given ? text.length : line.given];
@@ -188,15 +194,14 @@ export class Showing {
     const [index, { part }] = [this.#shown.indexOf(line), line];
     if (line.text && (wiped || ((line.settled || lasted(line)) && !(inPlace && cause === 'edited')))) {
       this.#giveAbove(index, (above) => !this.#alternate && (wiped || !above.text || above.settled || lasted(above)));
-      const rendered = this.#give(line);
-      const frame = wiped ? cause === 'cleared' && !line.settled && lettersOf(line.text) : inPlace;
-      const replaces = (text: string): boolean => text !== line.text && lettersOf(text) === lettersOf(line.text);
-      if (rendered && frame && !lasted(line)) this.#frames.set(index, { line, rendered, time, replaces });
+      const counting =
+        !lasted(line) && (wiped ? cause === 'cleared' && !line.settled && lettersOf(line.text) !== '' : inPlace);
+      this.#giveAsFrame(index, { line, time, counting, growing: inPlace && !wiped });
     } else if (part && !this.#alternate) {
       // A shell draws its prompt over output that has no last newline, and also over the prompt itself.
       this.#giveAbove(index);
-      const rendered = this.#give(Object.assign(line, { text: line.text.slice(0, part.length), moment: part.moment }));
-      if (rendered) this.#frames.set(index, { line, rendered, time, replaces: (text) => text.startsWith(line.text) });
+      [line.text, line.moment] = [line.text.slice(0, part.length), part.moment];
+      this.#giveAsFrame(index, { line, time, counting: false, growing: true });
     }
     this.#remember(line, time);
     if (line === this.given.latest) this.given.latest = undefined;
@@ -213,8 +218,13 @@ export class Showing {
     for (const line of this.#shown.slice(0, index)) if (ready(line)) this.#give(line);
   }
 
-  #give(line: Shown): RenderedLine | undefined {
-    return line.text || !this.#alternate ? this.given.add(line) : undefined;
+  #giveAsFrame(index: number, frame: Omit<Frame, 'parts'>): void {
+    const parts = this.#give(frame.line);
+    if (parts.length > 0) this.#frames.set(index, { ...frame, parts });
+  }
+
+  #give(line: Shown): RenderedLine[] {
+    return line.text || !this.#alternate ? this.given.add(line) : [];
   }
 }
 
@@ -224,6 +234,13 @@ function fresh({ text, rows }: WholeLine, moment: Moment): Shown {
 
 function isCopy({ given, moment }: Shown, original: Shown, now: Moment): boolean {
   return given < 0 && moment.cursor > original.moment.cursor && now.time - moment.time <= REDRAWN.main;
+}
+
+function standsFor(text: string, { line, counting, growing }: Frame): boolean {
+  return (
+    (growing && text.startsWith(line.text)) ||
+    (counting && text !== line.text && lettersOf(text) === lettersOf(line.text))
+  );
 }
 
 /** What stays the same from one frame of a progress bar to the next. */

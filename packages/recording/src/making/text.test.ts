@@ -86,6 +86,8 @@ describe('the text of a recording', () => {
     ],
     ['has output that a prompt was drawn over', [MARK, '42', MARK, '$ ', MARK, '\r\x1b[K', '$ ls\r\n'], ['42', '$ ls']],
     ['has a redrawn prompt once', ['$ ', MARK, 'pwd', '\r\x1b[K', '$ ', MARK, 'ls\r\n'], ['$ ls']],
+    ['has a half-typed line once', ['$ ', MARK, 'git', 6000, ' log\r\x1b[K', MARK, '$ git log\r\n'], ['$ git log']],
+    ['has a redrawn command once', ['$ ', MARK, 'ls', 900, '\r\x1b[K', MARK, '$ ls\r\n'], ['$ ls']],
     ['has a status that stayed', ['start\r\nresolving', 900, '\r\x1b[Kdone\r\n'], ['start', 'resolving', 'done']],
     ['has what was cleared at once', [`before\r\n${CLEAR}after\r\n\x1bcreset`], ['before', 'after', 'reset']],
     ['has what a clear in two reads took', ['before\x1b[H', RESTART, '\x1b[', RESTART, 'Jafter'], ['before', 'after']],
@@ -204,7 +206,7 @@ describe('for any output', () => {
           ).toContain(text.replaceAll(' ', ''));
         }
       }),
-      { seed: 4, numRuns: Number(process.env.RUNS ?? 30) },
+      { seed: 4, numRuns: 30 },
     );
   });
 
@@ -226,7 +228,7 @@ describe('for any output', () => {
         const script = cutUp(parts.join(''), steps);
         expect(render(script, true)).toEqual(render(script, false));
       }),
-      { seed: 4, numRuns: Number(process.env.RUNS ?? 30) },
+      { seed: 4, numRuns: 30 },
     );
   });
 });
