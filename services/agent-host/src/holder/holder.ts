@@ -118,7 +118,11 @@ export class Holder {
     });
     const marks = new MarkSplitter(launch.secret, {
       output: (data) => this.#output(data),
-      mark: (payload) => this.#record('mark', payload),
+      mark: (payload) => {
+        // The input that started or ended a command is journalled before that start or end.
+        this.#flushReceipts();
+        this.#record('mark', payload);
+      },
     });
     try {
       const pty = new Pty(launch, {

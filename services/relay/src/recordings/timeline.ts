@@ -91,13 +91,8 @@ export class Timeline {
       .where(and(this.#ownCommands, eq(commands.cursor, cursor)));
     if (!command)
       throw new PtylineError('not_found', `No command of ${this.#session.name} starts at cursor ${cursor}.`);
-    const { startRow, endRow, runId, startedAt } = command;
-    return and(
-      inArray(audit.action, INNER),
-      gt(audit.id, startRow ?? 0),
-      endRow ? lt(audit.id, endRow) : undefined,
-      runId ? notRunKey(sql`${startedAt.toISOString()}::timestamptz`) : undefined,
-    );
+    const { startRow, endRow } = command;
+    return and(inArray(audit.action, INNER), gt(audit.id, startRow ?? 0), endRow ? lt(audit.id, endRow) : undefined);
   }
 
   async #commands(after: Place | undefined, limit: number): Promise<Placed[]> {
@@ -109,7 +104,6 @@ export class Timeline {
         sql`${audit.id} between commands.start_row and coalesce(commands.end_row, ${Number.MAX_SAFE_INTEGER})`,
         inArray(audit.action, INNER),
         eq(audit.outcome, 'ok'),
-        sql`(commands.run_id is null or ${notRunKey(sql`commands.started_at`)})`,
       ),
     );
     const rows = await this.#db
@@ -166,12 +160,6 @@ export function timelineOf(
   within?: number,
 ): AsyncGenerator<TimelineItem> {
   return new Timeline(db, principal, session).items(within);
-}
-
-/** The key with which a host starts a run is audited as input, at times after that start. Nobody typed it. */
-function notRunKey(startedAt: SQL): SQL {
-  const start = sql`to_char(${startedAt} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
-  return sql`coalesce(substring(${audit.details} from '"since":"([^"]*)"') collate "C" > ${start}, true)`;
 }
 
 function laterThan(place: Place | undefined, group: string, time: PgColumn, number: PgColumn): SQL | undefined {
