@@ -24,6 +24,8 @@ export const recording = z.object({
   signal: z.string().nullable(),
   outputBytes: s.count,
   storedBytes: s.count,
+  /** Grows with each erasure, after which anything that was read before is out of date. */
+  generation: s.count,
   can: z.object({ manage: z.boolean(), erase: z.boolean() }),
 });
 export type Recording = z.infer<typeof recording>;

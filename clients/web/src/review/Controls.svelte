@@ -34,12 +34,13 @@
     <button class="primary square" aria-label={playing ? 'Pause' : 'Play'} title="{playing ? 'Pause' : 'Play'} (Space)" onclick={() => playback.toggle()}>
       <Icon name={playing ? 'pause' : 'play'} />
     </button>
-    <span class="clock" role="timer" aria-label="Time">{describeClock(time - start)} <span class="muted">/ {describeClock(end - start)}</span></span>
+    <span class="clock" role="timer" aria-label="Time">{describeClock(time - start)} <span class="muted length">/ {describeClock(end - start)}</span></span>
     <span class="grow clip hint"><span class="wide-only"><Stamp time={new Date(time).toISOString()} /></span></span>
     <label class="check" title="Skip idle time (i)"><input type="checkbox" bind:checked={() => playback.skipIdle, (skip) => Object.assign(playback, { skipIdle: skip })} />Skip idle</label>
     <select aria-label="Speed" bind:value={() => playback.speed, (speed) => Object.assign(playback, { speed })}>
       {#each SPEEDS as speed (speed)}<option value={speed}>{speed}×</option>{/each}
     </select>
+    <button class="plain square" aria-label="Full-size text" title="Full-size text (z)" aria-pressed={playback.enlarged} onclick={() => Object.assign(playback, { enlarged: !playback.enlarged })}><Icon name="enlarge" /></button>
     <button class="plain square" aria-label="Copy a link to this moment" title="Copy a link to this moment" onclick={copyLink}><Icon name="link" /></button>
     <button class="plain square wide-only" aria-label="Keys" title="Keys (?)" onclick={() => (listingKeys = true)}><Icon name="keyboard" /></button>
   </div>
@@ -59,6 +60,7 @@
   .clock { flex: none; font-size: 13px; font-variant-numeric: tabular-nums; }
   .check { flex: none; gap: 6px; }
   select { flex: none; height: var(--control); padding: 0 4px; }
+  @media (max-width: 440px) { .row { gap: 4px; } .length { display: block; font-size: 11px; line-height: 1; } }
   dl { display: grid; grid-template-columns: auto 1fr; gap: 6px 24px; margin: 0; }
   dd { margin: 0; color: var(--muted); }
   footer { margin-top: 18px; text-align: right; }

@@ -3,6 +3,7 @@
   import { untrack } from 'svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import FormDialog from '../ui/FormDialog.svelte';
+  import Stamp from '../ui/Stamp.svelte';
   import { counted, describeWorkspace } from '../wording.ts';
   import { commandAt } from './items.ts';
   import type { Review } from './review.svelte.ts';
@@ -47,14 +48,28 @@
   <p>It goes from the recording, search, commands, the audit log and the host's spool. This is audited, and cannot be undone.</p>
   {#snippet result()}
     {#if erased}
-      {const { recordings, commands, auditRows, pendingHosts } = $derived(erased)}
+      {const { recordings, commands, auditRows, pendingHosts, redrawn } = $derived(erased)}
       {#if recordings + commands + auditRows > 0}
         <p role="status">Erased from {counted(recordings, 'recording')}, {counted(commands, 'command')} and {counted(auditRows, 'audit row')}.</p>
         <p class="hint">Exports and backups that were made before still have it.</p>
       {:else}
         <p role="status">Nothing that the relay stores had it.</p>
       {/if}
-      {#if pendingHosts.length > 0}<p class="caution">Offline, and will erase when back: {pendingHosts.join(', ')}.</p>{/if}
+      {#if redrawn.length > 0}
+        <div class="caution" role="alert">
+          <p>It was also drawn in pieces, and the player still shows it there. Erase a stretch around each of these:</p>
+          <ul>
+            {#each redrawn as { session, sessionId, at }, index (index)}
+              <li>{session}, {#if sessionId === summary.id}at {writeClock(Date.parse(at) - start)}{:else}<Stamp time={at} />{/if}</li>
+            {/each}
+          </ul>
+        </div>
+      {/if}
+      {#if pendingHosts.length > 0}<p class="caution">Still to erase it from their spools, as soon as they are online: {pendingHosts.join(', ')}.</p>{/if}
     {/if}
   {/snippet}
 </FormDialog>
+
+<style>
+  ul { max-height: 30vh; margin-top: 6px; overflow-y: auto; }
+</style>

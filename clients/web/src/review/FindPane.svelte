@@ -13,9 +13,10 @@
   let { review, summary, onclose }: { review: Review; summary: RecordingSummary; onclose: () => void } = $props();
   const relay = useRelay();
   const recording = $derived(summary.id);
+  const generation = $derived(summary.generation);
   let asked = $state.raw({ text: '' });
   let chosen = $state.raw<Hit>();
-  const hits = new Paged(relay, () => (asked.text ? hitsOf(relay, { ...asked, recording }) : null));
+  const hits = new Paged(relay, () => (void generation, asked.text ? hitsOf(relay, { ...asked, recording }) : null));
 
   function go(hit: Hit): void {
     chosen = hit;

@@ -68,7 +68,7 @@
     {#if summary}
       {const { text, tone } = $derived(describeRecording(summary))}
       <span class="tag wide-only">{describeWorkspace(summary.workspace, relay.me.name)}</span>
-      <span class="row hint state" role="status" aria-label="State"><Dot {tone} /><span class="clip">{text}</span></span>
+      <span class={['row hint state', { 'wide-only': summary.state === 'ended' }]} role="status" aria-label="State"><Dot {tone} /><span class="clip">{text}</span></span>
       {#if summary.host}<span class="hint clip wide-only">{summary.host}</span>{/if}
     {/if}
   </div>
@@ -102,7 +102,7 @@
 
 <style>
   .heading { gap: 10px; }
-  .state { flex-shrink: 100; gap: 6px; min-width: 8px; }
+  .state { gap: 6px; }
   .caution { padding: 8px 16px; border-radius: 0; }
   .room { flex: 1; min-height: 0; overflow-y: auto; container-type: inline-size; }
   .panes { display: grid; grid-template: minmax(0, 1fr) / minmax(0, 1fr) clamp(340px, 34%, 520px); height: 100%; }

@@ -30,6 +30,7 @@ const ACTS: Partial<Record<string, Act>> = {
   '+': faster(1),
   '=': faster(1),
   i: (playback) => (playback.skipIdle = !playback.skipIdle),
+  z: (playback) => (playback.enlarged = !playback.enlarged),
 };
 
 export const KEYS = [
@@ -42,6 +43,7 @@ export const KEYS = [
   ['{ }', 'Previous or next failure'],
   ['- +', 'Slower or faster'],
   ['i', 'Skip idle time, or not'],
+  ['z', 'Full-size text, or fit the screen'],
 ] as const;
 
 /** False for a key that is meant for a field, a menu, a dialog or the browser. */

@@ -1,7 +1,9 @@
 import type { Client } from '@ptyline/client';
 import type { Recording } from '@ptyline/protocol';
 import { Player, Playhead, type Entry } from '@ptyline/recording';
+import type { Size } from '@ptyline/terminal';
 import { createSubscriber } from 'svelte/reactivity';
+import { PHONE_WIDTH } from '../terminal/fit.ts';
 import { Projector } from './projector.ts';
 
 export const SPEEDS = [0.5, 1, 2, 4, 8, 16];
@@ -17,6 +19,8 @@ export class Playback {
   drawn = $state(false);
   /** The person has gone somewhere. Until then the last screen stands for the recording. */
   moved = $state(false);
+  /** The screen is in the usual font, and scrolls. Made to fit a phone, it could not be read. */
+  enlarged = $state(innerWidth < PHONE_WIDTH);
   readonly projector: Projector;
   readonly #recording: () => Recording;
   readonly #player: Player;
@@ -58,6 +62,12 @@ export class Playback {
 
   get cursor(): number {
     return this.#state.playhead.position.cursor;
+  }
+
+  /** The screen's size, and the row that matters on it: that of a selected text, or else the cursor's. */
+  get screen(): Size & { row: number } {
+    this.#subscribe();
+    return this.projector.screen;
   }
 
   get gap(): (Entry & { type: 'gap' }) | null {
@@ -152,6 +162,7 @@ export class Playback {
     if (this.#player.error) return;
     [this.#last, this.drawn] = [null, true];
     this.projector.point(spot.text);
+    this.#changed();
     if (followed && this.#meantToPlay) this.#player.play();
     else if (!this.#player.playing) this.#meantToPlay = false;
   }

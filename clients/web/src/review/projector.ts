@@ -1,5 +1,5 @@
 import { SCROLLBACK, type Stage } from '@ptyline/recording';
-import { Screen } from '@ptyline/terminal';
+import { Screen, type Size } from '@ptyline/terminal';
 import { SearchAddon } from '@xterm/addon-search';
 import type { Terminal } from '@xterm/xterm';
 import { theme } from '../state/theme.svelte.ts';
@@ -39,6 +39,12 @@ export class Projector {
     terminal.textarea?.setAttribute('aria-label', 'Recorded screen');
     void preferWebgl(terminal, this.#disposed.signal);
     this.#sizing = new Sizing(terminal, element, () => false);
+  }
+
+  get screen(): Size & { row: number } {
+    const { cols, rows, buffer } = this.terminal;
+    const selected = this.terminal.getSelectionPosition()?.start.y;
+    return { cols, rows, row: selected === undefined ? buffer.active.cursorY : selected - buffer.active.viewportY };
   }
 
   /** Shows the newest rows, or selects the last place where a text shows. */

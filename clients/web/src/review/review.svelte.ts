@@ -49,6 +49,13 @@ export class Review {
       );
       return () => clearInterval(timer);
     });
+    // Whoever erased something, it must not stay on this page.
+    const generation = $derived(summary.value?.generation);
+    let shown: number | undefined;
+    $effect(() => {
+      if (shown !== undefined && generation !== shown) untrack(() => void this.reload());
+      shown = generation;
+    });
     $effect(() => this.playback?.projector.paint(theme.scheme));
     $effect(() => () => timeline.dispose());
   }
@@ -72,7 +79,7 @@ export class Review {
     const chosen = this.chosen;
     if (chosen && timeline.shown.includes(chosen)) return chosen;
     return (
-      (playback.gap ? undefined : commandAt(timeline.shownCommands, playback.cursor)) ??
+      (playback.gap || playback.seeking ? undefined : commandAt(timeline.shownCommands, playback.cursor)) ??
       itemAt(timeline.shown, playback.time)
     );
   }
@@ -132,7 +139,7 @@ export class Review {
   #refreshOpened(): void {
     for (const [cursor, opened] of this.opened) {
       const command = commandAt(this.timeline.commands, cursor);
-      if (command && opened.unfinished) void opened.load(command);
+      if (command && (opened.unfinished || opened.attempt.error)) void opened.load(command);
     }
   }
 }

@@ -19,7 +19,7 @@ export interface Fit {
 const SCROLLBAR = 12;
 /** Device pixels. No glyph can be drawn in a narrower cell. */
 const NARROWEST_CELL = 2;
-const PHONE_WIDTH = 600;
+export const PHONE_WIDTH = 600;
 
 const ruler = document.createElement('canvas').getContext('2d');
 
@@ -32,6 +32,12 @@ export function gridFor(box: Box): Size {
     cols: count(box.width - SCROLLBAR, cell.width, LIMITS.cols),
     rows: count(box.height, cell.height, LIMITS.rows),
   };
+}
+
+/** The least box in which all of `grid` shows in the usual font. */
+export function boxFor(grid: Size): Box {
+  const cell = cellOf(fontSizeFor(usualCell()));
+  return { width: Math.ceil(grid.cols * cell.width) + SCROLLBAR, height: Math.ceil(grid.rows * cell.height) };
 }
 
 /** The largest font, up to the usual one, in which all of `grid` shows in `box`. */

@@ -12,7 +12,7 @@
 {#if paged.error}
   <Problem text={paged.error} retry={() => paged.refresh()} />
 {:else if !paged.loaded}
-  <Waiting text="Loading…" />
+  <Waiting text={relay.online ? 'Loading…' : 'Waiting for the relay…'} />
 {:else}
   {#if paged.items.length > 0}{@render children()}{:else if paged.next === null}{@render empty()}{/if}
   {#if paged.next !== null}<button disabled={paged.busy || !relay.online} onclick={() => paged.extend()}>Load older</button>{/if}

@@ -124,6 +124,7 @@ export function describeRecording({ registry, links }: Relay, principal: Princip
     signal: recording.signal,
     outputBytes: recording.endOffset,
     storedBytes: recording.storedBytes,
+    generation: recording.generation,
     can: {
       manage: rightsOn(principal, session)?.manage ?? false,
       erase: principal.roles.get(workspace.id) === 'admin',
