@@ -55,10 +55,10 @@ async function workspace(name) {
   await call('workspace.allowHost', { workspace: name, host: 'box' });
 }
 
-async function restartHost(meanwhile) {
+async function restartHost(meanwhile, env) {
   await stack.host.kill();
   await meanwhile?.();
-  await stack.startHost();
+  stack.host = await stack.service(['host'], { env });
   await waitFor('the local socket', () => (local.retryNow(), local.state.status === 'online'));
 }
 
@@ -373,6 +373,11 @@ test('logs wait for an absent relay, up to the cap; on its return it takes up ol
   await local.call('session.stop', { session: second.id });
   expect(readdirSync(spoolOf(passing.id)).sort()).toEqual(['0-0.log', 'session.json']);
 
+  await restartHost(undefined, { PTYLINE_SPOOL_STRICT: 'true' });
+  const strict = await local.call('session.start', { command: ['head', '-c', '7000000', '/dev/zero'] });
+  await waitFor('the strict one to be held', async () =>
+    (await local.call('session.status', { session: strict.id })).warning?.startsWith('Its program is held'),
+  );
   const inherited = await local.call('session.start', { name: 'inherited', command: RUNNER });
   await local.call('session.wait', { session: inherited.id, text: ['ready'] });
   await run(inherited.id, 'head -c 1200000 /dev/zero; echo kept');
@@ -424,6 +429,10 @@ test('logs wait for an absent relay, up to the cap; on its return it takes up ol
   expect(gaps[0].offset).toBeGreaterThan(5 * MiB);
   expect(bytes.subarray(-40).toString()).toContain('the end');
   expect(logsOf(flood.id)).not.toContain('0-0.log');
+
+  await waitFor('the strict one to finish', async () => !(await status(strict.id)).alive);
+  const whole = await read(strict.id);
+  expect([whole.bytes.length, whole.gaps, whole.exitCode]).toEqual([7_000_000, [], 0]);
 
   await waitFor('the expiry', async () => (await audit(old.id, 'recording.expire')).length === 1);
   const kept = await call('recording.list', { workspace: 'brief' });

@@ -175,6 +175,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     }
     const how = restart ? 'restarted' : 'replaced';
     previous?.mustBeLeftTo(starter.actor);
+    const { spoolBytes, strict } = this.#options.settings;
     const stored: Stored = {
       format: SPOOL_FORMAT,
       id,
@@ -183,6 +184,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       cwd,
       term: input.term,
       shell: injection?.shell,
+      strict,
       pid: null,
       createdAt: new Date().toISOString(),
       endedAt: null,
@@ -202,7 +204,6 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       saveStored(directory, stored, false);
       if (injection) writeScript(injection);
       if (previous) await this.#end(previous, starter.actor, how);
-      const { spoolBytes, strict } = this.#options.settings;
       const launch = {
         file,
         args: (injection?.command ?? command).slice(1),

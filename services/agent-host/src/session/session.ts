@@ -241,6 +241,7 @@ export class Session {
     const { id, name, command, cwd, pid, createdAt, endedAt, restarts, leaseCursor } = this.stored;
     const { screen, position, exit } = this.stream;
     const { log, state } = this.#problems;
+    const held = this.stored.strict && this.alive;
     return {
       id,
       name,
@@ -265,7 +266,8 @@ export class Session {
       outputBytes: position.offset,
       logCursor: this.stream.fanout.cursor,
       warning:
-        (log && `Its output is not being logged: ${log}.`) ??
+        (log &&
+          `${held ? 'Its program is held until its output can be' : 'Its output is not being'} logged: ${log}.`) ??
         (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ??
         this.stream.warning ??
         this.stored.damage ??

@@ -21,6 +21,8 @@ export interface Stored {
   term: string;
   /** Absent unless it was started with shell integration. */
   shell?: Injection['shell'] | undefined;
+  /** Its holder holds the program back while the log cannot be stored. */
+  strict?: boolean;
   pid: number | null;
   createdAt: string;
   owner: Vouched;
