@@ -10,8 +10,12 @@ export function fold(text: string): string {
 
 /** What is searched for. A tab in it stands for the spaces that it was drawn as. */
 export class Needle {
-  /** For folded text. It may let through more than `find` does. */
+  /** For folded text, as is `longest`. Both may let through more than `find` does. */
   readonly like: string;
+  /** Its longest part without a tab. */
+  readonly longest: string;
+  /** Its runs that have trigrams in every locale. */
+  readonly words: string[];
   /** For Postgres's `~*` on text as it was typed, whose folding may know only ASCII. */
   readonly typed: string;
   readonly #pattern: RegExp;
@@ -20,6 +24,8 @@ export class Needle {
     const composed = text.normalize();
     const parts = fold(composed).split(/\t+/);
     this.like = `%${parts.map((part) => part.replace(/[\\%_]/g, '\\$&')).join('%')}%`;
+    this.words = [...new Set(fold(composed).match(/[a-z\d]{3,}/g))];
+    this.longest = parts.reduce((a, b) => (b.length > a.length ? b : a));
     this.typed = composed
       .split(/\t+/)
       .map((part) => part.replace(/./gsu, spellings))

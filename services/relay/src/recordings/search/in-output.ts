@@ -1,7 +1,9 @@
-import { and, desc, eq, exists, gte, like, lte, sql, type SQL } from 'drizzle-orm';
+import { and, count, desc, eq, exists, gte, like, lte, sql, type SQL, type SQLWrapper } from 'drizzle-orm';
 import { commands } from '../../store/recording-schema.ts';
 import { sessions } from '../../store/schema.ts';
 import { passages, shelves } from '../../store/search-schema.ts';
+import type { Db } from '../../store/store.ts';
+import type { Needle } from './folding.ts';
 import { findLines } from './in-passages.ts';
 import { SHELF_CHARACTERS } from './indexing.ts';
 import { compareKeys, keyAfter, type Lead } from './leads.ts';
@@ -9,8 +11,8 @@ import { byActor, bytewise, type Query } from './query.ts';
 
 /** Shelves in one listing, and full ones in one query. The first queries take fewer, since a common word needs no more. */
 const SHELVES = { listed: 256, asked: 8 };
-/** Passages that are read in one query. */
-const PASSAGES = { first: 8, most: 16 };
+/** Passages that are read in one query, and that show how common a text's words are on some shelves. */
+const PASSAGES = { first: 8, most: 16, sampled: 8 };
 
 type Shelf = typeof shelves.$inferSelect & { floor: number };
 
@@ -81,24 +83,23 @@ async function listShelves(query: Query, after?: Shelf): Promise<Lead[]> {
 
 async function findPassages(query: Query, some: Shelf[]): Promise<Lead[]> {
   const { recordingId, seq, line, cursor, endCursor, endTime } = passages;
+  const { db, needle } = query;
   const floors = new Map(some.map((shelf) => [shelf.recordingId, shelf.floor]));
   const ids = sql.join(
     some.map(({ id }) => sql`${id}`),
     sql`, `,
   );
-  const rows = await query.db.transaction(async (tx) => {
+  const rows = await db.transaction(async (tx) => {
     // The planner sees a small table, since the text is stored beside it, and would read all of that.
     await tx.execute(sql`set local enable_seqscan = off`);
+    const shelved = sql`array[${passages.shelf}] && array[${ids}]::text[]`;
+    const has = (await trigramsHelp(tx, shelved, needle))
+      ? like(passages.body, needle.like)
+      : holds(passages.body, needle.longest);
     return tx
       .select({ recordingId, seq, line, cursor, endCursor, endTime })
       .from(passages)
-      .where(
-        and(
-          sql`array[${passages.shelf}] && array[${ids}]::text[]`,
-          like(passages.body, query.needle.like),
-          sql`(${inRange(query, passages)}) is true`,
-        ),
-      );
+      .where(and(shelved, has, sql`(${inRange(query, passages)}) is true`));
   });
   const found = rows.map((row) => ({ ...row, floor: floors.get(row.recordingId) ?? Infinity }));
   const readable = found
@@ -110,4 +111,22 @@ async function findPassages(query: Query, some: Shelf[]): Promise<Lead[]> {
     leads.push({ key: keyOf(first), follow: () => findLines(query, batch) });
   }
   return leads;
+}
+
+/**
+ * Postgres checks each passage that trigrams suggest with LIKE, which is three times as slow as `strpos`. And for a text
+ * that has none, it walks its whole index.
+ */
+async function trigramsHelp(tx: Db, shelved: SQL, { words }: Needle): Promise<boolean> {
+  if (words.length === 0) return false;
+  const sample = tx.select({ body: passages.body }).from(passages).where(shelved).limit(PASSAGES.sampled).as('sample');
+  const [suggested] = await tx
+    .select({ count: count() })
+    .from(sample)
+    .where(and(...words.map((word) => holds(sample.body, word))));
+  return (suggested?.count ?? 0) < PASSAGES.sampled / 2;
+}
+
+function holds(body: SQLWrapper, text: string): SQL {
+  return sql`strpos(${body}, ${text}) > 0`;
 }
