@@ -173,15 +173,16 @@ describe.each(['PGlite', 'Postgres in the C locale'])('search on %s', (driver) =
     expect(await lines('fig-', {}, stack.owner)).toHaveLength(4);
   });
 
-  test.runIf(driver === 'PGlite')('from the command line', async () => {
-    expect(await stack.json(['search', 'TICK', '--limit', '2', '--until', at(5)], reader)).toMatchObject([
-      { session: 'odd', line: 'tick 5', at: at(5), offset: expect.any(Number) },
-      { session: 'even', line: 'tick 4' },
-    ]);
-    const { stdout, stderr } = await stack.run(['search', '-s', 'samples', '--', '--- request'], reader);
-    expect(stdout).toMatch(/^WHEN +SESSION +BY +LINE\n202\S+ \S+ +samples +-+ request=9f86d081884c7d65\n$/);
-    expect(stderr).toMatch(new RegExp(`ptyline replay \\S+ --from ${at(1)}`));
-  });
+  if (driver === 'PGlite')
+    test('from the command line', async () => {
+      expect(await stack.json(['search', 'TICK', '--limit', '2', '--until', at(5)], reader)).toMatchObject([
+        { session: 'odd', line: 'tick 5', at: at(5), offset: expect.any(Number) },
+        { session: 'even', line: 'tick 4' },
+      ]);
+      const { stdout, stderr } = await stack.run(['search', '-s', 'samples', '--', '--- request'], reader);
+      expect(stdout).toMatch(/^WHEN +SESSION +BY +LINE\n202\S+ \S+ +samples +-+ request=9f86d081884c7d65\n$/);
+      expect(stderr).toMatch(new RegExp(`ptyline replay \\S+ --from ${at(1)}`));
+    });
 
   test('forgets a deleted recording', async () => {
     const { id } = await stack.owner.call('recording.describe', { recording: 'even' });
