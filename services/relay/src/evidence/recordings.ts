@@ -81,8 +81,10 @@ function* problemsOf(
   keyring: Keyring,
   { recording, held, milestones }: Stored,
 ): Generator<{ problem: string; row?: number; chunk?: number }> {
-  if (!recording.seal.equals(sealOf(keyring, recording)))
-    return yield { problem: 'its length, times or exit status were changed' };
+  if (!recording.seal.equals(sealOf(keyring, recording))) {
+    yield { problem: 'its length, times or exit status were changed' };
+    return;
+  }
 
   let next = 0;
   for (const [seq] of [...held.filter(([each]) => each >= 0 && each < recording.chunks), [recording.chunks]]) {

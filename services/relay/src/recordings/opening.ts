@@ -1,33 +1,33 @@
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { floorFor } from '../access/floor.ts';
 import { found, userOf, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { recordedOf, scopeOfKnown, type Known, type Recorded } from './directory.ts';
 import { Reading } from './reading.ts';
 
-/** Seconds in which all of one reader's calls about one recording are a single audit row. */
-const VISIT = 600;
+/** Milliseconds in which all of one reader's calls about one recording are a single audit row. */
+const VISIT = 600_000;
 
 /** Who has been audited as reading what, lately. */
 export class Visits {
   readonly #relay: Relay;
-  readonly #recent = new RateLimiterMemory({ points: 1, duration: VISIT });
+  /** Calls that come together all wait for the one row. */
+  readonly #recent = new Map<string, Promise<void>>();
 
   constructor(relay: Relay) {
     this.#relay = relay;
   }
 
   /** Nothing of a recording may be given before this resolves. */
-  async note({ actor }: Handling, session: Known): Promise<void> {
+  note({ actor }: Handling, session: Known): Promise<void> {
     const key = `${actor.id} ${session.id}`;
-    if (await this.#recent.get(key)) return;
-    await this.#recent.penalty(key);
-    await this.#relay.audit
-      .record({ actor, action: 'recording.read', ...scopeOfKnown(session) })
-      .catch(async (error: unknown) => {
-        await this.#recent.delete(key);
-        throw error;
-      });
+    const forget = (): void => void this.#recent.delete(key);
+    let noted = this.#recent.get(key);
+    if (!noted) {
+      noted = this.#relay.audit.record({ actor, action: 'recording.read', ...scopeOfKnown(session) });
+      this.#recent.set(key, noted);
+      noted.then(() => setTimeout(forget, VISIT).unref(), forget);
+    }
+    return noted;
   }
 }
 
