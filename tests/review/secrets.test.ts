@@ -5,7 +5,7 @@ import { agentAtWork } from '../support/agent.ts';
 import { Postgres, query } from '../support/postgres.ts';
 import { readRecording } from '../support/recording.ts';
 import { BASH, Stack, waitFor } from '../support/stack.ts';
-import { placesInDatabase, placesInSpool } from '../support/stored.ts';
+import { keyringOf, placesInDatabase, placesInSpool } from '../support/stored.ts';
 import { outcome } from '../support/wire.ts';
 
 const START = Date.UTC(2025, 0, 1);
@@ -25,8 +25,15 @@ const load = (name, events, workspace = 'ops') => {
 const places = async (text) => [...(await placesInDatabase(stack, text)), ...placesInSpool(stack, text)];
 const errands = () => query(stack.env.DATABASE_URL, 'select id from errands');
 
-async function shell(name, more) {
-  await stack.session(name, BASH, more);
+/** A millisecond in which nothing happened. */
+async function instant() {
+  const time = Date.now() + 1;
+  await waitFor('the clock', () => Date.now() > time);
+  return new Date(time).toISOString();
+}
+
+async function shell(name) {
+  await stack.session(name, BASH);
   await call('session.wait', { session: name, prompt: true });
   return name;
 }
@@ -214,12 +221,10 @@ describe('erasing a stretch', () => {
     const agent = await agentAtWork(stack);
     const { session } = agent;
     await exec(session, 'echo kept-before');
-    const from = new Date(Date.now() + 1).toISOString();
-    await waitFor('the stretch to begin', () => Date.now() > Date.parse(from));
+    const from = await instant();
     await approve(agent, "printf 'inside-%s\\n\\e]0;inside-title\\a' 77aa");
     await read(session);
-    const to = new Date().toISOString();
-    await waitFor('the stretch to end', () => Date.now() > Date.parse(to));
+    const to = await instant();
     await exec(session, `echo kept-after; ${PAST_A_KEYFRAME}`);
     await read(session);
 
@@ -242,13 +247,16 @@ describe('a host that is away', () => {
     const [secret, unsent] = ['away-secret-3f6d', 'away-stretch-b2b2'];
     const session = await shell('away');
     await exec(session, `echo ${secret}`);
+    const { id: stopped } = await stack.session('stopped', ['cat']);
     await read(session);
     await stack.relay.kill();
+    await local.call('session.write', { session: stopped, data: `${secret}\n` });
+    await local.call('session.wait', { session: stopped, text: [secret] });
+    await local.call('session.stop', { session: stopped });
     await local.call('run.exec', { session, command: `echo later ${secret}` });
-    const from = new Date().toISOString();
+    const from = await instant();
     await local.call('run.exec', { session, command: `echo ${unsent}` });
-    const to = new Date().toISOString();
-    await waitFor('the stretch to end', () => Date.now() > Date.parse(to));
+    const to = await instant();
     await local.call('run.exec', { session, command: 'echo last' });
     await stack.host.kill();
     await stack.startRelay();
@@ -266,12 +274,26 @@ describe('a host that is away', () => {
     expect(text).toContain(`later ${stars(secret)}\r\n`);
     expect(text).toContain('\rlast\r\n');
     expect(causes).toEqual(['erased']);
+    expect((await read(stopped)).text).toContain(stars(secret));
     expect([...(await places(secret)), ...(await places(unsent))]).toEqual([]);
     expect(
       await query(stack.env.DATABASE_URL, `select id from audit where id > ${rows} and erasure is not null`),
     ).toHaveLength(0);
     expect(await call('audit.verify', { heads: [head] })).toMatchObject({ ok: true });
   });
+});
+
+test('a relay completes an erasure that it was making when it stopped', async () => {
+  const text = 'half-done-6c6c';
+  const { id } = await load('interrupted', [[0, 'o', `${text}\r\n`]]);
+  await stack.relay.kill();
+  const by = { id: 'u_1', name: 'owner', kind: 'user' };
+  const order = { what: { text }, by, workspace: { id: 'w_1', name: 'ops' }, sessions: [id], whole: false };
+  const sealed = keyringOf(stack).seal(JSON.stringify(order));
+  await query(stack.env.DATABASE_URL, `insert into errands (id, sealed_order) values ('e_1', '${sealed}')`);
+  await stack.startRelay();
+  await waitFor('the relay to have erased', async () => (await errands()).length === 0);
+  expect(await placesInDatabase(stack, text)).toEqual([]);
 });
 
 test('a row that is changed to look erased does not verify, and no erasure makes it', async () => {

@@ -24,10 +24,12 @@ const has = (value, text) =>
     .includes(text.toLowerCase());
 const joined = (records) => Buffer.concat(records.filter(({ type }) => type === 'output').map(({ data }) => data));
 
+export const keyringOf = (stack) => Keyring.open(join(stack.home, 'relay/keyring.json'), undefined);
+
 /** Each `table.column` that has a text once it is inflated and decrypted, and `output` if a recording's bytes have it. */
 export async function placesInDatabase(stack, text) {
   const url = stack.env.DATABASE_URL;
-  const keyring = Keyring.open(join(stack.home, 'relay/keyring.json'), undefined);
+  const keyring = keyringOf(stack);
   const places = new Set();
   for (const { tablename } of await query(url, "select tablename from pg_tables where schemaname = 'public'")) {
     const rows = await query(url, `select * from ${tablename}${tablename === 'chunks' ? ' order by 1, 2' : ''}`);

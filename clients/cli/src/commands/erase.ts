@@ -1,6 +1,6 @@
 import { text as readText } from 'node:stream/consumers';
 import type { Client } from '@ptyline/client';
-import type { Output } from '@ptyline/protocol';
+import { hasCode, PtylineError, toPtylineError, type Output } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples } from '../arguments.ts';
 import { connectRelay, using } from '../connect.ts';
@@ -62,7 +62,13 @@ async function askForText(): Promise<string> {
 }
 
 async function workspaceOf(client: Client, recording: string): Promise<string> {
-  return (await client.call('recording.describe', { recording })).workspace;
+  try {
+    return (await client.call('recording.describe', { recording })).workspace;
+  } catch (error) {
+    if (!hasCode(error, 'not_found')) throw error;
+    const hint = 'For a session with no recording, name its workspace with --workspace.';
+    throw new PtylineError('not_found', `${toPtylineError(error).message}\n${hint}`);
+  }
 }
 
 async function eraseStretch(client: Client, recording: string, from: Start, to: Start): Promise<Erased> {

@@ -59,7 +59,7 @@ function mapTexts<T>(value: T, change: (text: string) => string): T {
   if (typeof value === 'string') return change(value) as T;
   if (Array.isArray(value)) return value.map((each: unknown) => mapTexts(each, change)) as T;
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;
-  const fields = Object.entries(value).map(([name, each]) => [
+  const fields = Object.entries(value).map(([name, each]: [string, unknown]) => [
     name,
     OWN_FIELDS.test(name) ? each : mapTexts(each, change),
   ]);
