@@ -31,8 +31,15 @@ export async function placesInDatabase(stack, text) {
   const url = stack.env.DATABASE_URL;
   const keyring = keyringOf(stack);
   const places = new Set();
-  for (const { tablename } of await query(url, "select tablename from pg_tables where schemaname = 'public'")) {
-    const rows = await query(url, `select * from ${tablename}${tablename === 'chunks' ? ' order by 1, 2' : ''}`);
+  const tables = await query(url, "select tablename from pg_tables where schemaname = 'public'");
+  const contents = await query(
+    url,
+    tables
+      .map(({ tablename }) => `select * from ${tablename} order by 1${tablename === 'chunks' ? ', 2' : ''}`)
+      .join(';'),
+  );
+  for (const [index, { tablename }] of tables.entries()) {
+    const rows = contents[index];
     for (const [column, value] of rows.flatMap(Object.entries)) {
       const plain = Buffer.isBuffer(value) ? inflated(value) : SEALED.test(value) ? keyring.unseal(value) : `${value}`;
       if (has(plain, text)) places.add(`${tablename}.${column}`);
