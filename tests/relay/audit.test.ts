@@ -158,7 +158,9 @@ describe('reading', () => {
       [{ before: 12, limit: 3 }, (row) => row.id >= 9 && row.id < 12],
     ]) {
       expect(all.filter(matches)).not.toEqual([]);
-      expect(await list(filter), JSON.stringify(filter)).toEqual(all.filter(matches));
+      // A recording's rows come whenever its host uploads.
+      const listed = await list({ before: all.at(-1).id + 1, ...filter });
+      expect(listed, JSON.stringify(filter)).toEqual(all.filter(matches));
     }
     for (const filter of [
       { action: 'leas' },
@@ -189,10 +191,12 @@ describe('reading', () => {
       expect.arrayContaining(['reviewer auth.login refused', 'owner host.enroll']),
     );
 
+    await stack.owner.call('recording.describe', { recording: 'diary' });
     await stack.owner.call('session.move', { session: 'diary', workspace: 'ops' });
-    expect((await observer.client.call('audit.list', { session: 'diary' })).map(summary)).toEqual([
-      'owner session.start',
+    expect((await observer.client.call('audit.list', { session: 'diary' })).map(summary).sort()).toEqual([
       'owner session.move',
+      'owner session.start',
+      'ptyline recording.start',
     ]);
   });
 });
