@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Peer, PROTOCOL_VERSION } from '@ptyline/protocol';
 import { pack } from '@ptyline/recording/making';
 import { sql } from 'drizzle-orm';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { readRecording } from '../support/recording.ts';
@@ -343,100 +343,111 @@ test('a quota warns, then refuses with a labelled gap, and recording goes on onc
   expect(await audit(filler.id, 'recording.delete')).toHaveLength(1);
 });
 
-test('logs wait for an absent relay, up to the cap; on its return it takes up older sessions and expires recordings', async () => {
-  await workspace('brief');
-  await call('recording.configure', { workspace: 'brief', retentionDays: 7 });
-  const [old, recent, running] = [
-    await runner('old', 'brief'),
-    await runner('recent', 'brief'),
-    await runner('running', 'brief'),
-  ];
-  for (const { id } of [old, recent]) await call('session.stop', { session: id });
-  const [flood, renewed] = [await runner('flood'), await runner('renewed')];
-  const early = await stack.session('early');
-  await call('run.exec', { session: early.id, command: '(exit 4)' });
-  await call('session.stop', { session: early.id });
-  const history = await call('command.history', { session: 'early' });
-  await call('recording.list', {});
-  await stack.relay.kill();
+describe('after an outage of the relay', () => {
+  let old, flood, renewed, early, history, passing, second, strict, inherited;
 
-  await run(flood.id, 'head -c 8000000 /dev/zero; echo the end');
-  expect((await local.call('session.status', { session: flood.id })).warning).toContain('the spool is at its cap');
-  expect(logsOf(flood.id)).toContain('0-0.log');
-  const passing = await local.call('session.start', { name: 'passing', command: ['echo', 'came and went'] });
-  await local.call('session.wait', { session: passing.id, exit: true });
-  await local.call('session.stop', { session: passing.id });
-  const second = await local.call('session.restart', { session: renewed.id });
-  await local.call('session.wait', { session: second.id, text: ['ready'] });
-  await local.call('recording.pause', { session: second.id });
-  await run(second.id, 'echo unseen');
-  await local.call('session.stop', { session: second.id });
-  expect(readdirSync(spoolOf(passing.id)).sort()).toEqual(['0-0.log', 'session.json']);
+  beforeAll(async () => {
+    await workspace('brief');
+    await call('recording.configure', { workspace: 'brief', retentionDays: 7 });
+    old = await runner('old', 'brief');
+    const [recent, running] = [await runner('recent', 'brief'), await runner('running', 'brief')];
+    for (const { id } of [old, recent]) await call('session.stop', { session: id });
+    [flood, renewed] = [await runner('flood'), await runner('renewed')];
+    early = await stack.session('early');
+    await call('run.exec', { session: early.id, command: '(exit 4)' });
+    await call('session.stop', { session: early.id });
+    history = await call('command.history', { session: 'early' });
+    await call('recording.list', {});
+    await stack.relay.kill();
 
-  await restartHost(undefined, { PTYLINE_SPOOL_STRICT: 'true' });
-  const strict = await local.call('session.start', { command: ['head', '-c', '7000000', '/dev/zero'] });
-  await waitFor('the strict one to be held', async () =>
-    (await local.call('session.status', { session: strict.id })).warning?.startsWith('Its program is held'),
-  );
-  const inherited = await local.call('session.start', { name: 'inherited', command: RUNNER });
-  await local.call('session.wait', { session: inherited.id, text: ['ready'] });
-  await run(inherited.id, 'head -c 1200000 /dev/zero; echo kept');
+    await run(flood.id, 'head -c 8000000 /dev/zero; echo the end');
+    expect((await local.call('session.status', { session: flood.id })).warning).toContain('the spool is at its cap');
+    expect(logsOf(flood.id)).toContain('0-0.log');
+    passing = await local.call('session.start', { name: 'passing', command: ['echo', 'came and went'] });
+    await local.call('session.wait', { session: passing.id, exit: true });
+    await local.call('session.stop', { session: passing.id });
+    second = await local.call('session.restart', { session: renewed.id });
+    await local.call('session.wait', { session: second.id, text: ['ready'] });
+    await local.call('recording.pause', { session: second.id });
+    await run(second.id, 'echo unseen');
+    await local.call('session.stop', { session: second.id });
+    expect(readdirSync(spoolOf(passing.id)).sort()).toEqual(['0-0.log', 'session.json']);
 
-  const worker = new URL(`file://${ROOT}dist/relay/pglite.js`);
-  const { db, close } = await openPglite(join(stack.home, 'relay/database'), worker, expect.unreachable);
-  for (const [{ id }, days] of [
-    [old, 8],
-    [recent, 6],
-    [running, 8],
-  ]) {
-    await db.execute(sql`update sessions set created_at = created_at - ${days} * interval '1 day' where id = ${id}`);
-    await db.execute(sql`update recordings set end_time = end_time - ${days * 86_400_000}::bigint where id = ${id}`);
-  }
-  // As a relay from before recordings leaves a session.
-  await db.execute(sql`update sessions set name = '' where id = ${early.id}`);
-  await db.execute(sql`delete from commands where session_id = ${early.id}`);
-  await close();
-  await stack.host.kill();
-  // As a host from before recordings leaves a session: trimmed, and with no word of a recording.
-  const stored = join(spoolOf(inherited.id), 'session.json');
-  writeFileSync(stored, JSON.stringify({ ...JSON.parse(readFileSync(stored)), recording: undefined }));
-  rmSync(join(spoolOf(inherited.id), '0-0.log'));
-  await stack.startRelay();
-  await restartHost();
-  await stack.online();
+    await restartHost(undefined, { PTYLINE_SPOOL_STRICT: 'true' });
+    strict = await local.call('session.start', { command: ['head', '-c', '7000000', '/dev/zero'] });
+    await waitFor('the strict one to be held', async () =>
+      (await local.call('session.status', { session: strict.id })).warning?.startsWith('Its program is held'),
+    );
+    inherited = await local.call('session.start', { name: 'inherited', command: RUNNER });
+    await local.call('session.wait', { session: inherited.id, text: ['ready'] });
+    await run(inherited.id, 'head -c 1200000 /dev/zero; echo kept');
 
-  expect(await read('passing')).toMatchObject({ workspace: '@owner', text: 'came and went\r\n', exitCode: 0 });
-  expect(await read(renewed.id)).toMatchObject({ workspace: 'ops', text: 'ready\n', state: 'ended' });
-  expect(await read(second.id)).toMatchObject({
-    workspace: 'ops',
-    text: 'ready\n',
-    causes: ['paused'],
-    state: 'ended',
+    const worker = new URL(`file://${ROOT}dist/relay/pglite.js`);
+    const { db, close } = await openPglite(join(stack.home, 'relay/database'), worker, expect.unreachable);
+    for (const [{ id }, days] of [
+      [old, 8],
+      [recent, 6],
+      [running, 8],
+    ]) {
+      await db.execute(sql`update sessions set created_at = created_at - ${days} * interval '1 day' where id = ${id}`);
+      await db.execute(sql`update recordings set end_time = end_time - ${days * 86_400_000}::bigint where id = ${id}`);
+    }
+    // As a relay from before recordings leaves a session.
+    await db.execute(sql`update sessions set name = '' where id = ${early.id}`);
+    await db.execute(sql`delete from commands where session_id = ${early.id}`);
+    await close();
+    await stack.host.kill();
+    // As a host from before recordings leaves a session: trimmed, and with no word of a recording.
+    const stored = join(spoolOf(inherited.id), 'session.json');
+    writeFileSync(stored, JSON.stringify({ ...JSON.parse(readFileSync(stored)), recording: undefined }));
+    rmSync(join(spoolOf(inherited.id), '0-0.log'));
+    await stack.startRelay();
+    await restartHost();
+    await stack.online();
+  }, 300_000);
+
+  test('sessions that were stopped meanwhile are uploaded, and leave the spool', async () => {
+    expect(await read('passing')).toMatchObject({ workspace: '@owner', text: 'came and went\r\n', exitCode: 0 });
+    expect(await read(renewed.id)).toMatchObject({ workspace: 'ops', text: 'ready\n', state: 'ended' });
+    expect(await read(second.id)).toMatchObject({
+      workspace: 'ops',
+      text: 'ready\n',
+      causes: ['paused'],
+      state: 'ended',
+    });
+    expect([passing, renewed, second].filter(({ id }) => existsSync(spoolOf(id)))).toEqual([]);
   });
-  expect([passing, renewed, second].filter(({ id }) => existsSync(spoolOf(id)))).toEqual([]);
 
-  expect(history.commands).toMatchObject([{ command: '(exit 4)', exitCode: 4 }]);
-  expect(await call('command.history', { session: 'early' })).toEqual(history);
-  await run(inherited.id, 'echo new');
-  const late = await read(inherited.id);
-  expect(late).toMatchObject({ state: 'live', gaps: [{ cause: 'lost', offset: 0, cols: 80, rows: 24 }] });
-  expect(shown(late).replaceAll('\0', '')).toBe('kept\nnew\n');
+  test('sessions from a release without recordings keep their names and commands, and are recorded from here', async () => {
+    expect(history.commands).toMatchObject([{ command: '(exit 4)', exitCode: 4 }]);
+    expect(await call('command.history', { session: 'early' })).toEqual(history);
+    await run(inherited.id, 'echo new');
+    const late = await read(inherited.id);
+    expect(late).toMatchObject({ state: 'live', gaps: [{ cause: 'lost', offset: 0, cols: 80, rows: 24 }] });
+    expect(shown(late).replaceAll('\0', '')).toBe('kept\nnew\n');
+  });
 
-  await waitFor('the log to be stored again', async () => !/not being logged/.test((await status(flood.id)).warning));
-  const { gaps, bytes, outputBytes } = await read(flood.id);
-  expect(gaps).toMatchObject([{ cause: 'lost', reason: 'the spool is at its cap' }]);
-  expect(bytes.length + gaps[0].to.offset - gaps[0].offset).toBe(outputBytes);
-  expect(gaps[0].offset).toBeGreaterThan(5 * MiB);
-  expect(bytes.subarray(-40).toString()).toContain('the end');
-  expect(logsOf(flood.id)).not.toContain('0-0.log');
+  test('a log that reached the cap has a labelled gap, and is trimmed once it is uploaded', async () => {
+    await waitFor('the log to be stored again', async () => !/not being logged/.test((await status(flood.id)).warning));
+    const { gaps, bytes, outputBytes } = await read(flood.id);
+    expect(gaps).toMatchObject([{ cause: 'lost', reason: 'the spool is at its cap' }]);
+    expect(bytes.length + gaps[0].to.offset - gaps[0].offset).toBe(outputBytes);
+    expect(gaps[0].offset).toBeGreaterThan(5 * MiB);
+    expect(bytes.subarray(-40).toString()).toContain('the end');
+    expect(logsOf(flood.id)).not.toContain('0-0.log');
+  });
 
-  await waitFor('the strict one to finish', async () => !(await status(strict.id)).alive);
-  const whole = await read(strict.id);
-  expect([whole.bytes.length, whole.gaps, whole.exitCode]).toEqual([7_000_000, [], 0]);
+  test('a strict spool has held its program, and lost nothing', async () => {
+    await waitFor('the strict one to finish', async () => !(await status(strict.id)).alive);
+    const whole = await read(strict.id);
+    expect([whole.bytes.length, whole.gaps, whole.exitCode]).toEqual([7_000_000, [], 0]);
+  });
 
-  await waitFor('the expiry', async () => (await audit(old.id, 'recording.expire')).length === 1);
-  const kept = await call('recording.list', { workspace: 'brief' });
-  expect(kept.map(({ name }) => name).sort()).toEqual(['recent', 'running']);
+  test('ended recordings past their retention expire', async () => {
+    await waitFor('the expiry', async () => (await audit(old.id, 'recording.expire')).length === 1);
+    const kept = await call('recording.list', { workspace: 'brief' });
+    expect(kept.map(({ name }) => name).sort()).toEqual(['recent', 'running']);
+  });
 });
 
 test('a host uploads only sound chunks, in order, to its own sessions, and is not live once removed', async () => {

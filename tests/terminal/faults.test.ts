@@ -15,7 +15,7 @@ beforeAll(async () => {
 afterAll(() => stack?.close());
 
 const write = (session, data) => stack.owner.call('session.write', { session, data });
-/** A terminal that shows `wanted`, and no notice over it. */
+/** A terminal that shows `wanted`, and no notice of control over it. */
 async function attached(session, wanted, options) {
   const terminal = stack.terminal(['attach', session], options);
   await terminal.shows(({ text }) => text.includes(wanted) && !text.includes('control'));
@@ -121,7 +121,7 @@ test('the host and every view agree on widths', async () => {
   const [view, terminal] = [await TestView.open(watcher.client, 'wide'), await attached('wide', 'end')];
   await direct.shows('end');
   expect(lines).toEqual(direct.lines);
-  for (const each of [view, terminal]) expect(looks(each)).toEqual(looks(direct));
+  for (const each of [view, terminal]) await expect.poll(() => looks(each)).toEqual(looks(direct));
 });
 
 test.each(['attach', 'write'])('1 MiB sent at once by %s reaches a program that is not reading yet', async (way) => {
