@@ -43,6 +43,8 @@ describe('someone who does not have control', () => {
     'session.rename': { name: 'renamed' },
     'session.move': { workspace: 'private' },
     'session.restart': {},
+    'recording.pause': {},
+    'recording.resume': {},
     'session.stop': {},
     'lease.take': { force: true },
     'lease.grant': { to: 'owner' },
