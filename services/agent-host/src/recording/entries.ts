@@ -54,7 +54,7 @@ export function* entriesFrom(records: Iterable<LogRecord>, start: Tip, job: Job)
     if (record.type === 'gap') missing = jsonOf<Gap>(record).reason;
     if (record.type === 'gap' || record.type === 'resize') size = sizeIn(record);
   }
-  if (next === 'output') return yield* withheld();
+  if (next === 'output') yield* withheld();
   if (typeof next === 'string') return;
   yield* gapsTo(tip);
   // A holder that was killed logged no exit.

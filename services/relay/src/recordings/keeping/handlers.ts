@@ -16,7 +16,7 @@ import { expireRecordings } from './retention.ts';
 type Name = `recording.${'pause' | 'resume' | 'settings' | 'configure' | 'delete'}`;
 
 export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
-  const { db, keyring, registry, links, quota, terms, connections } = relay;
+  const { keyring, registry, links, quota, terms, connections } = relay;
 
   async function askHost(_input: unknown, context: Handling): Promise<Session> {
     const session = found(context, 'session');
