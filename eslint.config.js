@@ -66,7 +66,7 @@ export default defineConfig(
     ignores: TESTS,
     extends: [ts.configs.recommendedTypeChecked],
     // One program for all that runs in Node, so that the types which its parts share are worked out once.
-    languageOptions: { parserOptions: { project: ['tsconfig.json', 'clients/web/tsconfig.json'] } },
+    languageOptions: { parserOptions: { project: ['tsconfig.json', 'clients/{player,web}/tsconfig.json'] } },
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/no-non-null-assertion': 'error',

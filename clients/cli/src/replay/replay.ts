@@ -20,7 +20,7 @@ export interface Replay {
   client: Client;
   recording: Recording;
   from: Target;
-  playerOn(stage: Stage, changed: () => void): Player;
+  playerOn: (stage: Stage, changed: () => void) => Player;
 }
 
 export async function replay(

@@ -63,7 +63,7 @@ export async function watch({ invocation, client, recording, from, playerOn }: R
   const remote = new Remote(player);
   remote.commands = await commandsOf(client, recording.id);
   await player.seek(from);
-  if (player.error) throw player.error;
+  mustNotHaveFailed(player);
 
   const restore = takeTerminal(() => canvas.close() + (player.ended ? lastScreen(screen, size().cols) : ''));
   await new Promise<void>((resolve) => {
@@ -87,11 +87,14 @@ export async function watch({ invocation, client, recording, from, playerOn }: R
     state = 'playing';
     void write(passive(canvas.open()));
   });
-  const { error } = player;
   state = 'closed';
   restore();
-  if (error) throw error;
+  mustNotHaveFailed(player);
   if (gaps.size > 0) invocation.note(...gaps);
+}
+
+function mustNotHaveFailed({ error }: Player): void {
+  if (error) throw error;
 }
 
 async function commandsOf(client: Client, recording: string): Promise<Remote['commands']> {
