@@ -31,7 +31,7 @@ describe.concurrent('the command line', () => {
     });
     expect(await stack.error(['exec', session, 'echo "open'])).toMatchObject({ code: 'invalid_input', exit: 125 });
     expect(await stack.ok(['commands', session])).toMatch(
-      /owner +7 +\S+ +echo out; \(exit 7\)\n.*owner +0 +\/usr +sh -c/,
+      /owner +7 +[\d.]+ m?s +\S+ +echo out; \(exit 7\)\n.*owner +0 +[\d.]+ m?s +\/usr +sh -c/,
     );
   });
 
