@@ -96,6 +96,16 @@ test('leaving gives back a terminal in its default state', () => {
   );
 });
 
+test.each([0, 3, 500])('a saved cursor is a row of the screen, with %i lines of scrollback', (scrollback) => {
+  const terminal = headlessTerminal(SIZE, scrollback);
+  const screen = new Screen(terminal);
+  const rowAfter = (text) => (screen.write(bytes(text)), screen.read(), terminal.buffer.active.cursorY);
+  const scroll = '\n'.repeat(20);
+  expect(rowAfter(`\x1b[3H\x1b7${scroll}\x1b8`)).toBe(2);
+  expect(rowAfter(`${scroll}\x1b[2H\x1b7\x1b[3J\x1b[5H\x1b8`)).toBe(1);
+  expect(rowAfter(`${scroll}\x1b[!p\x1b8`)).toBe(0);
+});
+
 test('a screen keyframe has neither scrollback nor the hidden screen', () => {
   const { screen } = open();
   screen.write(bytes(`scrolled\r\n${'\n'.repeat(6)}hidden\x1b[?1049h\x1b[Hshown`));

@@ -42,6 +42,7 @@ export interface RawBuffer {
   scrollBottom: number;
   tabs: Record<number, boolean | undefined>;
   savedX: number;
+  /** A row of the screen, once the terminal is corrected. */
   savedY: number;
   savedCurAttrData: Attributes;
   savedCharsets: Charset[];
@@ -81,6 +82,7 @@ export interface Core {
     repeatPrecedingCharacter(count: { params: Int32Array }): boolean;
     saveCursor(): boolean;
     restoreCursor(): boolean;
+    softReset(): boolean;
     selectCharset(designation: string): void;
     _curAttrData: Attributes;
     _parser: { precedingJoinState: number };

@@ -24,6 +24,7 @@ export function correct(terminal: Xterm): void {
   capRepeats(core, terminal);
   internLinks(core);
   saveWholeCursor(core);
+  saveScreenRow(core);
   keepKeyboardFlags(core);
   // xterm.js leaves these two as they are on a full reset, which other terminals do not.
   terminal.parser.registerEscHandler({ final: 'c' }, () => {
@@ -41,14 +42,17 @@ export function resizeAlike(terminal: Xterm, cols: number, rows: number): void {
   const settle = (): void => {
     for (const buffer of [normal, alt]) {
       buffer.savedX = Math.min(buffer.savedX, terminal.cols - 1);
-      buffer.savedY = buffer.ybase + Math.min(terminal.rows - 1, Math.max(0, buffer.savedY - buffer.ybase));
+      buffer.savedY = Math.min(terminal.rows - 1, Math.max(0, buffer.savedY));
       for (const col of Object.keys(buffer.tabs).map(Number)) if (col >= terminal.cols) delete buffer.tabs[col];
     }
   };
   if (cols === terminal.cols && rows === terminal.rows) return;
   settle();
-  if (active === alt) [normal.x, normal.y] = [normal.savedX, normal.savedY - normal.ybase];
+  if (active === alt) [normal.x, normal.y] = [normal.savedX, normal.savedY];
+  // The saved cursor moves with its line, which xterm.js counts from the top of the scrollback.
+  normal.savedY += normal.ybase;
   terminal.resize(cols, rows);
+  normal.savedY -= normal.ybase;
   settle();
   for (let row = 0; row < alt.lines.length; row++) alt.lines.get(row).resize(cols, alt.getNullCell());
   // While it is not in use, the alternate screen keeps its old height, and would later scroll into it.
@@ -74,6 +78,22 @@ function saveWholeCursor(core: Core): void {
     copyUnderline(core.buffers.active.savedCurAttrData, handler._curAttrData);
     return true;
   };
+}
+
+/**
+ * Other terminals save a row of the screen. xterm.js saves a line of its buffer, which scrolls away until the scrollback
+ * is full, so two emulators with different scrollbacks would restore to different rows.
+ */
+function saveScreenRow({ _inputHandler: handler, buffers }: Core): void {
+  for (const name of ['saveCursor', 'restoreCursor', 'softReset'] as const) {
+    const act = handler[name].bind(handler);
+    handler[name] = () => {
+      buffers.active.savedY += buffers.active.ybase;
+      act();
+      buffers.active.savedY -= buffers.active.ybase;
+      return true;
+    };
+  }
 }
 
 /** xterm.js mixes up the two screens' keyboard flags when told to switch to the screen that already shows. */

@@ -186,7 +186,7 @@ export class Internals {
         .map(Number)
         .filter((col) => col > 0 && col < cols && buffer.tabs[col]),
       saved: {
-        row: Math.min(rows - 1, Math.max(0, buffer.savedY - buffer.ybase)),
+        row: buffer.savedY,
         col: Math.min(cols - 1, buffer.savedX),
         pen: penOf(buffer.savedCurAttrData),
         charsets: charsetsOf(buffer.savedCharsets, buffer.savedGlevel),
