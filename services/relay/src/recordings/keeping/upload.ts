@@ -50,6 +50,8 @@ export function acceptUploads(relay: Relay, socket: Socket, address: string, kno
   function inTurn<T>(from: Named, session: string, call: () => Promise<T>): Promise<T> {
     const result = work.then(async () => {
       try {
+        // The host's reports go first. Each takes many queries, and each of those would wait for a whole upload.
+        await relay.links.get(from.id)?.inOrder(() => Promise.resolve());
         if (!(await lookUpHost(relay.db, from.id))) throw hostRemoved();
         return await call();
       } catch (thrown) {
