@@ -174,7 +174,7 @@ export class Internals {
   grid(alternate: boolean = this.alternate): Grid {
     this.catchUp();
     const buffer = alternate ? this.#core.buffers.alt : this.#core.buffers.normal;
-    const { cols, rows } = this.#terminal;
+    const { cols } = this.#terminal;
     const kitty = this.#core.coreService.kittyKeyboard;
     const flags = alternate === this.alternate ? kitty.flags : alternate ? kitty.altFlags : kitty.mainFlags;
     return {
