@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Peer, PROTOCOL_VERSION } from '@ptyline/protocol';
+import { Peer, PROTOCOL_VERSION, PtylineError } from '@ptyline/protocol';
 import { pack } from '@ptyline/recording/making';
 import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -288,13 +288,14 @@ test('nothing is stored of the time when a workspace was off, also if the host w
   expect(await outcome(call('recording.describe', { recording: never.id }))).toBe('not_found');
 });
 
-test("a workspace's patterns are checked, apply to a running session at once, and are not stored in clear", async () => {
+test("a workspace's patterns are checked, apply at once and up to a move, and are not stored in clear", async () => {
   const { id } = await runner('masked');
   await read(id);
   const refused = await stack.error(['workspace', 'recording', 'ops', '--mask', 'acme_(']);
   expect(refused).toMatchObject({ code: 'invalid_input', message: expect.stringContaining('acme_(') });
   await stack.owner.call('recording.configure', { workspace: 'ops', patterns: ['acme_7f[0-9]+'] }, { key: 'patterns' });
   await run(id, 'echo acme_7f123.');
+  await call('session.move', { session: id, workspace: 'private' });
   expect(shown(await read(id))).toBe('ready\n**********.\n');
   expect(filesWith(join(stack.home, 'relay'), 'acme_7f')).toEqual([]);
   expect((await call('audit.list', { action: 'recording.mask' })).at(-1).details).toEqual({ patterns: 1 });
@@ -450,6 +451,21 @@ describe('after an outage of the relay', () => {
   });
 });
 
+test('history is not hidden on a host that is too old to keep a floor', async () => {
+  const { token } = await rest(stack.url, 'host.redeem', { code: (await call('host.enroll', { name: 'old' })).code });
+  const report = { ...(await runner('model')), id: 's_old', name: 'old', claims: [], restarts: null };
+  const serve = ({ method }) => {
+    if (method.startsWith('recording.')) throw new PtylineError('unknown_method', 'There is no such method.');
+    return method === 'forward' ? report : {};
+  };
+  const link = await Wire.as(stack, token, { path: 'host', serve });
+  await link.call('sync', { platform: 'test', version: '0', sessions: [report] });
+  await call('workspace.allowHost', { workspace: 'ops', host: 'old' });
+  const move = (history) => outcome(call('session.move', { session: report.id, workspace: 'ops', history }));
+  expect([await move(false), await move(undefined)]).toEqual(['conflict', 'ok']);
+  await call('host.remove', { host: 'old' });
+});
+
 test('a host uploads only sound chunks, in order, to its own sessions, and is not live once removed', async () => {
   const { code } = await call('host.enroll', { name: 'odd' });
   const { token } = await rest(stack.url, 'host.redeem', { code });
@@ -486,6 +502,9 @@ test('a host uploads only sound chunks, in order, to its own sessions, and is no
     ...{ sound: 'ok', twice: 'conflict', next: 'ok' },
   });
   expect(await read(session)).toMatchObject({ text: 'hihi', state: 'live' });
+  const flooding = await Wire.as(stack, token, { path: 'upload' });
+  for (let sent = 0; sent < 5000; sent++) flooding.peer.sendFrame(0, { type: 'output', cursor: 0, data: Buffer.of(0) });
+  expect((await flooding.closed()).code).toBe('too_large');
   await call('host.remove', { host: 'odd' });
   expect(await append(chunkOf(2))).toBe('token_revoked');
   expect(await read(session)).toMatchObject({ text: 'hihi', state: 'ended' });

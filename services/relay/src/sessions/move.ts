@@ -1,4 +1,4 @@
-import { PtylineError, sessionReport, type Parsed, type Session } from '@ptyline/protocol';
+import { hasCode, PtylineError, sessionReport, type Parsed, type Session } from '@ptyline/protocol';
 import { eq, max } from 'drizzle-orm';
 import { floorFor, NO_FLOOR, type Floor } from '../access/floor.ts';
 import { found, userOf, type Handling } from '../context.ts';
@@ -24,8 +24,8 @@ export async function moveSession(
   if (history && floorFor(principal, session).cursor > 0)
     throw new PtylineError('forbidden', `Only its owner, ${session.owner.name}, can show its history again.`);
   const floor = history === false ? await presentOf(relay, context) : history ? NO_FLOOR : session.floor;
-  // Where it goes, its output so far may not be taken.
-  if ((await relay.terms.atStart(workspace)).state !== 'on') await fetchLatest(relay, [session]);
+  // Its output so far is stored on the terms of the workspace that it leaves, and with that one's masks.
+  await fetchLatest(relay, [session]);
   const moved = { ...session, workspace };
   const output = await context.commit(async (tx) => {
     await mustBeOpen(tx, session.host, workspace);
@@ -46,7 +46,14 @@ async function presentOf(relay: Relay, context: Handling): Promise<Floor> {
   const session = found(context, 'session');
   const status = await forward(relay, context, session, { method: 'session.status' });
   const { logCursor, outputBytes } = checkAnswer(session.host, sessionReport, status);
-  await relay.links.to(session.host).call('journal.flush', {});
+  // A host that lacks this call also ignores a floor.
+  await relay.links
+    .to(session.host)
+    .call('recording.flush', { sessions: [], stopped: false, whole: false })
+    .catch((error: unknown) => {
+      if (!hasCode(error, 'unknown_method')) throw error;
+      throw new PtylineError('conflict', `${session.host.name} is too old to hide history. Upgrade ptyline there.`);
+    });
   const [last] = await relay.db.select({ id: max(audit.id) }).from(audit);
   return { cursor: logCursor, offset: outputBytes, time: Date.now(), row: (last?.id ?? 0) + 1 };
 }

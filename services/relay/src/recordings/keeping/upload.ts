@@ -17,6 +17,9 @@ import { greetWithin } from '../../transport/greeting.ts';
 import { checkedChunks } from './checking.ts';
 import { append, openUpload } from './receiving.ts';
 
+/** Frames for one `append`, so that tiny ones are bounded too. */
+const MOST_PARTS = 4096;
+
 /** Takes a host's second socket, which carries its recordings, through `hello`, and then calls `known`. */
 export function acceptUploads(relay: Relay, socket: Socket, address: string, known: () => void): Peer {
   let host: Named | undefined;
@@ -39,8 +42,8 @@ export function acceptUploads(relay: Relay, socket: Socket, address: string, kno
     frame(_channel, frame) {
       if (frame.type !== 'output') return;
       parts.push(frame.data);
-      if ((held += frame.data.length) > UPLOAD.bytes)
-        throw new PtylineError('too_large', `More than ${UPLOAD.bytes} bytes of recordings wait to be stored.`);
+      if ((held += frame.data.length) > UPLOAD.bytes || parts.length > MOST_PARTS)
+        throw new PtylineError('too_large', `An upload takes at most ${UPLOAD.bytes} bytes, in ${MOST_PARTS} frames.`);
     },
     closed: () => undefined,
   });
