@@ -209,7 +209,8 @@ test.each(readdirSync(FIXTURES))('the backup that was made at %s restores, verif
 test('audit verify exits with 1 and names what it found', async () => {
   const { id } = await recording('done');
   await query(stack.env.DATABASE_URL, `update chunks set data = data || 'x' where recording_id = '${id}' and seq = 0`);
-  const { code, stdout } = await stack.run(['audit', 'verify', '--json', '--head', 'f'.repeat(64)]);
+  const { code, stdout, stderr } = await stack.run(['audit', 'verify', '--json', '--head', 'f'.repeat(64)]);
+  expect(JSON.parse(stderr).error.code).toBe('conflict');
   expect([code, JSON.parse(stdout)]).toMatchObject([
     1,
     {

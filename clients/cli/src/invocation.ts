@@ -87,11 +87,11 @@ export class Invocation {
   }
 
   /** With --json the error is the value on stdout, and stderr has it too, unless the two are one file. */
-  fail(error: PtylineError): void {
+  fail(error: PtylineError, fields: object = {}): void {
     process.exitCode = error.code === 'invalid_input' ? 2 : error.code === 'timeout' ? 124 : 1;
     if (!this.options.json) return this.note(...`ptyline: ${error.message}`.split('\n'));
     const [out, err] = [fstatSync(1), fstatSync(2)];
-    this.result({ error });
+    this.result({ ...fields, error });
     if (out.dev !== err.dev || out.ino !== err.ino) process.stderr.write(`${inertJson({ error })}\n`);
   }
 }

@@ -65,7 +65,5 @@ function fail(invocation: Invocation, result: Output<'audit.verify'>): void {
   const { findings, moreFindings } = result;
   const lines = [...findings.map(({ message }) => message), ...(moreFindings > 0 ? [`And ${moreFindings} more.`] : [])];
   const error = new PtylineError('conflict', ['The evidence is not as it was written.', ...lines].join('\n'));
-  if (!invocation.options.json) throw error;
-  process.exitCode = 1;
-  invocation.result({ ...result, error });
+  invocation.fail(error, result);
 }
