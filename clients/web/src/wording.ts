@@ -18,12 +18,6 @@ export function describeLength(from: string, to: string): string {
   return describeDuration(Date.parse(to) - Date.parse(from));
 }
 
-export function describeBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  const amount = bytes / 1024 ** power;
-  return `${Number(amount.toFixed(amount < 10 ? 1 : 0))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
-}
-
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -5,7 +5,7 @@ export class Turn {
   readonly #length: number;
   #ends: number;
 
-  constructor(milliseconds: number) {
+  constructor(milliseconds = 8) {
     this.#length = milliseconds;
     this.#ends = performance.now() + milliseconds;
   }

@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { hasCode, METHODS, PtylineError, type MethodName, type Progress } from '@ptyline/protocol';
+import { escapeUnit, hasCode, METHODS, PtylineError, type MethodName, type Progress } from '@ptyline/protocol';
 import { connect, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 
@@ -27,7 +27,7 @@ export async function call(invocation: Invocation, method: string, json = ''): P
 export function printValue(invocation: Invocation, value: unknown): void {
   // Escaped here, since the way that lines are made printable is not JSON's.
   const indented = JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
-    character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    character.replace(/[^]/g, escapeUnit),
   );
   invocation.result(value, ...indented.split('\n'));
 }

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Recording } from '@ptyline/protocol';
+  import { formatBytes, type Recording } from '@ptyline/protocol';
   import { href, reviewPath } from '../address.ts';
   import { filterOn } from '../filters/filters.ts';
   import PlaceFilters from '../filters/PlaceFilters.svelte';
@@ -13,7 +13,7 @@
   import Results from '../ui/Results.svelte';
   import Stamp from '../ui/Stamp.svelte';
   import Table from '../ui/Table.svelte';
-  import { describeBytes, describeLength, describeRecording, describeWorkspace } from '../wording.ts';
+  import { describeLength, describeRecording, describeWorkspace } from '../wording.ts';
   import ImportDialog from './ImportDialog.svelte';
   import Storage from './Storage.svelte';
 
@@ -58,7 +58,7 @@
           <td><span class="row"><Dot {tone} />{text}</span></td>
           <td class="muted"><Stamp time={recording.startedAt} /></td>
           <td class="muted figure">{describeLength(recording.startedAt, recording.endedAt)}</td>
-          <td class="muted figure wide-only">{describeBytes(recording.storedBytes)}</td>
+          <td class="muted figure wide-only">{formatBytes(recording.storedBytes)}</td>
         </tr>
       {/each}
     </Table>

@@ -1,10 +1,9 @@
 <script lang="ts">
-  import type { RecordingSettings } from '@ptyline/protocol';
-  import { describeBytes } from '../wording.ts';
+  import { formatBytes, type RecordingSettings } from '@ptyline/protocol';
 
   let { settings }: { settings: RecordingSettings } = $props();
   const { usedBytes, quotaBytes, warning } = $derived(settings);
-  const words = $derived(`${describeBytes(usedBytes)} of ${describeBytes(quotaBytes)}`);
+  const words = $derived(`${formatBytes(usedBytes)} of ${formatBytes(quotaBytes)}`);
 </script>
 
 <span class="row hint">

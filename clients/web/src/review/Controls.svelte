@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { describeClock } from '@ptyline/recording';
+  import { describeClock, SPEEDS } from '@ptyline/recording';
   import { href, reviewPath } from '../address.ts';
   import { copyText } from '../clipboard.ts';
   import { notices } from '../state/notices.svelte.ts';
@@ -7,7 +7,7 @@
   import Icon from '../ui/Icon.svelte';
   import Stamp from '../ui/Stamp.svelte';
   import { isForPlayer, KEYS, press } from './keys.ts';
-  import { SPEEDS, type Playback } from './playback.svelte.ts';
+  import type { Playback } from './playback.svelte.ts';
   import type { Review } from './review.svelte.ts';
   import SeekBar from './SeekBar.svelte';
 

@@ -1,4 +1,5 @@
-import { SPEEDS, type Playback } from './playback.svelte.ts';
+import { SPEEDS } from '@ptyline/recording';
+import type { Playback } from './playback.svelte.ts';
 import type { Review } from './review.svelte.ts';
 
 type Act = (playback: Playback, review: Review) => unknown;

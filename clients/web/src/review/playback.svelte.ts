@@ -6,8 +6,6 @@ import { createSubscriber } from 'svelte/reactivity';
 import { PHONE_WIDTH } from '../terminal/fit.ts';
 import { Projector } from './projector.ts';
 
-export const SPEEDS = [0.5, 1, 2, 4, 8, 16];
-
 /** A moment to go to. A cursor decides what shows; a time beside it only sets the clock. `text` is selected there. */
 export type Spot = ({ time: number; cursor?: null } | { cursor: number; time?: number }) & {
   text?: string | undefined;

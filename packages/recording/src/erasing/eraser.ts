@@ -4,7 +4,7 @@ import { Masks } from '../masking/index.ts';
 import { SHORTEST } from './typing.ts';
 
 /** What stands for the text of a command or a step in an erased stretch. */
-export const ERASED = '[erased]';
+const ERASED = '[erased]';
 
 /** The fields that hold what was typed or shown, and what each becomes in an erased stretch. */
 const BLANKS = { command: ERASED, text: ERASED, cwd: '', cut: ERASED };

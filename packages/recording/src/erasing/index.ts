@@ -1,3 +1,3 @@
 export { concealStretch, concealText } from './concealing.ts';
-export { ERASED, Eraser } from './eraser.ts';
+export { Eraser } from './eraser.ts';
 export { maskInPlace, withoutStretch } from './stream.ts';

@@ -15,7 +15,6 @@ const ENTRY_BYTES = 16;
 const LONGEST_ENTRY = 64 * KiB;
 /** A seek plays at most about this much after its keyframe. */
 const BETWEEN_KEYFRAMES = { bytes: 768 * KiB, chunks: 200 };
-const TURN = 8;
 
 /** A chunk as it was just made. */
 export interface Made extends Chunk {
@@ -31,7 +30,7 @@ export class Recorder {
   readonly #renderer: Renderer;
   readonly #masks: Masks;
   readonly #masker: Masker;
-  readonly #turn = new Turn(TURN);
+  readonly #turn = new Turn();
   #made: Made[] = [];
   #filling: { start: Size & { keyframe: Uint8Array | null }; entries: Entry[]; bytes: number } | null = null;
   #sinceKeyframe = { bytes: Infinity, chunks: 0 };

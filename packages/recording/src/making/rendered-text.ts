@@ -4,8 +4,6 @@ import type { Entry } from '../entries.ts';
 import type { RenderedLine } from './given.ts';
 import { Renderer } from './renderer.ts';
 
-const TURN = 8;
-
 /**
  * The lines that search finds, as a text in pieces: what a keyframe shows, and the entries after it. Each gap is a line
  * that `labelOf` words.
@@ -15,7 +13,7 @@ export async function* renderedText(
   batches: AsyncIterable<Entry[]> | Iterable<Entry[]>,
   labelOf: (gap: Entry & { type: 'gap' }) => string,
 ): AsyncGenerator<string> {
-  const [renderer, turn] = [new Renderer(keyframe), new Turn(TURN)];
+  const [renderer, turn] = [new Renderer(keyframe), new Turn()];
   let started = false;
   /** The label of the gap that the last entry was. A long gap is stored as several. */
   let lastGap: string | null = null;

@@ -10,7 +10,6 @@ import { eraseFromLog } from './log.ts';
 
 /** Bytes of the log's end that are played to learn which lines are not from a stretch. */
 const REPLAYED = 8 * 1024 * 1024;
-const TURN = 8;
 
 /** For a session that was stopped, this is all that there is to erase from. */
 export async function eraseFromSpool(spool: Spool, unstored: LogRecord[], eraser: Eraser): Promise<void> {
@@ -44,7 +43,7 @@ export async function eraseFromSession(session: Session, eraser: Eraser, scrollb
 
 async function concealOnScreen({ stream }: Session, scrollback: number): Promise<void> {
   const without = headlessScreen(stream.screen.size, scrollback);
-  const turn = new Turn(TURN);
+  const turn = new Turn();
   let cursor = Math.max(0, stream.position.cursor - REPLAYED);
   function* playTo(end: number): Generator<void> {
     for (const record of stream.log.records('cursor', cursor)) {

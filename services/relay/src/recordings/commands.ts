@@ -1,7 +1,8 @@
 import type { Actor, ListedCommand } from '@ptyline/protocol';
-import { and, eq, isNull, sql, type SQL } from 'drizzle-orm';
+import { and, eq, isNull, or, sql, type SQL } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Appended } from '../audit/log.ts';
+import { LAST_TIME } from '../store/columns.ts';
 import { commands } from '../store/recording-schema.ts';
 import type { Db } from '../store/store.ts';
 
@@ -10,8 +11,12 @@ export type CommandRow = typeof commands.$inferSelect;
 /** A command with a known exit code other than 0. */
 export const FAILED: SQL = sql`${commands.exitCode} <> 0`;
 
+export function byActor(actor: string): SQL {
+  return sql`(${or(sql`lower(${commands.actorName}) = lower(${actor})`, eq(commands.actorId, actor))})`;
+}
+
 const text = z.string().transform((given) => given.replaceAll('\0', ''));
-const time = z.coerce.date().min(0).max(Date.UTC(9999, 0));
+const time = z.coerce.date().min(0).max(LAST_TIME);
 const count = z.int().nonnegative();
 export const reported = z.object({
   command: text,

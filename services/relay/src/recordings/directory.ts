@@ -1,6 +1,6 @@
 import { PtylineError, type Recording } from '@ptyline/protocol';
 import { and, desc, eq, inArray, ne, or, sql, type SQL } from 'drizzle-orm';
-import { FLOOR, floorFor, floorIn, type Floor } from '../access/floor.ts';
+import { FLOOR, floorFor, type Floor } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { Named, Scope } from '../audit/log.ts';
@@ -53,11 +53,6 @@ export function selectKnown(db: Db, where: SQL | undefined, limit: number): Prom
 /** For a query that joins `sessions`: those that the caller may read. An import has no name until it is whole. */
 export function readableBy({ roles }: Principal): SQL {
   return sql`(${inArray(sessions.workspaceId, [...roles.keys()])} and ${sessions.name} <> '')`;
-}
-
-/** For a query that joins `sessions`: the cursor below which the caller reads nothing of each. */
-export function floorCursorFor(principal: Principal): SQL<number> {
-  return floorIn(principal, 'cursor');
 }
 
 export function scopeOfKnown({ id, name, workspace, host }: Known): Scope {

@@ -1,5 +1,5 @@
 import { readPage, writePage, type Output, type Parsed } from '@ptyline/protocol';
-import { and, desc, eq, gte, or, sql } from 'drizzle-orm';
+import { and, desc, eq, gte, sql } from 'drizzle-orm';
 import { floorIn } from '../access/floor.ts';
 import { userOf, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
@@ -7,7 +7,7 @@ import { storableTime } from '../store/columns.ts';
 import { commands } from '../store/recording-schema.ts';
 import { hosts, sessions, workspaces } from '../store/schema.ts';
 import { findWorkspace } from '../workspaces/directory.ts';
-import { describeCommand, FAILED } from './commands.ts';
+import { byActor, describeCommand, FAILED } from './commands.ts';
 import { findKnown, readableBy } from './directory.ts';
 import { fetchAllLatest, fetchLatest } from './latest.ts';
 
@@ -35,7 +35,7 @@ export async function commandHistory(
         gte(commands.cursor, floorIn(principal, 'cursor')),
         one && eq(commands.sessionId, one.id),
         place && eq(sessions.workspaceId, place.id),
-        actor ? or(sql`lower(${commands.actorName}) = lower(${actor})`, eq(commands.actorId, actor)) : undefined,
+        actor ? byActor(actor) : undefined,
         since ? gte(commands.startedAt, storableTime(Date.parse(since))) : undefined,
         failed ? FAILED : undefined,
         last &&

@@ -3,11 +3,9 @@ import { Turn } from '@ptyline/system';
 import type { Screen, Size } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
 
-const TURN = 8;
-
 /** A screen that shows a keyframe and the entries after it. */
 export async function screenAt(keyframe: Size & { data: Uint8Array }, entries: Entry[]): Promise<Screen> {
-  const [screen, turn] = [headlessScreen(keyframe, SCROLLBACK), new Turn(TURN)];
+  const [screen, turn] = [headlessScreen(keyframe, SCROLLBACK), new Turn()];
   screen.restore(keyframe);
   for (const entry of entries) {
     if ('cols' in entry) screen.resize(entry);

@@ -153,15 +153,6 @@ export class Timeline {
   }
 }
 
-export function timelineOf(
-  db: Db,
-  principal: Principal,
-  session: Known,
-  within?: number,
-): AsyncGenerator<TimelineItem> {
-  return new Timeline(db, principal, session).items(within);
-}
-
 function laterThan(place: Place | undefined, group: string, time: PgColumn, number: PgColumn): SQL | undefined {
   if (!place) return undefined;
   const at = storableTime(place.time);

@@ -15,7 +15,10 @@ import { View } from './view.ts';
 /** A list does not wait longer than this for a host's latest figures. */
 const LIST_TIMEOUT = 1000;
 
-export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease' | 'view' | 'events'>, Passed> {
+type Name =
+  Exclude<keyof Handlers<'session' | 'lease' | 'view' | 'events'>, Passed> | `recording.${'pause' | 'resume'}`;
+
+export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
   const { db, registry, links, keyring } = relay;
 
   async function forwardForStatus(
@@ -63,6 +66,9 @@ export function sessionHandlers(relay: Relay): Omit<Handlers<'session' | 'lease'
       await link.inOrder(() => registry.removed(link.host, session.id));
       return describeSession(relay, { ...session, report }, mustSee(context, session));
     },
+
+    'recording.pause': forwardForStatus,
+    'recording.resume': forwardForStatus,
 
     'session.move': (input, context) => moveSession(relay, input, context),
 

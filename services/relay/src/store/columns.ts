@@ -12,7 +12,9 @@ export const bytea = customType<{ data: Buffer; driverData: Uint8Array }>({
   fromDriver: (bytes) => Buffer.from(bytes),
 });
 
-/** The nearest time that Postgres can read as JavaScript writes it, which is within the years 1 to 9999. */
+/** Postgres can read a time as JavaScript writes it only within the years 1 to 9999. */
+export const LAST_TIME: number = Date.UTC(9999, 0);
+
 export function storableTime(milliseconds: number): Date {
-  return new Date(Math.min(Math.max(0, milliseconds), Date.UTC(9999, 0)));
+  return new Date(Math.min(Math.max(0, milliseconds), LAST_TIME));
 }

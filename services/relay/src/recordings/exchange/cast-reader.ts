@@ -96,7 +96,7 @@ export class CastReader {
   }
 
   #readLine(line: Buffer): void {
-    const start = line.toString('latin1', 0, 1) === '[' ? '[' : line.toString().trim().charAt(0);
+    const start = line.toString().trimStart().charAt(0);
     if (start === '' || start === '#') return;
     if (this.#unfinished !== null) {
       this.#line = this.#unfinished;
@@ -130,7 +130,7 @@ export class CastReader {
 function stopsShort(line: Buffer): boolean {
   const parser = new JSONParser({ paths: [] });
   try {
-    parser.write(Buffer.from(line.toString('latin1').replace(/[\r\n]$/, ''), 'latin1'));
+    parser.write(line.filter((byte) => byte !== LF && byte !== CR));
     return !parser.isEnded;
   } catch {
     return false;

@@ -3,7 +3,7 @@ import { inertJson, type ListedCommand } from '@ptyline/protocol';
 import { describeGap, momentAfter, type Entry, type Exit } from '@ptyline/recording';
 import type { Size } from '@ptyline/terminal';
 import { describeRecording } from '../directory.ts';
-import { timelineOf } from '../timeline.ts';
+import { Timeline } from '../timeline.ts';
 import { entriesIn, firstScreen, type Source } from './source.ts';
 
 export async function* castOf(source: Source, version: number): AsyncGenerator<string> {
@@ -29,7 +29,7 @@ export async function* castOf(source: Source, version: number): AsyncGenerator<s
 }
 
 async function* commandsIn({ relay, principal, session }: Source): AsyncGenerator<ListedCommand, undefined> {
-  for await (const item of timelineOf(relay.db, principal, session))
+  for await (const item of new Timeline(relay.db, principal, session).items())
     if (item.kind === 'command' && !item.withheld) yield item;
 }
 

@@ -1,4 +1,6 @@
 import { PtylineError, type Parsed } from '@ptyline/protocol';
+import { describeGap } from '@ptyline/recording';
+import { renderedText } from '@ptyline/recording/making';
 import { floorFor } from '../../access/floor.ts';
 import { loadPrincipal } from '../../access/principal.ts';
 import type { Download } from '../../context.ts';
@@ -6,8 +8,7 @@ import { findKnown, recordedOf } from '../directory.ts';
 import { castOf } from './cast-writer.ts';
 import { htmlOf } from './html.ts';
 import { markdownOf } from './markdown.ts';
-import { entriesIn, type Source } from './source.ts';
-import { textOf } from './text.ts';
+import { entriesIn, firstScreen, type Source } from './source.ts';
 
 type Wanted = Omit<Parsed<'recording.export'>, 'recording'>;
 type Parts = AsyncIterable<string | Uint8Array>;
@@ -36,6 +37,10 @@ export function exportOf(source: Source, wanted: Wanted, signal?: AbortSignal): 
   const format = FORMATS[wanted.format];
   const body = guarded(source, format.of(source, wanted.version), signal);
   return { filename: filenameOf(source.session.name, wanted.format), type: format.type, body };
+}
+
+async function* textOf(source: Source): AsyncGenerator<string> {
+  yield* renderedText(await firstScreen(source), entriesIn(source), (gap) => `[${describeGap(gap)}]`);
 }
 
 async function* rawOf(source: Source): AsyncGenerator<Uint8Array> {

@@ -4,7 +4,7 @@ import { inertJson, type TimelineItem } from '@ptyline/protocol';
 import { describeDuration, describeGap, type Chapter, type PageData } from '@ptyline/recording';
 import { toWire } from '@ptyline/recording/making';
 import { describeRecording } from '../directory.ts';
-import { timelineOf } from '../timeline.ts';
+import { Timeline } from '../timeline.ts';
 import type { Source } from './source.ts';
 
 /** Where clients/player is built to, from the relay's bundle. */
@@ -32,7 +32,7 @@ export async function* htmlOf({ relay, principal, session, reading }: Source): A
 `;
   const { name, host, workspace, startedAt, endedAt } = describeRecording(relay, principal, session);
   yield data('about', { name, host, workspace, startedAt, endedAt });
-  for await (const item of timelineOf(relay.db, principal, session)) {
+  for await (const item of new Timeline(relay.db, principal, session).items()) {
     const chapter = chapterOf(item);
     if (chapter) yield data('chapter', chapter);
   }

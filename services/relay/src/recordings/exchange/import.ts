@@ -19,7 +19,6 @@ const MARKER_AUTHOR: Actor = { id: 'import', name: 'imported marker', kind: 'sys
 const MARKERS = { most: 100_000, batch: 200, labelLength: 1024 };
 /** Bytes of output in one entry, and of a file in one step. */
 const STEP = 64 * 1024;
-const TURN = 8;
 
 type MarkerRow = typeof commands.$inferInsert;
 
@@ -49,7 +48,7 @@ export class Import {
   /** Gives the warnings. */
   async store(file: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string[]> {
     await this.#relay.quota.mustHaveRoom(this.#workspace);
-    const turn = new Turn(TURN);
+    const turn = new Turn();
     for await (const bytes of file)
       for (let at = 0; at < bytes.length; at += STEP) {
         await this.#add(this.#reader.push(bytes.subarray(at, at + STEP)));

@@ -2,7 +2,7 @@ import type { Actor, RecordingSummary, TimelineItem } from '@ptyline/protocol';
 import { describeDuration, describeEvent, describeGap } from '@ptyline/recording';
 import { summarise } from '../summary.ts';
 import { textBetween } from '../text.ts';
-import { timelineOf } from '../timeline.ts';
+import { Timeline } from '../timeline.ts';
 import { block, code, prose } from './markdown-syntax.ts';
 import type { Source } from './source.ts';
 
@@ -19,14 +19,14 @@ export async function* markdownOf(source: Source): AsyncGenerator<string> {
   const { relay, principal, session } = source;
   yield summaryOf(await summarise(relay, principal, session));
   let day = '';
-  for await (const item of runsOfTyping(timelineOf(relay.db, principal, session))) {
+  for await (const item of runsOfTyping(new Timeline(relay.db, principal, session).items())) {
     if (item.kind === 'command' && item.withheld) continue;
     if (!item.at.startsWith(day) || !day) yield `\n### ${(day = item.at.slice(0, 10))}\n\n`;
     yield bulletOf(item, '');
     if (item.kind !== 'command') continue;
     if (item.exitCode) yield await quote(source, item);
     if (item.inside === 0) continue;
-    for await (const inner of runsOfTyping(timelineOf(relay.db, principal, session, item.cursor)))
+    for await (const inner of runsOfTyping(new Timeline(relay.db, principal, session).items(item.cursor)))
       if (inner.kind !== 'typing' || inner.actor.id !== item.actor.id) yield bulletOf(inner, INDENT);
   }
 }

@@ -2,9 +2,7 @@ import { inflateSync } from 'node:zlib';
 import { entryFields, PtylineError, toPtylineError, UPLOAD, type UploadCall } from '@ptyline/protocol';
 import { momentAfter } from '@ptyline/recording';
 import { entriesOf, keyframeOf, type Made } from '@ptyline/recording/making';
-
-/** Postgres's `timestamp` and JavaScript's dates both reach this far. */
-const LAST_TIME = Date.UTC(9999, 0);
+import { LAST_TIME } from '../../store/columns.ts';
 
 function bad(why: string): PtylineError {
   return new PtylineError('invalid_input', `The upload is refused: ${why}.`);

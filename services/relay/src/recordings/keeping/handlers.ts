@@ -1,9 +1,8 @@
-import { PtylineError, type RecordingSettings, type Session } from '@ptyline/protocol';
+import { PtylineError, type RecordingSettings } from '@ptyline/protocol';
 import { Masks } from '@ptyline/recording/masking';
 import { eq } from 'drizzle-orm';
-import { found, userOf, type Handlers, type Handling } from '../../context.ts';
+import { found, userOf, type Handlers } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
-import { answerWith, forward } from '../../sessions/forward.ts';
 import { workspaces } from '../../store/schema.ts';
 import type { WorkspaceRow } from '../../workspaces/directory.ts';
 import { recordedOf } from '../directory.ts';
@@ -13,15 +12,10 @@ import { patternsOf } from '../masks.ts';
 import { noteSwitch } from './lapses.ts';
 import { expireRecordings } from './retention.ts';
 
-type Name = `recording.${'pause' | 'resume' | 'settings' | 'configure' | 'delete'}`;
+type Name = `recording.${'settings' | 'configure' | 'delete'}`;
 
 export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
-  const { keyring, registry, links, quota, terms, connections } = relay;
-
-  async function askHost(_input: unknown, context: Handling): Promise<Session> {
-    const session = found(context, 'session');
-    return answerWith(relay, context, links.to(session.host), await forward(relay, context, session));
-  }
+  const { keyring, registry, quota, terms, connections } = relay;
 
   function settingsOf(workspace: WorkspaceRow, usedBytes: number): RecordingSettings {
     const { name, record, retentionDays } = workspace;
@@ -30,9 +24,6 @@ export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
   }
 
   return {
-    'recording.pause': askHost,
-    'recording.resume': askHost,
-
     async 'recording.settings'(_input, context) {
       const workspace = found(context, 'workspace');
       const settings = settingsOf(workspace, await quota.recount(workspace));
@@ -42,6 +33,7 @@ export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
     async 'recording.configure'({ record, retentionDays, patterns: given }, context) {
       const { id, name } = found(context, 'workspace');
       const patterns = given && [...new Set(given)];
+      // It throws for a pattern that cannot be used.
       new Masks(patterns);
       // What was printed while it was recording belongs in the recording.
       if (record === false)

@@ -1,11 +1,12 @@
 import { PtylineError } from '@ptyline/protocol';
 import { and, eq, inArray } from 'drizzle-orm';
+import { floorIn } from '../../access/floor.ts';
 import { userOf, type Handlers } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
 import { hosts, sessions } from '../../store/schema.ts';
 import { byRef } from '../../store/store.ts';
 import { findWorkspace } from '../../workspaces/directory.ts';
-import { findKnown, floorCursorFor, readableBy, selectKnown } from '../directory.ts';
+import { findKnown, readableBy, selectKnown } from '../directory.ts';
 import { fetchAllLatest, fetchLatest } from '../latest.ts';
 import { Needle } from './folding.ts';
 import { inCommands } from './in-commands.ts';
@@ -31,7 +32,7 @@ export function searchHandlers(relay: Relay): Pick<Handlers, 'recording.search'>
       const place = workspace === undefined ? undefined : await findWorkspace(db, principal, workspace, context.scope);
       if (page === undefined) await (one ? fetchLatest(relay, [one]) : fetchAllLatest(relay, principal));
       const query: Query = {
-        ...{ db, needle: new Needle(text), actor, from, floor: floorCursorFor(principal) },
+        ...{ db, needle: new Needle(text), actor, from, floor: floorIn(principal, 'cursor') },
         since: since === undefined ? 0 : Date.parse(since),
         until: until === undefined ? LATEST.time : Date.parse(until),
         sessions: and(

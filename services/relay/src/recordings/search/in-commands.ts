@@ -2,10 +2,10 @@ import { and, desc, eq, gte, lt, lte, not, sql } from 'drizzle-orm';
 import { storableTime } from '../../store/columns.ts';
 import { commands, recordings } from '../../store/recording-schema.ts';
 import { sessions } from '../../store/schema.ts';
-import { actorIn } from '../commands.ts';
+import { actorIn, byActor } from '../commands.ts';
 import { excerpt, fold } from './folding.ts';
 import { LATEST, type Finding, type Key, type Lead } from './leads.ts';
-import { byActor, bytewise, type Query } from './query.ts';
+import { bytewise, type Query } from './query.ts';
 
 /** One query looks at about this many commands, and gives at most this many. */
 const STEP = { looked: 20_000, given: 200 };

@@ -3,11 +3,12 @@ import { commands } from '../../store/recording-schema.ts';
 import { sessions } from '../../store/schema.ts';
 import { passages, shelves } from '../../store/search-schema.ts';
 import type { Db } from '../../store/store.ts';
+import { byActor } from '../commands.ts';
 import type { Needle } from './folding.ts';
 import { findLines } from './in-passages.ts';
 import { SHELF_CHARACTERS } from './indexing.ts';
 import { compareKeys, keyAfter, type Lead } from './leads.ts';
-import { byActor, bytewise, type Query } from './query.ts';
+import { bytewise, type Query } from './query.ts';
 
 /** Shelves in one listing, and full ones in one query. The first queries take fewer, since a common word needs no more. */
 const SHELVES = { listed: 256, asked: 8 };

@@ -1,11 +1,11 @@
 import { and, between, eq, gt, or, sql } from 'drizzle-orm';
 import { commands } from '../../store/recording-schema.ts';
 import { passages } from '../../store/search-schema.ts';
-import { actorIn, type CommandRow } from '../commands.ts';
+import { actorIn, byActor, type CommandRow } from '../commands.ts';
 import { fold } from './folding.ts';
 import type { Finding } from './leads.ts';
 import { matchesIn, type Match } from './passage.ts';
-import { byActor, type Query } from './query.ts';
+import type { Query } from './query.ts';
 
 /** A chunk has fewer lines than this. */
 const RANKS = 2 ** 18;

@@ -1,6 +1,5 @@
-import { eq, or, sql, type SQL } from 'drizzle-orm';
+import { sql, type SQL } from 'drizzle-orm';
 import type { AnyPgColumn } from 'drizzle-orm/pg-core';
-import { commands } from '../../store/recording-schema.ts';
 import type { Db } from '../../store/store.ts';
 import type { Needle } from './folding.ts';
 import type { Key } from './leads.ts';
@@ -17,10 +16,6 @@ export interface Query {
   since: number;
   until: number;
   from: Key;
-}
-
-export function byActor(actor: string): SQL {
-  return sql`(${or(sql`lower(${commands.actorName}) = lower(${actor})`, eq(commands.actorId, actor))})`;
 }
 
 /** An id in the order that JavaScript gives it. */
