@@ -6,7 +6,7 @@ import { checkAnswer } from '../hosts/answers.ts';
 import { mustBeOpen } from '../hosts/directory.ts';
 import { fetchLatest } from '../recordings/latest.ts';
 import type { Relay } from '../relay.ts';
-import { audit, sessions } from '../store/schema.ts';
+import { audit, sessions, workspaces } from '../store/schema.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
 import { forward, mustSee } from './forward.ts';
 import { describeSession, sessionsMoved } from './placement.ts';
@@ -24,8 +24,10 @@ export async function moveSession(
   if (history && floorFor(principal, session).cursor > 0)
     throw new PtylineError('forbidden', `Only its owner, ${session.owner.name}, can show its history again.`);
   const floor = history === false ? await presentOf(relay, context) : history ? NO_FLOOR : session.floor;
-  // Its output so far is stored on the terms of the workspace that it leaves, and with that one's masks.
-  await fetchLatest(relay, [session]);
+  // Where it goes, its output so far may not be taken, or not be masked as here. Otherwise a move need not wait.
+  const [left] = await relay.db.select().from(workspaces).where(eq(workspaces.id, session.workspace.id));
+  if (left?.sealedPatterns || (await relay.terms.atStart(workspace)).state !== 'on')
+    await fetchLatest(relay, [session]);
   const moved = { ...session, workspace };
   const output = await context.commit(async (tx) => {
     await mustBeOpen(tx, session.host, workspace);
