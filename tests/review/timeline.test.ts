@@ -225,6 +225,21 @@ describe('a session that was moved without its history', () => {
     expect(await waitFor('a frame', () => frames[0])).toBe('keyframe');
   });
 
+  test('keeps from others the end of a command that began below the floor', async () => {
+    const { id: across } = await stack.session('across', BASH, { workspace: 'private' });
+    await stack.owner.call('session.wait', { session: across, prompt: true });
+    await stack.ok(['run', across, 'printf "%s-run\\n" has; read # typed-below']);
+    await stack.owner.call('session.wait', { session: across, text: ['has-run'] });
+    await stack.ok(['move', '-s', across, 'ops', '--no-history']);
+    await stack.ok(['send-key', '-s', across, 'Enter']);
+    await stack.owner.call('session.wait', { session: across, prompt: true });
+    await stack.owner.call('run.exec', { session: across, command: 'true' });
+    const ended = async (client) =>
+      (await client.call('audit.list', { session: across, action: 'command.end' })).map((row) => row.details.command);
+    expect(await ended(stack.owner)).toEqual([expect.stringContaining('typed-below'), 'true']);
+    expect(await ended(oncall.client)).toEqual(['true']);
+  });
+
   test('can be shown whole again only by its owner, and not be hidden from its own workspace', async () => {
     const move = (client, history) => outcome(client.call('session.move', { session, workspace: 'ops', history }));
     expect([await move(oncall.client, true), await move(stack.owner, false)]).toEqual(['forbidden', 'conflict']);

@@ -1,5 +1,5 @@
 import type { Actor } from '@ptyline/protocol';
-import { and, desc, eq, exists, gt, gte, inArray, isNull, lt, or, sql, type SQL } from 'drizzle-orm';
+import { and, desc, eq, exists, gt, gte, inArray, isNull, lt, ne, notExists, or, sql, type SQL } from 'drizzle-orm';
 import { floorIn } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
@@ -7,6 +7,7 @@ import { readableBy } from '../recordings/directory.ts';
 import { evidenceHandlers } from '../evidence/handlers.ts';
 import type { Relay } from '../relay.ts';
 import { storableTime } from '../store/columns.ts';
+import { commands } from '../store/recording-schema.ts';
 import { audit, hosts, sessions } from '../store/schema.ts';
 import { auditExport } from './export.ts';
 
@@ -16,9 +17,21 @@ const FLUSH_TIMEOUT = 1000;
 export function auditHandlers(relay: Relay): Handlers<'audit'> {
   const { db, links, registry } = relay;
 
+  /** The end of a command that ran across a floor is written above it, and repeats what was typed below. */
+  function notAcrossFloor(principal: Principal): SQL | undefined {
+    const lastBelow = db
+      .select({ endRow: commands.endRow })
+      .from(commands)
+      .where(and(eq(commands.sessionId, sessions.id), lt(commands.cursor, floorIn(principal, 'cursor'))))
+      .orderBy(desc(commands.cursor))
+      .limit(1);
+    const across = and(eq(sessions.id, audit.sessionId), gte(audit.id, sessions.floorRow), eq(audit.id, lastBelow));
+    return or(ne(audit.action, 'command.end'), notExists(db.select({ id: sessions.id }).from(sessions).where(across)));
+  }
+
   function visibleTo(principal: Principal): SQL | undefined {
     const { user, agent, roles } = principal;
-    const inWorkspaces = or(
+    const placed = or(
       inArray(audit.workspaceId, [...roles.keys()]),
       // A session's history moves with it.
       exists(
@@ -30,6 +43,7 @@ export function auditHandlers(relay: Relay): Handlers<'audit'> {
           ),
       ),
     );
+    const inWorkspaces = and(placed, notAcrossFloor(principal));
     if (agent) return inWorkspaces;
     return or(
       inWorkspaces,
