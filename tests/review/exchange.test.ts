@@ -124,7 +124,9 @@ describe('a stopped session', () => {
     const file = readFileSync(pathOf('incident.md'), 'utf8');
     expect(file).toMatch(/^# Session `incident`\n[^]*- \*\*Who:\*\* owner: 5 commands/);
     expect(file).toMatch(/owner ran `seq 40;.*` in `\/.*`: \*\*exit 3\*\*, [\d.]+ m?s\n {2}```text\n {2}…\n {2}30\n/);
-    expect(file).toMatch(/owner took control[^]*Not recorded: paused[^]*owner resumed the recording/);
+    expect(file).toMatch(
+      /owner took control[^]*Not recorded: paused[^]*a command that was not recorded: \*\*exit 1[^]*owner resumed the recording/,
+    );
     expect(marked.parse(file)).not.toMatch(/<img|<\/script/);
   });
 

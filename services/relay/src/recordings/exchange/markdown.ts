@@ -20,11 +20,10 @@ export async function* markdownOf(source: Source): AsyncGenerator<string> {
   yield summaryOf(await summarise(relay, principal, session));
   let day = '';
   for await (const item of runsOfTyping(new Timeline(relay.db, principal, session).items())) {
-    if (item.kind === 'command' && item.withheld) continue;
     if (!item.at.startsWith(day) || !day) yield `\n### ${(day = item.at.slice(0, 10))}\n\n`;
     yield bulletOf(item, '');
     if (item.kind !== 'command') continue;
-    if (item.exitCode) yield await quote(source, item);
+    if (item.exitCode && !item.withheld) yield await quote(source, item);
     if (item.inside === 0) continue;
     for await (const inner of runsOfTyping(new Timeline(relay.db, principal, session).items(item.cursor)))
       if (inner.kind !== 'typing' || inner.actor.id !== item.actor.id) yield bulletOf(inner, INDENT);
@@ -79,6 +78,7 @@ function wordsFor(item: TimelineItem): [before: string, subject: string | null, 
   switch (item.kind) {
     case 'command':
       if (item.host === null) return ['Marker', item.command];
+      if (item.withheld) return [`${nameOf(item.actor)} ran a command that was not recorded: ${outcomeOf(item)}`, null];
       return [`${nameOf(item.actor)} ran`, item.command, `${item.cwd && ` in ${code(item.cwd)}`}: ${outcomeOf(item)}`];
     case 'event': {
       const { text, command } = describeEvent(item);
@@ -94,7 +94,11 @@ function wordsFor(item: TimelineItem): [before: string, subject: string | null, 
       const { kind, phase, text, exitCode, failed } = item.step;
       const outcome = exitCode === undefined ? (failed ? ': **failed**' : '') : `: ${exitOf(exitCode)}`;
       const verb = `${phase === 'start' ? 'started' : 'finished'} ${STEPS[kind]}`;
-      return [`${nameOf(item.actor)} reported that it ${verb}`, text, outcome];
+      return [
+        `${nameOf(item.actor)} reported that it ${verb}${text ? '' : ' something that was not recorded'}`,
+        text || null,
+        outcome,
+      ];
     }
   }
 }
