@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CastReader } from './cast-reader.ts';
@@ -26,6 +27,8 @@ describe.each(Object.entries(FILES))('version %s', (version, file) => {
     Object.entries({
       'as written': file,
       'with a byte order mark': `\ufeff${file}`,
+      'in UTF-16': Buffer.from(`\ufeff${file.replaceAll('\n', '\r\n')}`, 'utf16le'),
+      'in big-endian UTF-16': Buffer.from(`\ufeff${file}`, 'utf16le').swap16(),
       'with CRLF': file.replaceAll('\n', '\r\n'),
       'with CR': file.replaceAll('\n', '\r'),
       'with blank lines and spaces': `\n${file.replaceAll('\n', ' \n\n\t')}`,
@@ -57,6 +60,14 @@ test('a cut is still one after an editor has ended its line', () => {
     ]);
 });
 
+test.each(['', '[2, "o", "b'])('zeros that a crash left at the end are a cut: %j', (rest) => {
+  for (const step of [1, Infinity]) {
+    const file = `${V2}[1, "o", "a"]\n${rest}\0\0\0`;
+    expect(read(file, step)).toMatchObject({ events: [{ text: 'a' }], warnings: [expect.stringContaining('line 3')] });
+    expect(() => read(`${file}"]\n`, step)).toThrow(/Line 3 .* not JSON/);
+  }
+});
+
 test('input, comments and unknown codes are passed over, and their time counts', () => {
   const lines = [
     '# a comment',
@@ -86,6 +97,8 @@ test('an impossible size and a time that goes back are put right, with a warning
 test.each([
   ['', /is empty/],
   ['{"version": 2, "wid', /ends before its header/],
+  ['{', /ends before its header/],
+  [gzipSync(FILES[2]), /compressed.*gzip -d/],
   ['Script started on', /Line 1 .* not JSON/],
   ['[1, "o", "a"]\n', /Line 1 .* version/],
   ['{"version": 4}', /Line 1 .* version: must be the number 1, 2 or 3/],
