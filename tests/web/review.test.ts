@@ -268,7 +268,8 @@ test('a live session shows that it is recorded, is paused, rewound and rejoined,
 test('an admin exports, erases and deletes, and an observer is offered none of the changes', async () => {
   const session = await shell('leaky');
   await exec(session, 'echo hunter2-$((1 + 1))');
-  await exec(session, 'echo doomed-$((2 + 2))');
+  await scene.stack.ok(['write', '-s', session, '--type', '--delay', '5', '-e', 'echo doomed-$((2 + 2))\\r']);
+  await scene.stack.ok(['wait', session, '--text', 'doomed-4']);
   await end(session);
   const observer = await scene.member('auditor', 'observer', undefined, { viewport: { width: 360, height: 700 } });
   await observer.page.goto(`${scene.url}/review/${session}`);
@@ -305,6 +306,7 @@ test('an admin exports, erases and deletes, and an observer is offered none of t
   await tab.button('Erase').click();
   await tab.confirm('Done');
   await expect.poll(() => page.locator('main').innerText()).not.toContain('doomed-4');
+  expect(await scene.stack.ok(['export', session, '--format', 'text'])).not.toContain('doomed');
 
   await tab.choose('Audit log of this session', 'Recording menu');
   await page.getByLabel('Action').fill('session.stop');

@@ -5,7 +5,7 @@
   import FormDialog from '../ui/FormDialog.svelte';
   import Stamp from '../ui/Stamp.svelte';
   import { counted, describeWorkspace } from '../wording.ts';
-  import { commandAt } from './items.ts';
+  import { commandAt, promptOf } from './items.ts';
   import type { Review } from './review.svelte.ts';
   import { readClock, writeClock } from './stretch.ts';
 
@@ -15,13 +15,14 @@
   const form = $state(untrack(suggest));
   let erased = $state.raw<Output<'recording.eraseText'>>();
 
-  /** The selected text, and the command that the player is in. */
+  /** The selected text, and the command that the player is in, with its typing. */
   function suggest(): { text: string; everywhere: boolean; from: string; to: string } {
     const { playback, timeline } = review;
     const command = commandAt(timeline.commands, playback?.cursor ?? -1);
-    const clock = (time?: string | null): string => writeClock((time ? Date.parse(time) : (playback?.time ?? start)) - start);
+    const now = playback?.time ?? start;
+    const [from, to] = [command ? promptOf(command, timeline.items) : now, command?.endedAt ? Date.parse(command.endedAt) : now];
     const text = playback?.projector.terminal.getSelection().trim() ?? '';
-    return { text: text.includes('\n') ? '' : text, everywhere: false, from: clock(command?.startedAt), to: clock(command?.endedAt) };
+    return { text: text.includes('\n') ? '' : text, everywhere: false, from: writeClock(Math.max(0, from - start)), to: writeClock(to - start) };
   }
 
   async function erase(): Promise<void> {
@@ -43,7 +44,7 @@
       <label class="grow">From <input bind:value={form.from} required autocomplete="off" /></label>
       <label class="grow">To <input bind:value={form.to} required autocomplete="off" /></label>
     </div>
-    <p class="hint">As on the player's clock.</p>
+    <p class="hint">As on the player's clock. A command is typed before it starts, so begin at its prompt.</p>
   {/if}
   <p>It goes from the recording, search, commands, the audit log and the host's spool. This is audited, and cannot be undone.</p>
   {#snippet result()}

@@ -60,3 +60,10 @@ export function commandAt(commands: CommandItem[], cursor: number): CommandItem 
   const command = commands[lastReached(commands, (each) => each.cursor <= cursor)];
   return command && cursor <= (command.endCursor ?? Infinity) ? command : undefined;
 }
+
+/** The earliest that a command can have been typed: just after the one before it, or after the timeline begins. */
+export function promptOf(command: CommandItem, items: TimelineItem[]): number {
+  const previous = items.findLast((item): item is CommandItem => isCommand(item) && item.cursor < command.cursor);
+  const after = previous ? previous.endedAt : items[0]?.at;
+  return Math.min(Date.parse(command.startedAt), after ? Date.parse(after) + 1 : Infinity);
+}
