@@ -15,7 +15,11 @@ const erased = z.object({
 export const erasureMethods = {
   'recording.eraseText': {
     description: "Mask a text in all that is stored of a workspace's sessions, or of one, and in their hosts' spools.",
-    input: z.object({ workspace: s.ref, recording: s.ref.optional(), text: s.text(8192).min(4) }),
+    input: z.object({
+      workspace: s.ref,
+      recording: s.ref.optional(),
+      text: s.text(8192).min(4, 'give at least 4 characters'),
+    }),
     output: erased,
     permission: 'workspace:admin',
     servedBy: 'relay',
