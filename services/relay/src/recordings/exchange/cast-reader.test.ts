@@ -1,4 +1,3 @@
-import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CastReader } from './cast-reader.ts';
@@ -27,8 +26,6 @@ describe.each(Object.entries(FILES))('version %s', (version, file) => {
     Object.entries({
       'as written': file,
       'with a byte order mark': `\ufeff${file}`,
-      'in UTF-16': Buffer.from(`\ufeff${file.replaceAll('\n', '\r\n')}`, 'utf16le'),
-      'in big-endian UTF-16': Buffer.from(`\ufeff${file}`, 'utf16le').swap16(),
       'with CRLF': file.replaceAll('\n', '\r\n'),
       'with CR': file.replaceAll('\n', '\r'),
       'with blank lines and spaces': `\n${file.replaceAll('\n', ' \n\n\t')}`,
@@ -98,7 +95,7 @@ test.each([
   ['', /is empty/],
   ['{"version": 2, "wid', /ends before its header/],
   ['{', /ends before its header/],
-  [gzipSync(FILES[2]), /compressed.*gzip -d/],
+  [Buffer.from(`\ufeff${FILES[2]}`, 'utf16le'), /Line 1 .* not JSON in UTF-8/],
   ['Script started on', /Line 1 .* not JSON/],
   ['[1, "o", "a"]\n', /Line 1 .* version/],
   ['{"version": 4}', /Line 1 .* version: must be the number 1, 2 or 3/],

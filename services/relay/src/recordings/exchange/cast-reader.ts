@@ -1,6 +1,5 @@
 import { PtylineError } from '@ptyline/protocol';
 import { JSONParser } from '@streamparser/json';
-import { CastBytes } from './cast-bytes.ts';
 import { CastEvents, Malformed, type CastEvent, type CastHeader } from './cast-events.ts';
 
 const MiB = 1024 * 1024;
@@ -18,7 +17,6 @@ const decoder = new TextDecoder('utf-8', { fatal: true });
  * however it is laid out. What follows is a value to a line.
  */
 export class CastReader {
-  readonly #bytes = new CastBytes();
   readonly #cast = new CastEvents();
   readonly #fields: Record<string, unknown> = {};
   readonly #first = new JSONParser({
@@ -35,6 +33,8 @@ export class CastReader {
   #read = 0;
   /** The number of a line that stops short. That is a cut if nothing follows. */
   #unfinished: number | null = null;
+  /** Zeros have come, as a crash leaves them at a file's end. That is a cut too. */
+  #padded = false;
 
   constructor() {
     this.#first.onValue = ({ key, value }) => {
@@ -55,36 +55,34 @@ export class CastReader {
     return [...this.#cast.warnings];
   }
 
-  push(bytes: Uint8Array): CastEvent[] {
-    return this.#naming(() => this.#split(this.#bytes.push(bytes)));
+  push(given: Uint8Array): CastEvent[] {
+    const bytes = given.subarray(0, given.findLastIndex((byte) => byte !== 0) + 1);
+    return this.#naming(() => {
+      if (this.#padded && bytes.length > 0) throw new Malformed(NOT_JSON);
+      this.#padded ||= bytes.length < given.length;
+      for (let [from, to] = [0, 0]; from < bytes.length; from = ++to) {
+        while (to < bytes.length && bytes[to] !== LF && bytes[to] !== CR) to++;
+        if (to === from && bytes[to] === LF && (bytes[to - 1] ?? this.#lastByte) === CR) continue;
+        this.#take(bytes.subarray(from, to + 1));
+        if (to < bytes.length) this.#endLine();
+      }
+      this.#lastByte = bytes.at(-1) ?? this.#lastByte;
+      if (!this.header && (this.#read += bytes.length) > MOST_HELD)
+        throw new Malformed(`its width and height must be within the first ${MOST_HELD / MiB} MiB`);
+    });
   }
 
   end(): CastEvent[] {
     const last = this.#line;
-    const events = this.#naming(() => {
-      this.#split(this.#bytes.end());
-      this.#endLine();
-    });
+    const events = this.#naming(() => this.#endLine());
     if (!this.header)
       throw new PtylineError(
         'invalid_input',
         `The file ${this.#read === 0 ? 'is empty' : 'ends before its header does'}, so nothing was imported.`,
       );
-    const cut = this.#first.isEnded ? (this.#unfinished ?? (this.#bytes.padded ? last : null)) : last;
+    const cut = this.#first.isEnded ? (this.#unfinished ?? (this.#padded ? last : null)) : last;
     if (cut !== null) this.#cast.warnings.add(`The file is cut off in line ${cut}. What is before that was imported.`);
     return events;
-  }
-
-  #split(bytes: Uint8Array): void {
-    for (let [from, to] = [0, 0]; from < bytes.length; from = ++to) {
-      while (to < bytes.length && bytes[to] !== LF && bytes[to] !== CR) to++;
-      if (to === from && bytes[to] === LF && (bytes[to - 1] ?? this.#lastByte) === CR) continue;
-      this.#take(bytes.subarray(from, to + 1));
-      if (to < bytes.length) this.#endLine();
-    }
-    this.#lastByte = bytes.at(-1) ?? this.#lastByte;
-    if (!this.header && (this.#read += bytes.length) > MOST_HELD)
-      throw new Malformed(`its width and height must be within the first ${MOST_HELD / MiB} MiB`);
   }
 
   #take(part: Uint8Array): void {
