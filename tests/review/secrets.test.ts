@@ -283,6 +283,22 @@ describe('a host that is away', () => {
   });
 });
 
+test('an owner cannot erase what they did in a workspace by moving the session out of it', async () => {
+  const { client } = await stack.user('mover', 'operator');
+  const { id } = await client.call('session.start', { workspace: 'ops', host: 'box', command: ['echo', 'regretted'] });
+  await waitFor('its end', async () =>
+    (await call('recording.list', {})).some((r) => r.id === id && r.state === 'ended'),
+  );
+  await client.call('recording.move', { recording: id, workspace: 'private' });
+  const stretch = { recording: id, from: new Date(START).toISOString(), to: new Date().toISOString() };
+  const refusal = /was in ops, where you are not an admin/;
+  await expect(client.call('recording.eraseStretch', stretch)).rejects.toThrow(refusal);
+  await expect(client.call('recording.eraseText', { workspace: 'private', text: 'regretted' })).rejects.toThrow(
+    refusal,
+  );
+  expect(JSON.stringify(await call('audit.list', { action: 'session.start' }))).toContain('regretted');
+});
+
 test('a relay completes an erasure that it was making when it stopped', async () => {
   const text = 'half-done-6c6c';
   const { id } = await load('interrupted', [[0, 'o', `${text}\r\n`]]);

@@ -2,7 +2,7 @@ import { PtylineError, type Erasure, type Output } from '@ptyline/protocol';
 import { found, userOf, type Handlers, type Handling } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
 import { findKnown, type Known } from '../directory.ts';
-import { sessionsOf, type Order } from './order.ts';
+import { mustNotHaveCarriedOff, sessionsOf, type Order } from './order.ts';
 
 /** Fewer characters than this would be found all over a recording. */
 const SHORTEST = 4;
@@ -12,6 +12,7 @@ export function erasureHandlers(relay: Relay): Pick<Handlers, 'recording.eraseTe
     const { id, name } = session?.workspace ?? found(context, 'workspace');
     const order: Order = { what, by: context.actor, workspace: { id, name }, sessions: [], whole: !session };
     order.sessions = (session ? [session] : await sessionsOf(relay.db, order)).map((each) => each.id);
+    await mustNotHaveCarriedOff(relay.db, userOf(context), order);
     const erased = await relay.erasures.carryOut(order, context.scope);
     return context.commit(() => Promise.resolve(erased));
   }

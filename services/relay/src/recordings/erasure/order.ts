@@ -1,8 +1,9 @@
-import type { Actor, Erasure } from '@ptyline/protocol';
-import { and, eq, ne, or, sql, type SQL } from 'drizzle-orm';
+import { PtylineError, type Actor, type Erasure } from '@ptyline/protocol';
+import { and, eq, isNull, ne, notInArray, or, sql, type SQL } from 'drizzle-orm';
 import type { PgColumn } from 'drizzle-orm/pg-core';
+import type { Principal } from '../../access/principal.ts';
 import type { Named } from '../../audit/log.ts';
-import { sessions } from '../../store/schema.ts';
+import { audit, sessions, workspaces } from '../../store/schema.ts';
 import type { Db } from '../../store/store.ts';
 import { selectKnown, type Known } from '../directory.ts';
 
@@ -29,4 +30,28 @@ export function reachedBy(order: Order, session: PgColumn, workspace?: PgColumn)
 export function sessionsOf(db: Db, order: Order, host?: Named): Promise<Known[]> {
   const which = host ? eq(sessions.hostId, host.id) : ne(sessions.name, '');
   return selectKnown(db, and(reachedBy(order, sessions.id, sessions.workspaceId), which), Number.MAX_SAFE_INTEGER);
+}
+
+/** Anyone can move their own session to where they are an admin. That must not let them erase what they did elsewhere. */
+export async function mustNotHaveCarriedOff(db: Db, { user, roles }: Principal, order: Order): Promise<void> {
+  const administered = [...roles].flatMap(([id, role]) => (role === 'admin' ? id : []));
+  const [left] = await db
+    .select({ session: sessions.name, workspace: workspaces.name })
+    .from(sessions)
+    .innerJoin(audit, eq(audit.sessionId, sessions.id))
+    .innerJoin(workspaces, eq(workspaces.id, audit.workspaceId))
+    .where(
+      and(
+        reachedBy(order, sessions.id),
+        eq(sessions.ownerId, user.id),
+        isNull(workspaces.privateTo),
+        notInArray(workspaces.id, administered),
+      ),
+    )
+    .limit(1);
+  if (left)
+    throw new PtylineError(
+      'forbidden',
+      `${left.session} is yours and was in ${left.workspace}, where you are not an admin. Move it back and ask one, or name another session.`,
+    );
 }
