@@ -7,7 +7,7 @@ import { entriesFrom } from './entries.ts';
 import type { Job, Progress, Tip } from './job.ts';
 
 /** One session's turn ends after this many chunks or milliseconds, and the relay stores it in one transaction. */
-const TURN = { chunks: 4, ms: 1000 };
+const TURN = { chunks: 2, ms: 1000 };
 /** The least speed, in bytes a millisecond, at which a link is waited for. */
 const SLOWEST = 8;
 

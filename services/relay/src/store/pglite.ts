@@ -5,6 +5,7 @@ import { Worker } from 'node:worker_threads';
 import type { PGlite } from '@electric-sql/pglite';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import { drizzle } from 'drizzle-orm/pglite';
+import { Bulk } from './bulk.ts';
 import type { WorkerAnswer, WorkerRequest } from './pglite-worker.ts';
 import { byTriggers, dropTriggers } from './snapshot.ts';
 import type { Driver } from './store.ts';
@@ -57,7 +58,11 @@ export async function openPglite(
     return result;
   };
   const upkeep = new Upkeep((sql) => inTurn(() => query(sql)));
-  const forCaller = <T>(work: () => Promise<T>): Promise<T> => inTurn(work).finally(() => upkeep.used());
+  const bulk = new Bulk();
+  const forCaller = <T>(work: () => Promise<T>): Promise<T> => {
+    bulk.asked();
+    return inTurn(work).finally(() => upkeep.used());
+  };
   const client = {
     query: (...args: Parameters<typeof query>) => forCaller(() => query(...args)),
     transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) =>
@@ -78,6 +83,7 @@ export async function openPglite(
   await dropTriggers(db);
   return {
     db,
+    inBulk: (transaction) => bulk.run(transaction),
     snapshot: (use) => byTriggers(db, use),
     checkpoint: (tx) => tx.execute('checkpoint'),
     async close() {

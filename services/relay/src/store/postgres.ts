@@ -56,5 +56,5 @@ export async function openPostgres(url: string, displaced: (error: unknown) => v
   });
   void keepLocked();
   const db = drizzle(pool);
-  return { db, snapshot: (use) => inTransaction(db, use), close };
+  return { db, inBulk: (transaction) => transaction(), snapshot: (use) => inTransaction(db, use), close };
 }

@@ -10,6 +10,8 @@ export type Db = PgDatabase<PgQueryResultHKT>;
 
 export interface Driver {
   db: Db;
+  /** For one of a run of long transactions, so that calls come first. */
+  inBulk<T>(transaction: () => Promise<T>): Promise<T>;
   snapshot<T>(use: (snapshot: Snapshot) => Promise<T>): Promise<T>;
   /** Where a long transaction has to trim the WAL itself. */
   checkpoint?: (tx: Db) => Promise<unknown>;

@@ -3,7 +3,7 @@ import { Eraser } from '@ptyline/recording/erasing';
 import type { Made } from '@ptyline/recording/making';
 import type { Relay } from '../../relay.ts';
 import { maskReport } from '../../sessions/stored-report.ts';
-import { change } from '../../store/store.ts';
+import { change, type Db } from '../../store/store.ts';
 import { scopeOfKnown, type Known } from '../directory.ts';
 import { masksIn } from '../masks.ts';
 import { lockRecording, putChunks, updateRecording } from '../writing.ts';
@@ -78,8 +78,8 @@ export class Sweep {
   }
 
   async #store(session: Known, made: Made[]): Promise<void> {
-    const [{ db, keyring, audit }, { by, what }] = [this.#relay, this.#order];
-    await change(db, async (tx) => {
+    const [{ db, driver, keyring, audit }, { by, what }] = [this.#relay, this.#order];
+    const store = async (tx: Db): Promise<void> => {
       const row = await lockRecording(tx, session.id);
       if (!row) return;
       const generation = row.generation + 1;
@@ -88,7 +88,8 @@ export class Sweep {
       this.#changed.add(row.id);
       const details = { ...describeErasure(what), generation };
       await audit.append(tx, [{ actor: by, action: 'recording.erase', details, ...scopeOfKnown(session) }]);
-    });
+    };
+    await driver.inBulk(() => change(db, store));
   }
 }
 

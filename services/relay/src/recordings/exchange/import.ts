@@ -94,15 +94,15 @@ export class Import {
   }
 
   async #put(made: Made[]): Promise<void> {
-    const { db, keyring, quota } = this.#relay;
+    const { db, driver, keyring, quota } = this.#relay;
     for (const chunk of made) {
       await quota.mustHaveRoom(this.#workspace, chunk.data.length + (chunk.keyframe?.length ?? 0) + chunk.text.length);
-      const added = await db.transaction(async (tx) => {
+      const store = async (tx: Db): Promise<number> => {
         const row = await lockRecording(tx, this.id);
         if (!row) throw new PtylineError('conflict', 'The recording was deleted while it was being imported.');
         return (await putChunks(tx, keyring, row, [chunk])).storedBytes - row.storedBytes;
-      });
-      await quota.grew(this.#workspace, added);
+      };
+      await quota.grew(this.#workspace, await driver.inBulk(() => db.transaction(store)));
     }
   }
 

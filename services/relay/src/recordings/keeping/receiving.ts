@@ -16,6 +16,7 @@ import { follows } from './checking.ts';
 
 /** A seek reads every chunk since the last keyframe. Recorders make one far sooner than this. */
 const MOST_SINCE_KEYFRAME = 512;
+const BULK_BYTES = 64 * 1024;
 
 interface Target {
   session: Named;
@@ -95,9 +96,15 @@ export async function append(
     if (complete) await completeRecording(tx, relay, scope, grown);
     return grown.storedBytes - row.storedBytes;
   };
-  const grewBy = await (audited ? change(db, work) : db.transaction(work));
+  const store = (): Promise<number> => (audited ? change(db, work) : db.transaction(work));
+  const grewBy = await (bulky(made) ? relay.driver.inBulk(store) : store());
   await quota.grew(before.workspace, grewBy);
   if (audited) connections.listChanged('recordings');
+}
+
+/** A few lines take no longer to store than any other change, and someone may be waiting to read them. */
+function bulky(made: Made[]): boolean {
+  return made.reduce((bytes, { offset, endOffset }) => bytes + endOffset - offset, 0) > BULK_BYTES;
 }
 
 function outdated(why: string): PtylineError {
