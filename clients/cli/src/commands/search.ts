@@ -54,7 +54,9 @@ export function addSearchCommand(program: Command, invocation: Invocation): void
             BY: ({ actor }) => actor?.name ?? '',
             LINE: ({ kind, line }) => (kind === 'command' ? `$ ${line}` : line),
           },
-          'Nothing that you may read has this text.',
+          filters.host === undefined && filters.actor === undefined
+            ? 'Nothing that you may read has this text.'
+            : 'Nothing that you may read has this text from that host or author. Is the name right?',
         );
         if (page !== null) invocation.note(`These are the newest ${limit}. For more, raise --limit or use --until.`);
         const [newest] = hits;
