@@ -2,12 +2,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '../dist/client/index.js';
 import { percentile } from './measures.ts';
 import type { Ptyline } from './peers.ts';
 
 const PROCESSES = 30;
 const COMMANDS = 200;
+const BESIDE_GAP = 2000;
 
 function timed(work: () => unknown): number {
   const started = performance.now();
@@ -16,7 +18,7 @@ function timed(work: () => unknown): number {
 }
 
 /** The rows of a table: the work, its figure, and what it is set against. */
-export async function agentFigures({ bin, env, url }: Ptyline): Promise<string[][]> {
+export async function agentFigures({ bin, env, url }: Ptyline, log: string): Promise<string[][]> {
   const node = (...args: string[]): string => execFileSync(process.execPath, args, { env, encoding: 'utf8' });
   const json = <T>(...args: string[]): T => JSON.parse(node(bin, '--json', ...args)) as T;
   const { token } = json<{ token: string }>('agent', 'create', 'bench', '--workspace', 'private', '--policy', 'auto');
@@ -28,13 +30,23 @@ export async function agentFigures({ bin, env, url }: Ptyline): Promise<string[]
       '`view --no-wait` through the relay': [bin, 'view', '--no-wait', '-s', session],
       '`view --no-wait --local`': [bin, 'view', '--no-wait', '--local', '-s', session],
     };
-    const commands: number[] = [];
-    for (let count = 0; count < COMMANDS; count++) {
+    const exec = async (): Promise<number> => {
       const started = performance.now();
       const { exitCode } = await client.call('run.exec', { session, command: 'true' });
       if (exitCode !== 0) throw new Error(`"true" ended with ${exitCode}.`);
-      commands.push(performance.now() - started);
-    }
+      return performance.now() - started;
+    };
+    const [commands, beside]: [number[], number[]] = [[], []];
+    for (let count = 0; count < COMMANDS; count++) commands.push(await exec());
+
+    const began = performance.now();
+    const { id: flood } = await client.call('session.start', { command: ['cat', log] });
+    do {
+      await sleep(BESIDE_GAP);
+      beside.push(await exec());
+    } while ((await client.call('audit.list', { session: flood, action: 'recording.end' })).length === 0);
+    const stored = (performance.now() - began) / 1000;
+    await client.call('session.stop', { session: flood });
     // These block the event loop, and so come after the last use of the connection.
     const rounds = Array.from({ length: PROCESSES }, () =>
       Object.values(processes).map((args) => timed(() => node(...args))),
@@ -54,6 +66,9 @@ export async function agentFigures({ bin, env, url }: Ptyline): Promise<string[]
     return [
       ...Object.keys(processes).map((work, index) => row(work, medians[index] ?? NaN)),
       ...[50, 99].map((rank) => row(`\`exec true\` on an open connection, p${rank}`, percentile(commands, rank))),
+      row('`exec true` while 50 MB is being recorded, p50', percentile(beside, 50)),
+      row('The same, slowest', Math.max(...beside)),
+      ['That 50 MB, until it is stored and indexed', `${stored.toFixed(0)} s`, ''],
       [`MCP tool list, ${tools.length} tools`, `${Buffer.byteLength(JSON.stringify({ tools }))} bytes`, ''],
     ];
   } finally {

@@ -62,6 +62,7 @@ async function round(peer: Peer): Promise<void> {
       note('Ctrl-C, terminal reading 1 MB/s (ms)', peer, await interrupt(shell, log));
     }
   });
+  await peer.settle?.();
   if (!wanted('interrupt') || peer.port === null) return;
   const link = await slowLink(peer.port, SLOW);
   note(
@@ -69,6 +70,7 @@ async function round(peer: Peer): Promise<void> {
     peer,
     await inShell(peer, link.port, (shell) => interrupt(shell, log)).finally(() => link.close()),
   );
+  await peer.settle?.();
 }
 
 async function live(): Promise<void> {
@@ -98,7 +100,7 @@ async function live(): Promise<void> {
     ],
   );
 
-  if (wanted('agents')) printTable(['Work', 'Figure', '÷ `node -e 0`'], await agentFigures(ours));
+  if (wanted('agents')) printTable(['Work', 'Figure', '÷ `node -e 0`'], await agentFigures(ours, log));
   if (wanted('memory')) {
     const samples = await inShell(ours, ours.port, (shell) =>
       memory(shell, log, { ...ours.processes(), CLI: shell.pid }),

@@ -16,6 +16,8 @@ export interface Peer {
   shell(port: number | null): Shell;
   /** Ends the shell that was started last. */
   endShell(): void;
+  /** Waits for what its ended shells left it to do, so that no other measure pays for that. */
+  settle?(): Promise<void>;
   /** The processes that serve the last shell, by role. */
   processes(): Record<string, number>;
   stop(): Promise<void>;
@@ -130,6 +132,12 @@ export async function ptyline(directory: string, settings: NodeJS.ProcessEnv = {
     pids,
     port: Number(new URL(url).port),
     endShell,
+    async settle() {
+      const listed = (): string =>
+        execFileSync(process.execPath, [bin, 'recordings', '--json'], { env, encoding: 'utf8' });
+      while ((JSON.parse(listed()) as { state: string }[]).some(({ state }) => state === 'uploading'))
+        await sleep(4000);
+    },
     shell: (through) =>
       new Shell([process.execPath, bin, 'new', 'bench', '--', ...BASH], {
         ...env,

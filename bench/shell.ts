@@ -10,7 +10,6 @@ const PROMPT_LETTERS = ['acegikmo', 'bdfhlnpr'];
 /** A command that gives an interactive bash, in a terminal of its own, seen as a person's terminal would see it. */
 export class Shell {
   readonly pid: number;
-  received = 0;
   /** Called with everything that arrives. */
   tap: ((chunk: Buffer) => void) | null = null;
   /** Bytes per second that the terminal takes. */
@@ -29,7 +28,7 @@ export class Shell {
 
   /** Sets a prompt that shows the variable `p` in capitals, so that a command's own echo never looks like it. */
   async open(): Promise<void> {
-    while (this.received === 0) await sleep(20);
+    await this.expect('bash-');
     await sleep(1000);
     await this.run("unset PROMPT_COMMAND HISTFILE; PS1='${p^^}> '");
   }
@@ -72,7 +71,6 @@ export class Shell {
 
   #took(chunk: Buffer): void {
     const now = performance.now();
-    this.received += chunk.length;
     this.tap?.(chunk);
     const text = this.#tail + chunk.toString('latin1');
     this.#tail = text.slice(-64);
