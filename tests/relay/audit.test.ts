@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { uploadsSettled } from '../support/recording.ts';
 import { Stack } from '../support/stack.ts';
 import { auditFromNow, codeOf, outcome, rest, summary, Wire } from '../support/wire.ts';
 
@@ -241,6 +242,7 @@ describe('an idempotency key', () => {
 });
 
 test('the chain covers all of that', async () => {
+  await uploadsSettled(stack);
   const [{ id }] = await stack.owner.call('audit.list', { limit: 1 });
   expect(await stack.owner.call('audit.verify', {})).toMatchObject({ ok: true, rows: id });
 });

@@ -1,5 +1,6 @@
 import { METHODS } from '@ptyline/protocol';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { uploadsSettled } from '../support/recording.ts';
 import { Stack, waitFor } from '../support/stack.ts';
 
 let stack;
@@ -69,6 +70,7 @@ describe('a command that is repeated with its --idempotency-key', () => {
 
 describe('events', () => {
   test('prints the latest and exits', async () => {
+    await uploadsSettled(stack);
     await stack.owner.call('workspace.create', { name: 'latest' });
     const events = linesOf(await stack.run(['events', '--json', '--limit', '30']));
     expect(events.at(-1)).toMatchObject({ event: 'workspace.create', actor: { name: 'owner' } });

@@ -107,7 +107,7 @@ describe.each(['PGlite', 'Postgres'])('a whole stack on %s', (kind) => {
       await query(stack.env.DATABASE_URL, "update audit set actor_name = 'reviewer' where id = 4");
       expect(await stack.error(['audit', 'verify'])).toMatchObject({
         exit: 1,
-        message: expect.stringContaining('breaks at row 4'),
+        message: expect.stringContaining('Audit row 4 was changed'),
       });
     });
   }

@@ -1,5 +1,6 @@
 import { newId } from '@ptyline/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { uploadsSettled } from '../support/recording.ts';
 import { Stack, waitFor } from '../support/stack.ts';
 import { auditFromNow, outcome, rest, summary, Wire } from '../support/wire.ts';
 
@@ -44,6 +45,7 @@ async function report(...events) {
 beforeAll(async () => {
   stack = await Stack.start();
   real = await stack.session('real', ['cat']);
+  await uploadsSettled(stack);
   tenant = await stack.user('tenant', 'operator');
   ({ token: hostToken } = await rest(
     stack.url,

@@ -26,3 +26,6 @@ export async function readRecording(client, recording) {
     causes: gaps.map(({ cause }) => cause),
   };
 }
+
+/** Listing has the hosts upload now, so no recording's start or end lands in the audit log unasked for afterwards. */
+export const uploadsSettled = (stack) => stack.owner.call('recording.list', {});

@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectToRelay } from '@ptyline/client/node';
 import { inject } from 'vitest';
@@ -8,6 +8,7 @@ export { BASH, BIN, isRunning, Machine, ROOT, waitFor } from './machine.ts';
 
 /** Gives a home an empty PGlite database, which saves its first start the seconds that making one takes. */
 export function seedDatabase(machine) {
+  mkdirSync(join(machine.home, 'relay'), { recursive: true, mode: 0o700 });
   cpSync(inject('emptyDatabase'), join(machine.home, 'relay/database'), { recursive: true });
 }
 

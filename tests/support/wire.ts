@@ -122,7 +122,12 @@ export function codeOf(link) {
 /** Gives a function that reads the audit rows written from now on, as one client sees them. */
 export async function auditFromNow(client) {
   const [{ id: after }] = await client.call('audit.list', { limit: 1 });
-  return async (filter = {}) => client.call('audit.list', { after, limit: 1000, ...filter });
+  // A host uploads when it likes, so these two come only to a test that asks for them.
+  const uploaded = ({ action }) => ['recording.start', 'recording.end'].includes(action);
+  return async (filter = {}) =>
+    (await client.call('audit.list', { after, limit: 1000, ...filter })).filter(
+      (row) => filter.action || !uploaded(row),
+    );
 }
 
 /** An audit row in a few words, such as `oncall lease.take refused`. */

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Proxy } from '../support/proxy.ts';
 import { Stack, waitFor } from '../support/stack.ts';
@@ -77,8 +78,14 @@ test(
             // It takes output in fits and starts, so the program ends with its last bytes still in the PTY.
             let resume = controller.pause();
             await waitFor(
-              'the view to finish',
-              () => (resume(), (resume = controller.pause()), controller.view.state.status === 'finished'),
+              () => `the view to finish. It has ${controller.output.length} bytes; refused: ${controller.refusals}`,
+              async () => {
+                resume();
+                // It takes all that has come. How many frames that is depends on how the PTY was read.
+                await setImmediate();
+                resume = controller.pause();
+                return controller.view.state.status === 'finished';
+              },
             );
             expect([controller.output === expected, controller.view.session.exitCode]).toEqual([true, 7]);
           }
