@@ -95,6 +95,12 @@ export class Recorder {
     ];
   }
 
+  /** All the rest, when a gap comes next. The screen's lines become final with the gap, as they do for a later recorder. */
+  async suspend(): Promise<Made[]> {
+    await this.#keep(this.#masker.end());
+    return this.flush();
+  }
+
   /** All the rest, when no more will come. */
   async end(): Promise<Made[]> {
     await this.#keep(this.#masker.end());

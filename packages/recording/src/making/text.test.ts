@@ -10,6 +10,7 @@ import { keyframeOf, Recorder, renderedText, Renderer, unpackText } from './inde
 const SIZE = { cols: 40, rows: 8 };
 const FLUSH = Symbol('flush');
 const RESTART = Symbol('restart');
+const SUSPEND = Symbol('suspend');
 const MARK = { type: 'mark' };
 const [ENTER, LEAVE, CLEAR] = ['\x1b[?1049h\x1b[H', '\x1b[?1049l', '\x1b[H\x1b[2J\x1b[3J'];
 const numbered = (count, word = 'line') => Array.from({ length: count }, (_, index) => `${word} ${index}.`);
@@ -37,9 +38,9 @@ async function record(script, { end = true, masks = new Masks() } = {}) {
   const added = [];
   const store = (made) => made.forEach((chunk) => (stored[chunk.seq] = chunk));
   for (const step of entriesOf(script)) {
-    if (typeof step === 'symbol') store(recorder.flush());
+    if (typeof step === 'symbol') store(step === SUSPEND ? await recorder.suspend() : recorder.flush());
     else await recorder.add((added.push(step), step));
-    if (step !== RESTART) continue;
+    if (step !== RESTART && step !== SUSPEND) continue;
     const closed = stored.filter(({ open }) => !open);
     recorder = await Recorder.after(closed.slice(closed.findLastIndex(({ keyframe }) => keyframe)), masks);
     const cursor = closed.at(-1).endCursor;
@@ -131,6 +132,11 @@ describe('the text of a recording', () => {
     const lines = await linesOf(script);
     if (name.includes('pager')) expect(lines.toSorted()).toEqual(expected.toSorted());
     else expect(lines).toEqual(expected);
+  });
+
+  test('has what showed when a pause began, once, during the pause and after it', async () => {
+    expect(await linesOf(['one\r\n', SUSPEND], { end: false })).toEqual(['one']);
+    expect(await linesOf(['one\r\n', SUSPEND, { type: 'gap' }, 'two\r\n'])).toEqual(['one', 'two']);
   });
 
   test('has the unfinished line of a live session', async () => {

@@ -49,11 +49,16 @@ export class Take {
       this.#at = { ...momentAfter(entry), cols, rows };
       made.push(...this.#recorder.take());
     }
-    if (!more) made.push(...(job.next === 'output' ? this.#recorder.flush() : await this.#recorder.end()));
+    if (!more) made.push(...(await this.#rest(job)));
     const complete = !more && typeof job.next === 'object';
     if (made.length > 0 || complete) await this.#append(job.id, made, complete);
     this.#committed = made.findLast(({ open }) => !open)?.endCursor ?? this.#committed;
     return { committed: this.#committed, read: this.#at.cursor, more };
+  }
+
+  async #rest({ next }: Job): Promise<Made[]> {
+    if (next === 'output') return this.#recorder.flush();
+    return next === 'stretch' ? this.#recorder.suspend() : this.#recorder.end();
   }
 
   async #append(session: string, made: Made[], complete: boolean): Promise<void> {
