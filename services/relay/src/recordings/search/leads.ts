@@ -16,8 +16,6 @@ export interface Lead {
   follow(): Promise<(Lead | Finding)[]>;
 }
 
-/** A search that has followed `after` leads is a long one, and starts the next few early, so that their work overlaps. */
-const AHEAD = { after: 8, leads: 2 };
 const MOST = 999_999_999_999_999;
 export const LATEST: Key = { time: MOST, group: 'z', number: MOST, rank: MOST };
 
@@ -39,8 +37,8 @@ export function readKey(page: string): Key {
 }
 
 /**
- * The newest findings that are not later than `from`, and where to go on. It follows the latest leads, and so little
- * more than the page needs. Once `tired`, it stops as soon as the next page would start further on.
+ * The newest findings that are not later than `from`, and where to go on. It always follows the latest lead, and so only
+ * those that the page needs. Once `tired`, it stops as soon as the next page would start further on.
  */
 export async function newest(
   leads: Lead[],
@@ -51,26 +49,12 @@ export async function newest(
   const byKey = (a: { key: Key }, b: { key: Key }): number => compareKeys(a.key, b.key);
   let waiting: (Lead | Finding)[] = leads.toSorted(byKey);
   const findings: Finding[] = [];
-  const begun = new WeakMap<Lead, Promise<(Lead | Finding)[]>>();
-  const follow = (lead: Lead): Promise<(Lead | Finding)[]> => {
-    const result = begun.get(lead) ?? lead.follow();
-    begun.set(lead, result);
-    return result;
-  };
-  for (let latest, followed = 0; (latest = waiting.pop());) {
+  for (let latest; (latest = waiting.pop());) {
     const stop = 'hit' in latest ? findings.length === limit : tired() && compareKeys(latest.key, from) < 0;
     if (stop) return { findings, next: latest.key };
     if ('hit' in latest) findings.push(latest);
     else {
-      const found = follow(latest);
-      if (++followed > AHEAD.after)
-        // One that fails does so again when its turn comes.
-        for (const next of waiting
-          .filter((each) => 'follow' in each)
-          .slice(-AHEAD.leads)
-          .reverse())
-          follow(next).catch(() => undefined);
-      const more = (await found).filter((each) => 'follow' in each || compareKeys(each.key, from) <= 0);
+      const more = (await latest.follow()).filter((each) => 'follow' in each || compareKeys(each.key, from) <= 0);
       waiting = waiting.concat(more).sort(byKey);
     }
   }
