@@ -1,50 +1,21 @@
 <script lang="ts">
-  import { untrack, type Component } from 'svelte';
-  import AgentsPage from '../agents/AgentsPage.svelte';
-  import ApprovalsPage from '../agents/ApprovalsPage.svelte';
-  import AccountPage from '../pages/AccountPage.svelte';
-  import AuditPage from '../pages/AuditPage.svelte';
-  import HostsPage from '../pages/HostsPage.svelte';
+  import { untrack } from 'svelte';
   import MissingPage from '../pages/MissingPage.svelte';
-  import SessionsPage from '../pages/SessionsPage.svelte';
-  import TokensPage from '../pages/TokensPage.svelte';
-  import UsersPage from '../pages/UsersPage.svelte';
-  import WorkspacesPage from '../pages/WorkspacesPage.svelte';
-  import CommandsPage from '../recordings/CommandsPage.svelte';
-  import RecordingsPage from '../recordings/RecordingsPage.svelte';
-  import SearchPage from '../recordings/SearchPage.svelte';
-  import { loadReviewPage, loadSessionPage } from '../session/load.ts';
   import { arrival } from '../state/arrival.svelte.ts';
   import { provideRelay, type Relay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
-  import Empty from '../ui/Empty.svelte';
   import Waiting from '../ui/Waiting.svelte';
+  import Lazy from './Lazy.svelte';
   import Navigation from './Navigation.svelte';
+  import { PAGES, PAGES_OF_ONE } from './pages.ts';
   import { sidebar } from './sidebar.svelte.ts';
-
-  const PAGES: Record<string, Component> = {
-    '/': SessionsPage,
-    '/account': AccountPage,
-    '/agents': AgentsPage,
-    '/approvals': ApprovalsPage,
-    '/audit': AuditPage,
-    '/commands': CommandsPage,
-    '/hosts': HostsPage,
-    '/recordings': RecordingsPage,
-    '/search': SearchPage,
-    '/tokens': TokensPage,
-    '/users': UsersPage,
-    '/workspaces': WorkspacesPage,
-  };
 
   let { relay }: { relay: Relay } = $props();
   provideRelay(untrack(() => relay));
 
-  const [, kind, sessionId] = $derived(/^\/(s|review)\/([\w-]+)$/.exec(router.place.path) ?? []);
-  const sessionPage = loadSessionPage();
-  const reviewing = $derived(kind === 'review');
-  const terminalPage = $derived(reviewing ? loadReviewPage() : sessionPage);
-  const Page = $derived(PAGES[router.place.path] ?? MissingPage);
+  const [, kind = '', id = ''] = $derived(/^\/(\w+)\/([^/]+)$/.exec(router.place.path) ?? []);
+  const loadOne = $derived(PAGES_OF_ONE.get(kind));
+  const page = $derived(PAGES.find(({ path }) => path === router.place.path));
 
   $effect.pre(() => {
     void router.place;
@@ -60,19 +31,12 @@
   <main inert={sidebar.covering}>
     {#if arrival.underWay}
       <Waiting text="Opening your shell…" />
-    {:else if sessionId}
-      {#await terminalPage}
-        <Waiting text="Loading the terminal…" />
-      {:then TerminalPage}
-        {#key sessionId}<TerminalPage id={sessionId} />{/key}
-      {:catch}
-        <Empty icon="terminal" title="The terminal did not load">
-          <p>The relay is unreachable, or has been upgraded.</p>
-          <button onclick={() => location.reload()}>Reload</button>
-        </Empty>
-      {/await}
+    {:else if page}
+      {#key page}<Lazy load={page.load}>{#snippet children(Page)}<Page />{/snippet}</Lazy>{/key}
+    {:else if loadOne}
+      {#key loadOne}<Lazy load={loadOne} what="the terminal">{#snippet children(Page)}{#key id}<Page {id} />{/key}{/snippet}</Lazy>{/key}
     {:else}
-      <Page />
+      <MissingPage />
     {/if}
   </main>
 </div>

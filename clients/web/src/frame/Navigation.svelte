@@ -8,20 +8,7 @@
   import Dot from '../ui/Dot.svelte';
   import Icon from '../ui/Icon.svelte';
   import { describeState, describeWorkspace } from '../wording.ts';
-
-  const PAGES = [
-    { path: '/', label: 'Sessions', icon: 'terminal' },
-    { path: '/approvals', label: 'Approvals', icon: 'check' },
-    { path: '/recordings', label: 'Recordings', icon: 'recording' },
-    { path: '/commands', label: 'Commands', icon: 'list' },
-    { path: '/search', label: 'Search', icon: 'find' },
-    { path: '/agents', label: 'Agents', icon: 'agent' },
-    { path: '/hosts', label: 'Hosts', icon: 'host' },
-    { path: '/workspaces', label: 'Workspaces', icon: 'workspace' },
-    { path: '/users', label: 'Users', icon: 'users' },
-    { path: '/tokens', label: 'Tokens', icon: 'key' },
-    { path: '/audit', label: 'Audit log', icon: 'audit' },
-  ] as const;
+  import { PAGES } from './pages.ts';
 
   const relay = useRelay();
   const groups = $derived(relay.sessionsByWorkspace);
@@ -60,7 +47,7 @@
   </div>
 
   <div class="pages">
-    {#each PAGES as { path, label, icon } (path)}
+    {#each PAGES.filter(({ unlisted }) => !unlisted) as { path, label, icon } (path)}
       <a class="item" {...link(path)}>
         <Icon name={icon} /><span class="grow">{label}</span>
         {#if path === '/approvals' && relay.waiting > 0}<span class="tag count">{relay.waiting}</span>{/if}

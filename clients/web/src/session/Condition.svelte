@@ -32,8 +32,10 @@
       {#if view.error?.code !== 'session_ended'}
         <button onclick={() => attachment.attach()}>{view.error?.code === 'conflict' ? 'Open here' : 'Try again'}</button>
       {/if}
-      {#if hasCode(view.error, 'session_ended', 'not_found')}<a class="button" href={href(reviewPath(id))}>Review</a>{/if}
-      <a class="button" href={href('/')}>All sessions</a>
+      {#if !relay.guest}
+        {#if hasCode(view.error, 'session_ended', 'not_found')}<a class="button" href={href(reviewPath(id))}>Review</a>{/if}
+        <a class="button" href={href('/')}>All sessions</a>
+      {/if}
     </div>
   {:else if relay.connection.status === 'offline'}
     {@render waiting('The relay is unreachable', 'Reconnecting… The session keeps running.')}

@@ -11,7 +11,7 @@
 </script>
 
 <span class={['tag clip', { bad: session.exitCode !== 0 }]}>{describeExit(session)}</span>
-<a class="button wide-only" href={href(reviewPath(session.id))}>Review</a>
+{#if !relay.guest}<a class="button wide-only" href={href(reviewPath(session.id))}>Review</a>{/if}
 {#if session.can.manage}
   <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
 {/if}

@@ -1,7 +1,8 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
-  import { href, reviewPath } from '../address.ts';
+  import { href, RELAY_URL, reviewPath, sessionPath } from '../address.ts';
   import { copyText } from '../clipboard.ts';
+  import { PANELS, sidePanel } from '../frame/panels.svelte.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -32,12 +33,13 @@
   };
   const record = (method: 'recording.pause' | 'recording.resume') => inTerminal(async () => notices.report(relay.client.call(method, { session: session.id })));
 
-  const groups = $derived<MenuItem[][]>([
-    [
-      { label: 'Find', keys: describeShortcut('find'), run: find },
-      { label: 'Copy', keys: describeShortcut('copy'), run: inTerminal(() => attachment.copy()) },
-      ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
-    ],
+  const terminalItems = $derived<MenuItem[]>([
+    { label: 'Find', keys: describeShortcut('find'), run: find },
+    { label: 'Copy', keys: describeShortcut('copy'), run: inTerminal(() => attachment.copy()) },
+    ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
+  ]);
+  const memberGroups = $derived<MenuItem[][]>([
+    PANELS.map(({ id, label }) => ({ label, run: () => sidePanel.show(id) })),
     [
       ...when(control.canHandBack, { label: 'Hand back to the agent', run: () => control.handBack() }),
       ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
@@ -59,6 +61,7 @@
       { label: 'Stop…', danger: true, run: () => open('stop') },
     ),
   ]);
+  const groups = $derived([terminalItems, ...(relay.guest ? [] : memberGroups)]);
 
   function open(which: typeof dialog): void {
     name = session.name;
@@ -73,16 +76,17 @@
   }
 
   async function copyLink(): Promise<void> {
-    if (await copyText(location.href)) notices.show({ text: "Link copied. It opens for members of this session's workspace." });
+    if (await copyText(RELAY_URL + sessionPath(session.id))) notices.show({ text: "Link copied. It opens for members of this session's workspace." });
   }
 
   async function stop(): Promise<void> {
-    await relay.client.call('session.stop', { session: session.id });
-    router.replace('/');
+    const { id } = session;
+    await relay.client.call('session.stop', { session: id });
+    if (router.place.path === sessionPath(id)) router.replace('/');
   }
 </script>
 
-{#if session.alive && session.recording !== 'off'}
+{#if session.alive && session.recording !== 'off' && !relay.guest}
   <button class="plain square wide-only" aria-label="Rewind" title="Rewind" onclick={rewind}><Icon name="rewind" /></button>
 {/if}
 <button class="plain square wide-only" aria-label="Find in the terminal" title="Find ({describeShortcut('find')})" onclick={find}><Icon name="find" /></button>

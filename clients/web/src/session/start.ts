@@ -26,7 +26,7 @@ export async function startSession(relay: Relay, input: Input<'session.start'>):
 export async function restartSession(relay: Relay, id: string): Promise<void> {
   const session = await relay.client.call('session.restart', { session: id });
   claim(session.id);
-  router.replace(sessionPath(session.id));
+  if (router.place.path === sessionPath(id)) router.replace(sessionPath(session.id));
 }
 
 /** The next view of this session takes control, even from the person's other windows. */

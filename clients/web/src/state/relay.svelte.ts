@@ -17,15 +17,19 @@ export class Relay {
   readonly agents = new Listing<Agent>(() => this.client.call('agent.list', {}));
   readonly approvals = new Listing<Approval>(() => this.client.call('approval.list', {}));
   readonly rules = new Listing<Rule>(() => this.client.call('approval.rules', {}));
+  /** A guest has one session and nothing else, so their lists stay empty and are never asked for. */
+  readonly guest: boolean;
   readonly #user: User;
 
-  constructor(client: Client, user: User) {
+  constructor(client: Client, user: User, { guest = false } = {}) {
+    this.guest = guest;
     this.client = client;
     this.#user = user;
     client.on('state', (state) => {
       this.connection = state;
-      if (state.status === 'online') void this.#watch();
+      if (state.status === 'online' && !guest) void this.#watch();
     });
+    if (guest) return;
     client.on('session.changed', (session) => this.sessions.upsert(session));
     client.on('approval.changed', (approval) => this.approvals.upsert(approval));
     client.on('list.changed', ({ lists }) => {

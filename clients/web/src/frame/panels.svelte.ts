@@ -1,0 +1,43 @@
+import type { Workspace } from '@ptyline/protocol';
+import type { Component } from 'svelte';
+import { MediaQuery } from 'svelte/reactivity';
+import { recall, store } from '../state/stored.ts';
+import type { IconName } from '../ui/Icon.svelte';
+
+export interface Panel {
+  id: string;
+  label: string;
+  icon: IconName;
+  /** The component fills a column below the panel's heading, and is made anew for each workspace. */
+  load: () => Promise<{ default: Component<{ workspace: Workspace }> }>;
+}
+
+/** What can be opened beside a workspace's terminals. */
+// prettier-ignore
+export const PANELS: Panel[] = [
+];
+
+/** On a wide screen it stays as the person left it. On a narrow one it covers the terminal, so it opens only when asked. */
+class SidePanel {
+  readonly #narrow = new MediaQuery('max-width: 760px');
+  #id = $state(this.#narrow.current ? null : recall('localStorage', 'panel'));
+
+  get open(): Panel | undefined {
+    return PANELS.find(({ id }) => id === this.#id);
+  }
+
+  get covering(): boolean {
+    return this.#narrow.current && this.open !== undefined;
+  }
+
+  show(id: string | null): void {
+    this.#id = id;
+    store('localStorage', 'panel', id);
+  }
+
+  toggle(id: string): void {
+    this.show(this.#id === id ? null : id);
+  }
+}
+
+export const sidePanel = new SidePanel();

@@ -1,0 +1,133 @@
+<script lang="ts">
+  import { hasCode, type Session } from '@ptyline/protocol';
+  import { tick, untrack, type Snippet } from 'svelte';
+  import Lazy from '../frame/Lazy.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import { theme } from '../state/theme.svelte.ts';
+  import { shortcutOf } from '../terminal/shortcuts.ts';
+  import Approvals from './Approvals.svelte';
+  import { Attachment } from './attachment.svelte.ts';
+  import Condition from './Condition.svelte';
+  import ControlBar from './ControlBar.svelte';
+  import ExitBar from './ExitBar.svelte';
+  import FindBar from './FindBar.svelte';
+  import Presence from './Presence.svelte';
+  import RequestCard from './RequestCard.svelte';
+  import SessionMenu from './SessionMenu.svelte';
+  import StatusLine from './StatusLine.svelte';
+
+  interface Props {
+    /** It never changes: key the pane by it. */
+    id: string;
+    /** The start of the bar, which should grow to fill it. */
+    heading: Snippet<[session: Session | undefined]>;
+    /** The end of the bar. */
+    actions?: Snippet;
+    /** Of several panes, only the active one takes shortcuts. */
+    active?: boolean;
+    /** A restart has made a new session under this one's host and name. */
+    onrestart?: (id: string) => void;
+  }
+
+  /** Narrower than this, in CSS pixels, a pane shows what a phone would. */
+  const NARROW = 520;
+  const loadRewind = () => import('./Rewind.svelte');
+
+  /** One session's bar, terminal, cards and status line. It needs a `Relay` in its context, which may be a guest's. */
+  let { id, heading, actions, active = true, onrestart }: Props = $props();
+  const relay = useRelay();
+  let attachment = $state.raw<Attachment>();
+  let width = $state(Infinity);
+  let rewound = $state(false);
+  let findBar = $state<{ focus(): void }>();
+
+  const session = $derived(attachment?.session ?? relay.sessions.items.find((listed) => listed.id === id));
+  const view = $derived(attachment?.state);
+  const live = $derived(view?.status === 'live' && session?.alive);
+  const askers = $derived(live && session ? relay.askers(session) : []);
+  const approvals = $derived(relay.pending.filter(({ sessionId }) => sessionId === id));
+  const acted = (): void => attachment?.focus();
+
+  function attach(element: HTMLElement): () => void {
+    const made = (attachment = untrack(() => new Attachment(relay, id, element)));
+    return () => made.dispose();
+  }
+
+  $effect(() => attachment?.paint(theme.scheme));
+
+  $effect(() => {
+    if (view?.status !== 'closed' || !hasCode(view.error, 'session_ended', 'not_found')) return;
+    const successor = relay.sessions.items.find((other) => other.id !== id && other.hostId === session?.hostId && other.name === session.name);
+    if (successor) onrestart?.(successor.id);
+  });
+
+  async function rejoin(): Promise<void> {
+    rewound = false;
+    await tick();
+    attachment?.focus();
+  }
+
+  function find(): void {
+    rewound = false;
+    if (attachment) attachment.search.open = true;
+    findBar?.focus();
+  }
+
+  /** Pasting is left to the browser, which then needs no permission to read the clipboard. */
+  function onkeydown(event: KeyboardEvent): void {
+    const shortcut = active ? shortcutOf(event) : null;
+    if (shortcut === 'find') find();
+    else if (shortcut === 'copy' && event.target instanceof HTMLTextAreaElement && !rewound) void attachment?.copy();
+    else return;
+    event.preventDefault();
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+<div class={['pane', { narrow: width < NARROW }]} bind:clientWidth={width}>
+  <header class="row">
+    {@render heading(session)}
+    {#if attachment && session && view?.status !== 'closed'}
+      {#if live}
+        <Presence {session} />
+        <ControlBar {session} control={attachment.control} />
+      {:else if !session.alive}
+        <ExitBar {session} />
+      {/if}
+      <SessionMenu {session} {attachment} {find} rewind={() => (rewound = true)} />
+    {/if}
+    {@render actions?.()}
+  </header>
+
+  <!-- Everything here floats over the terminal, since taking room from it would resize the session. -->
+  <div class="stage">
+    <div class={['terminal-box', { blank: !attachment?.drawn, stale: view?.status === 'interrupted' || view?.status === 'closed' }]} inert={rewound} {@attach attach}></div>
+    {#if rewound}
+      <div class="cover"><Lazy load={loadRewind} what="the player">{#snippet children(Rewind)}<Rewind {id} {rejoin} />{/snippet}</Lazy></div>
+    {/if}
+    {#if attachment}
+      <div class={['corner', { rewound }]}>
+        {#if attachment.search.open}<FindBar search={attachment.search} bind:this={findBar} />{/if}
+        {#if session}
+          {#each askers as asker (asker.id)}<div class="floating request"><RequestCard {session} {asker} {acted} /></div>{/each}
+        {/if}
+        {#if approvals.length > 0}<Approvals {approvals} {acted} />{/if}
+      </div>
+      <Condition {id} {session} {attachment} />
+    {/if}
+  </div>
+  <StatusLine {session} {attachment} />
+</div>
+
+<style>
+  .pane { display: flex; flex: 1; flex-direction: column; min-width: 0; min-height: 0; }
+  .narrow :global(.wide-only) { display: none !important; }
+  header { flex: none; height: var(--pane-bar, var(--bar)); padding: 0 10px 0 8px; border-bottom: 1px solid var(--border); }
+  .cover { position: absolute; inset: 0; display: flex; background: var(--surface); }
+  .stage { position: relative; flex: 1; min-height: 0; overflow: clip; }
+  .corner { position: absolute; inset: 10px 14px; display: flex; flex-direction: column; align-items: end; gap: 8px; pointer-events: none; }
+  .corner.rewound { top: 52px; }
+  .corner > :global(*) { max-width: 100%; pointer-events: auto; }
+  .request { border-color: var(--accent); }
+</style>
