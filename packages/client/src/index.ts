@@ -5,3 +5,4 @@ export { download, uploadCast, type Account } from './files.ts';
 export type { InputRefusal } from './typist.ts';
 export { View, type Display, type ViewEvents, type ViewOptions, type ViewState } from './view.ts';
 export { describeExit, describeRecordingState, describeRefusal } from './wording.ts';
+export { describeLoad, describeUse, shareUsed } from './vitals-wording.ts';

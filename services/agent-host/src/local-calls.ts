@@ -6,6 +6,8 @@ import {
   type ServedBy,
   type Session as Status,
 } from '@ptyline/protocol';
+import { activitiesOf } from './glance/activity.ts';
+import { measureVitals } from './glance/vitals.ts';
 import type { Host } from './host.ts';
 import type { Entry } from './journal.ts';
 import { localHistory } from './local-history.ts';
@@ -16,7 +18,9 @@ type Name =
   | Exclude<ServedBy<'local'>, 'session.step'>
   | 'auth.whoami'
   | 'host.list'
+  | 'host.vitals'
   | 'session.list'
+  | 'session.activities'
   | 'audit.list'
   | 'command.history';
 export type LocalCalls = { [M in Name]: (input: Parsed<M>, actor: Actor) => Output<M> | Promise<Output<M>> };
@@ -54,6 +58,13 @@ export function createLocalCalls(host: Host): LocalCalls {
   return {
     'auth.whoami': (_input, actor) => ({ ...actor, admin: false, hasPassword: false, url: null }),
     'session.list': () => host.sessions.all.map((session) => describeSession(host, session)),
+    'session.activities': ({ ids }) =>
+      activitiesOf(
+        host.sessions.all.filter(({ id }) => ids?.includes(id) ?? true).map((session) => ({ session, floor: 0 })),
+      ),
+    'host.vitals': async () => [
+      { hostId: host.enrolment?.hostId ?? 'local', ...(await measureVitals(host.sessions.directory)) },
+    ],
     'host.list': () => [
       {
         id: host.enrolment?.hostId ?? 'local',

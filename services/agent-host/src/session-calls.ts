@@ -61,8 +61,13 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
         );
       return sessions.start(input, starter(input.ticket, context, call), previous);
     },
-    'session.restart': ({ session, ticket }, context, call) =>
-      sessions.restart(sessions.find(session), starter(ticket, context, call)),
+    // An agent's approval names the directory that the session started in.
+    'session.restart': ({ session, ticket, lastDirectory }, context, call) =>
+      sessions.restart(
+        sessions.find(session),
+        starter(ticket, context, call),
+        lastDirectory && context.actor.kind !== 'agent',
+      ),
     'session.status': ({ session }) => sessions.find(session),
     async 'session.stop'({ session: ref }, { actor }) {
       const session = sessions.find(ref);

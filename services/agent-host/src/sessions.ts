@@ -7,7 +7,15 @@ import { newId, PtylineError, toPtylineError, type Parsed, type RecordingTerms, 
 import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
-import { checkExecutable, inheritable, loginOrigin, resolveDirectory, type Origin, type Variables } from './launch.ts';
+import {
+  checkExecutable,
+  inheritable,
+  loginOrigin,
+  problemWith,
+  resolveDirectory,
+  type Origin,
+  type Variables,
+} from './launch.ts';
 import { Stopped } from './recording/stopped.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
@@ -69,6 +77,10 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     this.setMaxListeners(0);
     this.#options = options;
     this.stopped = new Stopped({ spoolBytes: this.spoolBytes, logger: options.logger, isShared: this.#isShared });
+  }
+
+  get directory(): string {
+    return this.#options.directory;
   }
 
   get spoolBytes(): number {
@@ -235,8 +247,9 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     }
   }
 
-  restart(session: Session, starter: Starter): Promise<Session> {
-    const { name, command, cwd, term, owner, sharedAs } = session.stored;
+  restart(session: Session, starter: Starter, lastDirectory = false): Promise<Session> {
+    const { name, command, term, owner, sharedAs } = session.stored;
+    const cwd = (lastDirectory && lastDirectoryOf(session)) || session.stored.cwd;
     if (session.stored.erased)
       throw new PtylineError(
         'conflict',
@@ -341,4 +354,10 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     this.emit('changed', session);
     return session;
   }
+}
+
+/** Null if it is gone, or if the command names a file by a path from the directory that it started in. */
+function lastDirectoryOf({ shell, stored }: Session): string | null {
+  const relative = stored.command.some((word) => word.includes('/') && !word.startsWith('/'));
+  return relative || problemWith(shell.state.cwd, 'directory') ? null : shell.state.cwd;
 }

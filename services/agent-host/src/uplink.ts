@@ -10,6 +10,7 @@ import {
   sessionNamedIn,
   toPtylineError,
   type DispatchSteps,
+  type GLANCE_CALLS,
   type LinkHandlers,
   type Peer,
   type Subscription,
@@ -18,6 +19,7 @@ import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import { keyOf, type SessionContext } from './calls/handlers.ts';
 import { Erasures } from './erasure/erasures.ts';
+import { glanceHandlers } from './glance/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
 import { Recordings } from './recording/recordings.ts';
@@ -68,7 +70,8 @@ export class Uplink {
     this.accepted.catch(() => undefined);
     this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
     this.#erasures = new Erasures({ ...options, hostId: enrolment.hostId }, (spool) => this.#recordings.rested(spool));
-    const handlers = { ...this.#handlers, ...this.#recordings.handlers };
+    const glance = glanceHandlers(sessions, (session) => this.#isShared(session));
+    const handlers = { ...this.#handlers, ...this.#recordings.handlers, ...glance };
     this.#client = connectToRelay(
       enrolment.url,
       {
@@ -222,60 +225,61 @@ export class Uplink {
     refused: () => undefined,
   };
 
-  readonly #handlers: Omit<LinkHandlers<typeof HOST_CALLS>, keyof Recordings['handlers']> = {
-    forward: ({ method, input, key, ...caller }, request) =>
-      dispatch(
-        this.#steps,
-        { ...request, method, input, key },
-        {
-          ...caller,
-          port: this.#current().port,
-          sharedAs: this.enrolment.hostId,
-          isOwner: caller.actor.id === this.enrolment.ownerId,
-        },
-      ),
-    'run.check': ({ session, ...request }) => prepare(this.#find(session), request, null, ({ cwd }) => ({ cwd })),
-    'key.find': ({ actorId: id, key, session }) => {
-      if (session) return { id: this.#find(session).runs.startedUnder({ id }, key)?.runId ?? null };
-      const wanted = keyOf({ actor: { id } }, { name: 'session.start', key });
-      return { id: this.#shared().find(({ stored }) => stored.startKey === wanted)?.id ?? null };
-    },
-    sessions: () => this.#shared().map((session) => session.report()),
-    publish: ({ session: ref, actor }) => {
-      if (actor.id !== this.enrolment.ownerId)
-        throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
-      const session = this.#options.sessions.find(ref);
-      if (!this.#isShared(session)) {
-        session.stored.sharedAs = this.enrolment.hostId;
-        session.save(true);
-      }
-      return session.report();
-    },
-    'journal.flush': async () => (await this.#flushJournal(), {}),
-    'recording.erase': async ({ sessions, what }) => ({ left: await this.#erasures.erase(sessions, what) }),
-    'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
-    'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
+  readonly #handlers: Omit<LinkHandlers<typeof HOST_CALLS>, keyof Recordings['handlers'] | keyof typeof GLANCE_CALLS> =
+    {
+      forward: ({ method, input, key, ...caller }, request) =>
+        dispatch(
+          this.#steps,
+          { ...request, method, input, key },
+          {
+            ...caller,
+            port: this.#current().port,
+            sharedAs: this.enrolment.hostId,
+            isOwner: caller.actor.id === this.enrolment.ownerId,
+          },
+        ),
+      'run.check': ({ session, ...request }) => prepare(this.#find(session), request, null, ({ cwd }) => ({ cwd })),
+      'key.find': ({ actorId: id, key, session }) => {
+        if (session) return { id: this.#find(session).runs.startedUnder({ id }, key)?.runId ?? null };
+        const wanted = keyOf({ actor: { id } }, { name: 'session.start', key });
+        return { id: this.#shared().find(({ stored }) => stored.startKey === wanted)?.id ?? null };
+      },
+      sessions: () => this.#shared().map((session) => session.report()),
+      publish: ({ session: ref, actor }) => {
+        if (actor.id !== this.enrolment.ownerId)
+          throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
+        const session = this.#options.sessions.find(ref);
+        if (!this.#isShared(session)) {
+          session.stored.sharedAs = this.enrolment.hostId;
+          session.save(true);
+        }
+        return session.report();
+      },
+      'journal.flush': async () => (await this.#flushJournal(), {}),
+      'recording.erase': async ({ sessions, what }) => ({ left: await this.#erasures.erase(sessions, what) }),
+      'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
+      'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
 
-    'stream.open': ({ session: id, channel }) => {
-      const [session, link] = [this.#find(id), this.#current()];
-      const cursor = session.stream.fanout.cursor;
-      const outlet = {
-        send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
-        failed: (error: unknown) => link.peer.close(toPtylineError(error)),
-      };
-      const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
-      link.streams.set(channel, { session, subscription });
-      this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
-      return { cursor };
-    },
-    'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
-    'stream.keyframe': async ({ session, kind }) => {
-      const keyframe = await this.#find(session).stream.keyframe(kind);
-      return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
-    },
-    'stream.read': ({ session, cursor }) =>
-      this.#find(session)
-        .stream.log.items(cursor)
-        .map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
-  };
+      'stream.open': ({ session: id, channel }) => {
+        const [session, link] = [this.#find(id), this.#current()];
+        const cursor = session.stream.fanout.cursor;
+        const outlet = {
+          send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
+          failed: (error: unknown) => link.peer.close(toPtylineError(error)),
+        };
+        const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
+        link.streams.set(channel, { session, subscription });
+        this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
+        return { cursor };
+      },
+      'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
+      'stream.keyframe': async ({ session, kind }) => {
+        const keyframe = await this.#find(session).stream.keyframe(kind);
+        return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
+      },
+      'stream.read': ({ session, cursor }) =>
+        this.#find(session)
+          .stream.log.items(cursor)
+          .map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
+    };
 }

@@ -1,9 +1,11 @@
 import { describeExit, type Client } from '@ptyline/client';
 import { hasCode, PtylineError, shellWords, type Session } from '@ptyline/protocol';
+import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
 import { colour, examples, variable, wholeNumber } from '../arguments.ts';
 import type { AttachOptions } from '../attach/attach.ts';
 import { connect, connectRelay, isRelay, using } from '../connect.ts';
+import { describeFailure, withActivities, withActivity } from '../glance.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { describeLocalOnly } from '../local-only.ts';
 import { enrolmentHere, place } from '../placement.ts';
@@ -160,7 +162,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         return void process.stdout.write(rows.join('') || 'No active sessions.\n');
       }
       invocation.table(
-        sessions,
+        await withActivities(client, sessions),
         {
           NAME: ({ name }) => name,
           HOST: ({ host }) => host,
@@ -169,6 +171,9 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
           CONTROL: ({ controller, online }) => (online && controller?.name) || '-',
           VIEWS: ({ views }) => String(views.length),
           COMMAND: ({ command }) => shellWords(command).slice(0, 60),
+          PROGRAM: ({ activity }) => activity?.program ?? '-',
+          DIRECTORY: ({ activity }) => activity?.directory ?? '-',
+          'LAST FAILURE': (session) => describeFailure(session, 30) ?? '-',
         },
         'No sessions. Start one with: ptyline new',
       );
@@ -182,7 +187,10 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
     'ptyline status -s build',
   ).action((name?: string) =>
     withClient(async (client) => {
-      const session = await client.call('session.status', { session: invocation.session(name) });
+      const session = await withActivity(
+        client,
+        await client.call('session.status', { session: invocation.session(name) }),
+      );
       const fields = {
         alive: session.alive,
         size: `${session.cols}x${session.rows}`,
@@ -201,6 +209,9 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         views: session.views.map(({ actor, client: kind }) => `${actor.name} (${kind})`).join(', ') || null,
         recording: session.recording,
         warning: session.warning,
+        directory: session.activity && printable(session.activity.directory),
+        program: session.activity?.program ? printable(session.activity.program) : null,
+        last_failure: describeFailure(session, 200),
       };
       invocation.result(
         session,

@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
+import { addReopenCommand } from './reopen.ts';
 import { addWorkspaceRecordingCommand } from './workspace-recording.ts';
 
 const roleOption = (): Option =>
@@ -116,6 +117,7 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
     'ptyline workspace add ops oncall --role operator',
     'ptyline workspace allow-host ops build-box',
     'ptyline workspace list',
+    'ptyline workspace reopen ops',
     'ptyline workspace remove ops oncall',
     'ptyline workspace deny-host ops build-box',
   );
@@ -189,5 +191,6 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
         ...closed.moved.map((name) => `${name} moved to your private workspace.`),
       );
     });
+  addReopenCommand(workspace, invocation);
   addWorkspaceRecordingCommand(workspace, invocation);
 }

@@ -12,7 +12,7 @@ const flag = z.literal(true).optional();
 const colour = z.union([s.count.max(255), z.string()]);
 
 /** Neighbouring cells that look alike. A span starts where the one before it ends. */
-const span = z.object({
+export const span = z.object({
   text: z.string(),
   fg: colour.optional(),
   bg: colour.optional(),

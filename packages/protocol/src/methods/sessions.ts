@@ -93,7 +93,11 @@ export const sessionMethods = {
   },
   'session.restart': {
     description: 'Stop a session, and start its command again under its name and in its directory, as a new session.',
-    input: one.extend({ ticket: s.secret.optional() }),
+    input: one.extend({
+      ticket: s.secret.optional(),
+      /** A shell starts in the directory that it was last in, if that still exists. */
+      lastDirectory: z.boolean().optional(),
+    }),
     output: s.session,
     permission: 'session:manager',
     agents: true,

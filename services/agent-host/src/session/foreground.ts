@@ -34,22 +34,53 @@ export function foregroundGroup(pid: number): number | null {
 export function programsInForeground(pid: number | null): Program[] {
   const group = pid && foregroundGroup(pid);
   if (!group) return [];
-  const program = (member: number | string, [file = '', ...args]: string[]): Program => ({
+  return programsIn(new Set([group])).map(({ program }) => program);
+}
+
+/** For each of these processes, the name of the program that has its terminal. A shell that runs a script gives way to it. */
+export function foregroundNames(pids: number[]): Map<number, string | undefined> {
+  const groups = new Map(pids.map((pid) => [pid, foregroundGroup(pid)]));
+  const members = pids.length > 0 ? programsIn(new Set(groups.values())) : [];
+  return new Map(
+    pids.map((pid) => {
+      const names = members.filter(({ group }) => group === groups.get(pid)).map(({ program }) => program.name);
+      return [pid, names.find((name) => !SHELL.test(name)) ?? names.at(-1)];
+    }),
+  );
+}
+
+/** Null unless the system tells it. */
+export function directoryOf(pid: number): string | null {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return null;
+  }
+}
+
+/** The processes of these groups, oldest first, from one reading of the process table. */
+function programsIn(groups: Set<number | null>): { group: number; program: Program }[] {
+  const program = (member: string, [file = '', ...args]: string[]): Program => ({
     pid: Number(member),
     name: basename(file.split(/[ :]/)[0] ?? '').replace(/^-/, ''),
     args,
   });
   if (LINUX)
     return readdirSync('/proc')
-      .filter((member) => /^\d/.test(member) && Number(statOf(member)[2]) === group)
-      .map((member) => program(member, fromProc(member, 'cmdline').split('\0').slice(0, -1)))
-      .filter(({ name }) => name);
+      .filter((member) => /^\d/.test(member))
+      .map((member) => ({ member, group: Number(statOf(member)[2]) }))
+      .filter(({ group }) => groups.has(group))
+      .map(({ member, group }) => ({
+        group,
+        program: program(member, fromProc(member, 'cmdline').split('\0').slice(0, -1)),
+      }))
+      .filter(({ program: { name } }) => name);
   return execFileSync('ps', ['-A', '-o', 'pgid=,pid=,args='])
     .toString()
     .split('\n')
     .map((line) => line.trim().split(/ +/))
-    .filter(([pgid]) => Number(pgid) === group)
-    .map(([, member = '', ...words]) => program(member, words));
+    .filter(([group]) => groups.has(Number(group)))
+    .map(([group, member = '', ...words]) => ({ group: Number(group), program: program(member, words) }));
 }
 
 /** The name of a program among these that gives a prompt of its own, unless it is the session's shell or its subshell. */

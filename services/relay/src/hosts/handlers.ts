@@ -4,13 +4,14 @@ import { actorOf } from '../access/principal.ts';
 import { issueCode, useCode } from '../auth/codes.ts';
 import { found, userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
+import type { RoomMethod } from '../room/handlers.ts';
 import { hosts, openings, users, workspaces } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 import { privateWorkspace } from '../workspaces/directory.ts';
 import { lookUpHost } from './directory.ts';
 import { dropHosts, removeHosts } from './removal.ts';
 
-export function hostHandlers(relay: Relay): Handlers<'host'> {
+export function hostHandlers(relay: Relay): Omit<Handlers<'host'>, RoomMethod> {
   const { db, jwts, links } = relay;
   return {
     'host.enroll': ({ name }, context) =>

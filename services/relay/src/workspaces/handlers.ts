@@ -4,12 +4,13 @@ import { rightsChanged } from '../access/enforce.ts';
 import { findUser } from '../auth/directory.ts';
 import { found, userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
+import type { RoomMethod } from '../room/handlers.ts';
 import { sessionsMoved } from '../sessions/placement.ts';
 import { hosts, members, openings, sessions, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 import { findWorkspace, mustBeShared, PRIVATE, privateWorkspace, type WorkspaceRow } from './directory.ts';
 
-export function workspaceHandlers(relay: Relay): Handlers<'workspace'> {
+export function workspaceHandlers(relay: Relay): Omit<Handlers<'workspace'>, RoomMethod> {
   const { db, registry, connections } = relay;
 
   /** Closes some of one owner's hosts to a workspace. Its sessions there would still be shells on them, so they go home too. */

@@ -1,0 +1,9 @@
+import type { HostSession } from './schemas.ts';
+
+/** What a shutdown sends. A shell that passes one on exits with 128 and its number. */
+const SHUTDOWN = { SIGHUP: 129, SIGKILL: 137, SIGTERM: 143 };
+
+/** True for a session that was ended from outside, as by a reboot, and whose program therefore did not finish. */
+export function wasCutOff({ state, signal, exitCode }: Pick<HostSession, 'state' | 'signal' | 'exitCode'>): boolean {
+  return state === 'lost' || Object.entries(SHUTDOWN).some(([name, code]) => signal === name || exitCode === code);
+}

@@ -1,0 +1,36 @@
+import { constants } from 'node:os';
+import type { Activity } from '@ptyline/protocol';
+import { directoryOf, foregroundNames } from '../session/foreground.ts';
+import type { Session } from '../session/session.ts';
+
+/** A command that someone interrupts or suspends has not failed. */
+const BY_KEY = [128 + constants.signals.SIGINT, 128 + constants.signals.SIGTSTP];
+
+/** `floor` is the cursor before which the reader may see no command. */
+export function activitiesOf(wanted: { session: Session; floor: number }[]): Activity[] {
+  const known = wanted.map((each) => ({ ...each, shell: each.session.shell.report().shell }));
+  const names = foregroundNames(
+    known.flatMap(({ session: { alive, stored }, shell }) =>
+      alive && stored.pid && !shell?.atPrompt ? stored.pid : [],
+    ),
+  );
+  return known.map(({ session, floor, shell }) => {
+    const pid = session.alive ? session.stored.pid : null;
+    const program = pid ? (shell?.atPrompt ? shell.name : names.get(pid)) : undefined;
+    return {
+      sessionId: session.id,
+      directory: (shell?.cwd ?? (pid ? directoryOf(pid) : null) ?? session.stored.cwd).slice(0, 4096),
+      program: program?.slice(0, 256) ?? null,
+      failure: lastFailure(session, floor),
+    };
+  });
+}
+
+function lastFailure({ ledger, spool }: Session, floor: number): Activity['failure'] {
+  for (const { id, command, exitCode, endedAt, withheld } of [...ledger.commands.values()].reverse()) {
+    if (id < floor) break;
+    if (exitCode && endedAt && !BY_KEY.includes(exitCode) && !withheld && !spool.pausedAt(id))
+      return { command: command.slice(0, 8192), exitCode, endedAt };
+  }
+  return null;
+}

@@ -1,0 +1,60 @@
+import { toPtylineError, wasCutOff, type Output, type Parsed, type Session } from '@ptyline/protocol';
+import { rightsOn } from '../access/rights.ts';
+import { found, userOf, type Handlers, type Handling } from '../context.ts';
+import type { Relay } from '../relay.ts';
+import type { Placed } from '../sessions/registry.ts';
+
+type Reopened = Output<'workspace.reopen'>[number];
+
+/** Each session goes through `session.restart` as the caller, with that method's checks and its audit row. */
+export function reopener(relay: Relay): Handlers['workspace.reopen'] {
+  /** The latest call in progress for each workspace. One that arrives meanwhile waits, and finds the sessions running. */
+  const turns = new Map<string, Promise<unknown>>();
+
+  async function reopenAll(input: Parsed<'workspace.reopen'>, context: Handling): Promise<Reopened[]> {
+    const { id } = found(context, 'workspace');
+    const sessions = relay.registry.visibleTo(userOf(context)).filter(({ workspace }) => workspace.id === id);
+    const results: Reopened[] = [];
+    for (const session of sessions) {
+      const named = { id: session.id, name: session.report.name, host: session.host.name };
+      results.push({ ...named, ...(await reopen(relay, context, session, input)) });
+    }
+    return results;
+  }
+
+  return (input, context) => {
+    const { id } = found(context, 'workspace');
+    const run = (): Promise<Reopened[]> => reopenAll(input, context);
+    const turn = turns.get(id)?.then(run, run) ?? run();
+    turns.set(id, turn);
+    return turn.finally(() => turns.get(id) === turn && turns.delete(id));
+  };
+}
+
+async function reopen(
+  { links, dispatcher }: Relay,
+  context: Handling,
+  session: Placed,
+  { all, tickets }: Parsed<'workspace.reopen'>,
+): Promise<Pick<Reopened, 'outcome' | 'detail'> & { id?: string }> {
+  const { id, host, owner, report } = session;
+  // What an offline host last reported says nothing of what a reboot has done since.
+  if (!links.get(host.id))
+    return { outcome: 'failed', detail: `${host.name} is offline. Start "ptyline host" there, and reopen again.` };
+  if (report.alive) return { outcome: 'running', detail: 'It was running already.' };
+  if (!all && !wasCutOff(report)) {
+    const how = report.signal ? `was killed by ${report.signal}` : `exited with code ${report.exitCode}`;
+    return { outcome: 'ended', detail: `It ${how}, so it was not run again.` };
+  }
+  const principal = context.connection?.principal ?? userOf(context);
+  if (!rightsOn(principal, session)?.manage)
+    return { outcome: 'refused', detail: `Only its owner, ${owner.name}, or a workspace admin can restart it.` };
+  try {
+    const input = { session: id, ticket: tickets[id], lastDirectory: true };
+    const arrival = { principal, address: context.address };
+    const started = (await dispatcher.call({ method: 'session.restart', input, age: 0 }, arrival)) as Session;
+    return { id: started.id, outcome: 'reopened', detail: `It runs again in ${started.cwd}.` };
+  } catch (error) {
+    return { outcome: 'failed', detail: toPtylineError(error).message };
+  }
+}
