@@ -1,4 +1,5 @@
 export { dispatch, dispatchLink, validate, type Call, type DispatchSteps } from './dispatch.ts';
+export { wasCutOff } from './cut-off.ts';
 export { backoff, parseDuration } from './duration.ts';
 export {
   ERROR_STATUS,
@@ -65,6 +66,8 @@ export type {
   TimelineItem,
   WireChunk,
 } from './review-schemas.ts';
+export { GLANCE_CALLS, panesOf, ROOM } from './room-schemas.ts';
+export type { Activity, Layout, Pane, Preview, Split, Tiling, Vitals } from './room-schemas.ts';
 export {
   entryFields,
   UPLOAD,

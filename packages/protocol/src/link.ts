@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Request } from './peer.ts';
+import { GLANCE_CALLS } from './room-schemas.ts';
 import * as s from './schemas.ts';
 import { erasure, recordingTerms, stopped } from './upload.ts';
 
@@ -75,6 +76,7 @@ export const HOST_CALLS = {
     input: z.object({ actorId: s.id, key: z.string(), session: s.id.optional() }),
     output: z.object({ id: s.id.nullable() }),
   },
+  ...GLANCE_CALLS,
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */

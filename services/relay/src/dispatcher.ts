@@ -30,6 +30,7 @@ import { keepingHandlers } from './recordings/keeping/handlers.ts';
 import { searchHandlers } from './recordings/search/handlers.ts';
 import type { Keyring } from './keyring.ts';
 import type { Relay } from './relay.ts';
+import { roomHandlers } from './room/handlers.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
 import { passedHandlers } from './sessions/passed.ts';
 import { explain } from './store/failure.ts';
@@ -68,6 +69,7 @@ export class Dispatcher {
       ...workspaceHandlers(relay),
       ...hostHandlers(relay),
       ...sessionHandlers(relay),
+      ...roomHandlers(relay),
       ...passedHandlers(relay),
       ...runHandlers(relay),
       ...agentHandlers(relay),

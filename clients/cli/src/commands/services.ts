@@ -2,6 +2,7 @@ import type { Client } from '@ptyline/client';
 import { Option, type Command } from 'commander';
 import { examples, port } from '../arguments.ts';
 import { connect, connectLocal, connectRelay, using } from '../connect.ts';
+import { hostsWithVitals, VITALS_COLUMNS } from '../glance.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
 import { runHost, stopHost, type HostOptions } from '../launch/host.ts';
@@ -100,12 +101,13 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
   examples(program.command('hosts').description('list the hosts that you can use'), 'ptyline hosts --json').action(() =>
     using(connect(invocation), async (client) => {
       invocation.table(
-        await client.call('host.list', {}),
+        await hostsWithVitals(client),
         {
           NAME: ({ name }) => name,
           STATE: ({ online }) => (online ? 'online' : 'offline'),
           OWNER: ({ owner }) => owner,
           'OPEN TO': ({ workspaces }) => workspaces.join(', '),
+          ...VITALS_COLUMNS,
         },
         'No hosts yet. Add one with: ptyline host enroll --name NAME',
       );

@@ -86,5 +86,6 @@ export const ACTIONS: Partial<Record<string, string>> = {
   'workspace.allowHost': 'Open a host to a workspace',
   'workspace.create': 'Create a workspace',
   'workspace.denyHost': 'Close a host to a workspace',
+  'workspace.reopen': "Reopen a workspace's sessions",
   'workspace.remove': 'Remove a member',
 };

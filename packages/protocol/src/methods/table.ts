@@ -9,6 +9,7 @@ import { identityMethods } from './identity.ts';
 import { keepingMethods } from './keeping.ts';
 import { placeMethods } from './places.ts';
 import { recordingMethods } from './recordings.ts';
+import { roomMethods } from './room.ts';
 import { runMethods } from './runs.ts';
 import { screenMethods } from './screen.ts';
 import { searchMethods } from './search.ts';
@@ -19,6 +20,7 @@ export const METHODS = {
   ...identityMethods,
   ...placeMethods,
   ...sessionMethods,
+  ...roomMethods,
   ...screenMethods,
   ...runMethods,
   ...controlMethods,

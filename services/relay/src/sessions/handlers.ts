@@ -16,7 +16,8 @@ import { View } from './view.ts';
 const LIST_TIMEOUT = 1000;
 
 type Name =
-  Exclude<keyof Handlers<'session' | 'lease' | 'view' | 'events'>, Passed> | `recording.${'pause' | 'resume'}`;
+  | Exclude<keyof Handlers<'session' | 'lease' | 'view' | 'events'>, Passed | 'session.activities'>
+  | `recording.${'pause' | 'resume'}`;
 
 export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
   const { db, registry, links, keyring } = relay;
