@@ -21,6 +21,7 @@ import {
 import { dialRelay, dialSocket, OPEN_TIMEOUT, type Route } from './dial.ts';
 import { Emitter } from './emitter.ts';
 import { HttpSocket } from './http-socket.ts';
+import { looksExpired, probe, PROBE_HEAD_START } from './waking.ts';
 
 export interface Credentials {
   /** The token to connect with. `renew` asks for a fresh one, since the last has expired or is about to. */
@@ -79,6 +80,10 @@ export class Client extends Emitter<ClientEvents> {
   #nextChannel = 1;
   /** Set from when a view is wanted over HTTP until the state changes. */
   #nextUpgrade: ReturnType<typeof setTimeout> | undefined;
+  /** The newest socket, until it opens. A browser opens one at a time, so one that hangs holds up the next. */
+  #opening: Socket | null = null;
+  #wokenAt = -Infinity;
+  #probing = new AbortController();
   #lastToken: string | undefined;
   /** What the relay gave in place of a token that cannot be refreshed. */
   #successor: string | undefined;
@@ -86,7 +91,7 @@ export class Client extends Emitter<ClientEvents> {
   constructor(options: ClientOptions) {
     super();
     this.#options = options;
-    this.#route = { address: options.address, open: () => options.open(), adopt: (socket) => this.#adopt(socket) };
+    this.#route = { address: options.address, open: () => this.#open(), adopt: (socket) => this.#adopt(socket) };
     this.#reconnect = options.reconnect ?? false;
     this.on('auth.expiring', () => void this.#renew());
     void this.#dial();
@@ -178,6 +183,31 @@ export class Client extends Emitter<ClientEvents> {
     void this.#dial();
   }
 
+  /** For a device that has slept or changed networks. Its link may be dead, which heartbeats take 15 s to find out. */
+  wake(): void {
+    if (this.#state.status === 'closed' || !this.#reconnect) return;
+    // One waking raises several events.
+    if (performance.now() - this.#wokenAt < PROBE_HEAD_START) return this.retryNow();
+    this.#wokenAt = performance.now();
+    this.#probing.abort();
+    const expired = looksExpired(this.#token);
+    if (expired) this.peer?.close();
+    const [state, peer] = [this.#state, this.peer];
+    if (!peer) {
+      if (this.#retry !== null) clearTimeout(this.#retry);
+      this.#attempt = 0;
+      this.#opening?.close();
+      void this.#dial(expired);
+    } else if (state.status === 'online' && state.transport === 'websocket') {
+      this.#probing = new AbortController();
+      void probe(
+        peer,
+        async (unwanted) => this.#signIn(await dialSocket(this.#route, unwanted), state, unwanted),
+        this.#probing.signal,
+      );
+    }
+  }
+
   /** Routes a channel's frames to `receive`. A client picks the number, unless the other side has. */
   openChannel(receive: (frame: Frame) => void, channel: number = this.#nextChannel++): number {
     this.#channels.set(channel, receive);
@@ -214,7 +244,9 @@ export class Client extends Emitter<ClientEvents> {
       this.#lastToken = await this.#options.credentials?.token(renew);
       await this.#signIn(await (this.#options.socketOnly ? dialSocket(route) : dialRelay(route, this.#token)), state);
     } catch (error) {
-      if (!renew && hasCode(error, 'token_expired') && this.#state.status !== 'closed') return this.#dial(true);
+      // It was closed meanwhile, or the dial of a waking has settled first.
+      if (this.#state !== state) return;
+      if (!renew && hasCode(error, 'token_expired')) return this.#dial(true);
       this.#dropped(toPtylineError(error), isAuthError(error) || hasCode(error, 'unsupported_version', 'forbidden'));
     }
   }
@@ -232,11 +264,12 @@ export class Client extends Emitter<ClientEvents> {
   }
 
   /** Goes online with a link, unless the state is no longer the one in which it was `dialled`. */
-  async #signIn({ peer, transport }: Link, dialled: ConnectionState): Promise<void> {
+  async #signIn({ peer, transport }: Link, dialled: ConnectionState, unwanted?: AbortSignal): Promise<void> {
     try {
       const hello = { protocol: PROTOCOL_VERSION, token: this.#token, agent: this.#options.agent };
       const welcome = (await peer.call('hello', hello, { timeout: OPEN_TIMEOUT })) as Welcome;
-      if (!peer.open || this.#state !== dialled) throw new PtylineError('disconnected', 'The connection closed.');
+      if (!peer.open || this.#state !== dialled || unwanted?.aborted)
+        throw new PtylineError('disconnected', 'The connection closed.');
       [this.#peer, this.#attempt] = [peer, 0];
       this.#become({ status: 'online', welcome, transport });
       if (this.#watching) this.call('events.watch', {}).catch(() => undefined);
@@ -246,7 +279,15 @@ export class Client extends Emitter<ClientEvents> {
     }
   }
 
+  /** A socket that is at hand is passed on in the same turn, so that none of its events is missed. */
+  #open(): Socket | Promise<Socket> {
+    const socket = this.#options.open();
+    this.#opening = socket instanceof Promise ? null : socket;
+    return socket;
+  }
+
   #adopt(socket: Socket): Link {
+    if (socket === this.#opening) this.#opening = null;
     const { serve } = this.#options;
     const peer: Peer = new Peer(socket, {
       ...(serve && { request: serve }),

@@ -26,6 +26,11 @@ export class Typist {
     this.#refused = refused;
   }
 
+  /** The holder has all that was typed, apart from what was refused. */
+  get idle(): boolean {
+    return this.#inFlight.length === 0;
+  }
+
   type(data: Uint8Array, line: Line): void {
     if (this.#inFlight.length === 0) this.#progressAt = performance.now();
     for (let at = 0; at < data.length; at += FRAME_BYTES) this.#waiting.push(data.subarray(at, at + FRAME_BYTES));

@@ -38,6 +38,8 @@ export interface ViewOptions {
   take?: Input<'view.attach'>['take'];
   /** Reusing an earlier view's id, as after a reload, keeps that view's lease. */
   id?: string;
+  /** Whether coming back takes a lease that lapsed meanwhile, and so sets the size again. It does by default. */
+  retake?: boolean;
 }
 
 export type ViewState =
@@ -54,6 +56,8 @@ export interface ViewEvents {
   session: Session;
   /** Something typed did not reach the program. */
   refused: InputRefusal;
+  /** All that was typed has reached the program. */
+  written: null;
 }
 
 /** One attachment to a session. Across reconnections it draws every byte once, or else says that it skipped. */
@@ -123,6 +127,23 @@ export class View extends Emitter<ViewEvents> {
     else this.emit('refused', 'not_controller');
   }
 
+  /** Like `type`, and resolves with whether all of it reached the program. Across a lost link that waits for the next. */
+  deliver(data: Uint8Array): Promise<boolean> {
+    return new Promise((resolve) => {
+      const settle = (written: boolean): void => {
+        for (const stop of listeners) stop();
+        resolve(written);
+      };
+      const listeners = [
+        this.on('written', () => settle(true)),
+        this.on('refused', () => settle(false)),
+        this.on('state', ({ status }) => status === 'closed' && settle(false)),
+      ];
+      if (data.length === 0) settle(true);
+      else this.type(data);
+    });
+  }
+
   /** True if control can be had without asking anyone. */
   get canTake(): boolean {
     const { state } = this.#client;
@@ -180,7 +201,7 @@ export class View extends Emitter<ViewEvents> {
       (frames) => channel === this.#channel && this.#client.peer?.sendFrame(channel, { type: 'ack', frames }),
     );
     const channel: number = (this.#channel = this.#client.openChannel((frame) => this.#receive(frame, intake)));
-    const { client, readOnly = false, take = 'no' } = this.#options;
+    const { client, readOnly = false, take = 'no', retake = true } = this.#options;
     const terminal = this.#terminal;
     this.#liveFrom = Infinity;
     try {
@@ -193,7 +214,7 @@ export class View extends Emitter<ViewEvents> {
         view: this.id,
         cursor: this.#received,
         // Coming back takes only what this view had, and nobody has taken since.
-        take: !this.#session ? take : this.controlling ? 'free' : 'no',
+        take: !this.#session ? take : this.controlling && retake ? 'free' : 'no',
       });
       if (channel !== this.#channel) return;
       this.#attempt = 0;
@@ -212,7 +233,9 @@ export class View extends Emitter<ViewEvents> {
   #receive(frame: Frame, intake: Intake): void {
     if (frame.type === 'receipt') {
       const line = this.#line();
-      if (line) this.#typist.receipt(frame.writer, frame.seq, frame.receipt, line);
+      if (!line || this.#typist.idle) return;
+      this.#typist.receipt(frame.writer, frame.seq, frame.receipt, line);
+      if (frame.receipt === 'written' && this.#typist.idle && !this.#early) this.emit('written', null);
     } else if (frame.type !== 'ack' && frame.type !== 'input') {
       const whole = frame.type === 'keyframe' ? intake.assemble(frame) : frame;
       const end = whole ? (this.#received = whole.type === 'keyframe' ? whole.cursor : endOf(whole)) : null;

@@ -86,6 +86,7 @@ export class Peer {
   #clockOffsets: number[] = [];
   #silentBeats = 0;
   #nextId = 1;
+  readonly #pinging: (() => void)[] = [];
   readonly #serving = new Set<{ id: number; waiting: AbortController }>();
   #closed: PtylineError | null = null;
   #closing: PtylineError | null = null;
@@ -146,6 +147,15 @@ export class Peer {
     });
   }
 
+  /** Resolves once the other end has answered, or the connection has closed. */
+  ping(): Promise<void> {
+    if (this.#closed) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.#pinging.push(resolve);
+      this.#send({ type: 'ping', clock: performance.now() });
+    });
+  }
+
   emit(name: string, data: unknown): void {
     this.#send({ type: 'event', name, data });
   }
@@ -195,6 +205,7 @@ export class Peer {
     this.#socket.close();
     for (const id of [...this.#pending.keys()]) this.#take(id)?.reject(error);
     for (const { waiting } of this.#serving) waiting.abort();
+    for (const resolve of this.#pinging.splice(0)) resolve();
     this.#handlers.closed(error);
   }
 
@@ -243,6 +254,7 @@ export class Peer {
         this.#clockOffsets = [...this.#clockOffsets.slice(-5), message.clock - performance.now()];
         // Answering keeps a background tab, whose timers are slowed, from looking silent.
         if (message.type === 'ping') this.#send({ type: 'pong', clock: performance.now() });
+        else for (const resolve of this.#pinging.splice(0)) resolve();
     }
   }
 

@@ -8,6 +8,9 @@ import {
 } from '@ptyline/client';
 import { hasCode, toPtylineError, type Session } from '@ptyline/protocol';
 import { copyText, readClipboard } from '../clipboard.ts';
+import { device } from '../phone/device.svelte.ts';
+import { Handheld } from '../phone/handheld.svelte.ts';
+import { wakeWithPage } from '../phone/waking.ts';
 import { notices } from '../state/notices.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { theme } from '../state/theme.svelte.ts';
@@ -33,6 +36,7 @@ export class Attachment {
   readonly control: Control;
   readonly search: Search;
   readonly sizing: Sizing;
+  readonly handheld: Handheld;
   readonly skipping = new Skipping(() => this.#emulator.inUse || this.refresh());
   readonly #relay: Relay;
   readonly #id: string;
@@ -53,9 +57,15 @@ export class Attachment {
     const { terminal } = this.#emulator;
     this.control = new Control(relay, () => this.focus());
     this.search = new Search(terminal);
-    this.sizing = new Sizing(terminal, element, (grid) => {
-      this.#view?.report(grid);
-      return this.state.status === 'live' && this.control.standing === 'here';
+    this.sizing = new Sizing(terminal, element, (grid) => this.handheld.fitting.offer(grid), { pans: device.touch });
+    this.handheld = new Handheld({
+      id,
+      element,
+      emulator: this.#emulator,
+      sizing: this.sizing,
+      view: () => this.#view,
+      refused: () => this.#refused('offline'),
+      signal: this.#disposed.signal,
     });
 
     // A view resumes by itself only once it has been attached. Until then, any news is a reason to try again.
@@ -67,6 +77,7 @@ export class Attachment {
       relay.client.on('session.changed', (session) => session.id === id && retry()),
     ];
     const { signal } = this.#disposed;
+    wakeWithPage(relay.client);
     addEventListener('pagehide', () => this.#view && leaveViewId(id, this.#view.id), { signal });
     addEventListener('pageshow', ({ persisted }) => persisted && takeViewId(id), { signal });
 
@@ -81,9 +92,9 @@ export class Attachment {
       const session = await this.#relay.client.call('session.status', { session: this.#id });
       if (this.#disposed.signal.aborted) return;
       this.session = session;
-      this.#open(
-        takeClaim(this.#id) ? 'own' : session.owner === this.#relay.me.name && session.can.control ? 'free' : 'no',
-      );
+      // A phone is mostly opened to look, and must not take a session from under the owner's other screens.
+      const own = session.owner === this.#relay.me.name && session.can.control && !device.touch;
+      this.#open(takeClaim(this.#id) ? 'own' : own ? 'free' : 'no', session);
     } catch (error) {
       this.#become({ status: 'closed', error: toPtylineError(error) });
     }
@@ -110,14 +121,15 @@ export class Attachment {
     else if (!(await copyText(text))) notices.show({ text: 'The browser did not allow copying.', tone: 'error' });
   }
 
-  async paste(): Promise<void> {
+  /** `divert` may take the text in the terminal's place. */
+  async paste(divert?: (text: string) => boolean): Promise<void> {
     const text = await readClipboard();
     if (text === null)
       notices.show({
-        text: `The browser did not hand over the clipboard. Press ${describeShortcut('paste')} instead.`,
+        text: `The browser did not hand over the clipboard. ${device.touch ? 'Tap Text, and paste into that box' : `Press ${describeShortcut('paste')}`} instead.`,
         tone: 'error',
       });
-    else this.#emulator.paste(text);
+    else if (!divert?.(text)) this.#emulator.paste(text);
   }
 
   dispose(): void {
@@ -132,7 +144,7 @@ export class Attachment {
     this.#emulator.dispose();
   }
 
-  #open(take: ViewOptions['take']): void {
+  #open(take: ViewOptions['take'], known: Session): void {
     const view = (this.#view = new View(this.#relay.client, {
       session: this.#id,
       id: takeViewId(this.#id),
@@ -140,13 +152,15 @@ export class Attachment {
       display: this.#display(),
       traits: traitsOf(this.#scheme),
       take,
-      ...this.sizing.wanted,
+      retake: !device.touch,
+      ...this.handheld.fitting.begin(known),
     }));
     view.on('state', (state) => this.#become(state));
     view.on('refused', (reason) => this.#refused(reason));
     view.on('session', (session) => {
       this.session = session;
       this.control.update(session, view.id);
+      this.handheld.fitting.update(session);
     });
   }
 

@@ -2,10 +2,12 @@ import '@xterm/xterm/css/xterm.css';
 import './box.css';
 import type { Display } from '@ptyline/client';
 import type { KeyframePart } from '@ptyline/protocol';
-import { EMULATION, isReport, paste, Screen, type Size } from '@ptyline/terminal';
+import { EMULATION, isReport, paste, Screen, type InputModes, type Size } from '@ptyline/terminal';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal, type ITerminalOptions } from '@xterm/xterm';
+import { makeAccessible } from './access.svelte.ts';
 import { FONT_FAMILY } from './font.ts';
+import { Keys } from './keys.svelte.ts';
 import { enableLinks } from './links.ts';
 import { colourOptions, type Scheme } from './palette.ts';
 import { shortcutOf } from './shortcuts.ts';
@@ -40,6 +42,7 @@ export function newTerminal(scheme: Scheme, options: ITerminalOptions): Terminal
 /** An xterm.js terminal on the page. Only its `Screen` writes to it, and only a person makes it send anything. */
 export class Emulator implements Display {
   readonly terminal: Terminal;
+  readonly keys: Keys;
   readonly #screen: Screen;
   readonly #handlers: EmulatorHandlers;
   readonly #disposed = new AbortController();
@@ -47,14 +50,28 @@ export class Emulator implements Display {
   #scrolling = false;
 
   constructor(element: HTMLElement, scheme: Scheme, handlers: EmulatorHandlers) {
+    const drawing = (): boolean => this.#drawing;
     const terminal = (this.terminal = newTerminal(scheme, {
       scrollback: SCROLLBACK,
       macOptionClickForcesSelection: true,
+      // On only while output is parsed: the key bar learns the flags that a program has set, and xterm.js, for which
+      // the host claims no such protocol, encodes a keyboard as ever.
+      vtExtensions: {
+        get kittyKeyboard() {
+          return drawing();
+        },
+      },
     }));
     this.#screen = new Screen(terminal);
     this.#handlers = handlers;
 
-    terminal.onData((text) => this.#send(encoder.encode(text), isReport(text)));
+    this.keys = new Keys(terminal, () => this.modes);
+
+    terminal.onData((text) => {
+      if (this.#drawing) return;
+      const report = isReport(text) || this.#scrolling;
+      this.#send(encoder.encode(report ? text : this.keys.modify(text)), report);
+    });
     terminal.onBinary((text) =>
       this.#send(
         Uint8Array.from(text, (character) => character.charCodeAt(0)),
@@ -66,7 +83,7 @@ export class Emulator implements Display {
       if (text) handlers.clipboard(text);
       return true;
     });
-    terminal.attachCustomKeyEventHandler((event) => shortcutOf(event) === null);
+    terminal.attachCustomKeyEventHandler((event) => shortcutOf(event) === null && !this.keys.correct(event));
     // On the alternate screen xterm.js turns the wheel into arrow keys, at once.
     terminal.attachCustomWheelEventHandler(() => {
       this.#scrolling = true;
@@ -86,6 +103,7 @@ export class Emulator implements Display {
     enableLinks(terminal, (target) => handlers.link(target));
 
     terminal.open(element);
+    makeAccessible(terminal, element, this.#disposed.signal);
     void preferWebgl(terminal, this.#disposed.signal);
   }
 
@@ -93,6 +111,10 @@ export class Emulator implements Display {
   get inUse(): boolean {
     const { viewportY, baseY } = this.terminal.buffer.active;
     return viewportY < baseY || this.terminal.hasSelection();
+  }
+
+  get modes(): InputModes {
+    return this.#screen.inputModes;
   }
 
   keyframe(keyframe: KeyframePart): void {
@@ -110,7 +132,7 @@ export class Emulator implements Display {
   }
 
   paste(text: string): void {
-    if (text) this.terminal.input(paste(text, this.terminal.modes.bracketedPasteMode));
+    if (text) this.keys.send(paste(text, this.terminal.modes.bracketedPasteMode));
   }
 
   paint(scheme: Scheme): void {
@@ -134,7 +156,7 @@ export class Emulator implements Display {
 
   /** What xterm.js says while it draws is a reply to the program, and only the host replies. */
   #send(data: Uint8Array, report: boolean): void {
-    if (!this.#drawing) this.#handlers.input(data, report || this.#scrolling);
+    if (!this.#drawing) this.#handlers.input(data, report);
   }
 }
 

@@ -1,5 +1,6 @@
 import { LIMITS } from '@ptyline/protocol';
 import type { Size } from '@ptyline/terminal';
+import { device } from '../phone/device.svelte.ts';
 import { ADVANCE, FONT_FAMILY } from './font.ts';
 
 /** CSS pixels. */
@@ -16,9 +17,13 @@ export interface Fit {
   scale: number;
 }
 
-const SCROLLBAR = 12;
+export const SCROLLBAR = 12;
 /** Device pixels. No glyph can be drawn in a narrower cell. */
 const NARROWEST_CELL = 2;
+/** CSS pixels, for a font of 40. */
+const WIDEST_CELL = 24;
+/** Device pixels. A phone's graphics cannot be trusted with a larger canvas. */
+const LARGEST_CANVAS = 8192;
 export const PHONE_WIDTH = 600;
 
 const ruler = document.createElement('canvas').getContext('2d');
@@ -55,9 +60,18 @@ export function fitGrid(grid: Size, box: Box): Fit {
   }
 }
 
-/** In device pixels. */
+/** `grid` at about `scale` times the usual font, whether or not it then fits anything. */
+export function zoomGrid(grid: Size, scale: number): Fit {
+  const usual = usualCell();
+  const most = Math.min(WIDEST_CELL * devicePixelRatio, LARGEST_CANVAS / grid.cols, LARGEST_CANVAS / 2.3 / grid.rows);
+  const width = Math.max(NARROWEST_CELL, Math.round(Math.min(most, scale * usual)));
+  return { fontSize: fontSizeFor(width), squeeze: 1, scale: width / usual };
+}
+
+/** In device pixels. A phone that is turned keeps its font. */
 function usualCell(): number {
-  return Math.round((innerWidth < PHONE_WIDTH ? 7.2 : 8.4) * devicePixelRatio);
+  const across = device.touch ? Math.min(screen.width, screen.height) : innerWidth;
+  return Math.round((across < PHONE_WIDTH ? 7.2 : 8.4) * device.textSize * devicePixelRatio);
 }
 
 /** WebGL rounds a cell down to whole device pixels and the DOM renderer does not, so sizes just reach a whole number. */

@@ -1,31 +1,45 @@
 import type { Size } from '@ptyline/terminal';
 import type { Terminal } from '@xterm/xterm';
-import { fitGrid, gridFor, type Box } from './fit.ts';
+import { fitGrid, gridFor, zoomGrid, type Box } from './fit.ts';
+import { Panning } from './panning.ts';
 import { realignScrollbar } from './scrollbar.ts';
 
 /** Dragging a window's edge is one resize for the program, not one for each pixel. */
 const SETTLE_MS = 80;
+/** A keyboard slides in by steps, and its row of suggestions follows. */
+const KEYBOARD_SETTLE_MS = 300;
 
-/** Keeps the whole of a terminal's grid inside its element. The grid itself is the session's, and is never set here. */
+/**
+ * Chooses the font in which a terminal's grid shows in its element: all of it, unless the person has zoomed in. The grid
+ * itself is the session's, and is never set here.
+ */
 export class Sizing {
   scale = $state(1);
+  /** The scale that the person chose, or null for the one that fits. */
+  zoom = $state<number | null>(null);
+  readonly panning: Panning;
   readonly #terminal: Terminal;
   readonly #element: HTMLElement;
+  readonly #offer: (grid: Size) => boolean;
+  readonly #pans: boolean;
   readonly #observer: ResizeObserver;
   #settle: ReturnType<typeof setTimeout> | undefined;
   #frame = 0;
 
-  /** `offer` is told the grid that would fill the element, and says whether the session is about to get it. */
-  constructor(terminal: Terminal, element: HTMLElement, offer: (grid: Size) => boolean) {
+  /**
+   * `offer` is told the grid that would fill the element, and says whether the session is about to get it. One that
+   * `pans` fits only the width, so that a keyboard does not shrink the text.
+   */
+  constructor(terminal: Terminal, element: HTMLElement, offer: (grid: Size) => boolean, { pans = false } = {}) {
     this.#terminal = terminal;
     this.#element = element;
-    const settled = (): void => {
-      const { cols, rows } = this.wanted;
-      if (!offer({ cols, rows }) || (cols === terminal.cols && rows === terminal.rows)) this.#fit();
-    };
+    this.#offer = offer;
+    this.#pans = pans;
+    this.panning = new Panning(terminal, element);
     this.#observer = new ResizeObserver(() => {
+      this.panning.place();
       clearTimeout(this.#settle);
-      this.#settle = setTimeout(settled, SETTLE_MS);
+      this.#settle = setTimeout(() => this.refit(), pans ? KEYBOARD_SETTLE_MS : SETTLE_MS);
     });
     this.#observer.observe(element);
     terminal.onResize(() => {
@@ -39,6 +53,17 @@ export class Sizing {
     return gridFor(this.#box);
   }
 
+  /** Offers the grid that is wanted now. */
+  refit(): void {
+    const { cols, rows } = this.wanted;
+    if (!this.#offer({ cols, rows }) || (cols === this.#terminal.cols && rows === this.#terminal.rows)) this.#fit();
+  }
+
+  zoomTo(scale: number | null): void {
+    this.zoom = scale;
+    this.#fit();
+  }
+
   dispose(): void {
     this.#observer.disconnect();
     clearTimeout(this.#settle);
@@ -50,10 +75,13 @@ export class Sizing {
   }
 
   #fit(): void {
-    const { fontSize, squeeze, scale } = fitGrid(this.#terminal, this.#box);
+    const whole = fitGrid(this.#terminal, this.#pans ? { ...this.#box, height: Infinity } : this.#box);
+    const zoomed = this.zoom === null ? whole : zoomGrid(this.#terminal, this.zoom);
+    if (zoomed.scale <= whole.scale) this.zoom = null;
+    const { fontSize, squeeze, scale } = this.zoom === null ? whole : zoomed;
     this.#terminal.options.fontSize = fontSize;
     realignScrollbar(this.#terminal);
-    this.#terminal.element?.style.setProperty('scale', squeeze < 1 ? String(squeeze) : null);
+    this.panning.draw(squeeze, this.#pans || this.zoom !== null);
     this.scale = scale;
   }
 }

@@ -1,0 +1,52 @@
+<script lang="ts">
+  import type { Attachment } from '../session/attachment.svelte.ts';
+  import Icon from '../ui/Icon.svelte';
+  import { device } from './device.svelte.ts';
+  import { keepFocus } from './pressing.ts';
+
+  /** Below this scale, text is hard to read on a phone. */
+  const SMALL = 0.7;
+  /** CSS pixels that the selection's buttons need above its first handle, and below its last. */
+  const CLEAR = { above: 84, below: 18 };
+
+  let { attachment }: { attachment: Attachment } = $props();
+  const { sizing, session } = $derived(attachment);
+  const { selection, fitting } = $derived(attachment.handheld);
+  const handles = $derived(selection.handles);
+
+  async function copy(): Promise<void> {
+    await attachment.copy();
+    selection.clear();
+  }
+</script>
+
+<div class="layer">
+  {#if handles}
+    {const [start, end] = $derived(handles)}
+    {#each handles as { x, y }, index (index)}<span class="handle" style:left="{x}px" style:top="{y}px"></span>{/each}
+    <div class="floating row selected" role="group" aria-label="Selection" style:top="clamp(0px, {start.y >= CLEAR.above ? start.y - CLEAR.above : end.y + CLEAR.below}px, 100% - 48px)">
+      <button class="primary" onmousedown={keepFocus} onclick={copy}>Copy</button>
+      <button onmousedown={keepFocus} onclick={() => selection.all()}>Select all</button>
+    </div>
+  {:else if fitting.offered && session?.alive}
+    <div class="floating row offer" role="group" aria-label="Size">
+      <span class="hint">{session.cols}×{session.rows}</span>
+      <button class="primary" onmousedown={keepFocus} onclick={() => fitting.fit()}>Fit to this screen</button>
+      <button class="plain square" aria-label="Keep the size" onmousedown={keepFocus} onclick={() => fitting.decline()}><Icon name="close" size={14} /></button>
+    </div>
+  {:else if sizing.zoom !== null}
+    <button class="floating offer" onmousedown={keepFocus} onclick={() => sizing.zoomTo(null)}>Zoom out</button>
+  {:else if device.touch && attachment.drawn && sizing.scale < SMALL && !fitting.resizes}
+    <button class="floating offer" onmousedown={keepFocus} onclick={() => attachment.handheld.zoom(1 / sizing.scale)}>Zoom in</button>
+  {/if}
+</div>
+
+<style>
+  .layer { position: absolute; inset: var(--terminal-inset); pointer-events: none; }
+  .floating { position: absolute; pointer-events: auto; }
+  .row { gap: 4px; padding: 4px; }
+  .offer { top: 0; right: 8px; }
+  .hint { padding: 0 6px; }
+  .selected { left: 50%; transform: translateX(-50%); }
+  .handle { position: absolute; width: 18px; height: 18px; margin: -9px; border: 2px solid var(--surface); border-radius: 50%; background: var(--accent); }
+</style>
