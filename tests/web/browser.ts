@@ -37,7 +37,7 @@ function findChromium(): string {
 
 /** Chromium itself logs every refused request, and these are refusals that the app expects and shows. A relay that is starting answers 503. */
 const EXPECTED =
-  /^Failed to load resource: .*(status of (4\d\d|503)|ERR_CONNECTION_(REFUSED|RESET))|^WebSocket connection to .* failed/;
+  /^Failed to load resource: .*(status of (4\d\d|503)|ERR_CONNECTION_(REFUSED|RESET)|ERR_INTERNET_DISCONNECTED)|^WebSocket connection to .* failed/;
 
 /** One browser tab, as a person uses it. */
 export class Tab {

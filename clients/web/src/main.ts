@@ -3,6 +3,7 @@ import '@fontsource/jetbrains-mono/400-italic.css';
 import '@fontsource/jetbrains-mono/700.css';
 import './ui/tokens.css';
 import './ui/elements.css';
+import './phone/viewport.svelte.ts';
 import { mount } from 'svelte';
 import App from './App.svelte';
 import { loadSessionPage } from './session/load.ts';

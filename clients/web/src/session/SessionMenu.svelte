@@ -3,6 +3,7 @@
   import { href, RELAY_URL, reviewPath, sessionPath } from '../address.ts';
   import { copyText } from '../clipboard.ts';
   import { PANELS, sidePanel } from '../frame/panels.svelte.ts';
+  import { displayItems } from '../phone/menu.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -53,6 +54,7 @@
       ...when(session.alive && session.can.manage && session.recording === 'on', { label: 'Pause recording', run: record('recording.pause') }),
       ...when(session.alive && session.can.manage && session.recording === 'paused', { label: 'Resume recording', run: record('recording.resume') }),
     ],
+    displayItems(attachment),
     when(
       session.can.manage,
       { label: 'Rename…', run: () => open('rename') },

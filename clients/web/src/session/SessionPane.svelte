@@ -2,6 +2,9 @@
   import { hasCode, type Session } from '@ptyline/protocol';
   import { tick, untrack, type Snippet } from 'svelte';
   import Lazy from '../frame/Lazy.svelte';
+  import { device } from '../phone/device.svelte.ts';
+  import KeyBar from '../phone/KeyBar.svelte';
+  import TouchLayer from '../phone/TouchLayer.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import { theme } from '../state/theme.svelte.ts';
   import { shortcutOf } from '../terminal/shortcuts.ts';
@@ -107,6 +110,7 @@
       <div class="cover"><Lazy load={loadRewind} what="the player">{#snippet children(Rewind)}<Rewind {id} {rejoin} />{/snippet}</Lazy></div>
     {/if}
     {#if attachment}
+      {#if !rewound}<TouchLayer {attachment} />{/if}
       <div class={['corner', { rewound }]}>
         {#if attachment.search.open}<FindBar search={attachment.search} bind:this={findBar} />{/if}
         {#if session}
@@ -118,6 +122,7 @@
     {/if}
   </div>
   <StatusLine {session} {attachment} />
+  {#if device.touch && session?.can.control !== false}<KeyBar {attachment} />{/if}
 </div>
 
 <style>

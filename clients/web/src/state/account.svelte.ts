@@ -1,6 +1,7 @@
 import { Client, post } from '@ptyline/client';
 import { hasCode, isAuthError, toPtylineError, type Output } from '@ptyline/protocol';
 import { RELAY_URL, SOCKET_URL } from '../address.ts';
+import { wakeWithPage } from '../phone/waking.ts';
 import { describeBrowser } from '../wording.ts';
 import { notices } from './notices.svelte.ts';
 import { Relay } from './relay.svelte.ts';
@@ -21,12 +22,6 @@ class Account {
   standing = $state.raw<Standing>({ status: 'unknown' });
   #client: Client | null = null;
   #retry: ReturnType<typeof setTimeout> | undefined;
-
-  constructor() {
-    const retry = (): void => this.#client?.retryNow();
-    addEventListener('online', retry);
-    document.addEventListener('visibilitychange', retry);
-  }
 
   /** Goes on with this browser's login, if it has one; if not, `reason` is what the person is told. */
   async resume(reason: string | null = null): Promise<void> {
@@ -85,6 +80,7 @@ class Account {
     client.on('state', (state) => {
       if (state.status === 'closed' && state.error && client === this.#client) this.#leave(state.error.message);
     });
+    wakeWithPage(client);
     this.#client = client;
     this.standing = { status: 'in', relay: new Relay(client, login.user) };
   }
