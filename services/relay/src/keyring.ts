@@ -84,6 +84,8 @@ export class Keyring {
       | 'warrant'
       | 'idempotency'
       | 'approval'
+      | 'push key'
+      | 'push endpoint'
       | 'chunk'
       | 'recording'
       | 'backup',

@@ -89,6 +89,7 @@ export async function consentTo(relay: Relay, context: Handling, act: Act): Prom
     return { id, fresh: true };
   });
   if ('fresh' in answer) await relay.approvals.announce(answer.id);
+  if ('fresh' in answer) relay.alerts.approvalAsked(answer.id);
   return answer;
 }
 

@@ -1,5 +1,5 @@
 /** Approvals and rules as they are stored, and as one caller sees them. */
-import type { Approval, MethodName, Rule } from '@ptyline/protocol';
+import type { Approval, MethodName, Role, Rule } from '@ptyline/protocol';
 import { and, asc, eq, inArray, isNull, type SQL } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Principal } from '../access/principal.ts';
@@ -90,13 +90,14 @@ export function sees({ agent, roles }: Principal, approval: StoredApproval): boo
   return agent ? agent.id === approval.agentId : roles.has(approval.workspaceId);
 }
 
-/** An approver is a person who could do the act themselves. Only an agent's own sessions are its to end. */
-export function mayAnswer(
-  { agent, user, roles }: Principal,
-  { workspaceId, kind, owner }: StoredApproval | StoredRule,
-): boolean {
-  const needed = (kind === 'restart' || kind === 'replace') && owner.id !== user.id ? 'admin' : 'operator';
-  return !agent && atLeast(roles.get(workspaceId), needed);
+/** An approver is a person who could do the act themselves. */
+export function mayAnswer({ agent, user, roles }: Principal, act: StoredApproval | StoredRule): boolean {
+  return !agent && atLeast(roles.get(act.workspaceId), roleToAnswer(user.id, act));
+}
+
+/** Only an agent's own sessions are its to end. */
+export function roleToAnswer(userId: string, { kind, owner }: StoredApproval | StoredRule): Role {
+  return (kind === 'restart' || kind === 'replace') && owner.id !== userId ? 'admin' : 'operator';
 }
 
 function describeAct({
