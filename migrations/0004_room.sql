@@ -1,3 +1,41 @@
+CREATE TABLE "allowed_networks" (
+	"network" text PRIMARY KEY NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "deliveries" (
+	"id" text PRIMARY KEY NOT NULL,
+	"destination_id" text NOT NULL,
+	"kind" text NOT NULL,
+	"topic" text NOT NULL,
+	"sealed" text,
+	"due_at" timestamp (3) with time zone,
+	"attempts" integer DEFAULT 0 NOT NULL,
+	"created_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "destinations" (
+	"id" text PRIMARY KEY NOT NULL,
+	"type" text NOT NULL,
+	"user_id" text NOT NULL,
+	"credential_id" text,
+	"endpoint_digest" text,
+	"workspace_id" text,
+	"sealed" text NOT NULL,
+	"kinds" text[] NOT NULL,
+	"terminal_text" boolean NOT NULL,
+	"long_command_ms" integer NOT NULL,
+	"created_at" timestamp (3) with time zone DEFAULT now() NOT NULL,
+	"last_at" timestamp (3) with time zone,
+	"last_ok" boolean,
+	"last_text" text,
+	CONSTRAINT "destinations_credential_id_unique" UNIQUE("credential_id"),
+	CONSTRAINT "destinations_endpoint_digest_unique" UNIQUE("endpoint_digest")
+);
+--> statement-breakpoint
+CREATE TABLE "expected_hosts" (
+	"host_id" text PRIMARY KEY NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "layouts" (
 	"workspace_id" text NOT NULL,
 	"user_id" text NOT NULL,
@@ -5,4 +43,12 @@ CREATE TABLE "layouts" (
 	CONSTRAINT "layouts_workspace_id_user_id_pk" PRIMARY KEY("workspace_id","user_id")
 );
 --> statement-breakpoint
-ALTER TABLE "layouts" ADD CONSTRAINT "layouts_member" FOREIGN KEY ("workspace_id","user_id") REFERENCES "public"."members"("workspace_id","user_id") ON DELETE cascade ON UPDATE no action;
+ALTER TABLE "deliveries" ADD CONSTRAINT "deliveries_destination_id_destinations_id_fk" FOREIGN KEY ("destination_id") REFERENCES "public"."destinations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "destinations" ADD CONSTRAINT "destinations_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "destinations" ADD CONSTRAINT "destinations_credential_id_credentials_id_fk" FOREIGN KEY ("credential_id") REFERENCES "public"."credentials"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "destinations" ADD CONSTRAINT "destinations_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "expected_hosts" ADD CONSTRAINT "expected_hosts_host_id_hosts_id_fk" FOREIGN KEY ("host_id") REFERENCES "public"."hosts"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "layouts" ADD CONSTRAINT "layouts_member" FOREIGN KEY ("workspace_id","user_id") REFERENCES "public"."members"("workspace_id","user_id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "deliveries_destination" ON "deliveries" USING btree ("destination_id","created_at");--> statement-breakpoint
+CREATE INDEX "deliveries_due" ON "deliveries" USING btree ("due_at");--> statement-breakpoint
+CREATE INDEX "destinations_user" ON "destinations" USING btree ("user_id");

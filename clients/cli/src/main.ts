@@ -14,6 +14,7 @@ import { addInputCommands } from './commands/input.ts';
 import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addMcpCommands } from './commands/mcp.ts';
+import { addNotifyCommands } from './commands/notify.ts';
 import { addOutputCommand } from './commands/output.ts';
 import { addRecordingCommands } from './commands/recordings.ts';
 import { addRunCommands } from './commands/runs.ts';
@@ -64,6 +65,7 @@ for (const add of [
   addHistoryCommand,
   addLeaseCommands,
   addAgentCommands,
+  addNotifyCommands,
   addMcpCommands,
   addCallCommands,
   addRecordingCommands,

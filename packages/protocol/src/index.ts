@@ -43,6 +43,7 @@ export {
   type Vouched,
 } from './link.ts';
 export type { Method, Permission } from './methods/method.ts';
+export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';
 export { comparePlaces, readPage, writePage, type Place } from './pages.ts';
 export {

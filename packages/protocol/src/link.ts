@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { notificationMethods } from './methods/notifications.ts';
 import type { Request } from './peer.ts';
 import { GLANCE_CALLS } from './room-schemas.ts';
 import * as s from './schemas.ts';
@@ -130,6 +131,8 @@ export const RELAY_CALLS = {
   },
   'session.changed': { input: sessionReport, output: s.empty },
   'session.removed': { input: session, output: s.empty },
+  /** A message from the host's local socket. Its `session` is an id. */
+  notify: notificationMethods['notification.send'],
   /** Events in order. `journal` names the host process that wrote them; the relay stores each of its `seq` once. */
   journal: { input: z.object({ journal: s.id, events: z.array(journalEvent).max(1000) }), output: s.empty },
 } as const;

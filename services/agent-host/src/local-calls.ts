@@ -11,6 +11,7 @@ import { measureVitals } from './glance/vitals.ts';
 import type { Host } from './host.ts';
 import type { Entry } from './journal.ts';
 import { localHistory } from './local-history.ts';
+import { notify } from './notifying.ts';
 import { plain } from './session/control-report.ts';
 import type { Session } from './session/session.ts';
 
@@ -22,6 +23,7 @@ type Name =
   | 'session.list'
   | 'session.activities'
   | 'audit.list'
+  | 'notification.send'
   | 'command.history';
 export type LocalCalls = { [M in Name]: (input: Parsed<M>, actor: Actor) => Output<M> | Promise<Output<M>> };
 
@@ -104,6 +106,7 @@ export function createLocalCalls(host: Host): LocalCalls {
     },
 
     'command.history': (query) => localHistory(host, query),
+    'notification.send': (request) => notify(host, request),
 
     'audit.list'({ session, actor, action, outcome, since, before, after, oldest, limit }) {
       for (const each of host.sessions.all) each.typing.flush();

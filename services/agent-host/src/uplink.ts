@@ -12,6 +12,8 @@ import {
   type DispatchSteps,
   type GLANCE_CALLS,
   type LinkHandlers,
+  type Output,
+  type Parsed,
   type Peer,
   type Subscription,
 } from '@ptyline/protocol';
@@ -100,6 +102,10 @@ export class Uplink {
   upload(): Promise<void> {
     this.#uploading ??= this.#sendJournal().finally(() => (this.#uploading = null));
     return this.#uploading;
+  }
+
+  async notify(request: Parsed<'notification.send'>): Promise<Output<'notification.send'>> {
+    return (await this.#current().peer.call('notify', request)) as Output<'notification.send'>;
   }
 
   #flushJournal(): Promise<void> {

@@ -13,6 +13,7 @@ import { authorise } from './access/authorise.ts';
 import { ANONYMOUS, TokenRefusal } from './access/principal.ts';
 import { Concealed } from './access/rights.ts';
 import { agentHandlers } from './agents/handlers.ts';
+import { notificationHandlers } from './alerts/handlers.ts';
 import { approvalHandlers } from './approvals/handlers.ts';
 import { runHandlers } from './approvals/runs.ts';
 import { auditHandlers } from './audit/handlers.ts';
@@ -74,6 +75,7 @@ export class Dispatcher {
       ...runHandlers(relay),
       ...agentHandlers(relay),
       ...approvalHandlers(relay),
+      ...notificationHandlers(relay),
       ...auditHandlers(relay),
       ...backupHandlers(relay),
       ...recordingHandlers(relay),

@@ -58,6 +58,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await relay.registry.load();
   await relay.approvals.review();
   void relay.erasures.resume();
+  relay.alerts.start();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
   const stopServing = serve(relay, server, fileURLToPath(new URL('../web', import.meta.url)));
   const stopExpiring = keepExpiring(relay);
@@ -71,6 +72,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     localUrl: urlAt(everywhere ? '127.0.0.1' : settings.listen),
     async close() {
       stopExpiring();
+      relay.alerts.close();
       await stopServing();
       relay.approvals.close();
       await driver.close();

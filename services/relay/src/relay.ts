@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { Alerts } from './alerts/alerts.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
@@ -30,6 +31,7 @@ export class Relay {
   readonly links = new Links();
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
+  readonly alerts: Alerts = new Alerts(this);
   readonly visits: Visits = new Visits(this);
   readonly quota: Quota = new Quota(this);
   readonly terms: Terms = new Terms(this);

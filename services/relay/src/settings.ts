@@ -15,6 +15,8 @@ export interface Settings {
   heartbeat: number;
   /** Milliseconds that an approval waits for its answer. */
   approvalTtl: number;
+  /** Milliseconds that a host is away before anyone is told. */
+  offlineAfter: number;
   /** Bytes that one workspace's recordings may take. */
   recordingQuota: number;
   owner: string | undefined;
@@ -29,6 +31,7 @@ const schema = z.object({
   PTYLINE_ACCESS_TTL: z.string().default('15m'),
   PTYLINE_HEARTBEAT: z.string().default('15s'),
   PTYLINE_APPROVAL_TTL: z.string().default('15m'),
+  PTYLINE_OFFLINE_AFTER: z.string().default('2m'),
   PTYLINE_RECORDING_QUOTA_MB: z.coerce
     .number()
     .positive()
@@ -54,6 +57,7 @@ export function readSettings(launch: RelayLaunch): Settings {
     accessTtl: durationOf('PTYLINE_ACCESS_TTL', env.PTYLINE_ACCESS_TTL, '2s', '24h'),
     heartbeat: durationOf('PTYLINE_HEARTBEAT', env.PTYLINE_HEARTBEAT, '100ms', '10m'),
     approvalTtl: durationOf('PTYLINE_APPROVAL_TTL', env.PTYLINE_APPROVAL_TTL, '1s', '24h'),
+    offlineAfter: durationOf('PTYLINE_OFFLINE_AFTER', env.PTYLINE_OFFLINE_AFTER, '1s', '24h'),
     recordingQuota: Math.ceil(env.PTYLINE_RECORDING_QUOTA_MB * 1024 * 1024),
     owner: env.PTYLINE_OWNER,
     logLevel: env.PTYLINE_LOG_LEVEL,

@@ -7,6 +7,7 @@ import { evidenceMethods } from './evidence.ts';
 import { exchangeMethods } from './exchange.ts';
 import { identityMethods } from './identity.ts';
 import { keepingMethods } from './keeping.ts';
+import { notificationMethods } from './notifications.ts';
 import { placeMethods } from './places.ts';
 import { recordingMethods } from './recordings.ts';
 import { roomMethods } from './room.ts';
@@ -25,6 +26,7 @@ export const METHODS = {
   ...runMethods,
   ...controlMethods,
   ...agentMethods,
+  ...notificationMethods,
   ...recordingMethods,
   ...keepingMethods,
   ...searchMethods,

@@ -13,6 +13,7 @@ import { atLeast } from './rights.ts';
  */
 export async function rightsChanged(relay: Relay, userIds: string[]): Promise<void> {
   await relay.connections.reload(userIds);
+  relay.alerts.rightsChanged();
   const affected = relay.registry.all.filter(({ report }) =>
     report.claims.some(({ id }) => userIds.includes(id) || isAgentId(id)),
   );

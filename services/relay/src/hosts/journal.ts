@@ -1,7 +1,7 @@
 import { isLocal, type Actor, type JournalEvent } from '@ptyline/protocol';
 import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { SYSTEM } from '../access/principal.ts';
-import type { AuditEntry, Named } from '../audit/log.ts';
+import type { Appended, AuditEntry, Named } from '../audit/log.ts';
 import { storeCommands } from '../recordings/commands.ts';
 import type { Relay } from '../relay.ts';
 import { journals, sessions, workspaces } from '../store/schema.ts';
@@ -21,7 +21,7 @@ export function storeJournal(
   host: LinkedHost,
   journal: string,
   events: JournalEvent[],
-): Promise<void> {
+): Promise<Appended[]> {
   return change(db, async (tx) => {
     const [{ seq: stored } = { seq: 0 }] = await tx
       .select()
@@ -33,7 +33,7 @@ export function storeJournal(
       if (event.seq > seq) fresh.push(event);
       seq = Math.max(seq, event.seq);
     }
-    if (fresh.length === 0) return;
+    if (fresh.length === 0) return [];
 
     // A session may have come and gone on the local socket while the relay was away.
     const names = new Map(fresh.flatMap(({ session }) => (session ? [[session.id, session.name]] : [])));
@@ -96,6 +96,7 @@ export function storeJournal(
       .insert(journals)
       .values({ hostId: host.id, journal, seq })
       .onConflictDoUpdate({ target: [journals.hostId, journals.journal], set: { seq } });
+    return appended;
   });
 }
 

@@ -15,6 +15,7 @@ import {
 import { eq } from 'drizzle-orm';
 import type { z } from 'zod';
 import { enforceLease } from '../access/enforce.ts';
+import { messageFromHost } from '../alerts/messages.ts';
 import type { Named } from '../audit/log.ts';
 import { findUser } from '../auth/directory.ts';
 import { completeAbandoned, placeStopped } from '../recordings/keeping/syncing.ts';
@@ -159,6 +160,7 @@ export class HostLink {
     const current = links.delete(this);
     for (const { ended } of [...this.#channels.values()]) ended(offline(this.host));
     if (!current) return;
+    this.#relay.alerts.absences.left(this.host.id);
     logger.info({ host: this.host.name, reason: error.message }, 'a host went offline');
     void this.#seen({}).catch(() => undefined);
   }
@@ -183,6 +185,7 @@ export class HostLink {
         if (!(await lookUpHost(db, this.host.id))) this.peer.close(hostRemoved());
         if (!this.peer.open) return {};
         links.add(this);
+        this.#relay.alerts.absences.came(this.host.id);
         const briefing = erasures.brief(this);
         void terms.tell(this, kept);
         logger.info({ host: this.host.name }, 'a host is online');
@@ -200,6 +203,9 @@ export class HostLink {
       this.inOrder(async () => (await this.#relay.registry.removed(this.host, session), {})),
     journal: ({ journal, events }) =>
       this.#relay.erasures.refuseEarly(this) ??
-      this.inOrder(async () => (await storeJournal(this.#relay, this.host, journal, events), {})),
+      this.inOrder(
+        async () => (this.#relay.alerts.journaled(await storeJournal(this.#relay, this.host, journal, events)), {}),
+      ),
+    notify: (request) => messageFromHost(this.#relay, this.host, request),
   };
 }
