@@ -8,6 +8,8 @@ const PATHS = {
   'auth.refresh': 'auth/refresh',
   'auth.logout': 'auth/logout',
   'host.redeem': 'hosts/redeem',
+  'invite.inspect': 'invites/inspect',
+  'invite.join': 'invites/join',
 } as const;
 
 const TIMEOUT = 15_000;

@@ -28,6 +28,8 @@ export interface Method {
   permission: Permission;
   /** Agents may call it too, as far as their policy and their user's rights go. */
   agents?: true;
+  /** So may whoever came by a link: on its session alone, and as an operator only once admitted. */
+  guests?: true;
   /** `both`: a host's local socket serves it too. */
   servedBy: 'relay' | 'both' | 'local';
   changes: boolean;

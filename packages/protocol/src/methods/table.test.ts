@@ -24,11 +24,11 @@ test('routes are distinct, and their parameters are input fields', () => {
 });
 
 test('docs/methods.md is the table', async () => {
-  const rows = methods.map(([name, { description, input, permission, agents, servedBy, rest }]) => {
+  const rows = methods.map(([name, { description, input, permission, agents, guests, servedBy, rest }]) => {
     const fields = Object.entries(input.shape).map(
       ([field, schema]) => `\`${field}\`${schema.safeParse(undefined).success ? '?' : ''}`,
     );
-    return `| \`${name}\` | ${fields.join(' ')} | ${permission}${agents ? ', agents' : ''} | ${servedBy} | ${rest ? `\`${rest.join(' ')}\`` : ''} | ${description} |`;
+    return `| \`${name}\` | ${fields.join(' ')} | ${permission}${agents ? ', agents' : ''}${guests ? ', guests' : ''} | ${servedBy} | ${rest ? `\`${rest.join(' ')}\`` : ''} | ${description} |`;
   });
   await expect(
     [
@@ -36,7 +36,7 @@ test('docs/methods.md is the table', async () => {
       '',
       'This page is generated from `packages/protocol/src/methods`. Routes are under `/api/v1`, and a method without one is',
       "called on a socket. `both` means that a host's local socket serves it too. `?` marks an optional field.",
-      'An agent can call only those marked `agents`, and only as its policy allows.',
+      'An agent can call only those marked `agents`, and only as its policy allows. A guest can call only those marked `guests`.',
       '',
       '| Method | Input | Permission | Served by | Route | Does |',
       '|---|---|---|---|---|---|',

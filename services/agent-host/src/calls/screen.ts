@@ -14,11 +14,13 @@ export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'sess
       const session = sessions.find(input.session);
       await quiet(session, input.settleMs);
       // A row of scrollback does not say when it was written.
-      return view(session, floor ? { ...input, scrollback: 0, since: above(floor, input.since) } : input, actor);
+      const allowed = floor ? { ...input, scrollback: 0, since: above(floor, input.since) } : input;
+      return view(session, allowed, actor, floor ? session.stream.veil.screen : session.stream.screen);
     },
-    'session.wait'(input, { actor, floor }, { signal }) {
+    'session.wait'(input, caller, { signal }) {
+      const { floor } = caller;
       const allowed = { ...input, since: above(floor, input.since), from: above(floor, input.from) };
-      return new Wait(sessions.find(input.session), allowed, actor, signal).run();
+      return new Wait(sessions.find(input.session), allowed, caller, signal).run();
     },
     async 'session.output'({ session: ref, since: wanted, tailLines, settleMs, waitMs }, { floor }) {
       const since = Math.max(wanted, floor?.offset ?? 0);

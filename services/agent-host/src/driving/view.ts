@@ -17,9 +17,9 @@ export async function view(
   session: Session,
   { color, scrollback, since, grep, context }: Parsed<'session.view'>,
   actor: Vouched,
+  screen: Screen,
 ): Promise<Output<'session.view'>> {
-  const { screen } = session.stream;
-  const described = describeScreen(session, actor);
+  const described = describeScreen(session, actor, screen);
   if (!color && !scrollback && since === undefined && grep === undefined) return described;
 
   const { lines: all, truncated } =

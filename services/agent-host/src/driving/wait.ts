@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LIMITS, PtylineError, type Output, type Parsed, type Vouched } from '@ptyline/protocol';
-import { unwrap } from '@ptyline/terminal';
+import { LIMITS, PtylineError, type Output, type Parsed } from '@ptyline/protocol';
+import { unwrap, type Screen } from '@ptyline/terminal';
+import type { Caller } from '../session/control.ts';
 import { isAsleep, nestedShell, programsInForeground } from '../session/foreground.ts';
 import type { Session } from '../session/session.ts';
 import { describeScreen } from './describe.ts';
@@ -31,7 +32,7 @@ type Outcome = Pick<Output<'session.wait'>, 'met' | 'reason' | 'match' | 'guesse
 export class Wait {
   readonly #session: Session;
   readonly #input: Input;
-  readonly #actor: Vouched;
+  readonly #caller: Caller;
   readonly #signal: AbortSignal | undefined;
   readonly #deadline: number;
   #reading: Rereading | null = null;
@@ -43,10 +44,10 @@ export class Wait {
   /** When to look again though nothing has changed. */
   #lookAt = Infinity;
 
-  constructor(session: Session, input: Input, actor: Vouched, signal: AbortSignal | undefined) {
-    [this.#session, this.#input, this.#actor, this.#signal] = [session, input, actor, signal];
+  constructor(session: Session, input: Input, caller: Caller, signal: AbortSignal | undefined) {
+    [this.#session, this.#input, this.#caller, this.#signal] = [session, input, caller, signal];
     this.#deadline = performance.now() + input.timeoutMs;
-    this.#wasOut = session.control.takenOverBy(actor) !== null;
+    this.#wasOut = session.control.takenOverBy(caller.actor) !== null;
   }
 
   async run(): Promise<Output<'session.wait'>> {
@@ -62,7 +63,7 @@ export class Wait {
     const outcome = await this.#until(conditional ? () => this.#look() : quiet(settleMs ?? LIMITS.defaultSettle));
     if (conditional && outcome.met && settleMs) await this.#until(quiet(settleMs));
     return {
-      ...describeScreen(this.#session, this.#actor),
+      ...describeScreen(this.#session, this.#caller.actor, this.#screen),
       ...outcome,
       ...(this.#reading?.missed && { skipped: true }),
     };
@@ -71,7 +72,7 @@ export class Wait {
   async #until(look: () => Outcome | null | Promise<Outcome | null>): Promise<Outcome> {
     const { stream, control } = this.#session;
     for (;;) {
-      const person = control.takenOverBy(this.#actor);
+      const person = control.takenOverBy(this.#caller.actor);
       if (person && !this.#wasOut)
         throw new PtylineError(
           'taken_over',
@@ -90,7 +91,7 @@ export class Wait {
         () =>
           stream.position.cursor !== cursor ||
           this.#session.alive !== alive ||
-          control.takenOverBy(this.#actor) !== person,
+          control.takenOverBy(this.#caller.actor) !== person,
       );
     }
   }
@@ -168,8 +169,13 @@ export class Wait {
     return this.#reading;
   }
 
+  get #screen(): Screen {
+    const { veil, screen } = this.#session.stream;
+    return this.#caller.floor ? veil.screen : screen;
+  }
+
   #screenText(): string {
-    const lines = unwrap(this.#session.stream.screen.read());
+    const lines = unwrap(this.#screen.read());
     return lines.map(({ text }) => text).join('\n');
   }
 

@@ -1,6 +1,6 @@
 /** The checks before a run. None of them types anything. */
 import { basename, resolve } from 'node:path';
-import { PtylineError } from '@ptyline/protocol';
+import { labelOf, PtylineError } from '@ptyline/protocol';
 import { problemWith } from '../launch.ts';
 import type { Caller } from '../session/control.ts';
 import { isAsleep, nestedShell, programsInForeground, terminalModes } from '../session/foreground.ts';
@@ -15,6 +15,7 @@ const PATIENCE = { shell: 10_000, command: 1000 };
 /** After typing, the screen is believed once all has been quiet for this long. An Enter may set more going. */
 const QUIET = { typed: 40, entered: 300 };
 const POLL = 10;
+const WAIT = 'Wait for it with "ptyline wait --prompt", or answer it with "ptyline write".';
 const OTHER_WAY = 'Type with "ptyline write", and read with "ptyline wait" or "ptyline view".';
 
 export interface Prepared {
@@ -26,7 +27,7 @@ export interface Prepared {
 /** Calls `use` at a moment when the shell is at an empty prompt. Without a `caller`, the lease is left aside. */
 export async function prepare<T>(
   session: Session,
-  request: Request,
+  request: Request & Pick<Caller, 'floor'>,
   caller: Caller | null,
   use: (prepared: Prepared) => T,
 ): Promise<T> {
@@ -49,7 +50,8 @@ export async function prepare<T>(
     const { phase } = session.shell.state;
     const patience =
       phase === 'starting' || phase === 'between' || phase === 'drawing' ? PATIENCE.shell : PATIENCE.command;
-    if (phase === 'off' || performance.now() - began > patience) throw await whyNot(session);
+    if (phase === 'off' || performance.now() - began > patience)
+      throw await whyNot(session, (caller ?? request).floor?.cursor ?? 0);
     await session.stream.until(() => session.shell.state.phase !== phase, POLL);
   }
   const cwd = directoryFor(session, request.cwd);
@@ -92,7 +94,7 @@ function isReady({ shell, runs, stream, stored }: Session): boolean {
   return stream.screen.cursor.col === column && isAsleep(stored.pid);
 }
 
-async function whyNot(session: Session): Promise<PtylineError> {
+async function whyNot(session: Session, floor: number): Promise<PtylineError> {
   const { shell, runs, stored } = session;
   const { phase } = shell.state;
   if (phase === 'off') return noShell(`The shell in ${stored.name} does not report its commands`);
@@ -112,16 +114,16 @@ async function whyNot(session: Session): Promise<PtylineError> {
     .slice(0, 3)
     .join(', ');
   const command = runs.active ?? shell.current;
+  if (shell.current && shell.current.id < floor)
+    return busy(session, 'A command from before the part that you may read has the terminal', WAIT);
   const what = command
-    ? `${command.actor.name}'s command ${JSON.stringify(command.command.slice(0, 200))}`
+    ? `${labelOf(command.actor)}'s command ${JSON.stringify(command.command.slice(0, 200))}`
     : "the shell's start-up files or prompt";
   const subject = modes?.lines && !modes.echo ? 'A password prompt' : names || 'A command';
   return busy(
     session,
     `${subject} has the terminal, from ${what}`,
-    runs.active
-      ? `Wait for that run with: ptyline run-wait ${runs.active.runId}`
-      : `Wait for it with "ptyline wait --prompt", or answer it with "ptyline write".`,
+    runs.active ? `Wait for that run with: ptyline run-wait ${runs.active.runId}` : WAIT,
   );
 }
 

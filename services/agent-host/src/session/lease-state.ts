@@ -1,11 +1,11 @@
-import { PtylineError, type Vouched } from '@ptyline/protocol';
+import { labelOf, PtylineError, type Vouched } from '@ptyline/protocol';
 
 export const SYSTEM: Vouched = { id: 'system', name: 'ptyline', kind: 'system' };
 
 export interface Claim {
   actor: Vouched;
   view: string | null;
-  /** An agent that gets the lease only from a person. */
+  /** An agent that gets the lease only from a person, or someone who came by a link. */
   asks?: boolean | undefined;
 }
 
@@ -52,6 +52,11 @@ export function isAgent({ actor }: Claim): boolean {
   return actor.kind === 'agent';
 }
 
+/** A guest, or a user who has only a guest's rights here. */
+export function cameByLink(claim: Claim): boolean {
+  return claim.actor.kind === 'guest' || (claim.asks === true && !isAgent(claim));
+}
+
 export function takenFrom(lease: Lease, id: string): Lease['takenOver'][number] | undefined {
   return lease.takenOver.find(({ agent }) => agent.id === id);
 }
@@ -78,8 +83,8 @@ export function handOver(lease: Lease, to: (Tenure & Partial<Holder>) | null, no
     returnTo: to.returnTo ?? null,
   };
   const details = {
-    ...(lease.holder && { from: lease.holder.actor.name }),
-    ...(to && { to: to.actor.name }),
+    ...(lease.holder && { from: labelOf(lease.holder.actor) }),
+    ...(to && { to: labelOf(to.actor) }),
     ...cause.details,
     epoch,
   };
@@ -93,7 +98,7 @@ export function free(lease: Lease, now: number, cause: LeaseEvent): Outcome {
     (claim) =>
       claim &&
       claim.actor.id !== lease.holder?.actor.id &&
-      claim.actor.kind !== 'guest' &&
+      !cameByLink(claim) &&
       !claim.asks &&
       !takenFrom(lease, claim.actor.id),
   );
@@ -105,7 +110,7 @@ export function without(lease: Lease, id: string | undefined): Lease {
 }
 
 export function held({ actor }: Claim): PtylineError {
-  return new PtylineError('lease_held', `${actor.name} has control. Ask for it with: ptyline lease request`);
+  return new PtylineError('lease_held', `${labelOf(actor)} has control. Ask for it with: ptyline lease request`);
 }
 
 export function event(action: string, actor: Vouched, details: Record<string, unknown> = {}): LeaseEvent {

@@ -1,6 +1,7 @@
-import { PtylineError, type Vouched } from '@ptyline/protocol';
+import { labelOf, PtylineError, type Vouched } from '@ptyline/protocol';
 import { approveRun, endRun, handBack, loan, obstacle, takeOver } from './lease-agents.ts';
 import {
+  cameByLink,
   event,
   free,
   handOver,
@@ -56,16 +57,16 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
         const moved = { ...holder, ...by, activeAt: now };
         return {
           lease: { ...lease, epoch: lease.epoch + 1, holder: moved },
-          events: [event('take', by.actor, { from: holder.actor.name, epoch: lease.epoch + 1 })],
+          events: [event('take', by.actor, { from: labelOf(holder.actor), epoch: lease.epoch + 1 })],
         };
       }
-      if (isAgent(holder) && by.actor.kind !== 'guest') return takeOver(lease, holder, by, now);
+      if (isAgent(holder) && !cameByLink(by)) return takeOver(lease, holder, by, now);
       if (action.type === 'request') return request(lease, by, now);
       if (!action.force) throw held(holder);
       if (!action.manages)
         throw new PtylineError(
           'forbidden',
-          `${holder.actor.name} has control, and only the session's owner or a workspace admin can take it by force. Ask with: ptyline lease request`,
+          `${labelOf(holder.actor)} has control, and only the session's owner or a workspace admin can take it by force. Ask with: ptyline lease request`,
         );
       return handOver(lease, by, now, event('force', by.actor));
     }
@@ -105,7 +106,10 @@ export function step(lease: Lease, action: LeaseAction, now: number): Outcome {
         ({ actor }) => actor.id === action.to || actor.name.toLowerCase() === action.to.toLowerCase(),
       );
       if (!asked) throw new PtylineError('not_found', `${action.to} is not asking for control.`);
-      return { lease: without(lease, asked.actor.id), events: [event('deny', action.by, { to: asked.actor.name })] };
+      return {
+        lease: without(lease, asked.actor.id),
+        events: [event('deny', action.by, { to: labelOf(asked.actor) })],
+      };
     }
     case 'release':
       // A person who lets go on purpose is done with the terminal, and one whose lease lapses may not be.
@@ -157,7 +161,7 @@ function timers(lease: Lease): { at: number; fire(now: number): Outcome }[] {
     at: at + LEASE.requestExpiry,
     fire: () => ({
       lease: without(lease, actor.id),
-      events: [event('withdraw', SYSTEM, { to: actor.name, reason: 'unanswered' })],
+      events: [event('withdraw', SYSTEM, { to: labelOf(actor), reason: 'unanswered' })],
     }),
   }));
   if (!holder) return expiries;
@@ -167,7 +171,7 @@ function timers(lease: Lease): { at: number; fire(now: number): Outcome }[] {
     ...expiries,
     { at: (holder.absentSince ?? Infinity) + LEASE.lapse, fire: (now) => free(lease, now, event('lapse', SYSTEM)) },
     ...requests
-      .filter((asked) => asked.actor.kind !== 'guest' && !isAgent(asked))
+      .filter((asked) => !cameByLink(asked) && !isAgent(asked))
       .map((asked) => ({
         at: Math.max(asked.at + LEASE.unanswered, holder.activeAt + LEASE.idle),
         fire: (now: number) => handOver(lease, asked, now, event('grant', SYSTEM, { reason: 'idle' })),

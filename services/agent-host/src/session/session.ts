@@ -186,7 +186,7 @@ export class Session {
     if (actor.kind !== 'agent') return;
     this.control.mustBeLeftTo(actor);
     const author = this.shell.current?.actor;
-    if (author?.kind === 'user' || author?.kind === 'local')
+    if (author?.kind === 'user' || author?.kind === 'guest' || author?.kind === 'local')
       throw new PtylineError(
         'terminal_busy',
         `A command of ${author.name}'s is running in ${this.stored.name}. Leave it to them.`,

@@ -50,6 +50,8 @@ export interface Stored {
 export interface Checkpoint extends Keyframe {
   offset: number;
   exit: Exit | null;
+  /** The screen of readers who have a floor, as a base64-encoded keyframe, where it differs. */
+  veil?: string | undefined;
 }
 
 const vouched = z.object({ id: z.string(), name: z.string(), kind: z.string() });

@@ -16,6 +16,7 @@ import {
 } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
+import { Veil } from './veil.ts';
 
 const KiB = 1024;
 /** How long one session may parse before the others get a turn. */
@@ -45,6 +46,7 @@ export interface StreamEvents {
 /** Follows one session's log: it keeps the canonical screen, feeds the views, and paces the holder. */
 export class Stream {
   readonly screen: Screen;
+  readonly veil: Veil;
   readonly log: LogReader;
   readonly fanout: Fanout;
   position: Position = { cursor: 0, offset: 0 };
@@ -76,11 +78,13 @@ export class Stream {
     this.#logger = logger;
     this.#events = events;
     this.screen = headlessScreen({ cols: 80, rows: 24 }, settings.scrollback);
+    this.veil = new Veil(this.screen, settings.scrollback);
     this.log = new LogReader(directory);
     try {
       const checkpoint = loadCheckpoint(directory);
       if (checkpoint) {
         this.screen.restore(checkpoint);
+        this.veil.restore(checkpoint.veil);
         this.position = { cursor: checkpoint.cursor, offset: checkpoint.offset };
         this.exit = checkpoint.exit;
         this.#checkpointCursor = checkpoint.cursor;
@@ -158,18 +162,26 @@ export class Stream {
   }
 
   /** Taken between records, where the screen is exactly at the fan-out's cursor. */
-  keyframe(kind: KeyframeKind): Promise<Keyframe> {
+  keyframe(kind: KeyframeKind, veiled = false): Promise<Keyframe> {
     return this.#betweenRecords(() => ({
       cursor: this.position.cursor,
       ...this.screen.size,
-      data: this.screen.keyframe(kind),
+      data: (veiled ? this.veil.screen : this.screen).keyframe(kind),
     }));
+  }
+
+  /** The present position, as a floor. The veil is stored, so that the next host hides the same. */
+  layFloor(): Promise<Position> {
+    return this.#betweenRecords(() => {
+      if (this.veil.draw()) this.#checkpoint();
+      return this.position;
+    });
   }
 
   /** Changes the screen for good, as an erasure does. It rejects if the checkpoint cannot be replaced. */
   revise(change: (screen: Screen) => void): Promise<void> {
     return this.#betweenRecords(() => {
-      change(this.screen);
+      this.veil.revise(() => change(this.screen));
       if (!this.#closed) this.#saveCheckpoint();
     });
   }
@@ -232,6 +244,7 @@ export class Stream {
       this.fanout.feed(toStreamItem(record));
     }
     if (record.type === 'resize') this.screen.resize(jsonOf<Size>(record));
+    this.veil.follow(record);
     if (record.type === 'exit') this.exit = jsonOf<Exit>(record);
     if (record.type === 'output' || record.type === 'text') {
       const live = record.type === 'output' && record.cursor >= this.#liveFrom;
@@ -242,6 +255,7 @@ export class Stream {
       for (const piece of this.screen.pieces(record.data)) {
         try {
           this.screen.write(piece, { answer });
+          this.veil.write(piece);
         } catch (error) {
           this.#logger.error({ err: error }, 'the emulator failed on some output, and goes on after it');
         }
@@ -299,6 +313,7 @@ export class Stream {
       cursor,
       offset,
       exit: this.exit,
+      veil: this.veil.save(),
       ...this.screen.size,
       data: this.screen.keyframe('full'),
     });

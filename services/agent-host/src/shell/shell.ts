@@ -54,13 +54,14 @@ export class Shell {
     return this.#current;
   }
 
-  report(): Pick<SessionReport, 'shell' | 'running'> {
+  report(): Pick<SessionReport, 'shell' | 'running' | 'runningFrom'> {
     const { stored, alive, runs } = this.#session;
     const { phase, cwd } = this.state;
     const command = this.#current;
     const atPrompt = alive && phase === 'prompt' && !this.authors.entered && !runs.active;
     return {
       shell: stored.shell && phase !== 'off' ? { name: stored.shell.name, atPrompt, cwd } : null,
+      runningFrom: command?.id,
       running: command
         ? {
             command: command.command.slice(0, LONGEST.reported),

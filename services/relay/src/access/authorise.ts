@@ -5,17 +5,17 @@ import { findKnown } from '../recordings/directory.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf } from '../sessions/registry.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
+import { authoriseGuest } from './authorise-guest.ts';
 import { Concealed, onlyObserves, rightsOn } from './rights.ts';
 
 /** Checks a method's declared permission, and notes in the context what it was checked against. */
-export async function authorise(
-  relay: Relay,
-  { name, method: { permission, agents }, input }: Call,
-  context: Context,
-): Promise<void> {
+export async function authorise(relay: Relay, call: Call, context: Context): Promise<void> {
+  const { name, input } = call;
+  const { permission, agents } = call.method;
   if (permission === 'anyone') return;
   const { db, registry } = relay;
   const principal = userOf(context);
+  if (principal.guest) return authoriseGuest(relay, call, principal.guest, context);
   const forbidden = (why: string): PtylineError => new PtylineError('forbidden', why);
   if (principal.agent && !agents) throw forbidden(`An agent cannot call ${name}. That takes a person.`);
   switch (permission) {

@@ -1,10 +1,11 @@
-import { toPtylineError } from '@ptyline/protocol';
+import { isAuthError, toPtylineError } from '@ptyline/protocol';
 import { and, eq, isNull } from 'drizzle-orm';
 import { loadAgent } from '../agents/directory.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
 import { credentials, members } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
+import { isGuestId, loadGuest } from './guest.ts';
 import { atLeast } from './rights.ts';
 
 /**
@@ -14,6 +15,7 @@ import { atLeast } from './rights.ts';
 export async function rightsChanged(relay: Relay, userIds: string[]): Promise<void> {
   await relay.connections.reload(userIds);
   relay.alerts.rightsChanged();
+  await relay.invites.review();
   const affected = relay.registry.all.filter(({ report }) =>
     report.claims.some(({ id }) => userIds.includes(id) || isAgentId(id)),
   );
@@ -25,13 +27,25 @@ export async function rightsChanged(relay: Relay, userIds: string[]): Promise<vo
 export async function enforceLease(relay: Relay, session: Placed): Promise<void> {
   const { db } = relay;
   for (const { id, credential } of session.report.claims) {
-    const [valid] = credential
-      ? await db
-          .select()
-          .from(credentials)
-          .where(and(eq(credentials.id, credential), isNull(credentials.revokedAt)))
-      : [true];
-    if (!valid || !(await operates(db, id, session.workspace.id))) await revokeLease(relay, session, id);
+    const guestId = [credential, id].find(isGuestId);
+    const may = guestId
+      ? await isAdmitted(db, guestId)
+      : (await isValid(db, credential)) && (await operates(db, id, session.workspace.id));
+    if (!may) await revokeLease(relay, session, id);
+  }
+}
+
+async function isValid(db: Db, credential: string | undefined): Promise<boolean> {
+  if (!credential) return true;
+  return (await db.$count(credentials, and(eq(credentials.id, credential), isNull(credentials.revokedAt)))) > 0;
+}
+
+async function isAdmitted(db: Db, guestId: string): Promise<boolean> {
+  try {
+    return (await loadGuest(db, guestId, Infinity)).guest?.admission === 'admitted';
+  } catch (error) {
+    if (isAuthError(error)) return false;
+    throw error;
   }
 }
 

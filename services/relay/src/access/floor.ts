@@ -20,9 +20,13 @@ export const FLOOR = {
 };
 
 export function floorFor(
-  { user, agent }: Principal,
+  { user, agent, guest }: Principal,
   session: { owner: Named; agentId: string | null; floor: Floor },
 ): Floor {
+  if (guest && guest.invite.floorCursor > session.floor.cursor) {
+    const { floorCursor: cursor, floorOffset: offset, createdAt } = guest.invite;
+    return { cursor, offset, time: createdAt.getTime(), row: Number.MAX_SAFE_INTEGER };
+  }
   return (agent ? session.agentId === agent.id : session.owner.id === user.id) ? NO_FLOOR : session.floor;
 }
 

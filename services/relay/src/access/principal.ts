@@ -2,18 +2,21 @@ import { PtylineError, type Actor, type Policy, type Role } from '@ptyline/proto
 import { eq } from 'drizzle-orm';
 import { agents, credentials, members, policies, users } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
+import { isGuestId, loadGuest, type Guest } from './guest.ts';
 
 export type UserRow = typeof users.$inferSelect;
 export type CredentialRow = typeof credentials.$inferSelect;
 
 export type AgentRow = typeof agents.$inferSelect;
 
-/** A signed-in user or agent and their rights, as they were when this was loaded. */
+/** A signed-in user, agent or guest and their rights, as they were when this was loaded. */
 export interface Principal {
   actor: Actor;
   /** For an agent this is its user, without their password or the relay admin role. */
   user: UserRow;
   agent: (AgentRow & { policies: ReadonlyMap<string, Policy> }) | null;
+  /** For someone who came by a link. They have no roles, and nothing of its issuer's. */
+  guest?: Guest;
   credential: CredentialRow;
   /** By workspace id. An agent's is the lesser of its policy and its user's role, and never admin. */
   roles: ReadonlyMap<string, Role>;
@@ -44,6 +47,7 @@ export function agentActor({ id, name }: Pick<AgentRow, 'id' | 'name'>): Actor {
 }
 
 export async function loadPrincipal(db: Db, credentialId: string, expiresAt: number): Promise<Principal> {
+  if (isGuestId(credentialId)) return loadGuest(db, credentialId, expiresAt);
   const [row] = await db
     .select()
     .from(credentials)

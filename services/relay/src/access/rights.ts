@@ -17,9 +17,10 @@ export function atLeast(role: Role | undefined, needed: Role): boolean {
 
 /** Null if the caller may not even watch. The relay admin role counts for nothing here. */
 export function rightsOn(
-  { user, agent, roles }: Principal,
-  { workspace, owner, agentId }: Pick<Placed, 'workspace' | 'owner' | 'agentId'>,
+  { user, agent, guest, roles }: Principal,
+  { id, workspace, owner, agentId }: Pick<Placed, 'id' | 'workspace' | 'owner' | 'agentId'>,
 ): Session['can'] | null {
+  if (guest) return guest.invite.sessionId === id ? { control: guest.admission === 'admitted', manage: false } : null;
   const role = roles.get(workspace.id);
   if (!role) return null;
   const control = atLeast(role, 'operator');
@@ -35,7 +36,7 @@ export function onlyObserves({ agent, user }: Principal, workspace: { id: string
   return new PtylineError('forbidden', `You can only watch in ${workspace.name}: ${why}.`);
 }
 
-/** True for an agent that acts in this workspace only on a person's word. */
-export function asks({ agent }: Principal, workspace: { id: string }): boolean {
-  return agent !== null && agent.policies.get(workspace.id) !== 'auto';
+/** True for a guest, and for an agent that acts in this workspace only on a person's word. */
+export function asks({ agent, guest }: Principal, workspace: { id: string }): boolean {
+  return guest !== undefined || (agent !== null && agent.policies.get(workspace.id) !== 'auto');
 }

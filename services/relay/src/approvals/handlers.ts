@@ -1,5 +1,6 @@
 import { newId, PtylineError, type Approval } from '@ptyline/protocol';
 import { and, eq, gt, inArray } from 'drizzle-orm';
+import { floorFor } from '../access/floor.ts';
 import { Concealed } from '../access/rights.ts';
 import { userOf, type Handlers, type Handling } from '../context.ts';
 import { masksIn } from '../recordings/masks.ts';
@@ -74,7 +75,13 @@ export function approvalHandlers(relay: Relay): Handlers<'approval'> {
     const { cwd: wanted, env = {} } = callOf(keyring, approval)?.input ?? {};
     const asked = exactOf(keyring, approval);
     const { cwd } = await link
-      .call('run.check', { session: session.id, command: asked.command, cwd: wanted, env })
+      .call('run.check', {
+        session: session.id,
+        command: asked.command,
+        cwd: wanted,
+        env,
+        floor: floorFor(userOf(context), session),
+      })
       .catch((error: PtylineError) => {
         throw new PtylineError(error.code, `${error.message} The request is still waiting.`);
       });

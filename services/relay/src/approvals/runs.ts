@@ -10,6 +10,7 @@ import {
   type RunOutput,
 } from '@ptyline/protocol';
 import { agentActor } from '../access/principal.ts';
+import { floorFor } from '../access/floor.ts';
 import { asks } from '../access/rights.ts';
 import { found, userOf, type Handlers, type Handling } from '../context.ts';
 import { vouch } from '../hosts/warrants.ts';
@@ -41,7 +42,8 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
     }
     // With no approval, the host gives a repeat its run and starts nothing.
     if (await doneBefore(relay, context, host, id)) return {};
-    const check = async (): Promise<string> => (await links.to(host).call('run.check', input)).cwd;
+    const check = async (): Promise<string> =>
+      (await links.to(host).call('run.check', { ...input, floor: floorFor(principal, found(context, 'session')) })).cwd;
     const answer = await consentTo(relay, context, {
       ...wish,
       cwd: context.consent?.cwd ?? (await check().catch(toPtylineError)),

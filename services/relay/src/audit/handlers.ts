@@ -1,5 +1,22 @@
 import type { Actor } from '@ptyline/protocol';
-import { and, desc, eq, exists, gt, gte, inArray, isNull, lt, ne, notExists, or, sql, type SQL } from 'drizzle-orm';
+import {
+  and,
+  desc,
+  eq,
+  exists,
+  gt,
+  gte,
+  inArray,
+  isNull,
+  lt,
+  ne,
+  notExists,
+  notInArray,
+  or,
+  sql,
+  type SQL,
+} from 'drizzle-orm';
+import { alias } from 'drizzle-orm/pg-core';
 import { floorIn } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { userOf, type Handlers } from '../context.ts';
@@ -26,7 +43,21 @@ export function auditHandlers(relay: Relay): Handlers<'audit'> {
       .orderBy(desc(commands.cursor))
       .limit(1);
     const across = and(eq(sessions.id, audit.sessionId), gte(audit.id, sessions.floorRow), eq(audit.id, lastBelow));
-    return or(ne(audit.action, 'command.end'), notExists(db.select({ id: sessions.id }).from(sessions).where(across)));
+    // Under an earlier floor it may have ended in the reader's workspace, where it did not begin.
+    const earlier = alias(audit, 'earlier');
+    const beganIn = db
+      .select({ workspaceId: earlier.workspaceId })
+      .from(earlier)
+      .where(and(eq(earlier.sessionId, audit.sessionId), lt(earlier.id, audit.id), eq(earlier.action, 'command.start')))
+      .orderBy(desc(earlier.id))
+      .limit(1);
+    const acrossEarlier = and(
+      eq(sessions.id, audit.sessionId),
+      lt(audit.id, floorIn(principal, 'row')),
+      notInArray(sql`(${beganIn})`, [...principal.roles.keys()]),
+    );
+    const hidden = db.select({ id: sessions.id }).from(sessions).where(or(across, acrossEarlier));
+    return or(ne(audit.action, 'command.end'), notExists(hidden));
   }
 
   function visibleTo(principal: Principal): SQL | undefined {

@@ -1,7 +1,6 @@
 import {
   METHODS,
   patienceFor,
-  PtylineError,
   sessionReport,
   type ForwardedCall,
   type MethodName,
@@ -10,14 +9,15 @@ import {
   type Vouched,
 } from '@ptyline/protocol';
 import { floorFor } from '../access/floor.ts';
-import { loadPrincipal } from '../access/principal.ts';
-import { asks, rightsOn } from '../access/rights.ts';
+import { loadPrincipal, type Principal } from '../access/principal.ts';
+import { asks } from '../access/rights.ts';
 import { found, userOf, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
 import type { HostLink } from '../hosts/link.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
-import { describeSession } from './placement.ts';
+import { hideHost } from '../sharing/guest-session.ts';
+import { describeSession, mustHaveRights } from './placement.ts';
 import type { Placed } from './registry.ts';
 
 export const EVERYTHING: Session['can'] = { control: true, manage: true };
@@ -34,11 +34,13 @@ export function callerOn(
   return { ...vouch(keyring, hostId, sessionId, actor, can), credential: credential.id };
 }
 
-/** The caller's rights as they are now, which may be less than when the call began. */
+/** The caller as they are now, when their rights may be less than when the call began. */
+export function readerOf(context: Handling): Principal {
+  return context.connection?.principal ?? userOf(context);
+}
+
 export function mustSee(context: Handling, session: Placed): Session['can'] {
-  const can = rightsOn(context.connection?.principal ?? userOf(context), session);
-  if (!can) throw new PtylineError('forbidden', `Your access to ${session.report.name} was revoked.`);
-  return can;
+  return mustHaveRights(readerOf(context), session);
 }
 
 /** Passes an authorised call on to a session's host, in the caller's name. */
@@ -59,7 +61,10 @@ export async function forward(
       'forward',
       { method, input: { ...input, session: session.id }, key, ...caller, ...extra },
       { age, progress, signal, timeout: patienceFor(input) },
-    );
+    )
+    .catch((error: unknown) => {
+      throw userOf(context).guest ? hideHost(error) : error;
+    });
   // A call that waited for output must not deliver it to someone who was cut off meanwhile. A socket is told of that.
   if (!context.connection) context.principal = await loadPrincipal(relay.db, userOf(context).credential.id, Infinity);
   mustSee(context, session);
@@ -81,5 +86,5 @@ export async function askHost<M extends MethodName>(
 /** Takes the report with which a host answered, and gives the session as the caller sees it. */
 export async function answerWith(relay: Relay, context: Handling, link: HostLink, report: unknown): Promise<Session> {
   const session = await relay.registry.reported(link, checkAnswer(link.host, sessionReport, report));
-  return describeSession(relay, session, mustSee(context, session));
+  return describeSession(relay, session, readerOf(context));
 }

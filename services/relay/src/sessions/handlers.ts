@@ -1,9 +1,9 @@
-import { LIMITS, PtylineError, sessionReport, type ForwardedCall, type Session } from '@ptyline/protocol';
+import { LIMITS, PtylineError, sessionReport, SHARING, type ForwardedCall, type Session } from '@ptyline/protocol';
 import { found, socketOf, userOf, type Handlers, type Handling } from '../context.ts';
 import { checkAnswer } from '../hosts/answers.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
-import { answerWith, CONTROL, forward, mustSee } from './forward.ts';
+import { answerWith, CONTROL, forward, mustSee, readerOf } from './forward.ts';
 import { findGrantee } from './grantee.ts';
 import { moveSession } from './move.ts';
 import type { Passed } from './passed.ts';
@@ -20,7 +20,7 @@ type Name =
   | `recording.${'pause' | 'resume'}`;
 
 export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
-  const { db, registry, links, keyring } = relay;
+  const { registry, links, keyring } = relay;
 
   async function forwardForStatus(
     _input: unknown,
@@ -52,8 +52,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
           ]);
         }),
       );
-      const principal = context.connection?.principal ?? userOf(context);
-      return registry.visibleTo(principal).map((session) => describeSession(relay, session, mustSee(context, session)));
+      return registry.visibleTo(readerOf(context)).map((session) => describeSession(relay, session, readerOf(context)));
     },
     'session.status': forwardForStatus,
     'session.resize': forwardForStatus,
@@ -65,7 +64,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
       const link = links.to(session.host);
       const report = checkAnswer(session.host, sessionReport, await forward(relay, context, session));
       await link.inOrder(() => registry.removed(link.host, session.id));
-      return describeSession(relay, { ...session, report }, mustSee(context, session));
+      return describeSession(relay, { ...session, report }, readerOf(context));
     },
 
     'recording.pause': forwardForStatus,
@@ -78,7 +77,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
       const session = await registry.reported(link, await link.call('publish', { session: ref, actor: context.actor }));
       await relay.terms.told(link);
       Object.assign(context.scope, scopeOf(session));
-      const output = describeSession(relay, session, mustSee(context, session));
+      const output = describeSession(relay, session, readerOf(context));
       return context.commit(() => Promise.resolve(output));
     },
 
@@ -89,7 +88,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
     'lease.release': forwardForStatus,
     async 'lease.grant'(input, context) {
       const session = found(context, 'session');
-      const grantee = await findGrantee(db, userOf(context), session, input.to);
+      const grantee = await findGrantee(relay, userOf(context), session, input.to);
       return forwardForStatus(input, context, {
         grantee: vouch(keyring, session.host.id, session.id, grantee, CONTROL),
       });
@@ -102,9 +101,16 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
       if (connection.views.size >= LIMITS.viewsPerConnection)
         throw new PtylineError('busy', `One connection has at most ${LIMITS.viewsPerConnection} views.`);
       if (!connection.peer.open) throw new PtylineError('disconnected', 'The connection closed.');
+      const { guest } = userOf(context);
+      if (guest && relay.connections.guestsOn(session).length >= SHARING.guestViews)
+        throw new PtylineError('busy', `A session has at most ${SHARING.guestViews} guests at once.`);
       const view = new View(connection, links.to(session.host), session, input);
       try {
-        await forwardForStatus(input, context, { input: { ...input, session: session.id, channel: view.hostChannel } });
+        // A guest has come to watch, and gets the lease only by asking.
+        const take = guest ? 'no' : input.take;
+        await forwardForStatus(input, context, {
+          input: { ...input, take, session: session.id, channel: view.hostChannel },
+        });
         await view.open();
       } catch (error) {
         view.drop('it could not be opened');
@@ -117,7 +123,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
           new PtylineError('forbidden', 'An observer cannot take control.'),
           scopeOf(session),
         );
-      return describeSession(relay, session, can);
+      return describeSession(relay, session, readerOf(context));
     },
     async 'view.update'(input, context) {
       const view = viewOn(context, input.channel);

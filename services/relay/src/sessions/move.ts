@@ -1,15 +1,15 @@
-import { hasCode, PtylineError, sessionReport, type Parsed, type Session } from '@ptyline/protocol';
+import { hasCode, PtylineError, type Parsed, type Session } from '@ptyline/protocol';
 import { eq, max } from 'drizzle-orm';
 import { floorFor, NO_FLOOR, type Floor } from '../access/floor.ts';
 import { found, userOf, type Handling } from '../context.ts';
-import { checkAnswer } from '../hosts/answers.ts';
 import { mustBeOpen } from '../hosts/directory.ts';
 import { fetchLatest } from '../recordings/latest.ts';
 import type { Relay } from '../relay.ts';
 import { audit, sessions, workspaces } from '../store/schema.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
-import { forward, mustSee } from './forward.ts';
+import { readerOf } from './forward.ts';
 import { describeSession, sessionsMoved } from './placement.ts';
+import { layFloor } from './present.ts';
 
 export async function moveSession(
   relay: Relay,
@@ -36,7 +36,7 @@ export async function moveSession(
       .update(sessions)
       .set({ workspaceId: workspace.id, floorCursor, floorOffset, floorTime, floorRow })
       .where(eq(sessions.id, session.id));
-    return describeSession(relay, moved, mustSee(context, moved));
+    return describeSession(relay, moved, readerOf(context));
   });
   session.floor = floor;
   await sessionsMoved(relay, [session.id], workspace);
@@ -46,8 +46,7 @@ export async function moveSession(
 /** Where a session is now. Only its host can say, and has to hand over its events first, so that they are below it. */
 async function presentOf(relay: Relay, context: Handling): Promise<Floor> {
   const session = found(context, 'session');
-  const status = await forward(relay, context, session, { method: 'session.status' });
-  const { logCursor, outputBytes } = checkAnswer(session.host, sessionReport, status);
+  const present = await layFloor(relay, context);
   // A host that lacks this call also ignores a floor.
   await relay.links
     .to(session.host)
@@ -57,5 +56,5 @@ async function presentOf(relay: Relay, context: Handling): Promise<Floor> {
       throw new PtylineError('conflict', `${session.host.name} is too old to hide history. Upgrade ptyline there.`);
     });
   const [last] = await relay.db.select({ id: max(audit.id) }).from(audit);
-  return { cursor: logCursor, offset: outputBytes, time: Date.now(), row: (last?.id ?? 0) + 1 };
+  return { ...present, time: Date.now(), row: (last?.id ?? 0) + 1 };
 }

@@ -12,7 +12,7 @@ import { consentTo, doneBefore, earlierRequest, type Act } from '../approvals/co
 import { found, userOf, type Handlers, type Handling } from '../context.ts';
 import { findHost, mustBeOpen, onlyHostOf } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
-import { answerWith, callerOn, EVERYTHING, mustSee } from './forward.ts';
+import { answerWith, callerOn, EVERYTHING, readerOf } from './forward.ts';
 import { describeSession } from './placement.ts';
 import type { Placed, Placement } from './registry.ts';
 
@@ -62,7 +62,7 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
       return earlier ? outcomeOf(context, earlier) : launch(context, placement, replaces);
     }
     const started = registry.get((await doneBefore(relay, context, placement.host)) ?? '');
-    if (started) return describeSession(relay, started, mustSee(context, started));
+    if (started) return describeSession(relay, started, readerOf(context));
     const answer = await consentTo(relay, context, act);
     return 'by' in answer ? launch(context, placement, replaces) : outcomeOf(context, answer.id);
   }
@@ -70,7 +70,7 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
   async function outcomeOf(context: Handling, approvalId: string): Promise<Session> {
     const { id, status, sessionId, decider, reason } = await approvals.collect(approvalId);
     const session = status === 'approved' ? registry.get(sessionId ?? '') : undefined;
-    if (session) return describeSession(relay, session, mustSee(context, session));
+    if (session) return describeSession(relay, session, readerOf(context));
     if (status === 'approved')
       throw new PtylineError('session_ended', 'It was approved, and its session is gone. Ask again.');
     throw status === 'pending'

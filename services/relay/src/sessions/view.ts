@@ -9,6 +9,7 @@ import {
 import { floorFor } from '../access/floor.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { HostLink } from '../hosts/link.ts';
+import { hideHost } from '../sharing/guest-session.ts';
 import type { Connection } from '../transport/connection.ts';
 import { scopeOf, type Placed } from './registry.ts';
 
@@ -91,9 +92,10 @@ export class View {
   }
 
   /** Tells the client why, and the host. */
-  end(error: PtylineError): void {
+  end(cause: PtylineError): void {
+    const error = this.#connection.principal.guest ? hideHost(cause) : cause;
     if (!this.#closed) this.#connection.peer.emit('view.ended', { channel: this.#options.channel, error });
-    this.drop(error.message);
+    this.drop(cause.message);
   }
 
   drop(reason: string): void {

@@ -77,7 +77,9 @@ export class Connection {
     } catch (thrown) {
       const error = explain(thrown);
       for (const view of [...this.views.values()]) view.end(error);
-      this.#principal = { ...this.principal, roles: new Map() };
+      const { guest } = this.principal;
+      const nowhere = guest && { guest: { ...guest, invite: { ...guest.invite, sessionId: '' } } };
+      this.#principal = { ...this.principal, roles: new Map(), ...nowhere };
       // A call that revoked its own token still gets its answer.
       this.peer.closeWhenAnswered(error);
     }
@@ -114,14 +116,16 @@ export class Connection {
   /** Asks for renewal each time that half of what is left has passed, and closes at the expiry. */
   #watchExpiry(): void {
     clearTimeout(this.#expiry);
-    const { actor, expiresAt } = this.principal;
+    const { actor, guest, expiresAt } = this.principal;
     const left = expiresAt - Date.now();
+    // A guest's token does not renew, and loading it says why it has ended.
+    if (left <= 0 && guest) return void this.reload();
     if (left <= 0) return this.peer.close(expired(actor, expiresAt));
     if (!this.peer.open) return;
     this.#expiry = setTimeout(
       () => {
         const now = Date.now();
-        if (expiresAt > now && expiresAt - now < this.#relay.settings.accessTtl)
+        if (!guest && expiresAt > now && expiresAt - now < this.#relay.settings.accessTtl)
           this.peer.emit('auth.expiring', { expiresAt: new Date(expiresAt).toISOString() });
         this.#watchExpiry();
       },

@@ -1,4 +1,5 @@
 import { PtylineError, type Approval, type Events } from '@ptyline/protocol';
+import type { Guest } from '../access/guest.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { Relay } from '../relay.ts';
@@ -30,17 +31,23 @@ export class Connections {
     this.#connections.delete(connection);
   }
 
-  async reload(userIds: string[]): Promise<void> {
-    this.changes++;
-    await Promise.all(
-      [...this.#connections]
-        .filter(({ principal }) => userIds.includes(principal.user.id))
-        .map((connection) => connection.reload()),
+  /** These users' sockets, their agents', and those with which they or their guests came by a link. */
+  reload(userIds: string[]): Promise<void> {
+    return this.#reload(({ user, guest }) =>
+      [user.id, guest?.userId, guest?.invite.issuerId].some((id) => id && userIds.includes(id)),
     );
-    for (const connection of this.#connections) {
-      if (userIds.includes(connection.principal.user.id))
-        for (const { session } of connection.views.values()) this.#tell(connection, session);
-    }
+  }
+
+  reloadGuests(sessionIds: string[]): Promise<void> {
+    return this.#reload(({ guest }) => guest !== undefined && sessionIds.includes(guest.invite.sessionId));
+  }
+
+  /** Whoever has a view of the session by a link, once for each view. */
+  guestsOn(session: Placed): Guest[] {
+    return [...this.#connections].flatMap((connection) => {
+      const { guest } = connection.principal;
+      return guest ? viewsOf(connection, session).map(() => guest) : [];
+    });
   }
 
   listChanged(...lists: Events['list.changed']['lists']): void {
@@ -49,6 +56,7 @@ export class Connections {
   }
 
   sessionChanged(session: Placed): void {
+    this.#relay.invites.sessionChanged(session);
     for (const connection of this.#connections) {
       const views = viewsOf(connection, session);
       for (const view of views) view.recheck();
@@ -57,6 +65,7 @@ export class Connections {
   }
 
   sessionRemoved(session: Placed, why: string): void {
+    void this.#relay.invites.review();
     for (const connection of this.#connections) {
       for (const view of viewsOf(connection, session)) view.end(new PtylineError('session_ended', why));
       if (connection.watching && rightsOn(connection.principal, session))
@@ -67,7 +76,7 @@ export class Connections {
   /** `describe` gives the approval as one caller sees it, if they do. */
   approvalChanged(describe: (principal: Principal) => Approval | null): void {
     for (const { principal, peer, watching, views } of this.#connections) {
-      const approval = describe(principal);
+      const approval = principal.guest ? null : describe(principal);
       const concerned =
         watching || principal.agent || [...views.values()].some(({ session }) => session.id === approval?.sessionId);
       if (!approval || !concerned) continue;
@@ -76,9 +85,16 @@ export class Connections {
     }
   }
 
+  async #reload(concerned: (principal: Principal) => boolean): Promise<void> {
+    this.changes++;
+    const chosen = (): Connection[] => [...this.#connections].filter(({ principal }) => concerned(principal));
+    await Promise.all(chosen().map((connection) => connection.reload()));
+    for (const connection of chosen())
+      for (const { session } of connection.views.values()) this.#tell(connection, session);
+  }
+
   #tell({ principal, peer }: Connection, session: Placed): void {
-    const can = rightsOn(principal, session);
-    if (can) peer.emit('session.changed', describeSession(this.#relay, session, can));
+    if (rightsOn(principal, session)) peer.emit('session.changed', describeSession(this.#relay, session, principal));
   }
 }
 
