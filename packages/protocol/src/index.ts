@@ -101,4 +101,5 @@ export type {
   User,
   Workspace,
 } from './schemas.ts';
+export { labelOf, SHARING, unmarked } from './sharing.ts';
 export { VirtualSocket } from './virtual-socket.ts';

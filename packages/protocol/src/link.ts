@@ -17,6 +17,8 @@ export const sessionReport = s.hostSession.extend({
   claims: z.array(z.object({ id: z.string(), credential: s.id.optional() })),
   /** The session that this one restarts. */
   restarts: s.id.nullable(),
+  /** The cursor at which `running` began. */
+  runningFrom: s.count.optional(),
 });
 export type SessionReport = z.infer<typeof sessionReport>;
 
@@ -50,7 +52,7 @@ export const forwardedCall = z.object({
   namesake: s.id.optional(),
   /** With `newId`: the caller as vouched for on the new session, where `actor` is vouched for on the one it replaces. */
   newActor: vouched.optional(),
-  /** The caller is an agent under the policy `ask`: it has only what a person gives it. */
+  /** The caller is an agent under the policy `ask`, or came by a link: waiting never gets them the lease. */
   asks: z.boolean().optional(),
   /** For an approved run: its id, the directory that the approver was shown, and who that was. */
   approval: z.object({ runId: s.id, cwd: z.string(), by: vouched, remembered: z.boolean() }).optional(),
@@ -69,7 +71,12 @@ export const HOST_CALLS = {
   forward: { input: forwardedCall, output: z.unknown() },
   /** Refuses as `run.start` would, the lease aside, and types nothing. It answers with the directory of the run. */
   'run.check': {
-    input: session.extend({ command: z.string(), cwd: z.string().optional(), env: s.environment }),
+    input: session.extend({
+      command: z.string(),
+      cwd: z.string().optional(),
+      env: s.environment,
+      floor: forwardedCall.shape.floor,
+    }),
     output: z.object({ cwd: s.text(4096) }),
   },
   /** The run, or with no `session` the session, that an actor has already started under an idempotency key. */
@@ -105,6 +112,8 @@ export const HOST_CALLS = {
   /** Starts the session's one live stream, and answers with the cursor of its first frame. */
   'stream.open': { input: session.extend({ channel: z.uint32() }), output: z.object({ cursor: s.count }) },
   'stream.close': { input: z.object({ channel: z.uint32() }), output: s.empty },
+  /** Answers with the present position. From there on, `screen` keyframes have nothing that is out of sight now. */
+  'stream.floor': { input: session, output: z.object({ cursor: s.count, offset: s.count }) },
   /** `data` is deflated, then base64-encoded. */
   'stream.keyframe': {
     input: session.extend({ kind: z.enum(['full', 'screens', 'screen']) }),

@@ -157,6 +157,9 @@ export const hostSession = z.object({
 });
 export type HostSession = z.infer<typeof hostSession>;
 
+/** Whether a guest whose link allows control may ask for the lease. */
+export const admission = z.enum(['waiting', 'admitted', 'declined']);
+
 /** A session as one caller sees it. While `online` is false the rest is the host's last report. */
 export const session = hostSession.extend({
   host: z.string(),
@@ -167,6 +170,12 @@ export const session = hostSession.extend({
   workspace: z.string().nullable(),
   owner: z.string(),
   can: z.object({ control: z.boolean(), manage: z.boolean() }),
+  /** For those who manage it: the attached guests who wait to be admitted. */
+  waiting: z.array(actor).optional(),
+  /** For someone who came by a link. `admission` is null where it is read-only. */
+  invitation: z
+    .object({ by: z.string(), history: z.boolean(), admission: admission.nullable(), expiresAt: time })
+    .optional(),
 });
 export type Session = z.infer<typeof session>;
 

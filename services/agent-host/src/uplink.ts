@@ -279,8 +279,9 @@ export class Uplink {
         return { cursor };
       },
       'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
+      'stream.floor': ({ session }) => this.#find(session).stream.layFloor(),
       'stream.keyframe': async ({ session, kind }) => {
-        const keyframe = await this.#find(session).stream.keyframe(kind);
+        const keyframe = await this.#find(session).stream.keyframe(kind, kind === 'screen');
         return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
       },
       'stream.read': ({ session, cursor }) =>

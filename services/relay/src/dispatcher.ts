@@ -34,6 +34,7 @@ import type { Relay } from './relay.ts';
 import { roomHandlers } from './room/handlers.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
 import { passedHandlers } from './sessions/passed.ts';
+import { sharingHandlers } from './sharing/handlers.ts';
 import { explain } from './store/failure.ts';
 import { idempotency } from './store/schema.ts';
 import { change } from './store/store.ts';
@@ -72,6 +73,7 @@ export class Dispatcher {
       ...sessionHandlers(relay),
       ...roomHandlers(relay),
       ...passedHandlers(relay),
+      ...sharingHandlers(relay),
       ...runHandlers(relay),
       ...agentHandlers(relay),
       ...approvalHandlers(relay),

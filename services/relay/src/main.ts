@@ -57,6 +57,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await upgradeSessions(db);
   await relay.registry.load();
   await relay.approvals.review();
+  await relay.invites.review();
   void relay.erasures.resume();
   relay.alerts.start();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));

@@ -12,6 +12,7 @@ import { Terms } from './recordings/keeping/terms.ts';
 import { Visits } from './recordings/opening.ts';
 import { Registry } from './sessions/registry.ts';
 import type { Settings } from './settings.ts';
+import { Invites } from './sharing/invites.ts';
 import type { Db, Driver } from './store/store.ts';
 import { Connections } from './transport/connections.ts';
 
@@ -32,6 +33,7 @@ export class Relay {
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
   readonly alerts: Alerts = new Alerts(this);
+  readonly invites: Invites = new Invites(this);
   readonly visits: Visits = new Visits(this);
   readonly quota: Quota = new Quota(this);
   readonly terms: Terms = new Terms(this);

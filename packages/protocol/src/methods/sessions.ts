@@ -52,6 +52,7 @@ export const sessionMethods = {
     output: s.session,
     permission: 'session:observer',
     agents: true,
+    guests: true,
     servedBy: 'both',
     changes: false,
     rest: ['GET', '/sessions/:session'],

@@ -15,6 +15,7 @@ import { runMethods } from './runs.ts';
 import { screenMethods } from './screen.ts';
 import { searchMethods } from './search.ts';
 import { sessionMethods } from './sessions.ts';
+import { sharingMethods } from './sharing.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
 export const METHODS = {
@@ -25,6 +26,7 @@ export const METHODS = {
   ...screenMethods,
   ...runMethods,
   ...controlMethods,
+  ...sharingMethods,
   ...agentMethods,
   ...notificationMethods,
   ...recordingMethods,

@@ -3,7 +3,7 @@ import { errors, jwtVerify, SignJWT, type JWTPayload } from 'jose';
 import type { Keyring } from '../keyring.ts';
 
 /** A token for one audience is no good for another. `refresh` buys `user` tokens and nothing else. */
-export type Audience = 'user' | 'agent' | 'refresh' | 'host';
+export type Audience = 'user' | 'agent' | 'guest' | 'refresh' | 'host';
 
 export interface Claims {
   subject: string;

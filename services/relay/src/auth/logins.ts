@@ -14,7 +14,7 @@ export const LOGIN_LIFETIME = 30 * 86_400_000;
 export async function authenticate(
   { jwts, db }: Relay,
   token: string | undefined,
-  audiences: Audience[] = ['user', 'agent'],
+  audiences: Audience[] = ['user', 'agent', 'guest'],
 ): Promise<Principal> {
   const { credential, expiresAt } = await jwts.read(audiences, token);
   return loadPrincipal(db, credential, expiresAt);
