@@ -62,9 +62,13 @@ export function colourIn(slot: string, settings: State['settings'], traits: Trai
 
 function themeColour(slot: string, traits: Traits): number[] {
   const index = slot.startsWith('4;') ? Number(slot.slice(2)) : slot === '11' ? 0 : 7;
-  if (index >= 232) return Array<number>(3).fill(8 + 10 * (index - 232));
-  if (index >= 16)
-    return [36, 6, 1].map((step) => Math.floor((index - 16) / step) % 6).map((level) => (level ? 55 + 40 * level : 0));
+  if (index >= 16) return numberedColour(index);
   const own = slot.startsWith('4;') ? traits.palette?.[index] : slot === '11' ? traits.background : traits.foreground;
   return parseColour(own ?? PALETTE[index] ?? '') ?? [0, 0, 0];
+}
+
+/** Red, green and blue of the colours 16 to 255, which no theme changes. */
+export function numberedColour(index: number): number[] {
+  if (index >= 232) return Array<number>(3).fill(8 + 10 * (index - 232));
+  return [36, 6, 1].map((step) => Math.floor((index - 16) / step) % 6).map((level) => (level ? 55 + 40 * level : 0));
 }

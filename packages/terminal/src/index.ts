@@ -1,4 +1,4 @@
-export { parseColour, type Traits } from './answers.ts';
+export { numberedColour, parseColour, type Traits } from './answers.ts';
 export type { Size } from './filter.ts';
 export { inert, isReport, paste, PASTE_END, PASTE_START, printable } from './keys.ts';
 export { keystrokes, parseKey, type Key } from './key-names.ts';

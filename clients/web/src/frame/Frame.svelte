@@ -1,9 +1,13 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import MissingPage from '../pages/MissingPage.svelte';
+  // Not lazy: what is typed while its script was on the way would go to the shell.
+  import CommandPalette from '../palette/CommandPalette.svelte';
+  import { palette } from '../palette/palette.svelte.ts';
   import { arrival } from '../state/arrival.svelte.ts';
   import { provideRelay, type Relay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
+  import { shortcutOf } from '../terminal/shortcuts.ts';
   import Waiting from '../ui/Waiting.svelte';
   import Lazy from './Lazy.svelte';
   import Navigation from './Navigation.svelte';
@@ -21,9 +25,16 @@
     void router.place;
     sidebar.uncover();
   });
+
+  function onkeydown(event: KeyboardEvent): void {
+    if (event.key === 'Escape') sidebar.uncover();
+    if (shortcutOf(event) !== 'palette' || event.defaultPrevented) return;
+    event.preventDefault();
+    if (!document.querySelector('dialog[open]')) palette.showing = 'commands';
+  }
 </script>
 
-<svelte:window onkeydown={({ key }) => key === 'Escape' && sidebar.uncover()} />
+<svelte:window {onkeydown} />
 
 <div class="frame">
   <aside hidden={!sidebar.shown} class={{ covering: sidebar.covering }}><Navigation /></aside>
@@ -40,6 +51,7 @@
     {/if}
   </main>
 </div>
+{#if palette.showing}<CommandPalette />{/if}
 
 <style>
   .frame { position: fixed; inset: 0; display: flex; }

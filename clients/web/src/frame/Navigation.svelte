@@ -1,8 +1,10 @@
 <script lang="ts">
   import { href, sessionPath } from '../address.ts';
-  import StartDialog from '../session/StartDialog.svelte';
+  import { palette } from '../palette/palette.svelte.ts';
+  import { roomPath } from '../room/path.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
+  import { describeShortcut } from '../terminal/shortcuts.ts';
   import Avatar from '../ui/Avatar.svelte';
   import Brand from '../ui/Brand.svelte';
   import Dot from '../ui/Dot.svelte';
@@ -13,18 +15,18 @@
   const relay = useRelay();
   const groups = $derived(relay.sessionsByWorkspace);
   const link = (path: string) => ({ href: href(path), 'aria-current': router.place.path === path ? ('page' as const) : undefined });
-  let starting = $state(false);
 </script>
 
 <nav aria-label="Main">
   <header class="row">
     <a class="grow" href={href('/')}><Brand /></a>
-    <button class="plain square" aria-label="New session" title="New session" onclick={() => (starting = true)}><Icon name="plus" /></button>
+    <button class="plain square" aria-label="Command palette" title="Command palette ({describeShortcut('palette')})" onclick={() => (palette.showing = 'commands')}><Icon name="keyboard" /></button>
+    <button class="plain square" aria-label="New session" title="New session" onclick={() => (palette.showing = 'start')}><Icon name="plus" /></button>
   </header>
 
   <div class="sessions">
     {#each groups as { workspace, sessions } (workspace)}
-      <h2 class="clip">{describeWorkspace(workspace, relay.me.name)}</h2>
+      <h2><a class="item room" title="Open the room" {...link(roomPath(workspace))}><span class="grow clip">{describeWorkspace(workspace, relay.me.name)}</span><Icon name="workspace" size={13} /></a></h2>
       {#each sessions as session (session.id)}
         {const { text, tone } = $derived(describeState(session))}
         {const waiting = $derived(relay.waitingIn(session))}
@@ -63,13 +65,12 @@
   </div>
 </nav>
 
-{#if starting}<StartDialog onclose={() => (starting = false)} />{/if}
-
 <style>
   nav { display: flex; flex-direction: column; height: 100%; overflow-y: auto; }
-  header { flex: none; height: var(--bar); padding: 0 8px 0 14px; }
+  header { flex: none; gap: 2px; height: var(--bar); padding: 0 8px 0 14px; }
   .sessions { flex: 1; min-height: 110px; padding: 0 8px 8px; overflow-y: auto; }
-  h2, p { padding: 12px 8px 4px; color: var(--muted); font-size: 12px; }
+  h2, p { margin-top: 6px; color: var(--muted); font-size: 12px; }
+  p { padding: 6px 8px; }
   .pages { padding: 8px; border-top: 1px solid var(--border); }
   .pages .item { color: var(--muted); }
   .item { display: flex; align-items: center; gap: 9px; height: var(--control); padding: 0 8px; border-radius: var(--radius); outline-offset: -2px; transition: background var(--motion); }

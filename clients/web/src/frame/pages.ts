@@ -1,5 +1,5 @@
 import type { Component } from 'svelte';
-import { loadReviewPage, loadSessionPage } from '../session/load.ts';
+import { loadReviewPage, loadRoomPage, loadSessionPage } from '../session/load.ts';
 import type { IconName } from '../ui/Icon.svelte';
 
 interface Page {
@@ -31,4 +31,5 @@ export const PAGES: Page[] = [
 export const PAGES_OF_ONE = new Map<string, () => Promise<{ default: Component<{ id: string }> }>>([
   ['s', loadSessionPage],
   ['review', loadReviewPage],
+  ['w', loadRoomPage],
 ]);

@@ -1,6 +1,8 @@
 <script lang="ts">
   import type { Host } from '@ptyline/protocol';
   import Page from '../frame/Page.svelte';
+  import { watchVitals } from '../glance/measures.ts';
+  import Vitals from '../glance/Vitals.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import Copyable from '../ui/Copyable.svelte';
   import Dot from '../ui/Dot.svelte';
@@ -13,6 +15,7 @@
   import AddHostDialog from './AddHostDialog.svelte';
 
   const relay = useRelay();
+  const vitalsOf = watchVitals(relay);
   let adding = $state(false);
   let removing = $state.raw<Host | null>(null);
 </script>
@@ -24,8 +27,9 @@
 
   {#if relay.hosts.items.length > 0}
     <p class="muted">A host is a machine that sessions run on. It dials out to this relay, so it needs no open port.</p>
-    <Table headings={['Host', 'State', 'Owner', 'Open to', 'System']} actions>
+    <Table headings={['Host', 'State', 'Use', 'Owner', 'Open to', 'System']} actions>
       {#each relay.hosts.items as host (host.id)}
+        {const vitals = $derived(vitalsOf(host.id))}
         <tr>
           <td class="name">{host.name}</td>
           <td>
@@ -37,6 +41,7 @@
               </span>
             </span>
           </td>
+          <td class="line">{#if vitals}<Vitals {vitals} />{/if}</td>
           <td class="wide-only">{host.owner}</td>
           <td class="wide-only">{host.workspaces.map((name) => describeWorkspace(name, relay.me.name)).join(', ') || 'Private'}</td>
           <td class="wide-only muted">{[host.platform, host.version].filter(Boolean).join(' · ')}</td>

@@ -1,6 +1,10 @@
 <script lang="ts">
   import { href, sessionPath } from '../address.ts';
   import Page from '../frame/Page.svelte';
+  import Activity from '../glance/Activity.svelte';
+  import Failure from '../glance/Failure.svelte';
+  import { watchActivities } from '../glance/measures.ts';
+  import { roomPath } from '../room/path.ts';
   import Running from '../session/Running.svelte';
   import StartDialog from '../session/StartDialog.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -14,6 +18,7 @@
   import { describeState, describeWorkspace } from '../wording.ts';
 
   const relay = useRelay();
+  const activityOf = watchActivities(relay);
   let starting = $state(false);
 </script>
 
@@ -24,16 +29,22 @@
 
   {#each relay.sessionsByWorkspace as { workspace, sessions } (workspace)}
     <section>
-      <h2>{describeWorkspace(workspace, relay.me.name)}</h2>
+      <div class="row heading">
+        <h2 class="grow">{describeWorkspace(workspace, relay.me.name)}</h2>
+        <a class="button" href={href(roomPath(workspace))}><Icon name="workspace" />Open the room</a>
+      </div>
       <Table headings={['Session', 'Host', 'State', 'Control', 'Started']} widths={[32, 13, 17, 18, 20]}>
         {#each sessions as session (session.id)}
           {const { text, tone } = $derived(describeState(session))}
           {const waiting = $derived(relay.waitingIn(session))}
+          {const activity = $derived(activityOf(session.id))}
           <tr>
             <td class="session line">
               <a class="name" href={href(sessionPath(session.id))}>{session.name}</a>
               {#if waiting > 0}<span class="tag asking">{waiting} waiting</span>{/if}
+              {#if activity}<Activity {activity} program={!session.running} />{/if}
               <Running {session} />
+              {#if activity?.failure}<Failure failure={activity.failure} />{/if}
             </td>
             <td class="wide-only">{session.host}</td>
             <td><span class="row"><Dot {tone} />{text}</span></td>
@@ -69,7 +80,8 @@
 {#if starting}<StartDialog onclose={() => (starting = false)} />{/if}
 
 <style>
-  h2 { margin-bottom: 8px; overflow-wrap: anywhere; }
+  .heading { margin-bottom: 8px; }
+  h2 { overflow-wrap: anywhere; }
   tr { position: relative; transition: background var(--motion); }
   .session { font-size: 12px; }
   .session a { font-size: 14px; }

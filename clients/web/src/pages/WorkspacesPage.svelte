@@ -1,6 +1,8 @@
 <script lang="ts">
+  import { href } from '../address.ts';
   import Page from '../frame/Page.svelte';
   import RecordingSettings from '../recordings/RecordingSettings.svelte';
+  import { roomPath } from '../room/path.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Copyable from '../ui/Copyable.svelte';
   import Empty from '../ui/Empty.svelte';
@@ -21,6 +23,11 @@
   }
 </script>
 
+{#snippet room(workspace: string)}
+  <span class="grow"></span>
+  <a class="button" href={href(roomPath(workspace))}><Icon name="workspace" />Open the room</a>
+{/snippet}
+
 <Page title="Workspaces" needs={[relay.workspaces, relay.hosts, relay.users]}>
   {#snippet actions()}
     <button class="primary" disabled={!relay.online} onclick={create}><Icon name="plus" />New workspace</button>
@@ -28,7 +35,7 @@
 
   {#each relay.places.filter((place) => !place.private) as workspace (workspace.id)}
     <Halves label={workspace.name}>
-      {#snippet heading()}<h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span>{/snippet}
+      {#snippet heading()}<h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span>{@render room(workspace.name)}{/snippet}
       {#snippet left()}<WorkspaceMembers {workspace} />{/snippet}
       {#snippet right()}<WorkspaceHosts {workspace} /><RecordingSettings {workspace} />{/snippet}
     </Halves>
@@ -40,7 +47,7 @@
   {/each}
   {#each relay.places.filter((place) => place.private) as workspace (workspace.id)}
     <Halves label="Private">
-      {#snippet heading()}<h2>Private</h2>{/snippet}
+      {#snippet heading()}<h2>Private</h2>{@render room(workspace.name)}{/snippet}
       {#snippet left()}<p class="hint">Only you, and agents that you let in, see the sessions and recordings here.</p>{/snippet}
       {#snippet right()}<RecordingSettings {workspace} />{/snippet}
     </Halves>

@@ -25,7 +25,7 @@
     <span class="wide-only"><Avatar {name} {kind} active={session.controller?.id === id} /></span>
   {/each}
   {#if people.length > MOST_FACES}<span class="wide-only">+{people.length - MOST_FACES}</span>{/if}
-  <span class="count"><Avatar name={people.length > 9 ? '+' : String(people.length)} /></span>
+  <span class="narrow-only"><Avatar name={people.length > 9 ? '+' : String(people.length)} /></span>
 </button>
 
 {#snippet list(close: () => void)}
@@ -48,6 +48,6 @@
   .faces { gap: 3px; padding: 0 3px; }
   footer { margin-top: 18px; text-align: right; }
   @media (min-width: 761px) {
-    .count { display: none; }
+    .narrow-only { display: none; }
   }
 </style>

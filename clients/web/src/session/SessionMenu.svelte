@@ -4,6 +4,7 @@
   import { copyText } from '../clipboard.ts';
   import { PANELS, sidePanel } from '../frame/panels.svelte.ts';
   import { displayItems } from '../phone/menu.ts';
+  import { palette } from '../palette/palette.svelte.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -17,7 +18,8 @@
   import HandOverDialog from './HandOverDialog.svelte';
   import { restartSession } from './start.ts';
 
-  let { session, attachment, find, rewind }: { session: Session; attachment: Attachment; find: () => void; rewind: () => void } = $props();
+  /** The `active` pane's items are in the command palette too. */
+  let { session, attachment, active, find, rewind }: { session: Session; attachment: Attachment; active: boolean; find: () => void; rewind: () => void } = $props();
   const relay = useRelay();
   const control = $derived(attachment.control);
   let dialog = $state<'hand-over' | 'rename' | 'move' | 'restart' | 'stop' | null>(null);
@@ -64,6 +66,14 @@
     ),
   ]);
   const groups = $derived([terminalItems, ...(relay.guest ? [] : memberGroups)]);
+  const leaseItems = $derived<MenuItem[]>([
+    ...when(control.canAsk, { label: 'Ask for control', run: () => control.ask() }),
+    ...when(control.standing === 'here', { label: 'Release control', run: () => control.release() }),
+    ...when(control.standing !== 'here' && control.standing !== 'other', { label: 'Take control', run: () => control.take() }),
+  ]);
+  const offered = $derived([...when(session.alive && session.can.control, ...leaseItems), ...groups.flat()]);
+
+  $effect(() => (active ? palette.offer({ actions: () => offered.map((item) => ({ ...item, detail: session.name })) }) : undefined));
 
   function open(which: typeof dialog): void {
     name = session.name;

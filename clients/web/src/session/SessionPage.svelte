@@ -1,10 +1,11 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
-  import { sessionPath } from '../address.ts';
+  import { href, sessionPath } from '../address.ts';
   import PanelButtons from '../frame/PanelButtons.svelte';
   import SidebarButton from '../frame/SidebarButton.svelte';
   import WithPanel from '../frame/WithPanel.svelte';
+  import { roomPath } from '../room/path.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
   import { describeTab, describeWorkspace } from '../wording.ts';
@@ -24,7 +25,7 @@
   <div class="heading row grow">
     <h1 class="clip">{session?.name ?? 'Session'}</h1>
     {#if session}
-      <span class="tag wide-only">{describeWorkspace(session.workspace, relay.me.name)}</span>
+      <a class="tag wide-only" href={href(roomPath(session.workspace ?? 'private'))} title="Open this workspace's room">{describeWorkspace(session.workspace, relay.me.name)}</a>
       <span class="hint clip grow wide-only">{printable(session.title)}</span>
     {/if}
   </div>
@@ -40,4 +41,5 @@
 
 <style>
   .heading { gap: 10px; }
+  a:hover { color: var(--text); }
 </style>

@@ -7,7 +7,7 @@
   import TouchLayer from '../phone/TouchLayer.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import { theme } from '../state/theme.svelte.ts';
-  import { shortcutOf } from '../terminal/shortcuts.ts';
+  import { isEditing, shortcutOf } from '../terminal/shortcuts.ts';
   import Approvals from './Approvals.svelte';
   import { Attachment } from './attachment.svelte.ts';
   import Condition from './Condition.svelte';
@@ -28,6 +28,8 @@
     actions?: Snippet;
     /** Of several panes, only the active one takes shortcuts. */
     active?: boolean;
+    /** Opening it takes no lease, and so changes no size. */
+    watching?: boolean;
     /** A restart has made a new session under this one's host and name. */
     onrestart?: (id: string) => void;
   }
@@ -37,9 +39,10 @@
   const loadRewind = () => import('./Rewind.svelte');
 
   /** One session's bar, terminal, cards and status line. It needs a `Relay` in its context, which may be a guest's. */
-  let { id, heading, actions, active = true, onrestart }: Props = $props();
+  let { id, heading, actions, active = true, watching = false, onrestart }: Props = $props();
   const relay = useRelay();
   let attachment = $state.raw<Attachment>();
+  let root = $state<HTMLElement>();
   let width = $state(Infinity);
   let rewound = $state(false);
   let findBar = $state<{ focus(): void }>();
@@ -52,11 +55,20 @@
   const acted = (): void => attachment?.focus();
 
   function attach(element: HTMLElement): () => void {
-    const made = (attachment = untrack(() => new Attachment(relay, id, element)));
+    const made = (attachment = untrack(() => new Attachment(relay, id, element, { watching, focus: active })));
     return () => made.dispose();
   }
 
+  export function focus(): void {
+    attachment?.focus();
+  }
+
   $effect(() => attachment?.paint(theme.scheme));
+
+  // A touch that makes a pane active may be a scroll, which must not raise the keyboard.
+  $effect(() => {
+    if (active) untrack(() => device.touch || root?.contains(document.activeElement) || focus());
+  });
 
   $effect(() => {
     if (view?.status !== 'closed' || !hasCode(view.error, 'session_ended', 'not_found')) return;
@@ -80,6 +92,7 @@
   function onkeydown(event: KeyboardEvent): void {
     const shortcut = active ? shortcutOf(event) : null;
     if (shortcut === 'find') find();
+    else if (shortcut === 'leave' && !isEditing(event)) root?.querySelector('button')?.focus();
     else if (shortcut === 'copy' && event.target instanceof HTMLTextAreaElement && !rewound) void attachment?.copy();
     else return;
     event.preventDefault();
@@ -88,7 +101,7 @@
 
 <svelte:window {onkeydown} />
 
-<div class={['pane', { narrow: width < NARROW }]} bind:clientWidth={width}>
+<div class={['pane', { narrow: width < NARROW }]} bind:this={root} bind:clientWidth={width}>
   <header class="row">
     {@render heading(session)}
     {#if attachment && session && view?.status !== 'closed'}
@@ -98,7 +111,7 @@
       {:else if !session.alive}
         <ExitBar {session} />
       {/if}
-      <SessionMenu {session} {attachment} {find} rewind={() => (rewound = true)} />
+      <SessionMenu {active} {session} {attachment} {find} rewind={() => (rewound = true)} />
     {/if}
     {@render actions?.()}
   </header>
@@ -128,6 +141,7 @@
 <style>
   .pane { display: flex; flex: 1; flex-direction: column; min-width: 0; min-height: 0; }
   .narrow :global(.wide-only) { display: none !important; }
+  .pane.narrow :global(.narrow-only) { display: block; }
   header { flex: none; height: var(--pane-bar, var(--bar)); padding: 0 10px 0 8px; border-bottom: 1px solid var(--border); }
   .cover { position: absolute; inset: 0; display: flex; background: var(--surface); }
   .stage { position: relative; flex: 1; min-height: 0; overflow: clip; }

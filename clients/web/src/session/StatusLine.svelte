@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
+  import Doing from '../glance/Doing.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import Dot from '../ui/Dot.svelte';
   import { describeState, type Tone } from '../wording.ts';
@@ -35,7 +36,7 @@
   {:else if session?.warning}
     <span class="grow clip warn" title={session.warning}>{session.warning}</span>
   {:else if session}
-    <span class="grow row doing"><span class={['host clip', { 'wide-only': session.running }]}>{session.host}</span><Running {session} /></span>
+    <span class="grow row doing"><span class={['host clip', { 'wide-only': session.running }]}>{session.host}</span>{#if !relay.guest}<Doing {session} />{/if}<Running {session} /></span>
   {/if}
   {#if lent}<span class="lent">Typing takes it back</span>{/if}
   {#if session && attachment?.drawn}

@@ -1,0 +1,23 @@
+<script lang="ts">
+  import type { Session } from '@ptyline/protocol';
+  import { useRelay } from '../state/relay.svelte.ts';
+  import Activity from './Activity.svelte';
+  import Failure from './Failure.svelte';
+  import { ACTIVITY_MS } from './measures.ts';
+  import { Polled } from './polled.svelte.ts';
+
+  /** One session's directory, program and last failure, for its status line. */
+  let { session }: { session: Session } = $props();
+  const relay = useRelay();
+  const { id, online, alive } = $derived(session);
+  /** Nothing changes at a prompt or after the end, so it is asked only once for each. */
+  const restingAt = $derived(!alive || session.shell?.atPrompt ? session.logCursor : null);
+  const polled = new Polled(relay, () =>
+    online ? { fetch: () => relay.client.call('session.activities', { ids: [id] }), everyMs: restingAt === null ? ACTIVITY_MS : null } : null);
+  const activity = $derived(polled.value?.[0]);
+</script>
+
+{#if activity}
+  <span class={['row', { 'wide-only': session.running ?? activity.failure }]}><Activity {activity} program={!session.running} /></span>
+  {#if activity.failure && !session.running}<Failure failure={activity.failure} />{/if}
+{/if}
