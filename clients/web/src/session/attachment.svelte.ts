@@ -40,13 +40,16 @@ export class Attachment {
   readonly skipping = new Skipping(() => this.#emulator.inUse || this.refresh());
   readonly #relay: Relay;
   readonly #id: string;
+  readonly #watching: boolean;
   readonly #emulator: Emulator;
   readonly #disposed = new AbortController();
   readonly #listeners: (() => void)[];
   #view: View | null = null;
   #scheme = theme.scheme;
 
-  constructor(relay: Relay, id: string, element: HTMLElement) {
+  /** One that is `watching` takes no lease by opening, not even of the person's own session. */
+  constructor(relay: Relay, id: string, element: HTMLElement, { watching = false, focus = true } = {}) {
+    this.#watching = watching;
     this.#relay = relay;
     this.#id = id;
     this.#emulator = new Emulator(element, this.#scheme, {
@@ -82,7 +85,7 @@ export class Attachment {
     addEventListener('pageshow', ({ persisted }) => persisted && takeViewId(id), { signal });
 
     // Before the first keyframe, so that a program that asked for focus reports gets none from attaching.
-    this.focus();
+    if (focus) this.focus();
     void this.attach();
   }
 
@@ -93,7 +96,7 @@ export class Attachment {
       if (this.#disposed.signal.aborted) return;
       this.session = session;
       // A phone is mostly opened to look, and must not take a session from under the owner's other screens.
-      const own = session.owner === this.#relay.me.name && session.can.control && !device.touch;
+      const own = session.owner === this.#relay.me.name && session.can.control && !device.touch && !this.#watching;
       this.#open(takeClaim(this.#id) ? 'own' : own ? 'free' : 'no', session);
     } catch (error) {
       this.#become({ status: 'closed', error: toPtylineError(error) });
