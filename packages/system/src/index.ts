@@ -4,6 +4,7 @@ export { readIfPresent, readJson, replaceFile, writeJson } from './files.ts';
 export { openHome, osUser, toName, type Environment, type Home } from './home.ts';
 export { optimiseEarly } from './jit.ts';
 export { isLocked, lockDirectory } from './lock.ts';
+export type { RelayRecovery } from './recovery.ts';
 export type { HostLaunch, RelayLaunch, RunningHost, RunningRelay, StoppedRelay } from './services.ts';
 export { connectTo, isListening, listenOn, writeAtOnce } from './sockets.ts';
 export { Turn } from './turn.ts';

@@ -1,27 +1,30 @@
-import { hostname } from 'node:os';
 import { post, relayUrl } from '@ptyline/client';
 import { connectToRelay } from '@ptyline/client/node';
-import { isAuthError, toPtylineError, type Output } from '@ptyline/protocol';
-import type { Command } from 'commander';
+import { isAuthError, toPtylineError } from '@ptyline/protocol';
+import { Option, type Command } from 'commander';
 import { examples } from '../arguments.ts';
 import { connect, connectRelay, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay, forgetLogin, readLogin, writeLogin, type StoredLogin } from '../login.ts';
 import { withPrompts } from '../prompt.ts';
+import { byBrowser, byEither, byLink, byName, newPassword } from '../signin/ways.ts';
+import { addDeviceCommands } from './devices.ts';
+import { addTotpCommands } from './totp.ts';
 
 interface LoginOptions {
   url?: string;
   token?: string;
   name?: string;
+  browser?: boolean;
 }
 
-const LINK = /^\s*(.+)\/(?:login|invite)#(\w+)\s*$/;
+const LINK = /^\s*(.+)\/(?:login|signin|invite)#([\w.-]+)\s*$/;
 
 export function addLoginCommands(program: Command, invocation: Invocation): void {
   examples(
     program
       .command('login')
-      .description('sign in with a password, a token, or an invitation or login link')
+      .description('sign in through a browser, or with a password, a token, or an invitation or login link')
       .argument('[LINK]'),
     'ptyline login --url https://ptyline.example.com',
     'ptyline login --url https://ptyline.example.com --token TOKEN',
@@ -30,13 +33,21 @@ export function addLoginCommands(program: Command, invocation: Invocation): void
     .option('--url <URL>', "the relay's address")
     .option('--token <TOKEN>', 'a token from "ptyline token create"')
     .option('--name <NAME>', 'your user name; the password is asked for, or read from stdin')
+    .addOption(
+      new Option('--browser', 'only wait for a browser, and show the link as a QR code too').conflicts([
+        'name',
+        'token',
+      ]),
+    )
     .action(async (link: string | undefined, options: LoginOptions) => {
       const [, linkUrl, code] = LINK.exec(link ?? options.url ?? '') ?? [];
       const address = linkUrl ?? link ?? options.url ?? (invocation.env.PTYLINE_URL || readLogin(invocation.home)?.url);
       if (!address) throw usage('Name the relay with --url URL.');
       const url = relayUrl(address);
-      const token = (options.token ?? (code || options.name ? undefined : invocation.env.PTYLINE_TOKEN))?.trim();
-      const secrets = token ? { token } : await signIn(url, code, options.name);
+      const token = (
+        options.token ?? (code || options.name || options.browser ? undefined : invocation.env.PTYLINE_TOKEN)
+      )?.trim();
+      const secrets = token ? { token } : await signIn(invocation, url, code, options);
       const client = connectToRelay(url, { credentials: { token: () => Promise.resolve(secrets.token) } });
       const { actor, relayId } = await client.ready().finally(() => client.close());
       writeLogin(invocation.home, { url, relayId, ...secrets });
@@ -91,34 +102,29 @@ export function addLoginCommands(program: Command, invocation: Invocation): void
       invocation.result(await client.call('auth.password', input), 'The password is set.');
     }),
   );
+
+  addDeviceCommands(program, invocation);
+  addTotpCommands(program, invocation);
+
+  examples(
+    program.command('recover').description("on the relay's machine: print a link that lets a locked-out user back in"),
+    'ptyline recover',
+    'ptyline recover reviewer',
+  )
+    .argument('[USER]', 'default: the owner')
+    .action(async (user: string | undefined) => (await import('../signin/recover.ts')).recover(invocation, user));
 }
 
 async function signIn(
+  invocation: Invocation,
   url: string,
   code: string | undefined,
-  name: string | undefined,
+  { name, browser }: LoginOptions,
 ): Promise<Omit<StoredLogin, 'url' | 'relayId'>> {
-  const label = `CLI on ${hostname()}`.slice(0, 128);
-  const { token, expiresAt, refreshToken } = await withPrompts(async (ask): Promise<Output<'auth.login'>> => {
-    if (!code)
-      return post(url, 'auth.login', {
-        name: name ?? (await ask('Name')).trim(),
-        password: await ask('Password', true),
-        label,
-      });
-    const { kind } = await post(url, 'auth.inspect', { code });
-    return post(url, 'auth.redeem', {
-      code,
-      label,
-      password: kind === 'invitation' ? await newPassword(ask) : undefined,
-    });
-  });
+  const { token, expiresAt, refreshToken } = await (code
+    ? byLink(invocation, url, code)
+    : name !== undefined
+      ? byName(url, name)
+      : (browser ? byBrowser : byEither)(invocation, url));
   return { token, expiresAt, refreshToken };
-}
-
-async function newPassword(ask: (question: string, secret: boolean) => Promise<string>): Promise<string> {
-  const password = await ask('New password', true);
-  if (process.stdin.isTTY && password !== (await ask('New password again', true)))
-    throw usage('The two passwords differ.');
-  return password;
 }

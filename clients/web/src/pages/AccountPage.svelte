@@ -1,4 +1,9 @@
 <script lang="ts">
+  import { aboutAccount } from '../account/answer.svelte.ts';
+  import Devices from '../account/Devices.svelte';
+  import Setting from '../account/Setting.svelte';
+  import SsoSetting from '../account/SsoSetting.svelte';
+  import TotpSetting from '../account/TotpSetting.svelte';
   import Page from '../frame/Page.svelte';
   import { account } from '../state/account.svelte.ts';
   import { notices } from '../state/notices.svelte.ts';
@@ -6,8 +11,10 @@
   import { theme, THEME_CHOICES } from '../state/theme.svelte.ts';
   import FormDialog from '../ui/FormDialog.svelte';
   import NewPassword from '../ui/NewPassword.svelte';
+  import Problem from '../ui/Problem.svelte';
 
   const relay = useRelay();
+  const ways = aboutAccount(relay, () => relay.client.call('account.describe', {}));
   const verb = $derived(relay.me.hasPassword ? 'Change password' : 'Set password');
   let changing = $state(false);
   let current = $state('');
@@ -26,27 +33,25 @@
 </script>
 
 <Page title="Account">
+  {#if ways.error}<Problem text={ways.error.message} retry={() => ways.refresh()} />{/if}
   <div class="card">
-    <section class="row">
-      <div class="grow"><h2>{relay.me.name}</h2><p class="hint">{relay.me.admin ? 'An admin' : 'A user'} of this relay. Signing out leaves your sessions running.</p></div>
+    <Setting title={relay.me.name} hint="{relay.me.admin ? 'An admin' : 'A user'} of this relay. Signing out leaves your sessions running.">
       <button onclick={() => notices.report(account.signOut())}>Sign out</button>
-    </section>
-    <section class="row">
-      <div class="grow">
-        <h2>Password</h2>
-        <p class="hint">{relay.me.hasPassword ? 'You sign in with your name and password.' : 'You have none yet, so you can sign in only by a login link.'}</p>
-      </div>
-      <button class={{ primary: !relay.me.hasPassword }} disabled={!relay.online} onclick={() => (changing = true)}>{verb}</button>
-    </section>
-    <section class="row">
-      <div class="grow"><h2>Theme</h2><p class="hint">For this browser.</p></div>
+    </Setting>
+    <Setting title="Password" hint={relay.me.hasPassword ? 'You can sign in with your name and password.' : `You have none, so you sign in by ${relay.me.sso ? 'single sign-on or ' : ''}a login link.`}>
+      <button class={{ primary: !relay.me.hasPassword && !relay.me.sso }} disabled={!relay.online} onclick={() => (changing = true)}>{verb}</button>
+    </Setting>
+    {#if ways.value}<TotpSetting on={ways.value.totp} />{/if}
+    {#if ways.value?.sso}<SsoSetting sso={ways.value.sso} />{/if}
+    <Setting title="Theme" hint="For this browser.">
       <div class="row choices" role="group" aria-label="Theme">
         {#each THEME_CHOICES as choice (choice)}
           <button class="plain" aria-pressed={theme.choice === choice} onclick={() => theme.choose(choice)}>{choice}</button>
         {/each}
       </div>
-    </section>
+    </Setting>
   </div>
+  <Devices />
 </Page>
 
 {#if changing}
@@ -56,13 +61,11 @@
       <label>Current password <input type="password" bind:value={current} required autocomplete="current-password" /></label>
     {/if}
     <NewPassword bind:value={password} />
-    {#if relay.me.hasPassword}<p class="hint">This signs out your other logins.</p>{/if}
+    {#if relay.me.hasPassword}<p class="hint">This signs out your other devices.</p>{/if}
   </FormDialog>
 {/if}
 
 <style>
-  section { gap: 16px; padding: 16px; }
-  section + section { border-top: 1px solid var(--border); }
   .choices { flex: none; gap: 2px; padding: 2px; border: 1px solid var(--border); border-radius: 8px; }
   .choices button { text-transform: capitalize; }
 </style>

@@ -11,6 +11,7 @@
 
   const relay = useRelay();
   let inviting = $state.raw<{ user?: User } | null>(null);
+  let resetting = $state.raw<User | null>(null);
   let removing = $state.raw<User | null>(null);
 </script>
 
@@ -30,13 +31,16 @@
             <Avatar name={user.name} />
             <span class="name">{user.name}</span>
             {#if user.admin}<span class="tag">admin</span>{/if}
+            {#if user.sso}<span class="tag wide-only">single sign-on</span>{/if}
+            {#if user.totp}<span class="tag wide-only">two-step</span>{/if}
             {#if user.id === relay.me.id}<span class="tag">you</span>{/if}
           </span>
         </td>
-        <td class="wide-only muted">{user.hasPassword ? 'set' : 'not set yet'}</td>
+        <td class="wide-only muted">{user.hasPassword ? 'set' : user.sso ? 'none' : 'not set yet'}</td>
         <td class="wide-only muted"><Moment time={user.createdAt} /></td>
         <td class="actions">
           {#if relay.me.admin && user.id !== relay.me.id}
+            {#if user.totp}<button class="plain" aria-label="Reset two-step sign-in for {user.name}" onclick={() => (resetting = user)}>Reset two-step</button>{/if}
             <button class="plain" aria-label="New link for {user.name}" onclick={() => (inviting = { user })}>New link</button>
             <button class="plain danger" aria-label="Remove {user.name}" onclick={() => (removing = user)}>Remove</button>
           {/if}
@@ -47,6 +51,12 @@
 </Page>
 
 {#if inviting}<InviteDialog user={inviting.user} onclose={() => (inviting = null)} />{/if}
+{#if resetting}
+  {const { id, name } = $derived(resetting)}
+  <FormDialog title="Reset two-step sign-in for {name}?" verb="Reset" danger action={() => relay.client.call('totp.reset', { user: id })} onclose={() => (resetting = null)}>
+    <p>They will sign in without a code until they turn it on again. Make sure that it is {name} who asks.</p>
+  </FormDialog>
+{/if}
 {#if removing}
   {const { id, name } = $derived(removing)}
   <FormDialog title="Remove {name}?" verb="Remove" danger action={() => relay.client.call('user.remove', { user: id })} onclose={() => (removing = null)}>

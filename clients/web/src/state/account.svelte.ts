@@ -37,12 +37,27 @@ class Account {
     }
   }
 
-  async signIn(name: string, password: string): Promise<void> {
-    this.#enter(await post(RELAY_URL, 'auth.login', { name, password, ...DELIVERY }));
+  async signIn(name: string, password: string, totp: string): Promise<void> {
+    this.#enter(await post(RELAY_URL, 'auth.login', { name, password, totp, ...DELIVERY }));
   }
 
-  async redeem(code: string, password?: string): Promise<void> {
-    this.#enter(await post(RELAY_URL, 'auth.redeem', { code, password, ...DELIVERY }));
+  async redeem(code: string, proofs: { password?: string; totp?: string } = {}): Promise<void> {
+    this.#enter(await post(RELAY_URL, 'auth.redeem', { code, ...proofs, ...DELIVERY }));
+  }
+
+  /** Where a second step is needed, it gives the code to redeem with it. */
+  async signInByProvider(flow: string, query: string): Promise<string | undefined> {
+    const { login, code } = await post(RELAY_URL, 'sso.finish', { flow, query, ...DELIVERY });
+    if (login) this.#enter(login);
+    return code;
+  }
+
+  /** Gives the provider's name for the person. */
+  async connectProvider(flow: string, query: string): Promise<string> {
+    const login = await post(RELAY_URL, 'auth.refresh', {});
+    const { identity } = await post(RELAY_URL, 'sso.connect', { flow, query }, login.token);
+    this.#enter(login);
+    return identity;
   }
 
   async signOut(): Promise<void> {

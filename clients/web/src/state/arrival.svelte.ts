@@ -1,20 +1,53 @@
-import { toPtylineError } from '@ptyline/protocol';
+import { hasCode, toPtylineError } from '@ptyline/protocol';
 import { sessionPath } from '../address.ts';
+import type { Trip } from '../entry/sso.ts';
 import { claim, startSession } from '../session/start.ts';
 import { account } from './account.svelte.ts';
 import { notices } from './notices.svelte.ts';
 import type { Relay } from './relay.svelte.ts';
 import { router } from './router.svelte.ts';
 
-/** The way from a login link to a shell. */
+/** The way from a login link to a shell, or from a provider to the page that was asked for. */
 class Arrival {
   underWay = $state(false);
+  /** Where to go once the second step is done, if not to a shell. */
+  #next: string | null = null;
 
   async follow(code: string): Promise<void> {
     this.underWay = true;
     router.replace('/');
-    // A link that is used up is no obstacle to a browser that is signed in.
-    await account.redeem(code).catch((error: unknown) => account.resume(toPtylineError(error).message));
+    await account.redeem(code).catch(async (error: unknown) => {
+      // A link that is used up, or needs a second step, is no obstacle to a browser that is signed in.
+      await account.resume(hasCode(error, 'totp_required') ? null : toPtylineError(error).message);
+      if (hasCode(error, 'totp_required') && account.standing.status !== 'in') router.replace(`/signin#${code}`);
+    });
+    await this.#openShell();
+  }
+
+  /** For a link that the person has seen the name of. */
+  async confirm(code: string, totp: string): Promise<void> {
+    await account.redeem(code, { totp });
+    const next = this.#next;
+    this.#next = null;
+    this.underWay = next === null;
+    router.replace(next ?? '/');
+    if (next === null) await this.#openShell();
+  }
+
+  async fromProvider(trip: Trip | null): Promise<void> {
+    const { query } = router.place;
+    router.replace('/sso');
+    if (!trip) throw new Error('This sign-in was not started in this browser tab, or is over. Start again.');
+    if (trip.purpose === 'connect') {
+      notices.show({ text: `You can now sign in as ${await account.connectProvider(trip.flow, query)}.` });
+      return router.replace(trip.next);
+    }
+    const code = await account.signInByProvider(trip.flow, query);
+    if (code) this.#next = trip.next;
+    router.replace(code ? `/signin#${code}` : trip.next);
+  }
+
+  async #openShell(): Promise<void> {
     try {
       const id = account.standing.status === 'in' ? await shellFor(account.standing.relay) : null;
       if (id) router.replace(sessionPath(id));

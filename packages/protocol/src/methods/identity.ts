@@ -4,28 +4,41 @@ import * as s from '../schemas.ts';
 import type { MethodTable } from './method.ts';
 
 /** With `cookie`, the refresh token goes into an HttpOnly cookie and is left out of the answer. */
-const delivery = { cookie: z.boolean().default(false), label: s.text(128).default('') };
+export const delivery = { cookie: z.boolean().default(false), label: s.text(128).default('') };
 const access = { token: z.string(), expiresAt: s.time };
-const login = z.object({ ...access, refreshToken: z.string().optional(), user: s.user });
+export const login = z.object({ ...access, refreshToken: z.string().optional(), user: s.user });
+/** `secondStep` says which kind of code was used. */
+const checked = login.extend({ secondStep: z.enum(['app', 'recovery code']).optional() });
 const link = { link: z.string(), expiresAt: s.time };
+/** A password to check, which may be of any length that a wrong one could be. */
+export const guess = z.string().max(LIMITS.passwordLength.max);
+/** Six digits from an authenticator app, or a recovery code. */
+export const secondStep = s.text(64);
 const YEAR = 366 * 86_400_000;
 
 export const identityMethods = {
   'auth.login': {
-    description: 'Sign in with a name and password.',
-    input: z.object({ name: s.ref, password: z.string().max(LIMITS.passwordLength.max), ...delivery }),
-    output: login,
+    description: 'Sign in with a name and password and, where two-step sign-in is on, `totp`.',
+    input: z.object({ name: s.ref, password: guess, totp: secondStep.optional(), ...delivery }),
+    output: checked,
     permission: 'anyone',
     servedBy: 'relay',
     changes: true,
     secret: true,
-    audit: ['label'],
+    audit: ['label', 'secondStep'],
     rest: ['POST', '/auth/login'],
   },
   'auth.inspect': {
     description: 'Say what a login or invitation code is for, without using it up.',
     input: z.object({ code: s.secret }),
-    output: z.object({ kind: z.enum(['login', 'invitation']), name: z.string() }),
+    output: z.object({
+      kind: z.enum(['login', 'invitation']),
+      name: z.string(),
+      /** Redeeming it takes `totp`. */
+      totp: z.boolean().optional(),
+      /** It is from `ptyline recover`, and turns two-step sign-in off. */
+      recovery: z.boolean().optional(),
+    }),
     permission: 'anyone',
     servedBy: 'relay',
     changes: false,
@@ -33,13 +46,13 @@ export const identityMethods = {
   },
   'auth.redeem': {
     description: 'Sign in with the one-time code of a login link, or accept an invitation and choose a password.',
-    input: z.object({ code: s.secret, password: s.password.optional(), ...delivery }),
-    output: login,
+    input: z.object({ code: s.secret, password: s.password.optional(), totp: secondStep.optional(), ...delivery }),
+    output: checked,
     permission: 'anyone',
     servedBy: 'relay',
     changes: true,
     secret: true,
-    audit: ['kind', 'label'],
+    audit: ['kind', 'label', 'secondStep'],
     rest: ['POST', '/auth/redeem'],
   },
   'auth.refresh': {
@@ -89,19 +102,24 @@ export const identityMethods = {
     rest: ['GET', '/auth/whoami'],
   },
   'auth.link': {
-    description: 'Make a one-time link that signs a browser in as the caller.',
-    input: s.empty,
-    output: z.object(link),
+    description: 'Make a one-time link that signs a browser in as the caller. One for a `phone` lasts 5 minutes.',
+    input: z.object({ phone: z.boolean().optional() }),
+    output: z.object({
+      ...link,
+      name: z.string(),
+      /** Why a phone could not open it. */
+      warning: z.string().optional(),
+    }),
     permission: 'user',
     servedBy: 'relay',
     changes: true,
     secret: true,
-    audit: ['expiresAt'],
+    audit: ['expiresAt', 'phone'],
     rest: ['POST', '/auth/link'],
   },
   'auth.password': {
     description: "Set the caller's password. Changing one needs `current`, and signs out their other logins.",
-    input: z.object({ password: s.password, current: z.string().max(LIMITS.passwordLength.max).optional() }),
+    input: z.object({ password: s.password, current: guess.optional() }),
     output: s.empty,
     permission: 'user',
     servedBy: 'relay',

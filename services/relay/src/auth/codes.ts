@@ -6,12 +6,23 @@ import { codes, users } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 
 type CodeRow = typeof codes.$inferSelect;
-type Kind = CodeRow['kind'];
+export type Kind = Exclude<CodeRow['kind'], 'spent'>;
 
 const HOUR = 3_600_000;
-const LIFETIME: Record<Kind, number> = { login: HOUR, invitation: 7 * 24 * HOUR, enrolment: HOUR };
+const LIFETIME: Record<Kind, number> = {
+  login: HOUR,
+  phone: HOUR / 12,
+  start: HOUR,
+  sso: HOUR / 12,
+  invitation: 7 * 24 * HOUR,
+  enrolment: HOUR,
+};
+const PAGES = { login: 'login', start: 'login', phone: 'signin', invitation: 'invite' };
 
-const hashOf = (code: string): string => createHash('sha256').update(code).digest('hex');
+/** Made on a device that is signed in (`login`, `phone`), printed by a relay as it starts, or earned at a provider. */
+export const SIGN_IN_CODES: Kind[] = ['login', 'phone', 'start', 'sso'];
+
+export const hashOf = (code: string): string => createHash('sha256').update(code).digest('hex');
 
 export async function issueCode(
   tx: Db,
@@ -31,11 +42,11 @@ export async function issueCode(
 export async function issueLink(
   tx: Db,
   url: string,
-  kind: 'login' | 'invitation',
+  kind: keyof typeof PAGES,
   userId: string,
 ): Promise<{ link: string; expiresAt: string }> {
   const { code, expiresAt } = await issueCode(tx, kind, userId);
-  return { link: `${url}/${kind === 'login' ? 'login' : 'invite'}#${code}`, expiresAt };
+  return { link: `${url}/${PAGES[kind]}#${code}`, expiresAt };
 }
 
 export async function dropCodes(tx: Db, userId: string, kinds: Kind[]): Promise<void> {

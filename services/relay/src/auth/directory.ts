@@ -1,5 +1,5 @@
 import { newId, PtylineError, type User } from '@ptyline/protocol';
-import { and, isNull } from 'drizzle-orm';
+import { and, asc, eq, isNull } from 'drizzle-orm';
 import type { UserRow } from '../access/principal.ts';
 import { agents, members, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
@@ -17,6 +17,17 @@ export async function findUser(db: Db, ref: string): Promise<UserRow> {
   const user = await lookUpUser(db, ref);
   if (!user) throw new PtylineError('not_found', `There is no user "${ref}". List them with: ptyline user list`);
   return user;
+}
+
+/** The longest-standing relay admin. */
+export async function findOwner(db: Db): Promise<UserRow | undefined> {
+  const [owner] = await db
+    .select()
+    .from(users)
+    .where(and(eq(users.admin, true), isNull(users.removedAt)))
+    .orderBy(asc(users.createdAt))
+    .limit(1);
+  return owner;
 }
 
 /** With their private workspace. */

@@ -1,25 +1,38 @@
-import { PtylineError, type Output } from '@ptyline/protocol';
+import { PtylineError } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
-import { actorOf, ANONYMOUS, type Principal, type UserRow } from '../access/principal.ts';
+import { actorOf, ANONYMOUS } from '../access/principal.ts';
 import { listAgents } from '../agents/directory.ts';
-import { socketOf, userOf, type Context, type Handlers, type IssuedLogin } from '../context.ts';
+import { socketOf, userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
-import { findCode, issueLink, useCode } from './codes.ts';
+import { dropCodes, issueLink } from './codes.ts';
 import { describeUser, lookUpUser } from './directory.ts';
-import { authenticate, createLogin, endLogins, LOGIN_LIFETIME, revokeCredentials, signLogin } from './logins.ts';
-import { hashPassword, PasswordCheck } from './passwords.ts';
+import { readLink } from './login-links.ts';
+import {
+  authenticate,
+  createLogin,
+  delivery,
+  endLogins,
+  LOGIN_LIFETIME,
+  revokeCredentials,
+  signedIn,
+  signLogin,
+  type Checks,
+} from './logins.ts';
+import { loopbackWarning } from './loopback.ts';
+import { hashPassword } from './passwords.ts';
+import { dropTotp, totpOf } from './totp.ts';
 
 /** How long past its token's expiry an attached view may go on renewing. */
 const RENEWAL_GRACE = 12 * 3_600_000;
 
-export function loginHandlers(relay: Relay): Handlers<'auth'> {
+export function loginHandlers(relay: Relay, checks: Checks): Handlers<'auth'> {
   const { db, jwts, settings } = relay;
-  const passwords = new PasswordCheck();
+  const { passwords } = checks;
 
   return {
-    async 'auth.login'({ name, password, cookie, label }, context) {
+    async 'auth.login'({ name, password, totp, cookie, label }, context) {
       const deliver = delivery(context, cookie);
       const user = await lookUpUser(db, name);
       // A name that is nobody's is not recorded: it may be a password typed into the wrong field.
@@ -29,31 +42,47 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
         throw new PtylineError('unauthenticated', 'The name or the password is wrong.');
       }
       context.actor = actorOf(user);
-      return deliver(await context.commit((tx) => createLogin(relay, tx, user, label)), user);
+      const login = await context.commit(async (tx) => ({
+        secondStep: await checks.totp.pass(tx, user.id, totp),
+        ...(await createLogin(relay, tx, user, label)),
+      }));
+      relay.connections.listChanged('tokens');
+      return { ...deliver(login, user), secondStep: login.secondStep };
     },
 
     async 'auth.inspect'({ code }) {
-      const { kind, user } = await findCode(db, code, ['login', 'invitation']);
-      return { kind: kind === 'login' ? 'login' : 'invitation', name: user.name };
+      const { kind, user, setsPassword, asksTotp } = await readLink(relay, db, code);
+      return {
+        kind: setsPassword ? 'invitation' : 'login',
+        name: user.name,
+        ...(kind === 'recovery' && { recovery: true }),
+        ...(asksTotp && (await totpOf(db, user.id)) && { totp: true }),
+      };
     },
 
-    async 'auth.redeem'({ code, password, cookie, label }, context) {
+    async 'auth.redeem'({ code, password, totp, cookie, label }, context) {
       const deliver = delivery(context, cookie);
-      const { kind, user } = await findCode(db, code, ['login', 'invitation']);
-      if (kind === 'invitation' && password === undefined)
+      const { user, setsPassword } = await readLink(relay, db, code);
+      if (setsPassword && password === undefined)
         throw new PtylineError('invalid_input', 'Choose a password to accept the invitation.');
-      const passwordHash = kind === 'invitation' && password ? await hashPassword(password) : user.passwordHash;
+      const passwordHash = setsPassword && password ? await hashPassword(password) : user.passwordHash;
       context.actor = actorOf(user);
-      const login = await context.commit(async (tx) => {
-        await useCode(tx, code, [kind]);
-        if (kind === 'invitation') {
+      const login = await context.commit(async (tx, alsoAudit) => {
+        const { kind, asksTotp, useUp } = await readLink(relay, tx, code);
+        const secondStep = asksTotp ? await checks.totp.pass(tx, user.id, totp) : undefined;
+        await useUp();
+        if (setsPassword) {
           await tx.update(users).set({ passwordHash }).where(eq(users.id, user.id));
           await endLogins(tx, user.id);
         }
-        return { ...(await createLogin(relay, tx, user, label)), kind };
+        if (kind === 'recovery') {
+          const details = { via: "the relay's keyring", totpTurnedOff: await dropTotp(tx, user.id) };
+          alsoAudit({ action: 'auth.recover', subjectId: user.id, details });
+        }
+        return { ...(await createLogin(relay, tx, user, label)), kind: kind === 'start' ? 'login' : kind, secondStep };
       });
       await rightsChanged(relay, [user.id]);
-      return deliver(login, { ...user, passwordHash });
+      return { ...deliver(login, { ...user, passwordHash }), secondStep: login.secondStep };
     },
 
     async 'auth.refresh'({ refreshToken }, context) {
@@ -103,14 +132,21 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       return { ...actor, admin: user.admin, hasPassword: user.passwordHash !== null, url: relay.url, agent: described };
     },
 
-    'auth.link': (_input, context) =>
-      context.commit((tx) => issueLink(tx, relay.url, 'login', signedIn(context).user.id)),
+    'auth.link': ({ phone }, context) =>
+      context.commit(async (tx) => {
+        const { id, name } = signedIn(context).user;
+        // Only the code that was shown last can be scanned.
+        if (phone) await dropCodes(tx, id, ['phone']);
+        return {
+          ...(await issueLink(tx, relay.url, phone ? 'phone' : 'login', id)),
+          name,
+          warning: phone ? loopbackWarning(relay.url) : undefined,
+        };
+      }),
 
-    async 'auth.password'({ password, current = '' }, context) {
+    async 'auth.password'({ password, current }, context) {
       const { user, credential } = userOf(context).user.passwordHash ? userOf(context) : signedIn(context);
-      if (user.passwordHash && !(await passwords.matches(current, user.passwordHash, user.name, context.address))) {
-        throw new PtylineError('forbidden', 'The current password is wrong.');
-      }
+      await passwords.mustBeCurrent(current, user, context.address);
       const passwordHash = await hashPassword(password);
       await context.commit(async (tx) => {
         await tx.update(users).set({ passwordHash }).where(eq(users.id, user.id));
@@ -121,31 +157,5 @@ export function loginHandlers(relay: Relay): Handlers<'auth'> {
       await rightsChanged(relay, [user.id]);
       return {};
     },
-  };
-}
-
-/** For what would let a token outlive itself. */
-function signedIn(context: Context): Principal {
-  const principal = userOf(context);
-  if (principal.credential.kind !== 'login')
-    throw new PtylineError(
-      'forbidden',
-      'A token cannot be turned into a login. Sign in with a password or an invitation link.',
-    );
-  return principal;
-}
-
-function delivery(
-  { cookies }: Context,
-  asCookie: boolean,
-): (login: IssuedLogin, user: UserRow) => Output<'auth.login'> {
-  if (asCookie && !cookies)
-    throw new PtylineError(
-      'forbidden',
-      "Cookies are only for the relay's own pages, and this request has another origin. Behind a proxy, set --public-url.",
-    );
-  return ({ token, expiresAt, refreshToken }, user) => {
-    if (asCookie) cookies?.set({ token, expiresAt, refreshToken });
-    return { token, expiresAt, user: describeUser(user), ...(!asCookie && { refreshToken }) };
   };
 }

@@ -1,23 +1,33 @@
-import { newId } from '@ptyline/protocol';
+import { newId, PtylineError, type Output } from '@ptyline/protocol';
 import { and, eq, inArray, isNull, ne, type SQL } from 'drizzle-orm';
 import { loadPrincipal, type Principal, type UserRow } from '../access/principal.ts';
-import type { IssuedLogin } from '../context.ts';
+import { userOf, type Context, type IssuedLogin } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { credentials } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
-import { dropCodes } from './codes.ts';
+import { dropCodes, SIGN_IN_CODES } from './codes.ts';
+import { describeUser } from './directory.ts';
 import type { Audience } from './jwt.ts';
+import type { PasswordCheck } from './passwords.ts';
+import type { TotpCheck } from './totp.ts';
+
+export interface Checks {
+  passwords: PasswordCheck;
+  totp: TotpCheck;
+}
 
 /** A login ends once it has not been used for this long. */
 export const LOGIN_LIFETIME = 30 * 86_400_000;
 
 export async function authenticate(
-  { jwts, db }: Relay,
+  { jwts, db, lastUse }: Relay,
   token: string | undefined,
   audiences: Audience[] = ['user', 'agent', 'guest'],
 ): Promise<Principal> {
   const { credential, expiresAt } = await jwts.read(audiences, token);
-  return loadPrincipal(db, credential, expiresAt);
+  const principal = await loadPrincipal(db, credential, expiresAt);
+  if (principal.credential.kind === 'login') lastUse.set(credential, Date.now());
+  return principal;
 }
 
 export async function createLogin(relay: Relay, tx: Db, user: UserRow, label: string): Promise<IssuedLogin> {
@@ -97,5 +107,32 @@ export async function endLogins(tx: Db, userId: string, except = ''): Promise<vo
     eq(credentials.kind, 'login'),
     ne(credentials.id, except),
   );
-  await dropCodes(tx, userId, ['login', 'invitation']);
+  await dropCodes(tx, userId, [...SIGN_IN_CODES, 'invitation']);
+}
+
+/** For what would let a token outlive itself. */
+export function signedIn(context: Context): Principal {
+  const principal = userOf(context);
+  if (principal.credential.kind !== 'login')
+    throw new PtylineError(
+      'forbidden',
+      'A token cannot be turned into a login, or change how you sign in. Sign in with: ptyline login',
+    );
+  return principal;
+}
+
+/** Gives the answer to a sign-in, with the refresh token in it or in a cookie. */
+export function delivery(
+  { cookies }: Context,
+  asCookie: boolean,
+): (login: IssuedLogin, user: UserRow) => Output<'auth.login'> {
+  if (asCookie && !cookies)
+    throw new PtylineError(
+      'forbidden',
+      "Cookies are only for the relay's own pages, and this request has another origin. Behind a proxy, set --public-url.",
+    );
+  return ({ token, expiresAt, refreshToken }, user) => {
+    if (asCookie) cookies?.set({ token, expiresAt, refreshToken });
+    return { token, expiresAt, user: describeUser(user), ...(!asCookie && { refreshToken }) };
+  };
 }

@@ -1,24 +1,17 @@
 import { hostname } from 'node:os';
 import { toName, type RunningRelay } from '@ptyline/system';
-import { and, asc, eq, isNull } from 'drizzle-orm';
 import { actorOf, type UserRow } from '../access/principal.ts';
 import { lookUpHost } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
-import { users } from '../store/schema.ts';
 import { change, type Db } from '../store/store.ts';
 import { issueCode, issueLink } from './codes.ts';
-import { createUser } from './directory.ts';
+import { createUser, findOwner } from './directory.ts';
 import { createLogin } from './logins.ts';
 
-/** The owner is the longest-standing relay admin. The first run creates one. */
+/** The first run creates the owner. */
 export async function ensureOwner(relay: Relay, name: string): Promise<Pick<RunningRelay, 'firstRun' | 'owner'>> {
   const { db, audit } = relay;
-  const [existing] = await db
-    .select()
-    .from(users)
-    .where(and(eq(users.admin, true), isNull(users.removedAt)))
-    .orderBy(asc(users.createdAt))
-    .limit(1);
+  const existing = await findOwner(db);
   const owner: UserRow =
     existing ??
     (await change(db, async (tx) => {
@@ -43,7 +36,7 @@ export async function ensureOwner(relay: Relay, name: string): Promise<Pick<Runn
   return {
     firstRun: !existing,
     owner: {
-      loginLink: async () => (await audited('auth.link', (tx) => issueLink(tx, relay.url, 'login', owner.id))).link,
+      loginLink: async () => (await audited('auth.link', (tx) => issueLink(tx, relay.url, 'start', owner.id))).link,
       login: () => audited('auth.login', (tx) => createLogin(relay, tx, owner, "CLI on the relay's machine")),
       async enrolmentCode(hostId) {
         if (hostId && (await lookUpHost(db, hostId))) return null;

@@ -1,6 +1,8 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { PtylineError } from '@ptyline/protocol';
-import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
+import { RateLimiterMemory } from 'rate-limiter-flexible';
+import type { UserRow } from '../access/principal.ts';
+import { countAttempt } from './limit.ts';
 
 /** One of OWASP's equivalent scrypt settings, with 32 MiB per hash. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
@@ -35,15 +37,8 @@ export class PasswordCheck {
   async matches(password: string, hash: string | null | undefined, name: string, address: string): Promise<boolean> {
     const nameKey = `${address} ${name.toLowerCase()}`;
     // Counting first makes guesses that are sent together count too.
-    await this.#byName
-      .consume(nameKey)
-      .then(() => this.#byAddress.consume(address))
-      .catch(({ msBeforeNext }: RateLimiterRes) => {
-        throw new PtylineError(
-          'rate_limited',
-          `Too many wrong passwords. Try again in ${Math.ceil(msBeforeNext / 1000)} s.`,
-        );
-      });
+    await countAttempt(this.#byName, nameKey, 'Too many wrong passwords.');
+    await countAttempt(this.#byAddress, address, 'Too many wrong passwords.');
     const [, N, r, p, salt = '', key = ''] = (hash ?? NO_PASSWORD).split('$');
     const [given, wanted] = [
       await derive(password, Buffer.from(salt, 'base64'), { N: Number(N), r: Number(r), p: Number(p) }),
@@ -52,5 +47,11 @@ export class PasswordCheck {
     const right = given.length === wanted.length && timingSafeEqual(given, wanted);
     if (right) await Promise.all([this.#byName.delete(nameKey), this.#byAddress.reward(address)]);
     return right;
+  }
+
+  /** For a change that a stolen login must not make. A user with no password has none to give. */
+  async mustBeCurrent(given: string | undefined, { name, passwordHash }: UserRow, address: string): Promise<void> {
+    if (passwordHash && !(await this.matches(given ?? '', passwordHash, name, address)))
+      throw new PtylineError('forbidden', 'The current password is wrong.');
   }
 }

@@ -1,14 +1,17 @@
 import { PtylineError } from '@ptyline/protocol';
-import { asc, eq, isNull } from 'drizzle-orm';
+import { and, asc, eq, isNotNull, isNull, ne } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
 import { userOf, type Handlers } from '../context.ts';
 import { dropHosts, removeHosts } from '../hosts/removal.ts';
 import type { Relay } from '../relay.ts';
 import { agents, codes, credentials, hosts, members, users } from '../store/schema.ts';
+import { totps } from '../store/sign-in-schema.ts';
 import { ensureAdmin, findWorkspace, mustBeShared, mustHaveRole } from '../workspaces/directory.ts';
 import { dropCodes, issueLink } from './codes.ts';
 import { createUser, describeUser, findUser } from './directory.ts';
 import { revokeCredentials } from './logins.ts';
+import { connectedIdentities } from './sso/identities.ts';
+import { dropTotp } from './totp.ts';
 
 export function userHandlers(relay: Relay): Handlers<'user'> {
   const { db } = relay;
@@ -38,8 +41,17 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
         return { id, name, ...(await issueLink(tx, relay.url, 'invitation', id)) };
       }),
 
-    'user.list': async () =>
-      (await db.select().from(users).where(isNull(users.removedAt)).orderBy(asc(users.name))).map(describeUser),
+    async 'user.list'(_input, context) {
+      const { user: caller } = userOf(context);
+      const rows = await db.select().from(users).where(isNull(users.removedAt)).orderBy(asc(users.name));
+      const idsIn = (list: { userId: string }[]): Set<string> => new Set(list.map(({ userId }) => userId));
+      const withTotp = idsIn(await db.select({ userId: totps.userId }).from(totps).where(isNotNull(totps.confirmedAt)));
+      const withSso = idsIn(relay.settings.sso ? await connectedIdentities(db) : []);
+      return rows.map((row) => ({
+        ...describeUser(row),
+        ...((caller.admin || caller.id === row.id) && { totp: withTotp.has(row.id), sso: withSso.has(row.id) }),
+      }));
+    },
 
     async 'user.remove'({ user: ref }, context) {
       const { id, name } = await findUser(db, ref);
@@ -52,7 +64,8 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
         await tx.update(users).set({ removedAt: new Date(), passwordHash: null }).where(eq(users.id, id));
         affected = await revokeCredentials(tx, eq(credentials.userId, id));
         await tx.update(agents).set({ revokedAt: new Date() }).where(eq(agents.ownerId, id));
-        await tx.delete(codes).where(eq(codes.userId, id));
+        await tx.delete(codes).where(and(eq(codes.userId, id), ne(codes.kind, 'spent')));
+        await dropTotp(tx, id);
         for (const { workspaceId } of await tx.delete(members).where(eq(members.userId, id)).returning()) {
           const heir = await ensureAdmin(tx, workspaceId);
           if (!heir) continue;
