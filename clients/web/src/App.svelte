@@ -1,8 +1,9 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import Door from './entry/Door.svelte';
-  import InvitePage from './entry/InvitePage.svelte';
+  import EntryPage from './entry/EntryPage.svelte';
   import LoginPage from './entry/LoginPage.svelte';
+  import { ENTRY_PAGES } from './entry/pages.ts';
   import Frame from './frame/Frame.svelte';
   import { account } from './state/account.svelte.ts';
   import { arrival } from './state/arrival.svelte.ts';
@@ -22,13 +23,13 @@
     untrack(() => {
       if (path === '/login' && fragment) return void arrival.follow(fragment);
       if (path === '/login') router.replace('/');
-      else if (path !== '/invite' && standing.status === 'unknown' && !arrival.underWay) void account.resume();
+      else if (!ENTRY_PAGES[path] && standing.status === 'unknown' && !arrival.underWay) void account.resume();
     });
   });
 </script>
 
-{#if router.place.path === '/invite'}
-  {#key router.place.fragment}<InvitePage code={router.place.fragment} />{/key}
+{#if ENTRY_PAGES[router.place.path]}
+  <EntryPage />
 {:else if standing.status === 'in'}
   {#key standing.relay}<Frame relay={standing.relay} />{/key}
 {:else if standing.status === 'unreachable'}

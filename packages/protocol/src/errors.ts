@@ -6,6 +6,7 @@ export const ERROR_STATUS = {
   unauthenticated: 401,
   token_expired: 401,
   token_revoked: 401,
+  totp_required: 401,
   forbidden: 403,
   denied: 403,
   not_found: 404,

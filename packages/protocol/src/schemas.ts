@@ -179,7 +179,16 @@ export const session = hostSession.extend({
 });
 export type Session = z.infer<typeof session>;
 
-export const user = z.object({ id, name: z.string(), admin: z.boolean(), hasPassword: z.boolean(), createdAt: time });
+export const user = z.object({
+  id,
+  name: z.string(),
+  admin: z.boolean(),
+  hasPassword: z.boolean(),
+  /** Two-step sign-in, and single sign-on. `user.list` gives them to that user and to relay admins. */
+  totp: z.boolean().optional(),
+  sso: z.boolean().optional(),
+  createdAt: time,
+});
 export type User = z.infer<typeof user>;
 
 export const workspace = z.object({

@@ -18,7 +18,7 @@ import { approvalHandlers } from './approvals/handlers.ts';
 import { runHandlers } from './approvals/runs.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
-import { loginHandlers } from './auth/login-handlers.ts';
+import { signInHandlers } from './auth/handlers.ts';
 import { tokenHandlers } from './auth/token-handlers.ts';
 import { userHandlers } from './auth/user-handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
@@ -65,7 +65,7 @@ export class Dispatcher {
   constructor(relay: Relay) {
     this.#relay = relay;
     this.#handlers = {
-      ...loginHandlers(relay),
+      ...signInHandlers(relay),
       ...userHandlers(relay),
       ...tokenHandlers(relay),
       ...workspaceHandlers(relay),

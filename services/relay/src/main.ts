@@ -17,6 +17,7 @@ import { identity } from './store/schema.ts';
 import { migrate } from './store/store.ts';
 import { listen, serve } from './transport/server.ts';
 
+export { recoveryCode } from './auth/recovery.ts';
 export { backUp, restore } from './backup/offline.ts';
 
 export async function start(launch: RelayLaunch): Promise<RunningRelay> {

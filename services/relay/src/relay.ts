@@ -38,6 +38,8 @@ export class Relay {
   readonly quota: Quota = new Quota(this);
   readonly terms: Terms = new Terms(this);
   readonly erasures: Erasures = new Erasures(this);
+  /** When each login last made a request, in Unix milliseconds. The database has only its last refresh. */
+  readonly lastUse = new Map<string, number>();
   readonly dispatcher: Dispatcher;
 
   constructor({

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { nameSchema, parseDuration, PtylineError, validate } from '@ptyline/protocol';
 import type { RelayLaunch } from '@ptyline/system';
 import { z } from 'zod';
+import { readSsoSettings, type SsoSettings } from './auth/sso/settings.ts';
 
 export interface Settings {
   port: number;
@@ -20,6 +21,7 @@ export interface Settings {
   /** Bytes that one workspace's recordings may take. */
   recordingQuota: number;
   owner: string | undefined;
+  sso: SsoSettings | undefined;
   logLevel: string;
 }
 
@@ -60,6 +62,7 @@ export function readSettings(launch: RelayLaunch): Settings {
     offlineAfter: durationOf('PTYLINE_OFFLINE_AFTER', env.PTYLINE_OFFLINE_AFTER, '1s', '24h'),
     recordingQuota: Math.ceil(env.PTYLINE_RECORDING_QUOTA_MB * 1024 * 1024),
     owner: env.PTYLINE_OWNER,
+    sso: readSsoSettings(launch.env),
     logLevel: env.PTYLINE_LOG_LEVEL,
   };
 }

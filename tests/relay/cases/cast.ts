@@ -1,4 +1,5 @@
 // The people, agents, hosts and sessions that the permission cases call with and on.
+import { TestProvider } from '../../support/provider.ts';
 import { Machine, Stack, waitFor } from '../../support/stack.ts';
 import { codeOf, outcome, rest, Wire } from '../../support/wire.ts';
 
@@ -34,6 +35,7 @@ export const TYPISTS = [...OPERATORS, 'auto', 'local'];
 export const LISTERS = [...USERS, ...AGENTS, 'local'];
 
 export let stack, rig, spare, colleague, visitor, target, shell, asker, finished;
+export let provider;
 export const callers = {};
 let count = 0;
 export const fresh = () => `made-${++count}`;
@@ -52,7 +54,10 @@ export const newUser = async () => (await stack.owner.call('user.add', { name: f
 export const one = () => ({ session: target });
 
 export async function assemble() {
-  stack = await Stack.start();
+  provider = await TestProvider.listen();
+  stack = await Stack.start(provider.env);
+  stack.onClose(() => provider.close());
+  provider.serve(stack.url);
   [rig, spare] = [new Machine(), new Machine()];
   colleague = await stack.user('colleague', 'operator');
   const expiring = await colleague.client.call('token.create', { ttlMs: 1000 });

@@ -16,10 +16,12 @@ import { screenMethods } from './screen.ts';
 import { searchMethods } from './search.ts';
 import { sessionMethods } from './sessions.ts';
 import { sharingMethods } from './sharing.ts';
+import { signInMethods } from './signing-in.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
 export const METHODS = {
   ...identityMethods,
+  ...signInMethods,
   ...placeMethods,
   ...sessionMethods,
   ...roomMethods,

@@ -54,7 +54,7 @@ export const credentials = pgTable(
 /** One-time codes, by their hash. */
 export const codes = pgTable('codes', {
   hash: text().primaryKey(),
-  kind: text({ enum: ['login', 'invitation', 'enrolment'] }).notNull(),
+  kind: text({ enum: ['login', 'phone', 'start', 'sso', 'invitation', 'enrolment', 'spent'] }).notNull(),
   userId: text('user_id')
     .notNull()
     .references(() => users.id),
