@@ -1,4 +1,4 @@
-import type { Session } from '@ptyline/protocol';
+import { labelOf, type Session } from '@ptyline/protocol';
 import type { InputRefusal } from './typist.ts';
 
 /** How a session ended, or null while it runs. */
@@ -25,7 +25,7 @@ export function describeRefusal(reason: InputRefusal, session: Session | null): 
       return 'The program has ended.';
     case 'not_controller':
       return session?.controller
-        ? `${session.controller.name} has control.`
+        ? `${labelOf(session.controller)} has control.`
         : 'Nobody has control, and you are only watching.';
   }
 }

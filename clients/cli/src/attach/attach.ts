@@ -4,6 +4,7 @@ import { LIMITS, PtylineError, type Session, type Traits } from '@ptyline/protoc
 import { optimiseEarly } from '@ptyline/system';
 import { isReport, type Size } from '@ptyline/terminal';
 import type { Invocation } from '../invocation.ts';
+import type { Made } from './card.ts';
 import { TerminalDisplay } from './display.ts';
 import { Keyboard, parseMenuKey, PROBE } from './keyboard.ts';
 import { Menu } from './menu.ts';
@@ -13,6 +14,8 @@ export interface AttachOptions {
   readOnly?: boolean;
   take?: boolean;
   menuKey?: string | undefined;
+  /** For `share`: its link, which shows at first, and again for the menu's `i`. */
+  share?: { made: Made | null; link(session: string): Promise<Made> };
 }
 
 /** How long a new program waits for the terminal's colours. Later replies are still used. */
@@ -29,7 +32,7 @@ export async function attach(
   open: (terminal: Partial<Size> & { traits: Traits }) => Promise<Session>,
 ): Promise<void> {
   const { env } = invocation;
-  const { readOnly = false, take = false } = options;
+  const { readOnly = false, take = false, share } = options;
   const menuKey = parseMenuKey(options.menuKey ?? (env.PTYLINE_MENU_KEY || 'ctrl-\\'));
   const { actor: me } = await client.ready();
   let view: View | undefined;
@@ -50,7 +53,9 @@ export async function attach(
   const type = (bytes: string): void => {
     if (ahead) return void ahead.push({ bytes, at: performance.now() });
     const unasked = /^(\x1b\[[IO])+$/.test(bytes) && performance.now() - display.restoredAt < FOCUS_ECHO;
+    const dismisses = bytes === '\x1b' && menu?.showsLink;
     if (!isReport(bytes)) menu?.typed();
+    if (dismisses) return;
     if (!isReport(bytes) || (view?.controlling && !unasked)) view?.type(Buffer.from(bytes, 'latin1'));
   };
   const keyboard = new Keyboard(menuKey, {
@@ -115,9 +120,11 @@ export async function attach(
         readOnly,
         detach,
         size: terminalSize,
-        show: (lines, aside = false) => display.setOverlay(lines, aside),
+        show: (lines, aside = false, picture = []) => display.setOverlay(lines, aside, picture),
+        invite: (id) => share?.link(id) ?? client.call('invite.create', { session: id }),
         bell: () => void write('\x07'),
       });
+      if (share?.made) menu.showLink(share.made);
       opened.on('state', (state) => {
         if (state.status === 'finished' || state.status === 'closed') resolve(state);
         if (state.status !== 'live' || !ahead) return;

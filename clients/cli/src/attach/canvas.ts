@@ -68,8 +68,8 @@ export class Canvas {
     const rows = Array.from(
       { length: size.rows },
       (_, row) =>
-        overlay.get(row) ??
-        (top + row < this.#screen.size.rows ? this.#screen.paintRow(top + row, size.cols) : '\r\x1b[2K'),
+        (top + row < this.#screen.size.rows ? this.#screen.paintRow(top + row, size.cols) : '\r\x1b[2K') +
+        (overlay.get(row) ?? ''),
     );
     const changed = rows.map((text, row) => (text === this.#painted[row] ? '' : moveTo(row, 0) + text)).join('');
     const settings = outward.on === this.#settings.on ? '' : this.#settings.off + outward.on;

@@ -3,6 +3,7 @@ import type { Display } from '@ptyline/client';
 import type { KeyframePart } from '@ptyline/protocol';
 import { moveTo, printable, type Screen, type Size } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
+import { PEN } from '../qr.ts';
 import { Canvas, lastScreen } from './canvas.ts';
 
 /** Enough for the emulator to refill a taller screen as the host's does. The person scrolls in their own terminal. */
@@ -36,6 +37,7 @@ export class TerminalDisplay implements Display {
   #hasScrolledAway = false;
   #overlay: string[] = [];
   #aside = false;
+  #picture: string[] = [];
   /** The rows that the overlay covers now, in direct mode. */
   #covered: number[] = [];
   /** Some of the overlay is left in unknown rows. Redrawing must wait until the sizes agree, or it would scroll. */
@@ -116,9 +118,12 @@ export class TerminalDisplay implements Display {
     }
   }
 
-  /** Shows lines over the session, or none. A single line that is `aside` hides no text, if any row has room for it. */
-  setOverlay(lines: string[], aside: boolean): void {
-    [this.#overlay, this.#aside] = [lines, aside && lines.length === 1];
+  /**
+   * Shows lines over the session, or none. A single line that is `aside` hides no text, if any row has room for it.
+   * `picture` is a QR code, which goes beside them at the right edge if all of it fits.
+   */
+  setOverlay(lines: string[], aside: boolean, picture: string[]): void {
+    [this.#overlay, this.#aside, this.#picture] = [lines, aside && lines.length === 1, picture];
     if (this.#mode instanceof Canvas) this.#mode.schedule();
     else if (this.#mode === 'direct') void this.#options.write(this.#uncover() + this.#cover());
   }
@@ -169,7 +174,13 @@ export class TerminalDisplay implements Display {
     const top = cursorRow < lines.length ? rows - lines.length : 0;
     const paint = (line: string): string =>
       `\r\x1b[2K\x1b[?7l\x1b[7m${[...` ${printable(line)} `].slice(0, cols).join('')}\x1b[0m\x1b[?7h`;
-    return new Map(lines.map((line, index) => [top + index, paint(line)]));
+    const painted = new Map(lines.map((line, index) => [top + index, paint(line)]));
+    const [height, col] = [this.#picture.length, cols - (this.#picture[0]?.length ?? 0)];
+    const first = top === 0 ? lines.length : top - height;
+    if (col < 0 || lines.length + height > rows) return painted;
+    for (const [index, line] of this.#picture.entries())
+      painted.set(first + index, `${moveTo(first + index, col)}\x1b[?7l${PEN}${line}\x1b[0m\x1b[?7h`);
+    return painted;
   }
 
   /** At the right end of the lowest row with room. Each character beyond ASCII is given two cells. */

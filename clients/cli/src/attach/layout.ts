@@ -1,6 +1,6 @@
 /** The menu's rows, fitted to a terminal. The overlay cuts a row that is too wide, and drops rows that are too many. */
 import { ACTS } from '@ptyline/client';
-import type { Approval } from '@ptyline/protocol';
+import { labelOf, type Approval } from '@ptyline/protocol';
 import type { Size } from '@ptyline/terminal';
 import { exactly } from '../exactly.ts';
 import type { Waiter } from './queue.ts';
@@ -30,7 +30,7 @@ export function listWaiting(
   const title = (waiter: Waiter): string =>
     waiter.approval
       ? `${waiter.approval.agent} asks to ${ACTS[waiter.approval.kind]}`
-      : `${nameOf(waiter.asker)} asks for control`;
+      : `${nameOf(waiter.asker)} ${waiter.admission ? 'waits to be admitted' : 'asks for control'}`;
   const say = (...pieces: string[]): string[] => pack(pieces, ' ', room.cols);
   const passed = (waiter: Waiter): string[] => say(`${title(waiter)}:`, 'Tab to choose');
   if (!chosen) return { rows: waiting.flatMap(passed), whole: false };
@@ -51,7 +51,7 @@ export function listWaiting(
 }
 
 export function nameOf({ name, kind }: { name: string; kind: string }): string {
-  return kind === 'agent' ? `${name} (agent)` : name;
+  return kind === 'agent' ? `${name} (agent)` : labelOf({ name, kind });
 }
 
 /** Every row of the agent's text starts with a label or an indent, so none of it can pass for a row of the menu. */
@@ -70,7 +70,7 @@ function spell({ command, host, cwd, env }: Approval, cols: number): string[] {
 }
 
 /** Terminals disagree on widths beyond ASCII, so each such character is given two cells. */
-function fold(text: string, cells: number): string[] {
+export function fold(text: string, cells: number): string[] {
   const rows = [''];
   let used = 0;
   for (const character of text) {

@@ -1,6 +1,7 @@
 import { ACTS, canDecide, describeLoan, describeRefusal, type Client, type View } from '@ptyline/client';
 import type { Actor, Session } from '@ptyline/protocol';
 import type { Size } from '@ptyline/terminal';
+import { cardOf, type Made } from './card.ts';
 import type { MenuKey } from './keyboard.ts';
 import { listWaiting, nameOf, pack } from './layout.ts';
 import { howToAnswer, howToGetIn, newsOf, recordingNewsOf, type Listener } from './news.ts';
@@ -16,7 +17,8 @@ export interface MenuOptions {
   readOnly: boolean;
   /** Null where the output is not a terminal, and nothing can be shown. */
   size(): Size | null;
-  show(lines: string[], aside?: boolean): void;
+  show(lines: string[], aside?: boolean, picture?: string[]): void;
+  invite(session: string): Promise<Made>;
   bell(): void;
   detach(): void;
 }
@@ -29,6 +31,8 @@ export class Menu {
   #open = false;
   #notice: string | null = null;
   #greeting: string | null = null;
+  /** The link that is on show. */
+  #card: Made | null = null;
   #noticeTimer: NodeJS.Timeout | undefined;
   #session: Session | null = null;
   /** Whom `y` and `n` answer. If they stop asking, the keys answer nobody until another is chosen. */
@@ -69,14 +73,24 @@ export class Menu {
 
   /** Someone who has started to work has seen what was said when they attached. */
   typed(): void {
-    if (this.#greeting === null) return;
+    if (this.#greeting === null && !this.#card) return;
     if (this.#notice === this.#greeting) this.#notice = null;
-    this.#greeting = null;
+    this.#greeting = this.#card = null;
+    this.draw();
+  }
+
+  get showsLink(): boolean {
+    return this.#card !== null;
+  }
+
+  showLink(made: Made): void {
+    this.#card = made;
     this.draw();
   }
 
   open(): void {
     this.#open = true;
+    this.#card = null;
     this.#chosen = this.#queue.waiting[0]?.id;
     this.draw();
   }
@@ -94,6 +108,7 @@ export class Menu {
     if (this.#open) this.#chosen = waiting[(at + 1) % waiting.length]?.id;
     else if (key === 'd') this.#options.detach();
     else if ((key === 'y' || key === 'n' || key === 'a') && chosen) call = this.#answer(session, chosen, key);
+    else if (key === 'i') call = this.#options.invite(session).then((made) => this.showLink(made));
     else if (key === 'p')
       call = client.call(view.session?.recording === 'paused' ? 'recording.resume' : 'recording.pause', { session });
     else if (key === 'b') call = client.call('lease.handBack', { session });
@@ -126,7 +141,12 @@ export class Menu {
           ];
     if (!this.#open || !session) {
       const greeting = this.#notice !== null && this.#notice === this.#greeting;
-      return this.#options.show([...down, ...pack(this.#notice?.split(' ') ?? [], ' ', cols)], greeting);
+      const lines = [...down, ...pack(this.#notice?.split(' ') ?? [], ' ', cols)];
+      if (!this.#card) return this.#options.show(lines, greeting);
+      const { key } = this.#options;
+      const again = key && this.#card.attended ? ` ${key.label} then i shows it again.` : '';
+      const card = cardOf(this.#card, `Any key hides this.${again}`, cols);
+      return this.#options.show([...card.lines, ...(greeting ? down : lines)], false, card.picture);
     }
 
     const keys = pack(this.#keys(session), '  ', cols);
@@ -150,10 +170,16 @@ export class Menu {
     this.#queue.close();
   }
 
-  #answer(session: string, { id, approval }: Waiter, key: 'y' | 'n' | 'a'): Promise<unknown> | undefined {
+  #answer(session: string, waiter: Waiter, key: 'y' | 'n' | 'a'): Promise<unknown> | undefined {
     const { client } = this.#options;
-    if (!approval)
-      return key === 'a' ? undefined : client.call(key === 'y' ? 'lease.grant' : 'lease.deny', { session, to: id });
+    const { id } = waiter;
+    if (!waiter.approval) {
+      if (key === 'a') return undefined;
+      if (!waiter.admission) return client.call(key === 'y' ? 'lease.grant' : 'lease.deny', { session, to: id });
+      return client
+        .call(key === 'y' ? 'guest.admit' : 'guest.decline', { session, who: waiter.asker.id })
+        .then(({ guest }) => this.notify(`${guest} ${key === 'y' ? 'may now ask for control' : 'can only watch'}.`));
+    }
     if (key === 'n') return client.call('approval.deny', { id });
     if (this.#whole) return client.call('approval.approve', { id, remember: key === 'a' });
     this.notify('Not approved: it is too long to show here. Read it with: ptyline approvals');
@@ -163,7 +189,7 @@ export class Menu {
     const { view, me, key, readOnly } = this.#options;
     const asked = session.requests.some(({ id }) => id === me.id);
     const mayControl = session.can.control && !readOnly;
-    const overAgent = session.controller?.kind === 'agent' && me.kind !== 'agent';
+    const overAgent = session.controller?.kind === 'agent' && me.kind !== 'agent' && !session.invitation;
     return [
       'd detach',
       mayControl &&
@@ -172,6 +198,7 @@ export class Menu {
           : `r ${view.controlling ? 'release control' : asked ? 'withdraw request' : 'request control'}`),
       mayControl && !overAgent && session.can.manage && !view.canTake && 't take control',
       session.takenOver.length > 0 && canDecide(session, me) && 'b hand back',
+      session.can.manage && session.workspace !== null && me.kind !== 'agent' && 'i invite',
       session.can.manage && session.recording === 'paused' && 'p resume recording',
       session.can.manage && session.recording === 'on' && 'p pause recording',
       `${key?.label} send it`,

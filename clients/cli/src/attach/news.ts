@@ -1,4 +1,4 @@
-import { canDecide, describeLoan, describeRecordingState, shutOut } from '@ptyline/client';
+import { canDecide, describeAdmission, describeLoan, describeRecordingState, shutOut } from '@ptyline/client';
 import type { Actor, Session } from '@ptyline/protocol';
 import type { MenuKey } from './keyboard.ts';
 import { nameOf } from './layout.ts';
@@ -26,16 +26,25 @@ export function newsOf(
       ? 'You have control from somewhere else.'
       : `${nameOf(controller)} has control.`;
   const loan = describeLoan(session, me);
-  // A person asks the holder. An agent asks whoever can decide, since the lease may be free.
+  // A person asks the holder. An agent asks whoever can decide, since the lease may be free, and a guest cannot.
   const isNew = ({ id, kind }: Actor): boolean => {
     const known = before?.requests.some((request) => request.id === id);
-    return kind === 'agent' ? id !== me.id && !known && canDecide(session, me) : has && (!had || !known);
+    const anyone = kind === 'agent' || controller?.kind === 'guest';
+    return anyone ? id !== me.id && !known && canDecide(session, me) : has && (!had || !known);
   };
   const newcomer = requests.find(isNew);
 
   if (!session.alive) return null;
   if (newcomer)
     return { text: `${nameOf(newcomer)} asks for control. ${howToAnswer(key, 'lease grant|deny')}`, bell: true };
+  const knocking = session.waiting?.find(({ id }) => !before?.waiting?.some((guest) => guest.id === id));
+  if (knocking)
+    return { text: `${nameOf(knocking)} waits to be admitted. ${howToAnswer(key, 'admit WHO')}`, bell: true };
+  if (before && before.invitation?.admission !== session.invitation?.admission)
+    return {
+      text: describeAdmission(session) ?? `You are admitted. ${holder}${howToGetIn(session, listener)}`,
+      bell: true,
+    };
   if (loan && controller?.id !== before?.controller?.id) return { text: loan };
   if (had && !has) return { text: `${holder} You are watching.`, bell: true };
   if (before?.controller?.kind === 'agent' && has) {
@@ -43,13 +52,20 @@ export function newsOf(
     return { text: `You took over from ${shutOut(session)}.${key ? ` ${key.label} then b hands back.` : ''}` };
   }
   if (before && !had && has) return { text: 'You have control.', bell: true };
-  if (!before && !has) return { text: `You are watching. ${holder}${controller ? howToGetIn(session, listener) : ''}` };
+  if (!before && !has)
+    return {
+      text: `You are watching. ${holder}${controller || session.invitation ? howToGetIn(session, listener) : ''}`,
+    };
   if (before && asks(before) !== asks(session))
     return {
       text: asks(session)
-        ? `You have asked ${controller?.name} for control.`
+        ? `You have asked ${controller ? nameOf(controller) : 'someone'} for control.`
         : `Your request was not granted. ${holder}`,
     };
+  const arrival = session.views.find(
+    ({ actor }) => actor.kind === 'guest' && !before?.views.some((each) => each.actor.id === actor.id),
+  );
+  if (arrival && session.can.manage) return { text: `${nameOf(arrival.actor)} is watching.` };
   return warning && warning !== before?.warning ? { text: warning } : null;
 }
 
@@ -63,7 +79,12 @@ export function howToAnswer(key: MenuKey | null, command: string): string {
 }
 
 export function howToGetIn(session: Session | null, { key, readOnly }: Listener): string {
+  const barred = session && describeAdmission(session);
+  if (barred) return ` ${barred}`;
   if (readOnly || !session?.can.control) return '';
+  if (session.invitation) return key ? ` ${key.label} then r asks for it.` : '';
+  if (session.controller?.kind === 'guest' && session.can.manage)
+    return key ? ` ${key.label} then t takes it back.` : ' Take it back with: ptyline lease take --force';
   if (session.controller?.kind === 'agent')
     return key ? ` ${key.label} then t takes over.` : ' Take over with: ptyline lease take';
   return key ? ` ${key.label} then r asks for it.` : ' Ask for it with: ptyline lease request';

@@ -1,7 +1,9 @@
 import { canDecide, type Client, type View } from '@ptyline/client';
 import type { Actor, Approval } from '@ptyline/protocol';
 
-export type Waiter = { id: string; asker: Actor; approval?: undefined } | { id: string; approval: Approval };
+/** An `asker` wants control or, with `admission`, is a guest who may not yet ask for it. */
+export type Waiter =
+  { id: string; asker: Actor; admission?: true; approval?: undefined } | { id: string; approval: Approval };
 
 export interface QueueEvents {
   /** An approval that this person has not been told of. */
@@ -30,18 +32,20 @@ export class Queue {
       }),
       view.on('state', ({ status }) => {
         const { state } = client;
-        if (status === 'live' && state.status === 'online' && state.welcome.relayId) void this.#list(client);
+        if (status === 'live' && state.status === 'online' && state.welcome.relayId && !view.session?.invitation)
+          void this.#list(client);
       }),
     ];
   }
 
-  /** Requests for control, and then approvals, each oldest first. */
+  /** Requests for control, approvals and then guests, each oldest first. */
   get waiting(): Waiter[] {
     const { session } = this.#view;
     const askers = session && this.#me.kind !== 'agent' && canDecide(session, this.#me) ? session.requests : [];
     return [
       ...askers.filter(({ id }) => id !== this.#me.id).map((asker) => ({ id: asker.id, asker })),
       ...[...this.#approvals.values()].map((approval) => ({ id: approval.id, approval })),
+      ...(session?.waiting ?? []).map((asker) => ({ id: `admit ${asker.id}`, asker, admission: true as const })),
     ];
   }
 
