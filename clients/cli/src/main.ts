@@ -22,6 +22,7 @@ import { addScreenCommands } from './commands/screen.ts';
 import { addSearchCommand } from './commands/search.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
+import { addSharingCommands } from './commands/sharing.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { Invocation, usage, type GlobalOptions } from './invocation.ts';
 import { explainLocalOnly } from './local-only.ts';
@@ -58,6 +59,7 @@ examples(
 
 for (const add of [
   addSessionCommands,
+  addSharingCommands,
   addInputCommands,
   addScreenCommands,
   addOutputCommand,

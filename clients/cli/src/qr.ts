@@ -4,7 +4,7 @@ import type { Invocation } from './invocation.ts';
 /** In modules, as the standard asks. */
 const QUIET_ZONE = 4;
 /** White on black, from the colour cube, which themes leave alone. The blocks are the light modules. */
-const PEN = '\x1b[38;5;231;48;5;16m';
+export const PEN = '\x1b[38;5;231;48;5;16m';
 
 /** Two modules to a row. Without colour it is right on a dark background, and inverted on a light one. */
 export function qrLines(text: string, colour = true): string[] {

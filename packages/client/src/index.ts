@@ -2,6 +2,7 @@ export { Client, type ClientEvents, type ClientOptions, type ConnectionState, ty
 export { ACTS, canDecide, describeLoan, shutOut } from './control.ts';
 export { post, readAnswer, relayUrl } from './http.ts';
 export { download, uploadCast, type Account } from './files.ts';
+export { describeAdmission, describeTerms, readLink, secretIn } from './invitations.ts';
 export type { InputRefusal } from './typist.ts';
 export { View, type Display, type ViewEvents, type ViewOptions, type ViewState } from './view.ts';
 export { describeExit, describeRecordingState, describeRefusal } from './wording.ts';
