@@ -29,7 +29,7 @@ export function addEraseCommand(program: Command, invocation: Invocation): void 
     'ptyline erase --workspace ops < leaked.txt',
     'ptyline erase deploy --from 12:30 --to 13:05',
   )
-    .option('--workspace <W>', 'erase the text from every session of this workspace')
+    .option('--workspace <W>', 'erase the text from every session of this workspace, and from its notes')
     .option('--text <TEXT>', "the text, which your shell's history and `ps` may then show")
     .option('--from <T>', "where the stretch begins: on the player's clock, such as 1:30, or a date and time", start)
     .option('--to <T>', 'where it ends', start)
@@ -89,6 +89,7 @@ function report(invocation: Invocation, erased: Erased): void {
       ? 'No recording, command or audit row had it.'
       : `Erased from ${counted(recordings, 'recording')}, ${counted(commands, 'command')} and ${counted(auditRows, 'audit row')}. Earlier exports and backups still have it.`,
   );
+  if (erased.notes && !invocation.options.json) invocation.result(erased, "Erased from the workspace's notes.");
   for (const host of pendingHosts)
     invocation.note(`${host} has not erased it yet, and will as soon as it can be reached.`);
   for (const { session, sessionId, at } of redrawn)

@@ -1,8 +1,16 @@
 import type { Tool } from '../tool.ts';
 import { typingTools } from './typing.ts';
 import { methodTools } from './methods.ts';
+import { notesTools } from './notes.ts';
 import { runTools } from './runs.ts';
 import { screenTools } from './screen.ts';
 import { sessionTools } from './sessions.ts';
 
-export const TOOLS: Tool[] = [...sessionTools, ...runTools, ...screenTools, ...typingTools, ...methodTools];
+export const TOOLS: Tool[] = [
+  ...sessionTools,
+  ...runTools,
+  ...screenTools,
+  ...typingTools,
+  ...notesTools,
+  ...methodTools,
+];

@@ -7,6 +7,8 @@ const erased = z.object({
   recordings: s.count,
   commands: s.count,
   auditRows: s.count,
+  /** The workspace's notes showed the text. */
+  notes: z.boolean().optional(),
   pendingHosts: z.array(z.string()),
   /** Where a text was drawn in pieces. A replay still shows it there, until that stretch is erased. */
   redrawn: z.array(z.object({ session: z.string(), sessionId: s.id, at: s.time })),
@@ -24,7 +26,7 @@ export const erasureMethods = {
     permission: 'workspace:admin',
     servedBy: 'relay',
     changes: true,
-    audit: ['recordings', 'commands', 'auditRows'],
+    audit: ['recordings', 'commands', 'auditRows', 'notes'],
     rest: ['POST', '/workspaces/:workspace/erasures'],
   },
   'recording.eraseStretch': {

@@ -35,6 +35,8 @@ export class Sweep {
   async run(sessions: Known[], behind: string[]): Promise<Swept> {
     const { quota, connections } = this.#relay;
     const rows = await eraseFromRows(this.#relay, this.#order, this.#eraser);
+    const [{ whole, workspace }, { masks }] = [this.#order, this.#eraser];
+    const notes = whole && masks !== null && (await this.#relay.notes.erase(workspace.id, masks));
     const redrawn: Swept['redrawn'] = [];
     for (const session of sessions) {
       const unfinished = behind.includes(session.host?.id ?? '');
@@ -46,7 +48,7 @@ export class Sweep {
     }
     await quota.recountAll();
     connections.listChanged('recordings');
-    return { ...rows, recordings: this.#changed.size, redrawn };
+    return { ...rows, ...(notes && { notes }), recordings: this.#changed.size, redrawn };
   }
 
   /** A host that has erased has sent a new one. */

@@ -1,5 +1,6 @@
 import type { Actor, RecordingSummary, TimelineItem } from '@ptyline/protocol';
 import { describeDuration, describeEvent, describeGap } from '@ptyline/recording';
+import { notesSection } from '../../notes/export.ts';
 import { summarise } from '../summary.ts';
 import { textBetween } from '../text.ts';
 import { Timeline } from '../timeline.ts';
@@ -28,6 +29,7 @@ export async function* markdownOf(source: Source): AsyncGenerator<string> {
     for await (const inner of runsOfTyping(new Timeline(relay.db, principal, session).items(item.cursor)))
       if (inner.kind !== 'typing' || inner.actor.id !== item.actor.id) yield bulletOf(inner, INDENT);
   }
+  yield await notesSection(source);
 }
 
 function summaryOf(summary: RecordingSummary): string {

@@ -1,0 +1,91 @@
+import { newId, type NotesEvents, type NotesPresence, type NotesSelection } from '@ptyline/protocol';
+import type { Principal } from '../access/principal.ts';
+import { atLeast } from '../access/rights.ts';
+import type { Connection } from '../transport/connection.ts';
+
+type Access = NotesEvents['notes.access']['access'];
+
+interface Seat {
+  id: string;
+  access: Access;
+  selection: NotesSelection | null;
+}
+
+export function accessTo(workspaceId: string, { roles }: Principal): Access {
+  if (!roles.has(workspaceId)) return 'none';
+  return atLeast(roles.get(workspaceId), 'operator') ? 'edit' : 'read';
+}
+
+/** The sockets that have each workspace's notes open, and telling them what happens there. */
+export class Audience {
+  readonly #seats = new Map<string, Map<Connection, Seat>>();
+  readonly #left: (workspaceId: string, userId: string) => void;
+
+  constructor(left: (workspaceId: string, userId: string) => void) {
+    this.#left = left;
+  }
+
+  /** Gives the others who are there. */
+  join(workspace: string, connection: Connection): NotesPresence[] {
+    const seats = this.#seats.get(workspace) ?? new Map<Connection, Seat>();
+    if (connection.peer.open && !seats.has(connection)) {
+      seats.set(connection, { id: newId('n'), access: accessTo(workspace, connection.principal), selection: null });
+      this.#seats.set(workspace, seats);
+      this.#tellPresence(workspace, connection);
+    }
+    return this.#othersThan(connection, workspace);
+  }
+
+  select(workspace: string, connection: Connection, selection: NotesSelection | null): void {
+    const seat = this.#seats.get(workspace)?.get(connection);
+    if (!seat) return;
+    seat.selection = selection;
+    this.#tellPresence(workspace, connection);
+  }
+
+  leave(workspace: string, connection: Connection): void {
+    const seats = this.#seats.get(workspace);
+    if (!seats?.delete(connection)) return;
+    if (seats.size === 0) this.#seats.delete(workspace);
+    this.#tellPresence(workspace, connection);
+    this.#left(workspace, connection.principal.user.id);
+  }
+
+  leaveAll(connection: Connection): void {
+    for (const workspace of [...this.#seats.keys()]) this.leave(workspace, connection);
+  }
+
+  /** After anyone's rights have changed. */
+  recheck(): void {
+    for (const [workspace, seats] of this.#seats) {
+      for (const [connection, seat] of seats) {
+        const access = accessTo(workspace, connection.principal);
+        if (access !== seat.access) connection.peer.emit('notes.access', { workspace, access });
+        seat.access = access;
+        if (access === 'none') this.leave(workspace, connection);
+      }
+    }
+  }
+
+  updated(workspace: string, version: number, bytes: Uint8Array): void {
+    const update = Buffer.from(bytes).toString('base64');
+    for (const [{ peer }] of this.#readers(workspace)) peer.emit('notes.updated', { workspace, version, update });
+  }
+
+  #readers(workspace: string): [Connection, Seat][] {
+    return [...(this.#seats.get(workspace) ?? [])].filter(([{ principal }]) => principal.roles.has(workspace));
+  }
+
+  #othersThan(one: Connection, workspace: string): NotesPresence[] {
+    return this.#readers(workspace)
+      .filter(([connection]) => connection !== one)
+      .map(([{ principal }, { id, selection }]) => ({ id, actor: principal.actor, selection }));
+  }
+
+  #tellPresence(workspace: string, changed: Connection): void {
+    for (const [connection] of this.#readers(workspace)) {
+      if (connection !== changed)
+        connection.peer.emit('notes.presence', { workspace, others: this.#othersThan(connection, workspace) });
+    }
+  }
+}
