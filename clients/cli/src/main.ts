@@ -15,6 +15,7 @@ import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addMcpCommands } from './commands/mcp.ts';
 import { addNotifyCommands } from './commands/notify.ts';
+import { addNotesCommands } from './commands/notes.ts';
 import { addOutputCommand } from './commands/output.ts';
 import { addRecordingCommands } from './commands/recordings.ts';
 import { addRunCommands } from './commands/runs.ts';
@@ -72,6 +73,7 @@ for (const add of [
   addCallCommands,
   addRecordingCommands,
   addSearchCommand,
+  addNotesCommands,
   addExchangeCommands,
   addEraseCommand,
   addAuditCommands,

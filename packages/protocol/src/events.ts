@@ -1,4 +1,5 @@
 import type { ErrorBody } from './errors.ts';
+import type { NotesEvents } from './methods/notes.ts';
 import type { Actor, Approval, Session } from './schemas.ts';
 
 /** The answer to `hello`, the first call on every socket. */
@@ -13,7 +14,7 @@ export interface Welcome {
 }
 
 /** What a relay or host tells a client unasked. */
-export interface Events {
+export interface Events extends NotesEvents {
   /** For sessions that the socket has a view of and, after `events.watch`, all that the caller may watch. */
   'session.changed': Session;
   /** For approvals in the same sessions, and for an agent's own: one was asked for, answered or has expired. */

@@ -44,6 +44,7 @@ export {
 } from './link.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';
+export { NOTES, type NotesEvents, type NotesPresence, type NotesSelection } from './methods/notes.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';
 export { comparePlaces, readPage, writePage, type Place } from './pages.ts';
 export {

@@ -24,6 +24,7 @@ import { userHandlers } from './auth/user-handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
 import type { Arrival, Context, Handlers, Handling, RelayMethod } from './context.ts';
 import { hostHandlers } from './hosts/handlers.ts';
+import { notesHandlers } from './notes/handlers.ts';
 import { erasureHandlers } from './recordings/erasure/handlers.ts';
 import { exchangeHandlers } from './recordings/exchange/handlers.ts';
 import { recordingHandlers } from './recordings/handlers.ts';
@@ -83,6 +84,7 @@ export class Dispatcher {
       ...recordingHandlers(relay),
       ...keepingHandlers(relay),
       ...searchHandlers(relay),
+      ...notesHandlers(relay),
       ...exchangeHandlers(relay),
       ...erasureHandlers(relay),
     };

@@ -83,6 +83,7 @@ export class Keyring {
       | 'audit erasure'
       | 'warrant'
       | 'idempotency'
+      | 'notes draft'
       | 'approval'
       | 'push key'
       | 'push endpoint'

@@ -61,6 +61,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await relay.invites.review();
   void relay.erasures.resume();
   relay.alerts.start();
+  void relay.notes.stretches.settle();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
   const stopServing = serve(relay, server, fileURLToPath(new URL('../web', import.meta.url)));
   const stopExpiring = keepExpiring(relay);

@@ -6,6 +6,7 @@ import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Links } from './hosts/link.ts';
 import type { Keyring } from './keyring.ts';
+import { Notes } from './notes/notes.ts';
 import { Erasures } from './recordings/erasure/erasures.ts';
 import { Quota } from './recordings/keeping/quota.ts';
 import { Terms } from './recordings/keeping/terms.ts';
@@ -36,6 +37,7 @@ export class Relay {
   readonly invites: Invites = new Invites(this);
   readonly visits: Visits = new Visits(this);
   readonly quota: Quota = new Quota(this);
+  readonly notes: Notes = new Notes(this);
   readonly terms: Terms = new Terms(this);
   readonly erasures: Erasures = new Erasures(this);
   /** When each login last made a request, in Unix milliseconds. The database has only its last refresh. */

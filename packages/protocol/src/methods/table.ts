@@ -8,6 +8,7 @@ import { exchangeMethods } from './exchange.ts';
 import { identityMethods } from './identity.ts';
 import { keepingMethods } from './keeping.ts';
 import { notificationMethods } from './notifications.ts';
+import { notesMethods } from './notes.ts';
 import { placeMethods } from './places.ts';
 import { recordingMethods } from './recordings.ts';
 import { roomMethods } from './room.ts';
@@ -34,6 +35,7 @@ export const METHODS = {
   ...recordingMethods,
   ...keepingMethods,
   ...searchMethods,
+  ...notesMethods,
   ...exchangeMethods,
   ...erasureMethods,
   ...evidenceMethods,

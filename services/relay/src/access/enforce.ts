@@ -16,6 +16,7 @@ export async function rightsChanged(relay: Relay, userIds: string[]): Promise<vo
   await relay.connections.reload(userIds);
   relay.alerts.rightsChanged();
   await relay.invites.review();
+  relay.notes.audience.recheck();
   const affected = relay.registry.all.filter(({ report }) =>
     report.claims.some(({ id }) => userIds.includes(id) || isAgentId(id)),
   );

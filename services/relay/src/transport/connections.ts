@@ -29,6 +29,7 @@ export class Connections {
 
   delete(connection: Connection): void {
     this.#connections.delete(connection);
+    this.#relay.notes.audience.leaveAll(connection);
   }
 
   /** These users' sockets, their agents', and those with which they or their guests came by a link. */
