@@ -101,7 +101,6 @@ test('a bad update is refused and changes nothing', async () => {
     [base64(Buffer.alloc(NOTES.update + 1)), 'too_large'],
   ];
   for (const [update, code] of cases) expect(await outcome(send(update)), update.slice(0, 40)).toBe(code);
-  expect(await outcome(oncall.client.call('notes.open', { ...ops, have: '////' }))).toBe('invalid_input');
   expect(await outcome(oncall.client.call('notes.append', { ...ops, text: ' \r\n' }))).toBe('invalid_input');
   expect(await notes()).toBe(before);
   await send(first);

@@ -66,14 +66,12 @@ export const notesMethods = {
     rest: ['POST', '/workspaces/:workspace/notes/quotes'],
   },
   'notes.open': {
-    description: "Get a workspace's notes as a Yjs update, and their events from now on. Both are base64.",
-    /** `have` is the caller's state vector, to be sent only what it lacks. */
-    input: one.extend({ have: z.base64().optional() }),
+    description: "Get a workspace's notes as a Yjs update in base64, and their events from now on.",
+    input: one,
     output: z.object({
       workspace: s.id,
       version: s.count,
       update: z.string(),
-      stateVector: z.string(),
       access: z.enum(['edit', 'read']),
       others: z.array(present),
       /** 32 bytes of the caller's own, for encrypting the edits that a browser keeps until they are stored. */

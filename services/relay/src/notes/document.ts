@@ -70,16 +70,6 @@ export function merge(doc: Y.Doc, update: Uint8Array): void {
   if (!orMalformed(() => wellPlaced(doc, textOf(doc), before))) throw malformed();
 }
 
-/** What a client with this state vector lacks. */
-export function missingFrom(doc: Y.Doc, have: string | undefined): Uint8Array {
-  if (have === undefined) return Y.encodeStateAsUpdate(doc);
-  try {
-    return Y.encodeStateAsUpdate(doc, Buffer.from(have, 'base64'));
-  } catch {
-    throw new PtylineError('invalid_input', '"have" is not a Yjs state vector. Leave it out to get all of the notes.');
-  }
-}
-
 /** Puts an asterisk in place of each masked character, and leaves the others and the cursors among them as they are. */
 export function conceal(doc: Y.Doc, masks: Masks): void {
   const text = textOf(doc);

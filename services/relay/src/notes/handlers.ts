@@ -7,7 +7,7 @@ import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
 import { mustHaveRole } from '../workspaces/directory.ts';
 import { accessTo } from './audience.ts';
-import { missingFrom, readUpdate, textOf, tooLong } from './document.ts';
+import { readUpdate, textOf, tooLong } from './document.ts';
 import { entryOf, tidy } from './markdown.ts';
 import { Quote } from './quote.ts';
 
@@ -49,7 +49,7 @@ export function notesHandlers(relay: Relay): Handlers<'notes'> {
       return append(await (selected === undefined ? quote.ofCommand(cursor) : quote.ofText(selected, cursor)), context);
     },
 
-    'notes.open'({ have }, context) {
+    'notes.open'(_input, context) {
       const [connection, workspace] = [socketOf(context, 'notes.open'), found(context, 'workspace')];
       const { id } = workspace;
       return notes.read(id, ({ doc, version }) => {
@@ -59,8 +59,7 @@ export function notesHandlers(relay: Relay): Handlers<'notes'> {
         return {
           workspace: id,
           version,
-          update: base64(missingFrom(doc, have)),
-          stateVector: base64(Y.encodeStateVector(doc)),
+          update: base64(Y.encodeStateAsUpdate(doc)),
           access: accessTo(id, principal) === 'edit' ? 'edit' : 'read',
           others: notes.audience.join(id, connection),
           draftKey: base64(keyring.mac('notes draft', principal.user.id, id)),
