@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newId, PtylineError, toPtylineError, type Parsed, type RecordingTerms, type Vouched } from '@ptyline/protocol';
@@ -358,6 +358,6 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
 /** Null if it is gone, or if the command names a file by a path from the directory that it started in. */
 function lastDirectoryOf({ shell, stored }: Session): string | null {
-  const relative = stored.command.some((word) => word.includes('/') && !word.startsWith('/'));
+  const relative = stored.command.some((word) => !word.startsWith('/') && existsSync(join(stored.cwd, word)));
   return relative || problemWith(shell.state.cwd, 'directory') ? null : shell.state.cwd;
 }

@@ -13,7 +13,7 @@
 </span>
 
 <style>
-  .place { gap: 10px; color: var(--muted); }
+  .place { align-items: baseline; gap: 10px; color: var(--muted); }
   /* A path that is too long loses its start. */
   .directory { direction: rtl; }
   .program { flex: none; max-width: 120px; color: var(--text); }

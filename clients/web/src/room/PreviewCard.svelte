@@ -6,6 +6,7 @@
   import { useRelay } from '../state/relay.svelte.ts';
   import { theme } from '../state/theme.svelte.ts';
   import Dot from '../ui/Dot.svelte';
+  import Icon from '../ui/Icon.svelte';
   import { describeState } from '../wording.ts';
   import Faces from './Faces.svelte';
   import type { Previews } from './previews.svelte.ts';
@@ -27,7 +28,9 @@
     <button class="name" onclick={open}><span class="clip">{session.name}</span></button>
     <span class="hint clip grow">{session.alive ? session.host : text}</span>
     {#if waiting > 0}<span class="tag asking">{waiting} waiting</span>{/if}
-    {#if session.alive && session.controller}<span class="tag clip holder" title="{session.controller.name} has control">{session.controller.name}</span>{/if}
+    {#if session.alive && session.controller}
+      <span class="tag row holder"><Icon name="keyboard" size={14} /><span class="clip">{session.controller.name}</span><span class="unseen">has control</span></span>
+    {/if}
     <Faces sessions={[session]} />
   </div>
   <div class="screen" bind:clientWidth={width}>
@@ -51,7 +54,7 @@
   button, button:hover { flex: 0 1 auto; min-width: 0; padding: 0; border: 0; outline: 0; background: none; font-weight: 600; }
   /* The whole card is the button. */
   button::after { content: ''; position: absolute; inset: 0; z-index: 1; }
-  .holder { max-width: 30%; }
+  .holder { gap: 5px; max-width: 30%; }
   .screen { position: relative; display: grid; place-items: center; aspect-ratio: 16 / 9; margin: 6px 8px; }
   canvas { position: absolute; width: 100%; height: 100%; }
   .stale { opacity: 0.55; }

@@ -8,10 +8,14 @@
   import Icon from '../ui/Icon.svelte';
   import type { Room, Spot } from './room.svelte.ts';
 
+  /** A narrower bar, in CSS pixels, leaves splitting to the room's menu. */
+  const SPLITTABLE = 440;
+
   let { room, pane, pick }: { room: Room; pane: Pane; pick: (spot: Spot) => void } = $props();
   const active = $derived(room.layout.active === pane.id);
   const present = $derived(room.sessions.some(({ id }) => id === pane.id));
   const enter = (): void => room.activate(pane.id);
+  let width = $state(Infinity);
   let terminal = $state<{ focus(): void }>();
 
   export function focus(): void {
@@ -28,14 +32,16 @@
 {/snippet}
 
 {#snippet actions()}
+  {#if !room.narrow && width >= SPLITTABLE}
+    <button class="plain square" aria-label="Split right" title="Split right ({describeShortcut('splitRight')})" onclick={() => pick('right')}><Icon name="columns" /></button>
+    <button class="plain square" aria-label="Split below" title="Split below ({describeShortcut('splitBelow')})" onclick={() => pick('below')}><Icon name="rows" /></button>
+  {/if}
   {#if !room.narrow}
-    <button class="plain square wide-only" aria-label="Split right" title="Split right ({describeShortcut('splitRight')})" onclick={() => pick('right')}><Icon name="columns" /></button>
-    <button class="plain square wide-only" aria-label="Split below" title="Split below ({describeShortcut('splitBelow')})" onclick={() => pick('below')}><Icon name="rows" /></button>
     <button class="plain square" aria-label="Close the pane" title="Close the pane ({describeShortcut('closePane')}). Its session keeps running." onclick={() => room.close(pane)}><Icon name="close" /></button>
   {/if}
 {/snippet}
 
-<section class={{ marked: active && room.panes.length > 1 }} aria-label={pane.name} aria-current={active} onfocusin={enter} onpointerdowncapture={enter}>
+<section class={{ marked: active && room.panes.length > 1 }} aria-label={pane.name} aria-current={active} bind:clientWidth={width} onfocusin={enter} onpointerdowncapture={enter}>
   {#if present}
     <SessionPane id={pane.id} {heading} {actions} {active} watching bind:this={terminal} />
   {:else}

@@ -35,7 +35,9 @@
   }
 
   /** Narrower than this, in CSS pixels, a pane shows what a phone would. */
-  const NARROW = 520;
+  const NARROW = 600;
+  /** Narrower than this, its bar has only the name and the menu. */
+  const SLIVER = 280;
   const loadRewind = () => import('./Rewind.svelte');
 
   /** One session's bar, terminal, cards and status line. It needs a `Relay` in its context, which may be a guest's. */
@@ -101,7 +103,7 @@
 
 <svelte:window {onkeydown} />
 
-<div class={['pane', { narrow: width < NARROW }]} bind:this={root} bind:clientWidth={width}>
+<div class={['pane', { narrow: width < NARROW, sliver: width < SLIVER }]} bind:this={root} bind:clientWidth={width}>
   <header class="row">
     {@render heading(session)}
     {#if attachment && session && view?.status !== 'closed'}
@@ -142,6 +144,7 @@
   .pane { display: flex; flex: 1; flex-direction: column; min-width: 0; min-height: 0; }
   .narrow :global(.wide-only) { display: none !important; }
   .pane.narrow :global(.narrow-only) { display: block; }
+  .sliver header > :global(:not(.heading, .menu, dialog)) { display: none; }
   header { flex: none; height: var(--pane-bar, var(--bar)); padding: 0 10px 0 8px; border-bottom: 1px solid var(--border); }
   .cover { position: absolute; inset: 0; display: flex; background: var(--surface); }
   .stage { position: relative; flex: 1; min-height: 0; overflow: clip; }

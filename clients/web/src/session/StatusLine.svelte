@@ -45,7 +45,7 @@
 </footer>
 
 <style>
-  footer { flex: none; gap: 16px; height: 26px; padding: 0 12px; border-top: 1px solid var(--border); color: var(--muted); font-size: 12px; }
+  footer { flex: none; gap: 16px; height: 26px; padding: 0 12px; border-top: 1px solid var(--border); overflow: clip; color: var(--muted); font-size: 12px; white-space: nowrap; }
   .state, .size { flex: none; gap: 6px; }
   .doing { gap: 16px; overflow: clip; }
   .host { flex: none; max-width: 160px; }

@@ -12,6 +12,9 @@
 <script lang="ts">
   import Icon, { type IconName } from './Icon.svelte';
 
+  /** From the window's edge, in CSS pixels. */
+  const MARGIN = 8;
+
   /** A line separates the groups. A `worded` one shows its label where there is room. */
   let { label, icon, groups, worded = false }: { label: string; icon: IconName; groups: MenuItem[][]; worded?: boolean } = $props();
   let open = $state(false);
@@ -33,6 +36,13 @@
     event.preventDefault();
   }
 
+  /** Its button may be low on the page, or far left, as in a pane. */
+  function show(menu: HTMLElement): void {
+    const { bottom, left } = menu.getBoundingClientRect();
+    menu.style.transform = `translate(${Math.max(0, MARGIN - left)}px, ${Math.min(0, innerHeight - MARGIN - bottom)}px)`;
+    menu.querySelector('button')?.focus();
+  }
+
   function choose(item: MenuItem): void {
     close();
     item.run();
@@ -46,7 +56,7 @@
     <Icon name={icon} />{#if worded}<span class="wide-only">{label}</span>{/if}
   </button>
   {#if open}
-    <div class="floating" role="menu" aria-label={label} tabindex="-1" {onkeydown} {@attach (menu) => menu.querySelector('button')?.focus()}>
+    <div class="floating" role="menu" aria-label={label} tabindex="-1" {onkeydown} {@attach show}>
       {#each groups.filter((group) => group.length > 0) as group, index (index)}
         {#if index > 0}<hr />{/if}
         {#each group as item (item.label)}
