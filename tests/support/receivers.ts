@@ -10,16 +10,16 @@ export async function receiver(stack) {
   const inboxes = new Map();
   const server = createServer(async (request, response) => {
     const inbox = inboxes.get(request.url);
-    const [status, headers] = inbox.answers.shift() ?? [201];
+    const answer = inbox.answers.shift() ?? [201];
     inbox.requests.push({ headers: request.headers, body: await buffer(request) });
-    if (status) response.writeHead(status, headers).end();
+    response.writeHead(...(await answer)).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   stack.onClose(() => (server.closeAllConnections(), server.close()));
   const { port } = server.address();
   const origin = `http://127.0.0.1:${port}`;
 
-  /** `answers` are the next statuses with their headers, and `[null]` is no answer at all. */
+  /** `answers` are the next statuses with their headers. A promise of one keeps the request waiting. */
   function inbox(open = (request) => request) {
     const path = `/${randomBytes(12).toString('hex')}`;
     let taken = 0;
