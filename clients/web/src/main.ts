@@ -6,8 +6,10 @@ import './ui/elements.css';
 import './phone/viewport.svelte.ts';
 import { mount } from 'svelte';
 import App from './App.svelte';
+import { install } from './installed/install.svelte.ts';
 import { loadSessionPage } from './session/load.ts';
 
 // Nearly every visit ends in a terminal, so its code loads while the person is being signed in.
 loadSessionPage().catch(() => undefined);
 mount(App, { target: document.body });
+install();

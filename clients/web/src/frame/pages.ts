@@ -22,6 +22,7 @@ export const PAGES: Page[] = [
   { path: '/hosts', label: 'Hosts', icon: 'host', load: () => import('../pages/HostsPage.svelte') },
   { path: '/workspaces', label: 'Workspaces', icon: 'workspace', load: () => import('../pages/WorkspacesPage.svelte') },
   { path: '/users', label: 'Users', icon: 'users', load: () => import('../pages/UsersPage.svelte') },
+  { path: '/notifications', label: 'Notifications', icon: 'bell', load: () => import('../notifications/NotificationsPage.svelte') },
   { path: '/tokens', label: 'Tokens', icon: 'key', load: () => import('../pages/TokensPage.svelte') },
   { path: '/audit', label: 'Audit log', icon: 'audit', load: () => import('../pages/AuditPage.svelte') },
   { path: '/account', label: 'Account', icon: 'person', load: () => import('../pages/AccountPage.svelte'), unlisted: true },

@@ -3,6 +3,7 @@
   const PATHS = {
     agent: 'M3 5.5h10v7.5H3zM8 5.5V2.5M6 9v.5M10 9v.5',
     audit: 'M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2',
+    bell: 'M3 11.5c1-1 1.2-2.2 1.2-4.7a3.8 3.8 0 0 1 7.6 0c0 2.5.2 3.7 1.2 4.7zM6.7 13.8h2.6',
     check: 'm3 8.5 3.2 3L13 4.5',
     close: 'm4 4 8 8M12 4l-8 8',
     columns: 'M2 3h12v10H2zM8 3v10',

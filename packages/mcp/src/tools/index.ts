@@ -2,6 +2,7 @@ import type { Tool } from '../tool.ts';
 import { typingTools } from './typing.ts';
 import { methodTools } from './methods.ts';
 import { notesTools } from './notes.ts';
+import { notifyTool } from './notify.ts';
 import { runTools } from './runs.ts';
 import { screenTools } from './screen.ts';
 import { sessionTools } from './sessions.ts';
@@ -12,5 +13,6 @@ export const TOOLS: Tool[] = [
   ...screenTools,
   ...typingTools,
   ...notesTools,
+  notifyTool,
   ...methodTools,
 ];
