@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { LIMITS } from '@ptyline/protocol';
 import { connectTo } from '@ptyline/system';
 import WebSocket from 'ws';
@@ -7,15 +8,22 @@ type Options = Pick<ClientOptions, 'credentials' | 'reconnect' | 'serve' | 'agen
 
 const SOCKET = { maxPayload: LIMITS.serverMessage, perMessageDeflate: false };
 
+/** `to` gives the way to connect to a relay that cannot simply be dialled. `dialFrom` sets it. */
+export const detours: { to(url: URL): (() => Promise<Socket>) | null } = { to: () => null };
+
 /** `path` is the relay's socket for clients, the one for hosts, or the one for their recordings. */
 export function connectToRelay(url: string, options: Options, path: 'socket' | 'host' | 'upload' = 'socket'): Client {
+  return new Client({ ...options, address: url, socketOnly: path !== 'socket', open: () => openSocket(url, path) });
+}
+
+export function openSocket(url: string, path: 'socket' | 'host' | 'upload'): WebSocket {
   const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
-  return new Client({
-    ...options,
-    address: url,
-    socketOnly: path !== 'socket',
-    open: () => new WebSocket(address, SOCKET),
-  });
+  const detour = detours.to(new URL(url));
+  if (!detour) return new WebSocket(address, SOCKET);
+  // Node takes a connection by callback too, which the types of ws leave out.
+  const createConnection = (_options: unknown, done: (error: unknown, socket?: Socket) => void): void =>
+    void detour().then((socket) => done(null, socket), done);
+  return new WebSocket(address, { ...SOCKET, createConnection: createConnection as never });
 }
 
 /** `prepare` runs before each attempt, and may start the host. */

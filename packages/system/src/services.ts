@@ -23,9 +23,12 @@ export interface RunningHost {
 export interface RelayLaunch {
   home: Home;
   env: Environment;
-  port: number | undefined;
-  listen: string | undefined;
-  publicUrl: string | undefined;
+  port?: number;
+  listen?: string;
+  publicUrl?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  trustProxy?: string;
 }
 
 export interface RunningRelay {

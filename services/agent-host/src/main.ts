@@ -1,5 +1,7 @@
 /** The host's entry point. The CLI loads it for `ptyline host`. */
 import { fileURLToPath } from 'node:url';
+import { setEnvironmentData } from 'node:worker_threads';
+import { dialFrom } from '@ptyline/client/network';
 import { isAuthError } from '@ptyline/protocol';
 import { lockDirectory, type HostLaunch, type RunningHost } from '@ptyline/system';
 import pino from 'pino';
@@ -20,6 +22,9 @@ export async function start({ home, env, onDemand, url, code, stopped }: HostLau
   await lockDirectory(home.host, 'host');
   // The directory that it was started in may be deleted or unmounted.
   process.chdir(home.root);
+  dialFrom({ home, env });
+  // The thread that uploads has a connection of its own.
+  setEnvironmentData('place', { home, env: { ...env } });
 
   const close = async (): Promise<void> => {
     socket.close();

@@ -1,10 +1,10 @@
 /** The relay's entry point. The CLI loads it for `ptyline relay`. */
-import { hostname } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { newId, toPtylineError } from '@ptyline/protocol';
 import { Masks } from '@ptyline/recording/masking';
-import { lockDirectory, osUser, toName, type RelayLaunch, type RunningRelay } from '@ptyline/system';
+import { lockDirectory, osUser, toName, writeOwnRelay, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import pino from 'pino';
+import { addressesOf } from './addresses.ts';
 import { ensureOwner } from './auth/owner.ts';
 import { Keyring } from './keyring.ts';
 import { discardImports } from './recordings/exchange/import.ts';
@@ -15,10 +15,17 @@ import { readSettings } from './settings.ts';
 import { embeddedDirectory, MIGRATIONS, openStore } from './store/open.ts';
 import { identity } from './store/schema.ts';
 import { migrate } from './store/store.ts';
+import { followRenewals, readCertificate, type Certificate } from './transport/certificate.ts';
 import { listen, serve } from './transport/server.ts';
 
 export { recoveryCode } from './auth/recovery.ts';
 export { backUp, restore } from './backup/offline.ts';
+
+/** Throws what `start` would for a wrong setting, and touches nothing. */
+export function check(launch: RelayLaunch): void {
+  const { tls } = readSettings(launch);
+  if (tls) readCertificate(tls);
+}
 
 export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const settings = readSettings(launch);
@@ -32,8 +39,17 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     },
     pino.destination({ dest: 2, sync: true }).on('error', () => undefined),
   );
+  const certificate = settings.tls && readCertificate(settings.tls);
   await lockDirectory(launch.home.relay, 'relay');
-  const { server, port } = await listen(settings.port, settings.listen);
+  const { server, port, renew } = await listen(settings.port, settings.listen, certificate);
+  const { url, localUrl } = addressesOf(settings, port, certificate?.leaf);
+  const publish = (served: Certificate | undefined): void =>
+    writeOwnRelay(launch.home, { url, localUrl, fingerprint: served?.leaf.fingerprint256 ?? null });
+  publish(certificate);
+  const stopRenewing =
+    settings.tls &&
+    certificate &&
+    followRenewals(settings.tls, certificate, logger, (renewed) => (publish(renewed), renew(renewed)));
 
   const lost = (error: unknown): never => {
     logger.fatal(
@@ -50,9 +66,6 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const id = known?.relayId ?? newId('r');
   if (!known) await db.insert(identity).values({ relayId: id, keyringId: keyring.id });
 
-  const everywhere = settings.listen === '0.0.0.0' || settings.listen === '::';
-  const urlAt = (address: string): string => `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
-  const url = settings.publicUrl ?? urlAt(everywhere ? hostname() : settings.listen);
   const relay = new Relay({ id, url, settings, logger, driver, keyring });
   await discardImports(db);
   await upgradeSessions(db);
@@ -72,8 +85,9 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     url,
     port,
     ...owner,
-    localUrl: urlAt(everywhere ? '127.0.0.1' : settings.listen),
+    localUrl,
     async close() {
+      stopRenewing?.();
       stopExpiring();
       relay.alerts.close();
       await stopServing();

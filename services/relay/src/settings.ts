@@ -1,13 +1,17 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { nameSchema, parseDuration, PtylineError, validate } from '@ptyline/protocol';
 import type { RelayLaunch } from '@ptyline/system';
 import { z } from 'zod';
 import { readSsoSettings, type SsoSettings } from './auth/sso/settings.ts';
+import type { TlsFiles } from './transport/certificate.ts';
+import { readTrust, type Trust } from './transport/forwarded.ts';
 
 export interface Settings {
   port: number;
   listen: string;
   publicUrl: string | undefined;
+  tls: TlsFiles | undefined;
+  trustProxy: Trust | undefined;
   databaseUrl: string | undefined;
   keyring: string;
   /** Milliseconds that an access token lasts. */
@@ -29,6 +33,9 @@ const schema = z.object({
   PTYLINE_PORT: z.coerce.number().int().min(0).max(65_535).default(7420),
   PTYLINE_LISTEN: z.string().default('127.0.0.1'),
   PTYLINE_PUBLIC_URL: z.string().optional(),
+  PTYLINE_TLS_CERT: z.string().optional(),
+  PTYLINE_TLS_KEY: z.string().optional(),
+  PTYLINE_TRUST_PROXY: z.string().optional(),
   PTYLINE_KEYRING: z.string().optional(),
   PTYLINE_ACCESS_TTL: z.string().default('15m'),
   PTYLINE_HEARTBEAT: z.string().default('15s'),
@@ -54,6 +61,8 @@ export function readSettings(launch: RelayLaunch): Settings {
     port: launch.port ?? env.PTYLINE_PORT,
     listen,
     publicUrl: originOf(launch.publicUrl ?? env.PTYLINE_PUBLIC_URL),
+    tls: tlsFiles(launch.tlsCert ?? env.PTYLINE_TLS_CERT, launch.tlsKey ?? env.PTYLINE_TLS_KEY),
+    trustProxy: readTrust(launch.trustProxy ?? env.PTYLINE_TRUST_PROXY),
     databaseUrl: env.DATABASE_URL,
     keyring: env.PTYLINE_KEYRING ?? join(launch.home.relay, 'keyring.json'),
     accessTtl: durationOf('PTYLINE_ACCESS_TTL', env.PTYLINE_ACCESS_TTL, '2s', '24h'),
@@ -65,6 +74,12 @@ export function readSettings(launch: RelayLaunch): Settings {
     sso: readSsoSettings(launch.env),
     logLevel: env.PTYLINE_LOG_LEVEL,
   };
+}
+
+function tlsFiles(cert: string | undefined, key: string | undefined): TlsFiles | undefined {
+  if (cert === undefined && key === undefined) return undefined;
+  if (cert && key) return { cert: resolve(cert), key: resolve(key) };
+  throw new PtylineError('invalid_input', 'To serve TLS, give both --tls-cert FILE and --tls-key FILE.');
 }
 
 function durationOf(setting: string, text: string, least: string, most: string): number {

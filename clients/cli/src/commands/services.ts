@@ -1,11 +1,15 @@
 import type { Client } from '@ptyline/client';
+import { rememberProxy } from '@ptyline/client/network';
 import { Option, type Command } from 'commander';
 import { examples, port } from '../arguments.ts';
 import { connect, connectLocal, connectRelay, using } from '../connect.ts';
 import { hostsWithVitals, VITALS_COLUMNS } from '../glance.ts';
+import type * as Install from '../install/install.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
+import type { RelayFlags } from '../launch/flags.ts';
 import { runHost, stopHost, type HostOptions } from '../launch/host.ts';
+import { runManaged } from '../launch/managed.ts';
 import { runRelay, type RelayOptions } from '../launch/relay.ts';
 import { runUp } from '../launch/up.ts';
 
@@ -16,9 +20,16 @@ export async function enrolHere(
   name: string,
 ): Promise<{ hostId: string; name: string }> {
   const { code, url } = await relay.call('host.enroll', { name });
-  return using(connectLocal(invocation), (host) =>
-    host.call('host.join', { code, url: chooseRelay(invocation)?.url ?? url }),
-  );
+  const address = chooseRelay(invocation)?.url ?? url;
+  // The host may be running already, in another environment.
+  rememberProxy(address, invocation);
+  return using(connectLocal(invocation), (host) => host.call('host.join', { code, url: address }));
+}
+
+/** Since these run by themselves too, commander would take a mistyped subcommand for one argument too many. */
+function refuseSubcommand(command: Command): void {
+  const [word] = command.args;
+  if (word !== undefined) throw usage(`unknown command '${word}'\nSee: ptyline ${command.name()} --help`);
 }
 
 export function addServiceCommands(program: Command, invocation: Invocation): void {
@@ -28,20 +39,50 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
       .description(description)
       .option('--port <N>', 'the port; 0 picks a free one (default: 7420)', port)
       .option('--listen <ADDR>', 'the address to listen on (default: 127.0.0.1)')
-      .option('--public-url <URL>', 'the address that people use, if a proxy is in front');
+      .option('--public-url <URL>', 'the address that people use, if a proxy is in front')
+      .option('--tls-cert <FILE>', 'serve HTTPS with this certificate chain; a renewal is picked up')
+      .option('--tls-key <FILE>', "the certificate's private key")
+      .addOption(
+        new Option('--trust-proxy [ADDRS]', 'believe X-Forwarded-* headers from these addresses or ranges').preset(
+          'loopback',
+        ),
+      );
 
-  examples(
-    listening('up', "run a relay and this machine's host, and print a login link"),
+  const addInstall = (parent: Command, kind: 'up' | 'host', ...lines: string[]): void => {
+    const load = (): Promise<typeof Install> => import('../install/install.ts');
+    parent.addOption(new Option('--service').hideHelp());
+    examples(
+      parent.command('install').description('keep it running, as a systemd user unit or a launchd agent'),
+      ...lines,
+    ).action(async () => (await load())[kind === 'up' ? 'installUp' : 'installHost'](invocation, parent.opts()));
+    examples(
+      parent.command('uninstall').description('stop and remove that service; sessions keep running'),
+      `ptyline ${kind} uninstall`,
+    ).action(async () => (await load()).uninstall(invocation, kind));
+  };
+
+  const up = examples(
+    listening('up', "run a relay and this machine's host, and print a login link; or install, uninstall"),
     'ptyline up',
     'ptyline up --listen 0.0.0.0 --public-url https://ptyline.example.com',
-  ).action((options: RelayOptions) => runUp(invocation, options));
+    'ptyline up --listen 0.0.0.0 --tls-cert fullchain.pem --tls-key privkey.pem',
+  ).action(({ service, ...flags }: RelayFlags & { service?: boolean }, command: Command) => {
+    refuseSubcommand(command);
+    return service ? runManaged(invocation, (tell) => runUp(invocation, flags, tell)) : runUp(invocation, flags);
+  });
+  addInstall(
+    up,
+    'up',
+    'ptyline up install',
+    'ptyline up install --public-url https://ptyline.example.com --trust-proxy',
+  );
 
   examples(listening('relay', 'run the relay alone'), 'DATABASE_URL=postgres://ptyline@db/ptyline ptyline relay')
     .addOption(new Option('--supervised <when>').hideHelp())
     .action((options: RelayOptions) => runRelay(invocation, options));
 
   const host = examples(
-    program.command('host').description("run this machine's host; or enroll, stop, remove"),
+    program.command('host').description("run this machine's host; or enroll, install, uninstall, stop, remove"),
     'ptyline host --url https://ptyline.example.com --code CODE',
     'ptyline host',
   )
@@ -49,11 +90,18 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
     .option('--code <CODE>', 'a one-time code from "ptyline host enroll"')
     .addOption(new Option('--on-demand').hideHelp())
     .addOption(new Option('--supervised').hideHelp())
-    // Since it runs by itself too, commander would take a mistyped subcommand for one argument too many.
-    .action((options: HostOptions, { args: [word] }: Command) => {
-      if (word !== undefined) throw usage(`unknown command '${word}'\nSee: ptyline host --help`);
-      return runHost(invocation, options);
+    .action(({ service, ...options }: HostOptions & { service?: boolean }, command: Command) => {
+      refuseSubcommand(command);
+      return service
+        ? runManaged(invocation, (tell) => runHost(invocation, options, tell))
+        : runHost(invocation, options);
     });
+  addInstall(
+    host,
+    'host',
+    'ptyline host install --url https://ptyline.example.com --code CODE',
+    'ptyline host install',
+  );
 
   examples(
     host.command('enroll').alias('enrol').description('print the one-time code that makes a machine your host'),
@@ -96,7 +144,7 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
   );
 
   // After the subcommands, which would inherit it.
-  host.allowExcessArguments();
+  for (const parent of [up, host]) parent.allowExcessArguments();
 
   examples(program.command('hosts').description('list the hosts that you can use'), 'ptyline hosts --json').action(() =>
     using(connect(invocation), async (client) => {

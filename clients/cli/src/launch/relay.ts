@@ -1,12 +1,11 @@
+import { PtylineError } from '@ptyline/protocol';
 import { readEnrolment, writeEnrolment, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import type { Invocation } from '../invocation.ts';
 import { isLoopback, readLogin, writeLogin } from '../login.ts';
+import type { RelayFlags } from './flags.ts';
 import { loadService, starting, stopRequested, tellParent } from './service.ts';
 
-export interface RelayOptions {
-  port?: number;
-  listen?: string;
-  publicUrl?: string;
+export interface RelayOptions extends RelayFlags {
   /** Set by `up`. After a restart nobody needs a new link or code. */
   supervised?: 'first' | 'again';
 }
@@ -22,14 +21,11 @@ export interface RelayReady {
   hostBelongsTo: string | null;
 }
 
-export async function runRelay(
-  invocation: Invocation,
-  { port, listen, publicUrl, supervised }: RelayOptions,
-): Promise<void> {
+export async function runRelay(invocation: Invocation, { supervised, ...flags }: RelayOptions): Promise<void> {
   const { home, env } = invocation;
   const [relay, ready] = await starting(async () => {
     const start = await loadService<RelayLaunch, RunningRelay>('relay');
-    const running = await start({ home, env, port, listen, publicUrl });
+    const running = await start({ home, env, ...flags });
     return [
       running,
       supervised === 'again' ? null : await settleIn(invocation, running, supervised !== undefined),
@@ -62,6 +58,25 @@ async function settleIn(invocation: Invocation, relay: RunningRelay, withHost: b
   return { url, localUrl, port, code, hostBelongsTo, loginUrl: await owner.loginLink() };
 }
 
+export function requireOwnHost(hostBelongsTo: string | null): void {
+  if (hostBelongsTo)
+    throw new PtylineError(
+      'conflict',
+      `This machine's host is enrolled with ${hostBelongsTo}. Run "ptyline relay" alone, or set another PTYLINE_HOME.`,
+    );
+}
+
+export function signInLines({ url, loginUrl }: Pick<RelayReady, 'url' | 'loginUrl'>): string[] {
+  return [
+    '',
+    `ptyline is running at ${url}`,
+    '',
+    'Open this link to sign in. It works once, for an hour; "ptyline web" makes another.',
+    '',
+    `  ${loginUrl}`,
+  ];
+}
+
 export function announce(
   invocation: Invocation,
   { url, loginUrl }: RelayReady,
@@ -69,12 +84,7 @@ export function announce(
 ): void {
   invocation.result(
     { url, loginUrl, pids },
-    '',
-    `ptyline is running at ${url}`,
-    '',
-    'Open this link to sign in. It works once, for an hour; "ptyline web" makes another.',
-    '',
-    `  ${loginUrl}`,
+    ...signInLines({ url, loginUrl }),
     '',
     'Ctrl-C stops ptyline. Sessions keep running.',
   );

@@ -3,7 +3,10 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoff, PtylineError } from '@ptyline/protocol';
 import type { Invocation } from '../invocation.ts';
-import { announce, type RelayOptions, type RelayReady } from './relay.ts';
+import { asArguments, asVariables, type RelayFlags } from './flags.ts';
+import type { Tell } from './managed.ts';
+import { announce, requireOwnHost, type RelayReady } from './relay.ts';
+import { claimUp } from './running.ts';
 import { stopRequested, type Report } from './service.ts';
 
 const KILL_AFTER = 8000;
@@ -76,26 +79,22 @@ class Supervised {
   }
 }
 
-export async function runUp(invocation: Invocation, { port, listen, publicUrl }: RelayOptions): Promise<void> {
+/** Under a service manager, `tell` takes the link in place of stdout. */
+export async function runUp(invocation: Invocation, flags: RelayFlags, tell?: Tell): Promise<void> {
   const [relay, host] = [new Supervised(invocation, 'relay'), new Supervised(invocation, 'host')];
-  const where = [...(listen ? ['--listen', listen] : []), ...(publicUrl ? ['--public-url', publicUrl] : [])];
 
   async function run(): Promise<void> {
-    const ready = await relay.start<RelayReady>([
-      ...where,
-      ...(port === undefined ? [] : ['--port', String(port)]),
-      '--supervised',
-      'first',
-    ]);
-    if (ready.hostBelongsTo) {
-      throw new PtylineError(
-        'conflict',
-        `This machine's host is enrolled with ${ready.hostBelongsTo}. Run "ptyline relay" alone, or set another PTYLINE_HOME.`,
-      );
-    }
-    const relayAlive = relay.keepAlive([...where, '--port', String(ready.port), '--supervised', 'again']);
+    const listening = await claimUp(invocation.home, invocation.env, flags, tell !== undefined);
+    const ready = await relay.start<RelayReady>([...asArguments(asVariables(flags)), '--supervised', 'first']);
+    const { url, loginUrl, port } = ready;
+    requireOwnHost(ready.hostBelongsTo);
+    listening(port);
+    const relayAlive = relay.keepAlive([...asArguments(asVariables({ ...flags, port })), '--supervised', 'again']);
     await host.start(['--supervised', ...(ready.code ? ['--url', ready.localUrl, '--code', ready.code] : [])]);
-    announce(invocation, ready, { relay: relay.pid, host: host.pid });
+    if (tell) {
+      invocation.note(`ptyline is running at ${url}. For a sign-in link, run: ptyline web`);
+      await tell({ ready: { url, loginUrl } });
+    } else announce(invocation, ready, { relay: relay.pid, host: host.pid });
     await Promise.all([relayAlive, host.keepAlive(['--supervised'])]);
   }
 

@@ -1,6 +1,7 @@
 /** The thread that makes chunks and uploads them. It keeps nothing that it could not get again from the relay. */
 import { setPriority } from 'node:os';
-import { parentPort, workerData } from 'node:worker_threads';
+import { getEnvironmentData, parentPort, workerData } from 'node:worker_threads';
+import { dialFrom, type Place } from '@ptyline/client/network';
 import { connectToRelay } from '@ptyline/client/node';
 import { hasCode, PtylineError, toPtylineError, type Peer } from '@ptyline/protocol';
 import type { Job, Outcome, Progress } from './job.ts';
@@ -17,6 +18,7 @@ try {
   // The host's own is lower already.
 }
 
+dialFrom(getEnvironmentData('place') as Place);
 const { url, token } = workerData as { url: string; token: string };
 const credentials = { token: () => Promise.resolve(token) };
 const client = connectToRelay(url, { reconnect: true, credentials }, 'upload');

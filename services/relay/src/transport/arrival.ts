@@ -6,6 +6,7 @@ import type { Arrival } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { explain } from '../store/failure.ts';
 import { loginCookies, readPresented } from './browser.ts';
+import { senderOf } from './forwarded.ts';
 
 export type Http = Context<{ Bindings: HttpBindings }>;
 
@@ -14,23 +15,19 @@ export const FOREIGN_COOKIE =
 
 /** Who an HTTP request is from. Where that is nobody, `principal` is the reason, and the dispatcher refuses with it. */
 export async function arrivalOf(relay: Relay, http: Http): Promise<Arrival> {
-  const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(
-    relay,
-    (header) => http.req.header(header),
-    http.req.method === 'GET',
-  );
+  const { address, secure, header } = senderOf(relay.settings.trustProxy, http.env.incoming);
+  const { ownOrigin, foreignCookie, token, refreshToken } = readPresented(relay, header, http.req.method === 'GET');
+  const origin = secure ? `https://${header('host')}` : header('origin');
   return {
     principal: foreignCookie
       ? new PtylineError('forbidden', FOREIGN_COOKIE)
       : await authenticate(relay, token).catch(explain),
-    address: http.env.incoming.socket.remoteAddress ?? '',
+    address,
     cookies: ownOrigin
       ? {
           refreshToken,
           set: (login) =>
-            loginCookies(relay, http.req.header('origin'), login).forEach((cookie) =>
-              http.header('set-cookie', cookie, { append: true }),
-            ),
+            loginCookies(relay, origin, login).forEach((cookie) => http.header('set-cookie', cookie, { append: true })),
         }
       : undefined,
   };

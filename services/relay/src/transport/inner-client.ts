@@ -10,6 +10,7 @@ import type { Relay } from '../relay.ts';
 import { FOREIGN_COOKIE, type Http } from './arrival.ts';
 import { readPresented } from './browser.ts';
 import { Connection } from './connection.ts';
+import { senderOf } from './forwarded.ts';
 import { signalOf } from './reply.ts';
 
 /** One of two sockets in this process that are joined to each other. */
@@ -41,8 +42,8 @@ interface InnerClient {
  * for the same reasons.
  */
 export async function connectInside(relay: Relay, http: Http, handlers: PeerHandlers): Promise<InnerClient> {
-  const address = http.env.incoming.socket.remoteAddress ?? '';
-  const { foreignCookie, token } = readPresented(relay, (name) => http.req.header(name), true);
+  const { address, header } = senderOf(relay.settings.trustProxy, http.env.incoming);
+  const { foreignCookie, token } = readPresented(relay, header, true);
   if (foreignCookie) throw await refuseForeignCookie(relay, address);
   const [socket, ended] = [new PairedSocket(), signalOf(http)];
   if (ended.aborted) throw new PtylineError('disconnected', 'The connection closed.');

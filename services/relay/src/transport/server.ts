@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,8 +14,10 @@ import { acceptHost } from '../hosts/link.ts';
 import { acceptUploads } from '../recordings/keeping/upload.ts';
 import type { Relay } from '../relay.ts';
 import { readPresented } from './browser.ts';
+import type { Certificate } from './certificate.ts';
 import { Connection } from './connection.ts';
 import { fileRoutes } from './files.ts';
+import { senderOf } from './forwarded.ts';
 import { limitStranger } from './greeting.ts';
 import { refuseForeignCookie } from './inner-client.ts';
 import { mcpRoutes } from './mcp.ts';
@@ -45,10 +48,16 @@ const CONTENT_POLICY = {
 };
 
 /** Takes the port first, so that a port in use is reported before anything slow. It answers 503 until `serve`. */
-export async function listen(port: number, address: string): Promise<{ server: Server; port: number }> {
-  const server = createServer(
-    { keepAliveTimeout: IDLE_CONNECTION, requestTimeout: LONGEST_UPLOAD },
-    (_request, response) => response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
+export async function listen(
+  port: number,
+  address: string,
+  certificate: Certificate | undefined,
+): Promise<{ server: Server; port: number; renew(this: void, renewed: Certificate): void }> {
+  const timeouts = { keepAliveTimeout: IDLE_CONNECTION, requestTimeout: LONGEST_UPLOAD };
+  const secure = certificate && createTlsServer({ ...timeouts, ...certificate.pem });
+  const server: Server = secure ?? createServer(timeouts);
+  server.on('request', (_request, response) =>
+    response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
   );
   await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'EADDRINUSE')
@@ -58,10 +67,10 @@ export async function listen(port: number, address: string): Promise<{ server: S
       );
     throw new PtylineError(
       'invalid_input',
-      `Cannot listen on ${address} port ${port}: ${error.code === 'EACCES' ? 'permission denied' : 'this machine has no such address'}.`,
+      `Cannot listen on ${address} port ${port}: ${error.code === 'EACCES' ? 'permission denied. Choose a port from 1024 up' : 'this machine has no such address'}.`,
     );
   });
-  return { server, port: (server.address() as AddressInfo).port };
+  return { server, port: (server.address() as AddressInfo).port, renew: ({ pem }) => secure?.setSecureContext(pem) };
 }
 
 /** Returns the way to close it. */
@@ -101,8 +110,8 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
   };
   server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     const path = request.url?.split('?')[0];
-    const address = request.socket.remoteAddress ?? '';
-    const { foreignCookie, token } = readPresented(relay, (name) => request.headers[name]?.toString(), false);
+    const { address, header } = senderOf(relay.settings.trustProxy, request);
+    const { foreignCookie, token } = readPresented(relay, header, false);
     const refuse = (status: string): void =>
       void socket
         .on('error', () => undefined)

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { PROXY_VARIABLE } from '@ptyline/client/network';
+import { readJson, type Home } from '@ptyline/system';
+import type { Variables } from '../launch/flags.ts';
+
+export type Kind = 'up' | 'host';
+
+/** The service that runs this home. Its settings may be secret, so they are here, in a private file, and not in its unit. */
+export interface ServiceRecord {
+  kind: Kind;
+  /** Its unit or agent. */
+  file: string;
+  /** Node and the script. */
+  program: [string, string];
+  settings: Variables;
+}
+
+const FOR_SESSIONS = /^(LANG|LANGUAGE|LC_\w+|TZ|SHELL)$/;
+const FOR_HOST = /^(PTYLINE_(SCROLLBACK|TAIL_MB|SPOOL_\w+|LOG_LEVEL)|NODE_EXTRA_CA_CERTS)$/;
+const FOR_RELAY = /^(PTYLINE_\w+|DATABASE_URL|REDIS_URL|PG[A-Z]+)$/;
+const FOR_COMMANDS = /^PTYLINE_(HOME|URL|TOKEN|AGENT|SESSION\w*|MENU_KEY|SHELL_INTEGRATION)$/;
+
+export const recordFile = (home: Home): string => join(home.root, 'service.json');
+
+export function readRecord(home: Home): ServiceRecord | null {
+  return readJson(recordFile(home)) as ServiceRecord | null;
+}
+
+/** Whether a variable goes from the shell that installs a service to that service. */
+export function isCarried(kind: Kind, name: string): boolean {
+  if ([FOR_SESSIONS, FOR_HOST, PROXY_VARIABLE].some((names) => names.test(name))) return true;
+  return kind === 'up' && isRelaySetting(name);
+}
+
+export function isRelaySetting(name: string): boolean {
+  return FOR_RELAY.test(name) && !FOR_COMMANDS.test(name) && !FOR_HOST.test(name);
+}
