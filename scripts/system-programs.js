@@ -17,6 +17,7 @@ const PROGRAMS = {
     { program: 'less', apt: 'less', brew: 'less' },
     { program: 'top', apt: 'procps' },
     { program: 'openssl', apt: 'openssl', brew: 'openssl' },
+    ...(process.platform === 'linux' ? [{ program: 'systemd-analyze', apt: 'systemd' }] : []),
     { program: 'git', apt: 'git', brew: 'git' },
     { program: 'asciinema', apt: 'asciinema', brew: 'asciinema' },
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },

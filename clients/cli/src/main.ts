@@ -27,6 +27,7 @@ import { addSharingCommands } from './commands/sharing.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { Invocation, usage, type GlobalOptions } from './invocation.ts';
 import { explainLocalOnly } from './local-only.ts';
+import { addNetworkOption } from './network.ts';
 
 const [, script = '', ...args] = process.argv;
 const invocation = new Invocation(script, args, process.env);
@@ -59,6 +60,7 @@ examples(
 );
 
 for (const add of [
+  addNetworkOption,
   addSessionCommands,
   addSharingCommands,
   addInputCommands,

@@ -19,6 +19,8 @@ const PATHS = {
 } as const;
 
 const TIMEOUT = 15_000;
+/** OpenSSL's messages and codes for it. */
+const UNKNOWN_AUTHORITY = /self.signed.cert|unable.to.(verify|get.(local.)?issuer)/i;
 
 export async function post<M extends keyof typeof PATHS>(
   url: string,
@@ -54,7 +56,8 @@ export function causeOf(error: unknown): string {
 }
 
 export function unreachable(url: string, why: string | undefined): PtylineError {
-  return new PtylineError('unreachable', `Cannot reach ${url}${why ? `: ${why}` : ''}.`);
+  const advice = UNKNOWN_AUTHORITY.test(why ?? '') ? ' If a private CA signed it, trust that with --ca FILE.' : '';
+  return new PtylineError('unreachable', `Cannot reach ${url}${why ? `: ${why}` : ''}.${advice}`);
 }
 
 /** A relay's address as people type or paste it, without its trailing slash, query or fragment. */

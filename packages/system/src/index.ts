@@ -1,10 +1,13 @@
+export { addressRange, bareHost } from './addresses.ts';
 export { archiveLines, fromNewer, isArchive, readArchive, type Archive, type ArchivePage } from './archive.ts';
+export { covers, namesIn, outOfDate, readCertificates, readTlsFile } from './certificates.ts';
 export { readEnrolment, writeEnrolment, type Enrolment } from './enrolment.ts';
 export { readIfPresent, readJson, replaceFile, writeJson } from './files.ts';
 export { openHome, osUser, toName, type Environment, type Home } from './home.ts';
 export { optimiseEarly } from './jit.ts';
 export { isLocked, lockDirectory } from './lock.ts';
 export type { RelayRecovery } from './recovery.ts';
+export { readOwnRelay, writeOwnRelay, type OwnRelay } from './own-relay.ts';
 export type { HostLaunch, RelayLaunch, RunningHost, RunningRelay, StoppedRelay } from './services.ts';
 export { connectTo, isListening, listenOn, writeAtOnce } from './sockets.ts';
 export { Turn } from './turn.ts';
