@@ -1,5 +1,7 @@
 <script lang="ts">
+  import { canQuote, quote } from '../notes/quote.ts';
   import CommandText from '../recordings/CommandText.svelte';
+  import { useRelay } from '../state/relay.svelte.ts';
   import Exact from '../ui/Exact.svelte';
   import Problem from '../ui/Problem.svelte';
   import EventRow from './EventRow.svelte';
@@ -8,6 +10,8 @@
   import type { Review } from './review.svelte.ts';
 
   let { command, opened, start, current, review }: { command: CommandItem; opened: Opened; start: number; current: boolean; review: Review } = $props();
+  const relay = useRelay();
+  const workspace = $derived(review.summary.value?.workspace ?? null);
   const { inner, output, attempt } = $derived(opened);
   const reached = $derived(inner.find((item) => item === review.chosen) ?? (current ? itemAt(inner, review.playback?.time ?? 0) : undefined));
 </script>
@@ -33,6 +37,9 @@
     <p class="muted">{command.withheld ? 'No output was recorded.' : 'No output.'}</p>
   {:else if !attempt.error}
     <p class="muted" role="status">Loading…</p>
+  {/if}
+  {#if !command.withheld && canQuote(relay, workspace)}
+    <div><button onclick={() => quote(relay, workspace, { recording: command.sessionId, cursor: command.cursor })}>Quote in notes</button></div>
   {/if}
 </div>
 

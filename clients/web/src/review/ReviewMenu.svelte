@@ -1,6 +1,8 @@
 <script lang="ts">
   import type { Input, RecordingSummary } from '@ptyline/protocol';
   import { download } from '../files.ts';
+  import { notesPath } from '../notes/path.ts';
+  import { canQuote, quote } from '../notes/quote.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -30,6 +32,7 @@
     label, run: () => notices.report(relay.client.call('recording.export', { recording, ...file }).then(({ path, filename }) => download(path, filename))),
   }));
   const groups = $derived<MenuItem[][]>([
+    [{ label: 'Notes', run: () => router.go(notesPath(summary.workspace)) }, ...when(canQuote(relay, summary.workspace), { label: 'Quote selection in notes', run: quoteSelection })],
     [{ label: 'Audit log of this session', run: () => router.go(`/audit?session=${recording}`) }],
     when(can.manage && standing === 'ended', { label: 'Move to workspace…', run: () => ([dialog, workspace] = ['move', destinations[0]?.id ?? '']) }),
     when(
@@ -40,6 +43,11 @@
     ),
   ]);
   const onclose = (): void => void (dialog = null);
+
+  function quoteSelection(): void {
+    const { playback } = review;
+    quote(relay, summary.workspace, { recording, text: playback?.projector.terminal.getSelection() ?? '', cursor: playback?.cursor });
+  }
 
   async function move(): Promise<void> {
     await relay.client.call('recording.move', { recording, workspace });
