@@ -33,4 +33,5 @@ export const PAGES_OF_ONE = new Map<string, () => Promise<{ default: Component<{
   ['s', loadSessionPage],
   ['review', loadReviewPage],
   ['w', loadRoomPage],
+  ['notes', () => import('../notes/NotesPage.svelte')],
 ]);

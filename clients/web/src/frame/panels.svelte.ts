@@ -15,6 +15,7 @@ export interface Panel {
 /** What can be opened beside a workspace's terminals. */
 // prettier-ignore
 export const PANELS: Panel[] = [
+  { id: 'notes', label: 'Notes', icon: 'notes', load: () => import('../notes/Notes.svelte') },
 ];
 
 /** On a wide screen it stays as the person left it. On a narrow one it covers the terminal, so it opens only when asked. */

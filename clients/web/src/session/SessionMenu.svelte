@@ -5,6 +5,7 @@
   import { PANELS, sidePanel } from '../frame/panels.svelte.ts';
   import { displayItems } from '../phone/menu.ts';
   import { palette } from '../palette/palette.svelte.ts';
+  import { quoteItems } from '../notes/quote.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -42,7 +43,7 @@
     ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
   ]);
   const memberGroups = $derived<MenuItem[][]>([
-    PANELS.map(({ id, label }) => ({ label, run: () => sidePanel.show(id) })),
+    [...PANELS.map(({ id, label }) => ({ label, run: () => sidePanel.show(id) })), ...quoteItems(relay, session, attachment)],
     [
       ...when(control.canHandBack, { label: 'Hand back to the agent', run: () => control.handBack() }),
       ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),

@@ -118,6 +118,10 @@ export class Attachment {
     this.#view?.report({ traits: traitsOf(scheme) });
   }
 
+  get selectedText(): string {
+    return this.#emulator.terminal.getSelection();
+  }
+
   async copy(): Promise<void> {
     const text = this.#emulator.terminal.getSelection();
     if (!text) notices.show({ text: 'Select some text to copy.' });
