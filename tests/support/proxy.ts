@@ -52,6 +52,11 @@ export class Proxy {
     this.#stalled = false;
   }
 
+  /** The open connections go silent for good and new ones work, as when a phone changes networks. */
+  strand() {
+    for (const pipe of this.#pipes) pipe.stranded = true;
+  }
+
   close() {
     clearInterval(this.#timer);
     this.#server.close();
@@ -87,7 +92,7 @@ export class Proxy {
 
   #pass(pipe, onTick) {
     const limited = pipe.slow && this.rate < Infinity;
-    if (this.#stalled || (limited && !onTick)) return;
+    if (this.#stalled || pipe.stranded || (limited && !onTick)) return;
     const data = pipe.queue.subarray(0, limited ? (this.rate * TICK) / 1000 : undefined);
     pipe.queue = pipe.queue.subarray(data.length);
     if (pipe.slow) this.delivered += data.length;

@@ -35,6 +35,8 @@ test('a phone signs in by link, edits in vim, stops yes, approves a command, and
   const { link } = await (await scene.stack.client((await login.json()).token)).call('auth.link', {});
   const tab = await scene.tab(PHONE);
   const { page } = tab;
+  let sent = '';
+  page.on('websocket', (socket) => socket.on('framesent', ({ payload }) => (sent += String(payload))));
   await page.goto(link.replace(scene.url, proxy.url));
   await tab.hasStatus('Control', 'You');
   const session = page.url().split('/').at(-1)!;
@@ -81,7 +83,15 @@ test('a phone signs in by link, edits in vim, stops yes, approves a command, and
   await tab.shows('approved-2');
   await agent.call('run.wait', { run: runId, untilInput: false });
 
-  // The link dies with no sign, as when a phone leaves its network.
+  // The link dies with no sign. A client that only missed its heartbeats would drop it without a word.
+  proxy.strand();
+  sent = '';
+  await scene.owner.call('run.exec', { session, command: 'seq 100000; echo asleep-$((5))' });
+  await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+  await tab.shows('asleep-5');
+  await expect.poll(() => sent).toContain('"bye"');
+  expect(sent).toContain('"skip":true');
+
   await phone.tap('Compose');
   const box = page.getByLabel('Text to send');
   await phone.commit('echo draft');

@@ -40,6 +40,8 @@ export interface ViewOptions {
   id?: string;
   /** Whether coming back takes a lease that lapsed meanwhile, and so sets the size again. It does by default. */
   retake?: boolean;
+  /** The most bytes of missed output to replay on coming back. With more, it skips to the present screen. */
+  catchUp?: number;
 }
 
 export type ViewState =
@@ -201,7 +203,7 @@ export class View extends Emitter<ViewEvents> {
       (frames) => channel === this.#channel && this.#client.peer?.sendFrame(channel, { type: 'ack', frames }),
     );
     const channel: number = (this.#channel = this.#client.openChannel((frame) => this.#receive(frame, intake)));
-    const { client, readOnly = false, take = 'no', retake = true } = this.#options;
+    const { client, readOnly = false, take = 'no', retake = true, catchUp = Infinity } = this.#options;
     const terminal = this.#terminal;
     this.#liveFrom = Infinity;
     try {
@@ -225,6 +227,7 @@ export class View extends Emitter<ViewEvents> {
       const line = this.#line();
       if (line) this.#typist.resend(line);
       if (terminal !== this.#terminal) this.report({});
+      if (session.logCursor - (this.#received ?? Infinity) > catchUp) this.#tell('view.refresh', { skip: true });
     } catch (error) {
       if (channel === this.#channel) this.#failed(toPtylineError(error));
     }

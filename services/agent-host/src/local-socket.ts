@@ -138,7 +138,8 @@ class LocalClient {
         this.#actor,
       );
     if (call.name === 'events.watch') return ((this.#watching = true), {});
-    if (call.name === 'view.refresh') return (this.#subscriptions.get(call.input.channel as number)?.refresh(), {});
+    if (call.name === 'view.refresh')
+      return (this.#subscriptions.get(call.input.channel as number)?.refresh(call.input.skip === true), {});
     if (call.name === 'session.start' && call.input.workspace !== 'private') {
       throw new PtylineError(
         'needs_relay',

@@ -61,7 +61,7 @@
         {#each NAMED as name (name)}{@render key(name)}{/each}
       </div>
       <button onmousedown={keepFocus} onclick={() => attachment?.paste(compose?.insert)}>Paste</button>
-      <button aria-label="Compose" aria-pressed={handheld?.draft.open ?? false} onmousedown={keepFocus} onclick={toggleCompose}>Text</button>
+      <button aria-label="Compose" aria-pressed={handheld?.draft.open ?? false} onmousedown={keepFocus} onclick={toggleCompose}><Icon name="compose" size={18} /></button>
     </div>
   </div>
 </div>

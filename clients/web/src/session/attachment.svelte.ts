@@ -24,6 +24,9 @@ import { Skipping } from './skipping.svelte.ts';
 import { takeClaim } from './start.ts';
 import { leaveViewId, takeViewId } from './view-id.ts';
 
+/** Waking a phone is looking, which takes nothing; and the present screen comes before a long replay. */
+const ON_A_PHONE = { retake: false, catchUp: 16 * 1024 };
+
 /** One session in one element of the page: its view, its terminal, and what is known about both. */
 export class Attachment {
   state = $state.raw<ViewState>({ status: 'attaching' });
@@ -133,7 +136,7 @@ export class Attachment {
     const text = await readClipboard();
     if (text === null)
       notices.show({
-        text: `The browser did not hand over the clipboard. ${device.touch ? 'Tap Text, and paste into that box' : `Press ${describeShortcut('paste')}`} instead.`,
+        text: `The browser did not hand over the clipboard. ${device.touch ? 'Paste into the compose box' : `Press ${describeShortcut('paste')}`} instead.`,
         tone: 'error',
       });
     else if (!divert?.(text)) this.#emulator.paste(text);
@@ -159,7 +162,7 @@ export class Attachment {
       display: this.#display(),
       traits: traitsOf(this.#scheme),
       take,
-      retake: !device.touch,
+      ...(device.touch && ON_A_PHONE),
       ...this.handheld.fitting.begin(known),
     }));
     view.on('state', (state) => this.#become(state));

@@ -163,6 +163,19 @@ test('a view that comes back resumes from its cursor, and skips only if that is 
   expect(views[0].bytes).toBe(8 * MiB - 1234);
 });
 
+test('a view that asks to skip gets the present screen, unless it is current', async () => {
+  const world = new World();
+  world.print(MiB);
+  const views = [world.view({ cursor: 0, rate: 100 }), world.view({ cursor: MiB })];
+  await world.run(10);
+  for (const { subscription } of views) subscription.refresh(true);
+  await world.run(500);
+  expect(views.map(({ cursor, skips }) => [cursor, skips])).toEqual([
+    [MiB, 1],
+    [MiB, 0],
+  ]);
+});
+
 test('whatever happens, each view gets an unbroken stream or a keyframe, and ends up current', async () => {
   const step = fc.oneof(
     fc.record({ print: fc.constantFrom(1, 5 * KiB, 3 * MiB) }),

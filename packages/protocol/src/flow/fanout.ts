@@ -38,7 +38,8 @@ export interface Subscription {
   setPacing(pacing: boolean): void;
   /** From now on its keyframes have only what shows: no scrollback, and no hidden screen. */
   hideHistory(): void;
-  refresh(): void;
+  /** Sends a full keyframe; or with `skip`, the present screen in place of whatever it is behind by. */
+  refresh(skip?: boolean): void;
   close(): void;
 }
 
@@ -140,8 +141,9 @@ export class Fanout {
         changed();
       },
       hideHistory: () => void (subscriber.screenOnly = true),
-      refresh: () => {
-        subscriber.needs = 'full';
+      refresh: (skip) => {
+        if (!skip) subscriber.needs = 'full';
+        else if (subscriber.cursor < this.#backlog.end) subscriber.needs ??= 'screens';
         changed();
       },
       close: () => {
