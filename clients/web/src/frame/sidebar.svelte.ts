@@ -3,7 +3,7 @@ import { recall, store } from '../state/stored.ts';
 
 /** On a wide screen it stays as the person left it. On a narrow one it covers the page, so it opens only when asked. */
 class Sidebar {
-  readonly #narrow = new MediaQuery('max-width: 760px');
+  readonly #narrow = new MediaQuery('(max-width: 760px) or ((pointer: coarse) and (max-width: 960px))');
   #pinned = $state(recall('localStorage', 'sidebar') !== 'hidden');
   #pulled = $state(false);
 

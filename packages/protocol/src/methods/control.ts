@@ -100,8 +100,8 @@ export const controlMethods = {
     changes: false,
   },
   'view.refresh': {
-    description: 'Send a view a full keyframe.',
-    input: z.object({ channel }),
+    description: 'Send a view a full keyframe; or with `skip`, the present screen in place of what it is behind by.',
+    input: z.object({ channel, skip: z.boolean().default(false) }),
     output: s.empty,
     permission: 'user',
     agents: true,

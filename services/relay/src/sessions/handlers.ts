@@ -130,7 +130,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
       await forward(relay, context, view.session, { input: { ...input, channel: view.hostChannel } });
       return {};
     },
-    'view.refresh': ({ channel }, context) => (viewOn(context, channel).refresh(), {}),
+    'view.refresh': ({ channel, skip }, context) => (viewOn(context, channel).refresh(skip), {}),
     async 'view.detach'({ channel }, context) {
       const view = viewOn(context, channel);
       view.close();

@@ -87,8 +87,8 @@ export class View {
     else throw new PtylineError('bad_frame', `A client cannot send ${frame.type} frames.`);
   }
 
-  refresh(): void {
-    this.#subscription?.refresh();
+  refresh(skip: boolean): void {
+    this.#subscription?.refresh(skip);
   }
 
   /** Tells the client why, and the host. */
