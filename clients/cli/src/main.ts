@@ -7,6 +7,7 @@ import { addAgentCommands } from './commands/agents.ts';
 import { addAuditCommands } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCallCommands } from './commands/call.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addEraseCommand } from './commands/erase.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
 import { addHistoryCommand } from './commands/history.ts';
@@ -80,6 +81,7 @@ for (const add of [
   addEraseCommand,
   addAuditCommands,
   addServiceCommands,
+  addDoctorCommand,
   addBackupCommands,
   addLoginCommands,
   addTeamCommands,
