@@ -10,7 +10,7 @@ import { Keyring } from '../../services/relay/src/keyring.ts';
 import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { openPostgres } from '../../services/relay/src/store/postgres.ts';
 import * as schema from '../../services/relay/src/store/schema.ts';
-import { change, migrate } from '../../services/relay/src/store/store.ts';
+import { change, migrate, rowsOf } from '../../services/relay/src/store/store.ts';
 import { ROOT } from '../support/machine.ts';
 import { Postgres } from '../support/postgres.ts';
 
@@ -58,6 +58,19 @@ describe.each(['PGlite', 'Postgres'])('the store on %s', (kind) => {
     await Promise.all([migrate(db, MIGRATIONS), migrate(db, MIGRATIONS)]);
     for (const table of Object.values(schema))
       expect(await db.select().from(table)).toHaveLength(table === audit ? 1 : 0);
+  });
+
+  test('answers queries rightly after others failed, and after more kinds of them than it keeps prepared', async () => {
+    const sum = async (from, a, b) => (await rowsOf(from, sql`select ${a}::int + ${sql.raw(String(b))} as n`))[0].n;
+    const cause = (query) => query.catch((error) => error.cause.code);
+    expect([await cause(sum(db, 1, 'none')), await cause(sum(db, 'x', 0)), await cause(sum(db, 1, '1/0'))]).toEqual([
+      '42703',
+      '22P02',
+      '22012',
+    ]);
+    expect(await cause(change(db, (tx) => sum(tx, 'x', 0)))).toBe('22P02');
+    for (let b = 0; b < 520; b++) expect(await sum(db, 1, b)).toBe(b + 1);
+    expect([await sum(db, 2, 0), await sum(db, null, 519)]).toEqual([2, null]);
   });
 
   test('applies new migrations all or none, and is then refused by the older version', async () => {

@@ -3,6 +3,7 @@ import { existsSync, fsyncSync, renameSync, rmSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite, types } from '@electric-sql/pglite';
 import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
+import { Statements } from './pglite-statements.ts';
 
 export type WorkerRequest = { sql: string; params: unknown[]; rowMode: 'array' | 'object' } | 'close';
 export type WorkerAnswer = { rows: unknown[] } | { error: { message: string; code: string | undefined } };
@@ -23,6 +24,8 @@ async function open(dataDir: string): Promise<PGlite> {
   const startParams = [...PGlite.defaultStartParams.filter((flag) => flag !== '-F'), '-c', 'wal_sync_method=fsync'];
   // A fifth of the usual sample keeps ANALYZE short on a large table.
   startParams.push('-c', 'default_statistics_target=20');
+  // A kept plan would outlive the table size that it was made for.
+  startParams.push('-c', 'plan_cache_mode=force_custom_plan');
   const db = await PGlite.create(dataDir, { startParams, extensions: { pg_trgm } });
   (db.Module as unknown as NodeFs).NODEFS.stream_ops.fsync = ({ nfd }) => (nfd !== undefined && fsyncSync(nfd), 0);
   return db;
@@ -36,12 +39,13 @@ const parsers = {
 };
 const serializers = { [types.BYTEA]: (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString('hex')}` };
 const db = await open(workerData as string);
+const statements = new Statements(db);
 
 async function answer(request: WorkerRequest): Promise<WorkerAnswer> {
   try {
     if (request === 'close') return (await db.close(), { rows: [] });
     return {
-      rows: (await db.query(request.sql, request.params, { rowMode: request.rowMode, parsers, serializers })).rows,
+      rows: await statements.rows(request.sql, request.params, { rowMode: request.rowMode, parsers, serializers }),
     };
   } catch (error) {
     const { name, message, code, severity } = error as {
