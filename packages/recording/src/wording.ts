@@ -1,4 +1,4 @@
-import type { GapKind, TimelineItem } from '@ptyline/protocol';
+import { labelOf, type GapKind, type TimelineItem } from '@ptyline/protocol';
 
 type Event = TimelineItem & { kind: 'event' };
 /** `to` and the like give the event's detail of that name, or an empty text. */
@@ -22,6 +22,11 @@ const PHRASES: Record<string, Phrase> = {
       ? `The program was killed by ${detail('signal')}`
       : `The program exited with code ${detail('exitCode')}`,
   'session.lost': () => 'The session was lost, and how its program ended is not known',
+  'invite.create': () => 'made a link to the session',
+  'invite.revoke': () => 'ended a link',
+  'invite.end': (detail) => `A link ended${because(detail('reason'))}`,
+  'guest.admit': (detail) => `admitted ${detail('guest')}`,
+  'guest.decline': (detail) => `kept ${detail('guest')} to watching`,
   'lease.take': () => 'took control',
   'lease.force': (detail) => `took control by force${from(detail('from'))}`,
   'lease.takeover': (detail) => `took over${from(detail('from'))}`,
@@ -59,7 +64,7 @@ export function describeEvent({ action, actor, details }: Event): { text: string
     return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
   };
   const phrase = PHRASES[action]?.(detail) ?? action;
-  return { text: /^[A-Z]/.test(phrase) ? phrase : `${actor.name} ${phrase}`, command: detail('command') || null };
+  return { text: /^[A-Z]/.test(phrase) ? phrase : `${labelOf(actor)} ${phrase}`, command: detail('command') || null };
 }
 
 const GAPS: Record<GapKind, string> = {

@@ -1,5 +1,5 @@
 import type { Client } from '@ptyline/client';
-import { hasCode, type AuditRow } from '@ptyline/protocol';
+import { hasCode, labelOf, type AuditRow } from '@ptyline/protocol';
 import { describeDetails, newestRows } from '../commands/audit.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
@@ -53,7 +53,7 @@ async function watch(client: Client, invocation: Invocation): Promise<() => Prom
 
 function describe(row: AuditRow): string {
   const { at, actor, action, outcome, session, workspace, host } = row;
-  const who = actor.kind === 'agent' ? `${actor.name} (agent)` : actor.name;
+  const who = actor.kind === 'agent' ? `${actor.name} (agent)` : labelOf(actor);
   const what = outcome === 'ok' ? action : `${action} REFUSED`;
   return [`${at.slice(0, 19)}Z`, who, what, session ?? workspace ?? host, describeDetails(row)]
     .filter(Boolean)

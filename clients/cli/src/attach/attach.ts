@@ -111,7 +111,8 @@ export async function attach(
     });
     ending = await new Promise<ViewState>((resolve) => {
       const detach = (): void => resolve({ status: 'closed', error: null });
-      for (const signal of SIGNALS) process.once(signal, detach);
+      // A closing terminal may send SIGHUP twice, and the second must not cut the leaving short.
+      for (const signal of SIGNALS) process.on(signal, detach);
       menu = new Menu({
         client,
         view: opened,

@@ -27,6 +27,7 @@ export function cardOf(made: Made, hint: string, cols: number): { lines: string[
       ...say(`Link: ${describeMade(made)}. ${hint}`),
       ...(made.warning ? say(made.warning) : []),
     ],
-    picture: qrLines(made.link, false),
+    // Half of the margin above and below is enough for a camera, and lets it fit in 24 rows.
+    picture: qrLines(made.link, false).slice(1, -1),
   };
 }

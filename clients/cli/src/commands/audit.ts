@@ -1,4 +1,4 @@
-import type { AuditRow } from '@ptyline/protocol';
+import { unmarked, type AuditRow } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
@@ -40,7 +40,8 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
           rows,
           {
             TIME: ({ at }) => `${at.slice(0, 19)}Z`,
-            ACTOR: ({ actor: { name, kind } }) => (kind === 'user' || kind === name ? name : `${name} (${kind})`),
+            ACTOR: ({ actor: { name, kind } }) =>
+              kind === 'user' || kind === name ? name : `${unmarked(name)} (${kind})`,
             ACTION: ({ action, outcome }) => (outcome === 'ok' ? action : `${action} REFUSED`),
             WHERE: ({ session, workspace, host }) => session ?? [workspace, host].filter(Boolean).join(' '),
             DETAILS: describeDetails,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@ptyline/client';
-import { PtylineError, type Session } from '@ptyline/protocol';
+import { labelOf, PtylineError, type Session } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
@@ -14,7 +14,7 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
       const { actor } = await client.ready();
       const session = await call(client, invocation.session());
       const { controller, requests } = session;
-      const who = !controller ? 'Nobody has' : controller.id === actor.id ? 'You have' : `${controller.name} has`;
+      const who = !controller ? 'Nobody has' : controller.id === actor.id ? 'You have' : `${labelOf(controller)} has`;
       invocation.result(
         session,
         `${who} control of ${session.name}.${requests.some(({ id }) => id === actor.id) ? ' Your request is waiting.' : ''}`,
@@ -43,7 +43,7 @@ export function addLeaseCommands(program: Command, invocation: Invocation): void
   lease
     .command('grant')
     .argument('<WHO>')
-    .description('hand control to an operator, or lend it to an agent')
+    .description('hand control to an operator or an admitted guest, or lend it to an agent')
     .option('--for <D>', 'get it back after this long', seconds)
     .action((to: string, options: { for?: number }) =>
       change((client, session) => client.call('lease.grant', { session, to, forMs: options.for })),

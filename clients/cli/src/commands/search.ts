@@ -1,4 +1,4 @@
-import type { Hit, Output } from '@ptyline/protocol';
+import { labelOf, type Hit, type Output } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
@@ -51,7 +51,7 @@ export function addSearchCommand(program: Command, invocation: Invocation): void
           {
             WHEN: ({ at }) => new Date(at).toLocaleString('sv'),
             SESSION: ({ host, session }) => (host ? `${host}/${session}` : session),
-            BY: ({ actor }) => actor?.name ?? '',
+            BY: ({ actor }) => (actor ? labelOf(actor) : ''),
             LINE: ({ kind, line }) => (kind === 'command' ? `$ ${line}` : line),
           },
           filters.host === undefined && filters.actor === undefined

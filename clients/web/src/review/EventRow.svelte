@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { TimelineItem } from '@ptyline/protocol';
+  import { labelOf, type TimelineItem } from '@ptyline/protocol';
   import { describeClock, describeEvent, describeGap } from '@ptyline/recording';
   import { printable } from '@ptyline/terminal';
   import Icon, { type IconName } from '../ui/Icon.svelte';
@@ -7,7 +7,7 @@
   import { hasFailed, isTall } from './items.ts';
 
   const ICONS: Partial<Record<string, IconName>> = {
-    lease: 'keyboard', approval: 'agent', recording: 'recording',
+    lease: 'keyboard', invite: 'link', guest: 'person', approval: 'agent', recording: 'recording',
     'approval.approve': 'check', 'approval.reuse': 'check', 'approval.deny': 'close', 'session.attach': 'eye', 'session.detach': 'eye',
   };
 
@@ -21,7 +21,7 @@
       case 'gap':
         return { icon: 'pause', text: `${describeGap(item)} · ${describeLength(item.at, item.until)}` };
       case 'typing':
-        return { icon: 'keyboard', text: `${item.actor.name} typed ${counted(item.bytes, 'byte')}` };
+        return { icon: 'keyboard', text: `${labelOf(item.actor)} typed ${counted(item.bytes, 'byte')}` };
       case 'step':
         return { icon: 'agent', text: `${item.actor.name} reports: ${describeStep(item.step)}`, command: item.step.text };
     }

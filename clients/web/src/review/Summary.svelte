@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { RecordingSummary } from '@ptyline/protocol';
+  import { labelOf, type RecordingSummary } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
   import { commandsPath, href } from '../address.ts';
   import Avatar from '../ui/Avatar.svelte';
@@ -34,7 +34,7 @@
       <li>
         <a class="row" href={href(commandsPath(actor.name))} title="Commands in every session">
           <Avatar name={actor.name} kind={actor.kind} />
-          <span><span class="who clip">{printable(actor.name)}</span><small class="wide-only">{partOf(actor)}</small></span>
+          <span><span class="who clip">{printable(labelOf(actor))}</span><small class="wide-only">{partOf(actor)}</small></span>
         </a>
       </li>
     {/each}

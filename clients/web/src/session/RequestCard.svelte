@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Actor, Session } from '@ptyline/protocol';
+  import { labelOf, type Actor, type Session } from '@ptyline/protocol';
   import { href, sessionPath } from '../address.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -25,12 +25,13 @@
     <Avatar name={asker.name} kind={asker.kind} />
     <div>
       <p>
-        <span class="name">{asker.name}</span>
+        <span class="name">{labelOf(asker)}</span>
         {#if owner}<span class="muted">({owner}'s agent)</span>{/if}
         asks for control
         {#if !acted}of <a href={href(sessionPath(session.id))}>{session.name}</a> on {session.host}{/if}
       </p>
       {#if asker.kind === 'agent'}<p class="hint">With it, it can type anything without asking.</p>{/if}
+      {#if asker.kind === 'guest'}<p class="hint">With it, they can do all that this shell's user can.</p>{/if}
     </div>
   </div>
   <Steady>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Session } from '@ptyline/protocol';
+  import { labelOf, type Session } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
   import { now } from '../state/clock.ts';
   import Icon from '../ui/Icon.svelte';
@@ -16,7 +16,7 @@
     <span class="row" aria-label="Running" role="group">
       <Icon name={kind === 'agent' ? 'agent' : 'person'} size={14} />
       <code class="clip" title={printable(running.command)}>{printable(running.command)}</code>
-      <span class="by clip">{name} · {describeSpan(now() - Date.parse(running.startedAt))}</span>
+      <span class="by clip">{labelOf({ name, kind })} · {describeSpan(now() - Date.parse(running.startedAt))}</span>
     </span>
   {/if}
   {#if step}

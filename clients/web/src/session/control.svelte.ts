@@ -1,5 +1,5 @@
-import { canDecide, describeLoan, shutOut } from '@ptyline/client';
-import type { Agent, Session } from '@ptyline/protocol';
+import { canDecide, describeAdmission, describeLoan, shutOut } from '@ptyline/client';
+import { labelOf, type Agent, type Session } from '@ptyline/protocol';
 import { notices, type Notice } from '../state/notices.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 
@@ -25,7 +25,8 @@ export class Control {
     const controller = this.#session?.controller;
     if (!controller) return 'free';
     if (controller.view === this.#view) return 'here';
-    if (controller.kind === 'agent') return 'agent';
+    // A guest asks an agent as they would a person.
+    if (controller.kind === 'agent' && !this.#relay.guest) return 'agent';
     return controller.id === this.#relay.me.id ? 'elsewhere' : 'other';
   }
 
@@ -43,6 +44,8 @@ export class Control {
 
   /** What to offer a person who typed without control. */
   get wayIn(): Notice['action'] {
+    if (this.standing === 'other' && this.#session?.controller?.kind === 'guest' && this.#session.can.manage)
+      return { label: 'Take it back', run: () => this.take(true) };
     if (this.canAsk) return { label: 'Ask for control', run: () => this.ask() };
     return this.standing === 'agent' && this.canDecide ? { label: 'Take over', run: () => this.take() } : undefined;
   }
@@ -79,9 +82,13 @@ export class Control {
       standing: this.standing,
       asked: this.asked,
       holder: this.#session.controller?.id,
+      admission: this.#session.invitation?.admission,
     };
     this.#session = session;
     this.#view = view;
+    const admission = session.invitation?.admission;
+    if (admission && admission !== before?.admission && (before || admission === 'waiting'))
+      return this.#tell(describeAdmission(session) ?? 'You are admitted, and can ask for control.');
     if (!before || this.#yielding || !session.alive) return;
     const holder = session.controller;
     const loan = describeLoan(session, this.#relay.me);
@@ -93,9 +100,9 @@ export class Control {
           : null,
       );
     else if (this.standing === 'here' && before.standing === 'other') this.#tell('You have control now.');
-    else if (holder && !this.holding && before.standing === 'here') this.#tell(`${holder.name} has control now.`);
+    else if (holder && !this.holding && before.standing === 'here') this.#tell(`${labelOf(holder)} has control now.`);
     else if (holder && before.asked && this.canAsk && holder.id === before.holder)
-      this.#tell(`Your request was not granted: ${holder.name} keeps control.`);
+      this.#tell(`Your request was not granted: ${labelOf(holder)} keeps control.`);
   }
 
   ask(): void {

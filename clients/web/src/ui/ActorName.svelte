@@ -1,11 +1,11 @@
 <script lang="ts">
-  import type { Actor } from '@ptyline/protocol';
+  import { labelOf, type Actor } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
   import { commandsPath, href } from '../address.ts';
   import Icon from './Icon.svelte';
 
   let { actor }: { actor: Actor } = $props();
-  const name = $derived(printable(actor.name));
+  const name = $derived(printable(labelOf(actor)));
 </script>
 
 <a href={href(commandsPath(actor.name))} title="The commands of {actor.kind === 'agent' ? 'the agent ' : ''}{name} in every session">

@@ -5,8 +5,8 @@
   let { name, kind = 'user', active = false }: { name: string; kind?: Actor['kind']; active?: boolean } = $props();
 </script>
 
-<!-- People are round and agents are square, so that they differ at a glance. -->
-<span class={{ active, agent: kind === 'agent' }} aria-hidden="true">
+<!-- People are round, agents are square and guests have a broken outline, so that they differ at a glance. -->
+<span class={{ active, agent: kind === 'agent', guest: kind === 'guest' }} aria-hidden="true">
   {#if kind === 'agent'}<Icon name="agent" size={14} />{:else}{[...name][0]}{/if}
 </span>
 
@@ -17,5 +17,6 @@
     background: var(--hover); color: var(--text); font: 600 11px/1 var(--sans); text-transform: uppercase;
   }
   .agent { border-radius: 5px; }
+  .guest { border-style: dashed; border-color: var(--muted); background: none; }
   .active { border-color: var(--accent); background: var(--accent-soft); color: var(--accent); }
 </style>

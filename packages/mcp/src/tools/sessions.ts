@@ -1,4 +1,4 @@
-import { describeRefused, hasCode, METHODS, PtylineError, type Input, type Session } from '@ptyline/protocol';
+import { describeRefused, hasCode, labelOf, METHODS, PtylineError, type Input, type Session } from '@ptyline/protocol';
 import { z } from 'zod';
 import { CHANGES, hint, READS, tool, type Use } from '../tool.ts';
 
@@ -20,7 +20,7 @@ function summarise(session: Session): z.input<typeof summary> {
     cwd: shell?.cwd ?? session.cwd,
     exitCode: session.exitCode ?? undefined,
     running: session.alive ? (shell ? running?.command : command.join(' '))?.slice(0, 200) : undefined,
-    controller: controller?.name,
+    controller: controller ? labelOf(controller) : undefined,
   };
 }
 

@@ -1,4 +1,4 @@
-import { PtylineError, sessionNamedIn, type Call, type Role } from '@ptyline/protocol';
+import { labelOf, PtylineError, sessionNamedIn, type Call, type Role } from '@ptyline/protocol';
 import { userOf, type Context } from '../context.ts';
 import { findHost } from '../hosts/directory.ts';
 import { findKnown } from '../recordings/directory.ts';
@@ -51,9 +51,9 @@ export async function authorise(relay: Relay, call: Call, context: Context): Pro
       Object.assign(context.scope, scopeOf(session));
       if (permission !== 'session:observer' && !can?.control) {
         if (principal.agent) throw onlyObserves(principal, session.workspace);
-        const controller = session.report.controller?.name;
+        const { controller } = session.report;
         throw forbidden(
-          `You are an observer in ${session.workspace.name}, so you can only watch${controller ? `; ${controller} has control` : ''}. A workspace admin can make you an operator.`,
+          `You are an observer in ${session.workspace.name}, so you can only watch${controller ? `; ${labelOf(controller)} has control` : ''}. A workspace admin can make you an operator.`,
         );
       }
       if (permission === 'session:manager' && !can?.manage)

@@ -1,7 +1,9 @@
-import { labelOf, PtylineError, unmarked, type Output, type Parsed } from '@ptyline/protocol';
+import { labelOf, PtylineError, unmarked, type Actor, type Output, type Parsed } from '@ptyline/protocol';
 import { inArray } from 'drizzle-orm';
-import { guestActor, type Guest } from '../access/guest.ts';
+import { guestActor, type Guest, type Invite } from '../access/guest.ts';
 import { Concealed } from '../access/rights.ts';
+import type { Notice } from '../alerts/notice.ts';
+import { aboutSession } from '../alerts/occasions.ts';
 import type { Handlers, Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf, type Placed } from '../sessions/registry.ts';
@@ -37,6 +39,22 @@ export async function findVisitor(relay: Relay, sessions: Placed[], who: string)
   throw new PtylineError('ambiguous', `"${who}" could be any of: ${choices.join(', ')}. Give the id, or -s SESSION.`);
 }
 
+export function admissionNotice({ issuerId }: Invite, session: Placed, guest: Actor): Notice {
+  const about = aboutSession(session);
+  return {
+    ...about,
+    kind: 'admission',
+    audience: { to: 'person', userId: issuerId, sessionId: session.id, shared: true },
+    topic: topicOf(session, guest),
+    title: `${labelOf(guest)} waits to be admitted`,
+    facts: { ...about.facts, actor: labelOf(guest) },
+  };
+}
+
+function topicOf(session: Placed, guest: Actor): string {
+  return `${session.id} ${guest.id} admission`;
+}
+
 export function admissionHandlers(relay: Relay): Handlers<'guest'> {
   const decide =
     (admission: 'admitted' | 'declined') =>
@@ -57,6 +75,7 @@ export function admissionHandlers(relay: Relay): Handlers<'guest'> {
         await tx.update(guests).set({ admission }).where(inArray(guests.id, ids));
         return { guest: labelOf(actor), id: actor.id, session: session.report.name };
       });
+      relay.alerts.withdraw(topicOf(session, actor));
       await relay.invites.enforce([session.id]);
       return output;
     };

@@ -80,6 +80,6 @@ export function sharingHandlers(relay: Relay): Handlers<'invite' | 'guest'> {
 function warningAbout(url: string): string | null {
   const { hostname } = new URL(url);
   return /^((.+\.)?localhost|127\.[\d.]+|\[::1\])$/.test(hostname)
-    ? `Only this machine can open the link: the relay is at ${hostname}. Restart it with --listen 0.0.0.0 for your network, or with --public-url behind a tunnel or proxy (docs/home.md).`
+    ? 'Only this machine can open this link. To let others in, restart the relay with --listen 0.0.0.0, or with --public-url behind a tunnel (docs/home.md).'
     : null;
 }

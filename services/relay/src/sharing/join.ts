@@ -11,6 +11,7 @@ import type { Placed } from '../sessions/registry.ts';
 import { agents } from '../store/schema.ts';
 import { guests } from '../store/sharing-schema.ts';
 import { byRef, type Db } from '../store/store.ts';
+import { admissionNotice } from './admission.ts';
 import { openInvite } from './directory.ts';
 
 export function joinHandlers(relay: Relay): Pick<Handlers, 'invite.inspect' | 'invite.join'> {
@@ -71,7 +72,8 @@ export function joinHandlers(relay: Relay): Pick<Handlers, 'invite.inspect' | 'i
         throw new PtylineError('rate_limited', 'Too many have joined by this link in the last minute. Try again soon.');
       });
 
-      return context.commit(async (tx) => {
+      let waits = false;
+      const joined = await context.commit(async (tx) => {
         const guest = await enter(
           tx,
           invite,
@@ -82,9 +84,12 @@ export function joinHandlers(relay: Relay): Pick<Handlers, 'invite.inspect' | 'i
         const limit = person?.credential.kind === 'api' ? person.credential.expiresAt.getTime() : Infinity;
         const expiresAt = Math.min(invite.expiresAt.getTime(), limit);
         context.actor = guestActor(guest);
+        waits = guest.admission === 'waiting';
         const token = await relay.jwts.sign('guest', { subject: context.actor.id, credential: guest.id, expiresAt });
         return { ...place, actor: context.actor, token };
       });
+      if (waits) relay.alerts.tell(admissionNotice(invite, session, joined.actor));
+      return joined;
     },
   };
 }

@@ -52,8 +52,12 @@ export class Connections {
   }
 
   listChanged(...lists: Events['list.changed']['lists']): void {
-    for (const connection of this.#connections)
+    for (const connection of this.#connections) {
       if (connection.watching) connection.peer.emit('list.changed', { lists });
+      // A guest has no lists, and one with no view may be waiting for the host to come back.
+      const session = this.#relay.registry.get(connection.principal.guest?.invite.sessionId ?? '');
+      if (session && connection.views.size === 0 && lists.includes('hosts')) this.#tell(connection, session);
+    }
   }
 
   sessionChanged(session: Placed): void {

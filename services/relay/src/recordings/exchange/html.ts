@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { inertJson, type TimelineItem } from '@ptyline/protocol';
+import { inertJson, labelOf, type TimelineItem } from '@ptyline/protocol';
 import { describeDuration, describeGap, type Chapter, type PageData } from '@ptyline/recording';
 import { toWire } from '@ptyline/recording/making';
 import { describeRecording } from '../directory.ts';
@@ -54,7 +54,7 @@ function chapterOf(item: TimelineItem): Chapter | null {
   }
   if (item.kind !== 'command' || item.withheld) return null;
   const { cursor, endCursor, command: text, exitCode, actor, cwd, endedAt } = item;
-  const author = actor.kind === 'agent' ? `${actor.name} (agent)` : actor.name;
+  const author = actor.kind === 'agent' ? `${actor.name} (agent)` : labelOf(actor);
   const detail = [author, cwd, lasting(endedAt)].filter(Boolean).join(' · ');
   return { kind: 'command', time, cursor, endCursor, text, detail, exitCode };
 }
