@@ -99,5 +99,9 @@ export const GLANCE_CALLS = {
     input: z.object({ sessions: z.array(z.object({ id: s.id, floor: s.count })) }),
     output: z.array(activity),
   },
-  previews: { input: z.object({ sessions: previewsWanted }), output: z.array(preview) },
+  /** `floored` names the sessions in which the caller has a floor. */
+  previews: {
+    input: z.object({ sessions: previewsWanted, floored: z.array(s.id).default([]) }),
+    output: z.array(preview),
+  },
 } as const;

@@ -1,5 +1,5 @@
 import { describeExit, type Client } from '@ptyline/client';
-import { hasCode, PtylineError, shellWords, type Session } from '@ptyline/protocol';
+import { hasCode, labelOf, PtylineError, shellWords, type Session } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
 import { colour, examples, variable, wholeNumber } from '../arguments.ts';
@@ -168,7 +168,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
           HOST: ({ host }) => host,
           ...(isRelay(client) && { WORKSPACE: ({ workspace }: Session) => workspace ?? '' }),
           STATE: stateOf,
-          CONTROL: ({ controller, online }) => (online && controller?.name) || '-',
+          CONTROL: ({ controller, online }) => (online && controller ? labelOf(controller) : '-'),
           VIEWS: ({ views }) => String(views.length),
           COMMAND: ({ command }) => shellWords(command).slice(0, 60),
           PROGRAM: ({ activity }) => activity?.program ?? '-',
@@ -204,9 +204,10 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         workspace: session.workspace,
         command: shellWords(session.command),
         pid: session.pid,
-        controller: session.controller?.name ?? 'none',
-        asking: session.requests.map((request) => request.name).join(', ') || null,
-        views: session.views.map(({ actor, client: kind }) => `${actor.name} (${kind})`).join(', ') || null,
+        controller: session.controller ? labelOf(session.controller) : 'none',
+        asking: session.requests.map(labelOf).join(', ') || null,
+        waiting: session.waiting?.map(labelOf).join(', ') ?? null,
+        views: session.views.map(({ actor, client: kind }) => `${labelOf(actor)} (${kind})`).join(', ') || null,
         recording: session.recording,
         warning: session.warning,
         directory: session.activity && printable(session.activity.directory),

@@ -4,6 +4,7 @@ import type { Component } from 'svelte';
 export const ENTRY_PAGES: Partial<Record<string, () => Promise<{ default: Component<{ code: string }> }>>> = {
   '/device': () => import('./DevicePage.svelte'),
   '/invite': () => import('./InvitePage.svelte'),
+  '/join': () => import('../sharing/JoinPage.svelte'),
   '/signin': () => import('./LinkPage.svelte'),
   '/sso': () => import('./SsoPage.svelte'),
 };

@@ -11,6 +11,7 @@
     not_found: 'This session is not available',
     forbidden: 'You no longer have access',
     conflict: 'This view moved to another tab',
+    token_revoked: 'You no longer have access',
   };
 
   let { id, session, attachment }: { id: string; session: Session | undefined; attachment: Attachment } = $props();
@@ -29,7 +30,7 @@
   {#if view.status === 'closed'}
     <div class="floating" role="alert">
       <p><strong>{ENDINGS[view.error?.code ?? 'internal'] ?? 'The view closed'}</strong><span>{view.error?.message}</span></p>
-      {#if view.error?.code !== 'session_ended'}
+      {#if !hasCode(view.error, 'session_ended', 'token_revoked')}
         <button onclick={() => attachment.attach()}>{view.error?.code === 'conflict' ? 'Open here' : 'Try again'}</button>
       {/if}
       {#if !relay.guest}
@@ -40,7 +41,7 @@
   {:else if relay.connection.status === 'offline'}
     {@render waiting('The relay is unreachable', 'Reconnecting… The session keeps running.')}
   {:else if view.status === 'interrupted' && view.error.code === 'host_offline'}
-    {@render waiting(`Host ${session?.host ?? ''} is offline`, 'This view resumes when the host is back.')}
+    {@render waiting(session?.host ? `Host ${session.host} is offline` : 'The host is offline', 'This view resumes when the host is back.')}
   {:else if view.status === 'interrupted' && relay.connection.status === 'online' && relay.connection.transport === 'http'}
     {@render waiting('WebSockets are blocked', view.error.message)}
   {:else if view.status === 'interrupted'}

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { shutOut } from '@ptyline/client';
-  import type { Session } from '@ptyline/protocol';
+  import { describeAdmission, shutOut } from '@ptyline/client';
+  import { labelOf, type Session } from '@ptyline/protocol';
   import { now } from '../state/clock.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Icon from '../ui/Icon.svelte';
@@ -10,7 +10,7 @@
   let { session, control }: { session: Session; control: Control } = $props();
   const relay = useRelay();
   const holder = $derived(session.controller);
-  const subject = $derived(control.holding ? 'You' : (holder?.name ?? 'Nobody'));
+  const subject = $derived(control.holding ? 'You' : holder ? labelOf(holder) : 'Nobody');
 </script>
 
 <div class="holder row {control.standing}" role="status" aria-label="Control">
@@ -31,7 +31,7 @@
   <button class={['primary', { 'wide-only': control.standing !== 'here' }]} title="Let {shutOut(session)} carry on" onclick={() => control.handBack()}>Hand back</button>
 {/if}
 {#if !session.can.control}
-  <span class="row hint" title="Your role in this workspace is observer."><Icon name="eye" /><span class="wide-only">Watching</span></span>
+  <span class="row hint" title={describeAdmission(session) ?? 'Your role in this workspace is observer.'}><Icon name="eye" /><span class="wide-only">Watching</span></span>
 {:else if control.standing === 'here'}
   <button class={{ 'wide-only': control.canHandBack }} onclick={() => control.release()}>Release</button>
 {:else if control.standing === 'agent'}

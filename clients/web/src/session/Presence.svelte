@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Session } from '@ptyline/protocol';
+  import { labelOf, unmarked, type Session } from '@ptyline/protocol';
   import { useRelay } from '../state/relay.svelte.ts';
   import Avatar from '../ui/Avatar.svelte';
   import Dialog from '../ui/Dialog.svelte';
@@ -11,7 +11,7 @@
   let open = $state(false);
 
   const people = $derived(session.views.map(({ actor }) => actor).filter(({ id }, index, all) => all.findIndex((other) => other.id === id) === index));
-  const names = $derived(`Here: ${people.map(({ name }) => name).join(', ')}`);
+  const names = $derived(`Here: ${people.map(labelOf).join(', ')}`);
   const clientsOf = (id: string): string => session.views.filter(({ actor }) => actor.id === id).map(({ client }) => client).join(', ');
 
   function roleOf(id: string): string {
@@ -33,7 +33,7 @@
     {#each people as { id, name, kind } (id)}
       <li class="row">
         <Avatar {name} {kind} active={session.controller?.id === id} />
-        <span class="name">{name}</span>
+        <span class="name">{unmarked(name)}</span>
         <span class="hint grow clip">{id === relay.me.id ? 'you · ' : kind === 'user' ? '' : `${kind} · `}{clientsOf(id)}</span>
         <span class="tag">{roleOf(id)}</span>
       </li>

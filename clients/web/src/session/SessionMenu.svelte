@@ -23,7 +23,7 @@
   let { session, attachment, active, find, rewind }: { session: Session; attachment: Attachment; active: boolean; find: () => void; rewind: () => void } = $props();
   const relay = useRelay();
   const control = $derived(attachment.control);
-  let dialog = $state<'hand-over' | 'rename' | 'move' | 'restart' | 'stop' | null>(null);
+  let dialog = $state<'invite' | 'hand-over' | 'rename' | 'move' | 'restart' | 'stop' | null>(null);
   let name = $state('');
   let workspace = $state('');
   let hidden = $state(false);
@@ -48,6 +48,7 @@
       ...when(control.canHandBack, { label: 'Hand back to the agent', run: () => control.handBack() }),
       ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
       ...when(session.alive && control.standing === 'other' && session.can.manage, { label: 'Take control by force', run: () => control.take(true) }),
+      ...when(session.can.manage, { label: 'Invite by link…', run: () => open('invite') }),
       { label: 'Copy link for members', run: inTerminal(copyLink) },
       { label: 'Audit log of this session', run: () => router.go(`/audit?session=${session.id}`) },
     ],
@@ -99,6 +100,9 @@
   }
 </script>
 
+{#if session.alive && session.can.manage}
+  <button class="plain square wide-only" aria-label="Invite" title="Invite by link" onclick={() => open('invite')}><Icon name="link" /></button>
+{/if}
 {#if session.alive && session.recording !== 'off' && !relay.guest}
   <button class="plain square wide-only" aria-label="Rewind" title="Rewind" onclick={rewind}><Icon name="rewind" /></button>
 {/if}
@@ -107,6 +111,8 @@
 
 {#if dialog === 'hand-over'}
   <HandOverDialog {control} {onclose} />
+{:else if dialog === 'invite'}
+  {#await import('../sharing/ShareDialog.svelte') then { default: ShareDialog }}<ShareDialog {session} {onclose} />{/await}
 {:else if dialog === 'rename'}
   <FormDialog title="Rename {session.name}" verb="Rename" action={() => relay.client.call('session.rename', { session: session.id, name })} {onclose}>
     <NameField bind:value={name} onfocus={(event) => event.currentTarget.select()} />

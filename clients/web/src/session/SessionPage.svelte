@@ -15,7 +15,7 @@
   const relay = useRelay();
   const listed = $derived(relay.sessions.items.find((session) => session.id === id));
   const workspace = $derived(relay.workspaces.items.find(({ name }) => name === listed?.workspace));
-  const waiting = $derived(relay.waiting + (listed ? relay.askers(listed) : []).filter(({ kind }) => kind !== 'agent').length);
+  const waiting = $derived(relay.waiting + (listed ? relay.askers(listed) : []).filter(({ kind }) => kind !== 'agent').length + (listed?.waiting?.length ?? 0));
 </script>
 
 <svelte:head><title>{describeTab(listed?.name ?? 'Session', waiting)}</title></svelte:head>

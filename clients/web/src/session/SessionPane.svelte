@@ -5,6 +5,7 @@
   import { device } from '../phone/device.svelte.ts';
   import KeyBar from '../phone/KeyBar.svelte';
   import TouchLayer from '../phone/TouchLayer.svelte';
+  import Admissions from '../sharing/Admissions.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import { theme } from '../state/theme.svelte.ts';
   import { isEditing, shortcutOf } from '../terminal/shortcuts.ts';
@@ -131,6 +132,7 @@
         {#if session}
           {#each askers as asker (asker.id)}<div class="floating request"><RequestCard {session} {asker} {acted} /></div>{/each}
         {/if}
+        {#if live && session}<Admissions {session} {acted} />{/if}
         {#if approvals.length > 0}<Approvals {approvals} {acted} />{/if}
       </div>
       <Condition {id} {session} {attachment} />

@@ -83,12 +83,14 @@ export class Relay {
   /** The requests for control that are put to this person. Another person's goes to the holder alone. */
   askers(session: Session): Session['requests'] {
     if (!session.alive || !session.online || !canDecide(session, this.me)) return [];
-    return session.requests.filter(({ kind }) => kind === 'agent' || session.controller?.id === this.me.id);
+    return session.requests.filter(
+      ({ kind }) => kind === 'agent' || session.controller?.id === this.me.id || session.controller?.kind === 'guest',
+    );
   }
 
   waitingIn(session: Session): number {
     const approvals = this.pending.filter(({ sessionId, canAnswer }) => sessionId === session.id && canAnswer);
-    return approvals.length + this.askers(session).length;
+    return approvals.length + this.askers(session).length + (session.waiting?.length ?? 0);
   }
 
   roleIn(workspace: string): Role | undefined {

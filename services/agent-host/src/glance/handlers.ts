@@ -25,7 +25,7 @@ export function glanceHandlers(
       const turn = new Turn();
       for (const { session, seen } of shared(input.sessions)) {
         if (turn.over) await turn.next();
-        const preview = session.closed ? null : previewOf(session);
+        const preview = session.closed ? null : previewOf(session, input.floored.includes(session.id));
         if (preview && preview.version !== seen) previews.push(preview);
       }
       return previews;

@@ -4,7 +4,8 @@ import type { Span } from '@ptyline/terminal';
 import type { Session } from '../session/session.ts';
 
 /** Of a screen that is too large, it has the left columns and the rows that end at the cursor. */
-export function previewOf({ id, stream: { screen } }: Session): Preview {
+export function previewOf({ id, stream }: Session, floored: boolean): Preview {
+  const screen = floored ? stream.veil.screen : stream.screen;
   const most = ROOM.previewSize;
   const cols = Math.min(screen.size.cols, most.cols);
   const first = Math.max(0, screen.cursor.row + 1 - most.rows);

@@ -59,8 +59,9 @@ export async function previewsOf(
   const sessions = [...seen.keys()]
     .flatMap((id) => relay.registry.get(id) ?? [])
     .filter(({ workspace }) => workspace.id === found(context, 'workspace').id);
+  const floored = sessions.filter((session) => floorFor(userOf(context), session).cursor > 0).map(({ id }) => id);
   const { answers, missing } = await askHosts(relay, context, sessions, (link, own) =>
-    link.call('previews', { sessions: own.map(({ id }) => ({ id, seen: seen.get(id) })) }, PATIENCE),
+    link.call('previews', { sessions: own.map(({ id }) => ({ id, seen: seen.get(id) })), floored }, PATIENCE),
   );
   return { previews: answers.map(({ answer }) => answer), missing: missing.map(({ id }) => id) };
 }

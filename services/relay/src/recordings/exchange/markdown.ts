@@ -1,4 +1,4 @@
-import type { Actor, RecordingSummary, TimelineItem } from '@ptyline/protocol';
+import { unmarked, type Actor, type RecordingSummary, type TimelineItem } from '@ptyline/protocol';
 import { describeDuration, describeEvent, describeGap } from '@ptyline/recording';
 import { notesSection } from '../../notes/export.ts';
 import { summarise } from '../summary.ts';
@@ -126,7 +126,7 @@ function exitOf(exitCode: number): string {
 }
 
 function nameOf({ name, kind }: Actor): string {
-  return prose(name) + (kind === 'user' ? '' : ` (${kind})`);
+  return prose(unmarked(name)) + (kind === 'user' ? '' : ` (${kind})`);
 }
 
 function dateOf(time: string): string {
