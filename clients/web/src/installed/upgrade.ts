@@ -6,6 +6,7 @@ const scriptOf = (page: Document): string | null | undefined =>
 
 /** True if the relay now serves another app than the one that is running. */
 export async function isOutdated(): Promise<boolean> {
+  if (!navigator.onLine) return false;
   try {
     const response = await fetch(href('/'), { cache: 'no-store' });
     const served = response.ok && scriptOf(new DOMParser().parseFromString(await response.text(), 'text/html'));
