@@ -57,8 +57,9 @@
     {/each}
   </div>
   <div class="pages">
-    <a class="item account" aria-label="Account of {relay.me.name}" {...link('/account')}>
+    <a class="item account" {...link('/account')}>
       <Avatar name={relay.me.name} />
+      <span class="unseen">Account of</span>
       <span class="grow clip">{relay.me.name}</span>
       {#if !relay.me.hasPassword}<small>Set a password</small>{/if}
     </a>
