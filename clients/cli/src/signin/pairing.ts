@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { post } from '@ptyline/client';
 import { hasCode, PtylineError, type Output } from '@ptyline/protocol';
 import type { Invocation } from '../invocation.ts';
+import { isLoopback } from '../login.ts';
 import { showQr } from '../qr.ts';
 
 type Pairing = Output<'pairing.begin'>;
@@ -10,11 +11,13 @@ const RETRY = 2000;
 /** Tries in a row, with the network down, before giving up. */
 const MOST_FAILURES = 15;
 
-export function beginPairing(url: string, label: string): Promise<Pairing> {
-  return post(url, 'pairing.begin', { label }).catch((error: unknown) => {
+export async function beginPairing(url: string, label: string): Promise<Pairing> {
+  const pairing = await post(url, 'pairing.begin', { label }).catch((error: unknown) => {
     if (!hasCode(error, 'unknown_method')) throw error;
     throw new PtylineError('needs_relay', 'This relay is too old to sign a CLI in through a browser. Use a password.');
   });
+  // A relay behind a tunnel may know only its loopback address.
+  return isLoopback(pairing.link) && !isLoopback(url) ? { ...pairing, link: `${url}/device#${pairing.code}` } : pairing;
 }
 
 export function showPairing(invocation: Invocation, { link, code }: Pairing, withQr: boolean): void {

@@ -9,10 +9,12 @@
   const code = $derived(router.place.fragment);
 </script>
 
-{#await ENTRY_PAGES[path]?.()}
-  <Waiting text="Loading…" />
-{:then page}
-  {#if page}{#key code}<page.default {code} />{/key}{/if}
-{:catch}
-  <Door title="The page did not load"><Problem text="The relay is unreachable, or has been upgraded." retry={() => location.reload()} /></Door>
-{/await}
+{#key `${path}#${code}`}
+  {#await ENTRY_PAGES[path]?.()}
+    <Waiting text="Loading…" />
+  {:then page}
+    {#if page}<page.default {code} />{/if}
+  {:catch}
+    <Door title="The page did not load"><Problem text="The relay is unreachable, or has been upgraded." retry={() => location.reload()} /></Door>
+  {/await}
+{/key}

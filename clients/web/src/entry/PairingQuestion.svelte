@@ -42,7 +42,7 @@
     <p class="code mono">{request.code}</p>
     <dl>
       <dt>Calls itself</dt><dd>{request.label || 'nothing'}</dd>
-      <dt>From</dt><dd>{request.address} <span class={['tag', { warn: !request.sameAddress }]}>{request.sameAddress ? 'same as' : 'not'} this browser's address</span></dd>
+      <dt>From</dt><dd>{request.address} {#if !request.sameAddress}<span class="tag warn">not this browser's address</span>{/if}</dd>
       <dt>Asked</dt><dd><Moment time={request.createdAt} /></dd>
     </dl>
     <p class="caution">Confirm only if you ran <code>ptyline login</code> yourself and it shows this code. It will be able to do all that you can.</p>

@@ -1,9 +1,11 @@
 <script lang="ts">
+  import { hasCode } from '@ptyline/protocol';
   import { arrival } from '../state/arrival.svelte.ts';
+  import { notices } from '../state/notices.svelte.ts';
   import Waiting from '../ui/Waiting.svelte';
   import Door from './Door.svelte';
   import Refused from './Refused.svelte';
-  import { takeTrip } from './sso.ts';
+  import { setOut, takeTrip } from './sso.ts';
 
   const trip = takeTrip();
   const arriving = arrival.fromProvider(trip);
@@ -12,5 +14,9 @@
 {#await arriving}
   <Door title="Single sign-on"><Waiting text="Signing in…" /></Door>
 {:catch error}
-  <Refused title="Single sign-on failed" {error} back={trip?.next ?? '/'} label={trip?.purpose === 'connect' ? 'Back to your account' : 'Go to sign in'} />
+  <Refused title="Single sign-on failed" {error} back={trip?.next ?? '/'} label={trip?.purpose === 'connect' ? 'Back to your account' : 'Go to sign in'}>
+    {#if trip && hasCode(error, 'forbidden', 'conflict')}
+      <button onclick={() => notices.report(setOut(trip.purpose, { next: trip.next, afresh: true }))}>Use another account</button>
+    {/if}
+  </Refused>
 {/await}

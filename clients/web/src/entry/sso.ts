@@ -16,9 +16,9 @@ export function placeHere(): string {
   return `/${path.replace(/^\/+/, '')}${query}${fragment && `#${fragment}`}`;
 }
 
-export async function setOut(purpose: Trip['purpose']): Promise<void> {
-  const { url, flow } = await post(RELAY_URL, 'sso.begin', {});
-  store('sessionStorage', 'sso', JSON.stringify({ purpose, flow, next: placeHere() } satisfies Trip));
+export async function setOut(purpose: Trip['purpose'], { next = placeHere(), afresh = false } = {}): Promise<void> {
+  const { url, flow } = await post(RELAY_URL, 'sso.begin', { afresh });
+  store('sessionStorage', 'sso', JSON.stringify({ purpose, flow, next } satisfies Trip));
   location.assign(url);
 }
 

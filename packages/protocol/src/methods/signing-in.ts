@@ -171,7 +171,8 @@ export const signInMethods = {
   },
   'sso.begin': {
     description: "Give the provider's address to go to, and a `flow` for the browser to keep until it comes back.",
-    input: s.empty,
+    /** `afresh` asks the provider not to reuse its own login, so that another account can be chosen. */
+    input: z.object({ afresh: z.boolean().default(false) }),
     output: z.object({ url: z.string(), flow: z.string() }),
     permission: 'anyone',
     servedBy: 'relay',

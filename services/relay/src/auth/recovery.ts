@@ -1,7 +1,7 @@
 /** The way back in for someone who can read the keyring. Making a link needs no database, and so no running relay. */
 import { existsSync } from 'node:fs';
 import { newId, PtylineError } from '@ptyline/protocol';
-import type { RelayRecovery } from '@ptyline/system';
+import { readOwnRelay, type RelayRecovery } from '@ptyline/system';
 import { eq } from 'drizzle-orm';
 import { jwtVerify, SignJWT } from 'jose';
 import type { UserRow } from '../access/principal.ts';
@@ -23,6 +23,12 @@ export const recoveryCode: RelayRecovery['recoveryCode'] = async ({ home, env },
       'not_found',
       `There is no keyring at ${path}. Run this on the relay's machine, as its OS user and with its PTYLINE_HOME, or set PTYLINE_KEYRING.`,
     );
+  const url = settings.publicUrl ?? readOwnRelay(home)?.url;
+  if (!url)
+    throw new PtylineError(
+      'not_found',
+      `The relay's address is not recorded in ${home.root}. Start the relay and run this again, or set PTYLINE_PUBLIC_URL.`,
+    );
   const expiresAt = new Date(Date.now() + LIFETIME);
   const code = await new SignJWT(user === undefined ? {} : { sub: user })
     .setProtectedHeader({ alg: 'EdDSA' })
@@ -30,8 +36,7 @@ export const recoveryCode: RelayRecovery['recoveryCode'] = async ({ home, env },
     .setJti(newId('x'))
     .setExpirationTime(expiresAt)
     .sign(Keyring.open(path, undefined).privateKey);
-  const localUrl = `http://127.0.0.1:${settings.port}`;
-  return { code, expiresAt: expiresAt.toISOString(), url: settings.publicUrl ?? localUrl, localUrl };
+  return { code, expiresAt: expiresAt.toISOString(), url };
 };
 
 /** Every other code is hex. */

@@ -56,10 +56,10 @@ export function ssoHandlers(relay: Relay): Handlers<'sso'> {
   return {
     'sso.describe': () => ({ provider: relay.settings.sso?.name ?? null, url: relay.url }),
 
-    async 'sso.begin'(_input, context) {
+    async 'sso.begin'({ afresh }, context) {
       const settings = await settingsFor(context);
       const { authorizationUrl } = await import('./provider.ts');
-      const { url, proofs } = await authorizationUrl(settings, redirectUri);
+      const { url, proofs } = await authorizationUrl(settings, redirectUri, afresh);
       return { url, flow: keyring.seal(JSON.stringify({ ...proofs, expiresAt: Date.now() + FLOW_LIFETIME })) };
     },
 

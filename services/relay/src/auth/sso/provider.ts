@@ -16,6 +16,7 @@ export interface Proofs {
 export async function authorizationUrl(
   settings: SsoSettings,
   redirectUri: string,
+  afresh: boolean,
 ): Promise<{ url: string; proofs: Proofs }> {
   return withProvider(settings, async (config) => {
     const proofs = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
@@ -28,6 +29,7 @@ export async function authorizationUrl(
       nonce: proofs.nonce,
       code_challenge: await oidc.calculatePKCECodeChallenge(proofs.verifier),
       code_challenge_method: 'S256',
+      ...(afresh && { prompt: 'login' }),
     });
     return { url: url.href, proofs };
   });
