@@ -83,10 +83,10 @@ class Scene {
 }
 
 /** Every test that uses it also asserts that no page logged an error or broke the content security policy. */
-export function useScene(): Scene {
+export function useScene(env = {}): Scene {
   const scene = new Scene();
   beforeAll(async () => {
-    scene.stack = await Stack.start();
+    scene.stack = await Stack.start(env);
     scene.browser = await launch();
   });
   afterEach(async () => {
