@@ -3,7 +3,7 @@ import type { Tab } from './browser.ts';
 
 type Point = { x: number; y: number };
 
-export const PHONE = { viewport: { width: 390, height: 844 }, deviceScaleFactor: 3, hasTouch: true, isMobile: true };
+export const PHONE = { viewport: { width: 390, height: 844 }, deviceScaleFactor: 2, hasTouch: true, isMobile: true };
 
 /** The fingers and the on-screen keyboard of a tab that Chromium shows as a phone. */
 export class Handset {
@@ -48,8 +48,8 @@ export class Handset {
           y: from.y + (to.y - from.y) * share,
         })),
       });
-    await Promise.all([send('touchStart', 0, 0), send('touchMove', 0.25, 0.02)]);
-    for (const step of [2, 3, 4]) await send('touchMove', step / 4, step * 0.02);
+    await send('touchStart', 0, 0);
+    for (const step of [1, 2, 3, 4]) await send('touchMove', step / 4, step * 0.02);
     await send('touchEnd', 1, fling ? 0.09 : 0.5);
   }
 

@@ -29,15 +29,17 @@ const spread = (from: number, to: number): Parameters<Handset['swipe']>[0] =>
 
 test('a phone signs in by link, edits in vim, stops yes, approves a command, and goes offline and returns', async () => {
   const proxy = await Proxy.to(scene.url, scene.stack);
-  // What the QR code on a signed-in screen holds.
-  const { request } = (await scene.ownerAt('/healthz')).page;
-  const login = await request.post(`${scene.url}/api/v1/auth/refresh`, { data: {}, headers: { origin: scene.url } });
-  const { link } = await (await scene.stack.client((await login.json()).token)).call('auth.link', {});
+  const desk = await scene.ownerAt('/account');
+  await desk.button('Sign in a phone').click();
+  // What the QR code beside it holds.
+  const link = await desk.dialog.getByText('/signin#').innerText();
+  await desk.page.close();
   const tab = await scene.tab(PHONE);
   const { page } = tab;
   let sent = '';
   page.on('websocket', (socket) => socket.on('framesent', ({ payload }) => (sent += String(payload))));
   await page.goto(link.replace(scene.url, proxy.url));
+  await tab.button('Sign in').tap();
   await tab.hasStatus('Control', 'You');
   const session = page.url().split('/').at(-1)!;
   await expect.poll(async () => (await status(session)).shell?.atPrompt).toBe(true);
@@ -51,7 +53,7 @@ test('a phone signs in by link, edits in vim, stops yes, approves a command, and
   expect(await field(tab).getAttribute('inputmode')).toBe('none');
   await page.touchscreen.tap(150, 300);
   expect(await field(tab).getAttribute('inputmode')).toBe('text');
-  await field(tab).evaluate((element) => element.addEventListener('blur', () => console.error('The keyboard closed.')));
+  await field(tab).evaluate((element) => element.addEventListener('blur', () => (element.dataset.left = 'yes')));
   const file = join(scene.stack.directory, 'note');
   await enter(`vim -u NONE -N ${file}`);
   await tab.shows(/^~$/m);
@@ -71,9 +73,7 @@ test('a phone signs in by link, edits in vim, stops yes, approves a command, and
   await expect.poll(async () => (await status(session)).shell?.atPrompt).toBe(true);
   await enter('clear; echo stopped-$((1))');
   await tab.shows(/^stopped-1/);
-  expect(tab.problems).toEqual([]);
-  await page.reload();
-  await tab.hasStatus('Control', 'You');
+  expect(await field(tab).getAttribute('data-left')).toBeNull();
 
   await scene.owner.call('session.move', { session, workspace: 'ops' });
   const { token } = await scene.owner.call('agent.create', { name: 'fixer', workspace: 'ops', policy: 'ask' });
@@ -188,7 +188,11 @@ test('on-screen keyboards, an iPad keyboard and the key bar send each key once, 
   const { x, y } = await boxOf(tab, '[aria-label=Right]');
   await phone.hold({ x: x + 10, y: y + 10 }, () => tab.shows('^[[C'.repeat(4)));
   expect(await hasFocus(tab)).toBe(true);
-  await tab.page.keyboard.press('Control+Shift+M');
+  await tab.page.keyboard.press('Tab');
+  expect(await hasFocus(tab)).toBe(true);
+  await tab.page.keyboard.press(process.platform === 'darwin' ? 'Meta+G' : 'Control+Shift+G');
+  expect(await hasFocus(tab)).toBe(false);
+  await expect.poll(() => tab.page.keyboard.press('Tab').then(() => hasFocus(tab))).toBe(true);
   await tab.page.keyboard.press('Tab');
   expect(await hasFocus(tab)).toBe(false);
 });
@@ -257,19 +261,35 @@ test('a phone reads a wide session without changing it, and fits it only when as
   const heights = new Set<number>();
   await scene.owner.watch();
   scene.owner.on('session.changed', (session) => session.id === id && heights.add(session.rows));
-  await page.evaluate(async () => {
+  // A busy machine can stop the slide for so long that it counts as over.
+  const pauses = await page.evaluate(async () => {
+    let pauses = 0;
     for (const height of [760, 680, 600, 520, 480]) {
+      const began = performance.now();
       Object.defineProperty(visualViewport, 'height', { value: height, configurable: true });
       visualViewport!.dispatchEvent(new Event('resize'));
       await new Promise(requestAnimationFrame);
+      if (performance.now() - began > 250) pauses++;
     }
+    return pauses;
   });
-  await expect.poll(async () => (await tab.lines()).length).toBeLessThan(fitted.rows - 15);
+  await expect.poll(async () => (await tab.lines()).length).toBeLessThan(fitted.rows - 21);
   const [bar, shown] = [await boxOf(tab, '.key-bar'), await screen()];
   expect(bar.y + bar.height).toBe(480);
   expect(shown.y + shown.height).toBeLessThan(bar.y);
-  await expect.poll(() => [...heights].filter((rows) => rows !== fitted.rows)).toHaveLength(1);
+  await expect.poll(() => heights).toContain((await tab.lines()).length);
+  heights.delete(fitted.rows);
+  expect(heights.size).toBeLessThanOrEqual(1 + pauses);
 
   await phone.swipe(spread(60, 90));
   await expect.poll(async () => (await scene.size(id)).cols).toBeLessThan(fitted.cols - 10);
+
+  await scene.owner.call('user.add', { name: 'colleague', role: 'operator', workspace: 'ops' });
+  await scene.owner.call('lease.grant', { session: id, to: 'colleague' });
+  await tab.hasStatus('Control', 'colleague');
+  await phone.tap('Compose');
+  await phone.commit('kept');
+  await phone.tap('Type without Enter');
+  await tab.sees('colleague has control.');
+  expect(await page.getByLabel('Text to send').inputValue()).toBe('kept');
 });

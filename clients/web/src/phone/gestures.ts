@@ -7,6 +7,8 @@ export interface GestureHandlers {
   /** True lets the browser go on to click. */
   tap(): boolean;
   hold(at: Point): void;
+  /** It was no long press after all. */
+  unhold(): void;
   extend(to: Point): void;
   /** How far the content is to move. False ends the momentum. */
   drag(by: Point, at: Point): boolean;
@@ -22,8 +24,9 @@ const DECAY_MS = 325;
 const SPEED = { least: 0.05, fling: 0.25, most: 8 };
 
 type Gesture =
-  | { kind: 'none' | 'selecting' }
+  | { kind: 'none' }
   | { kind: 'resting'; from: Point; braking: boolean }
+  | { kind: 'selecting'; held?: { from: Point; due: number } }
   | { kind: 'dragging'; vertical: boolean; trail: (Point & { time: number })[] }
   | { kind: 'pinching'; span: number; from: Point; factor: number; to: Point };
 
@@ -77,15 +80,25 @@ export class Gestures {
     } else {
       this.#gesture = { kind: 'resting', from: first, braking };
       this.#hold = setTimeout(() => {
-        this.#gesture = { kind: 'selecting' };
+        this.#gesture = { kind: 'selecting', held: { from: first, due: event.timeStamp + HOLD_MS } };
         this.#handlers.hold(first);
       }, HOLD_MS);
     }
   }
 
+  /** On a busy page, the timer of a long press can overtake events that happened before it. */
+  #reconsider({ timeStamp }: TouchEvent): void {
+    const held = this.#gesture.kind === 'selecting' ? this.#gesture.held : undefined;
+    if (!held || timeStamp >= held.due) return;
+    this.#handlers.unhold();
+    this.#gesture = { kind: 'resting', from: held.from, braking: false };
+  }
+
   #move(event: TouchEvent): void {
     const [first, second] = this.#fingers(event);
     if (!first) return;
+    const held = this.#gesture.kind === 'selecting' ? this.#gesture.held : undefined;
+    if (held && distance(held.from, first) >= SLOP) this.#reconsider(event);
     if (this.#gesture.kind === 'resting') {
       const { from } = this.#gesture;
       if (distance(from, first) < SLOP) return;
@@ -107,6 +120,7 @@ export class Gestures {
   }
 
   #end(event: TouchEvent): void {
+    this.#reconsider(event);
     const gesture = this.#gesture;
     const lifted = event.type === 'touchend';
     this.#gesture = { kind: 'none' };

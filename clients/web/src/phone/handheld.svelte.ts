@@ -57,6 +57,7 @@ export class Handheld {
         grab: (at) => selection.grab(at),
         tap: () => this.#tap(),
         hold: (at) => selection.word(at),
+        unhold: () => selection.clear(),
         extend: (to) => selection.extend(to),
         drag: (by, at) => {
           const more = scrolling.drag(by, at);

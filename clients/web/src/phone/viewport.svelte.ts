@@ -1,3 +1,4 @@
+import './targets.css';
 import './viewport.css';
 import { device } from './device.svelte.ts';
 

@@ -53,4 +53,7 @@
   input::-moz-range-thumb { box-sizing: border-box; width: 14px; height: 14px; border: 2px solid var(--surface); border-radius: 50%; background: var(--accent); }
   .floating { position: absolute; bottom: 100%; max-width: min(100%, 360px); padding: 3px 8px; font-size: 12px; font-variant-numeric: tabular-nums; pointer-events: none; animation: none; }
   code { margin-left: 6px; color: var(--muted); }
+  @media (pointer: coarse) {
+    input { top: -1px; height: 34px; }
+  }
 </style>

@@ -89,7 +89,7 @@ export function colourOptions(scheme: Scheme): ITerminalOptions {
     ...Object.fromEntries(NAMES.map((name, index) => [name, ansi[index]])),
   };
   // Many programs assume a dark background, and their white or yellow text would vanish on a light one.
-  return { theme, minimumContrastRatio: scheme === 'light' ? 3 : 1 };
+  return { theme, minimumContrastRatio: scheme === 'light' ? 4.5 : 1 };
 }
 
 export function traitsOf(scheme: Scheme): Traits {
