@@ -3,6 +3,7 @@
   import { untrack } from 'svelte';
   import type * as Y from 'yjs';
   import { href } from '../address.ts';
+  import { device } from '../phone/device.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
   import Dot from '../ui/Dot.svelte';
@@ -22,7 +23,8 @@
   const id = untrack(() => workspace.id);
   const notebook = notebookOf(relay, id);
   const saving = $derived(describeSaving(notebook));
-  const people = $derived([...new Map(notebook.others.map(({ actor }) => [actor.id, actor])).values()].filter((actor) => actor.id !== relay.me.id));
+  const others = $derived(notebook.others.map((other) => ({ ...other, colour: colourOf(other.actor.name, workspace.members) })));
+  const people = $derived([...new Map(others.map(({ actor, colour }) => [actor.id, { ...actor, colour }])).values()].filter((person) => person.id !== relay.me.id));
   const ownPage = $derived(router.place.path.startsWith('/notes/'));
   let editor = $state.raw<Editor>();
   let cursor = $state('null');
@@ -32,13 +34,15 @@
     const made = (editor = new Editor(element, doc, 'Notes', (selection) => (cursor = JSON.stringify(selection))));
     const showQuote = (event: Event): void => (event.preventDefault(), made.showEnd());
     made.goToEnd();
+    // A panel that was left open must not take the keyboard from a terminal, and on a phone the keys would hide the text.
+    if ((ownPage || document.activeElement?.ariaPressed === 'true') && !device.touch) made.focus();
     addEventListener(QUOTED, showQuote);
     return () => (removeEventListener(QUOTED, showQuote), made.dispose());
   });
 
   $effect(() => untrack(() => notebook.show()));
   $effect(() => editor?.allow(notebook.canEdit));
-  $effect(() => editor?.showOthers(notebook.others));
+  $effect(() => editor?.showOthers(others));
   $effect(() => {
     const selection = JSON.parse(cursor) as NotesSelection | null;
     if (notebook.live) relay.client.call('notes.select', { workspace: id, selection }).catch(() => undefined);
@@ -60,7 +64,7 @@
       <!-- Each key would otherwise be followed by "Saving" and "Saved" read aloud. -->
       <span class="row" role="status" aria-label="Saving" aria-live={notebook.live ? 'off' : 'polite'}><Dot tone={saving.tone} />{saving.text}</span>
       <ul class="grow clip" aria-label="Also here" title={people.map(({ name }) => name).join(', ')}>
-        {#each people as person (person.id)}<li style:color={colourOf(person.id)}>{person.name}</li>{/each}
+        {#each people as person (person.id)}<li style:color={person.colour}>{person.name}</li>{/each}
       </ul>
       {#if notebook.canEdit}
         <button class="plain square" aria-label="Undo" title="Undo your last edit" onmousedown={(event) => event.preventDefault()} onclick={() => editor?.undo()}><Icon name="undo" /></button>

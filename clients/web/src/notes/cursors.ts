@@ -8,23 +8,26 @@ type Place = NotesSelection['head'];
 /** Milliseconds between two reports of one's own cursor. */
 const REPORT_PAUSE = 120;
 
-export const setOthers = StateEffect.define<NotesPresence[]>();
+export const setOthers = StateEffect.define<Other[]>();
 
-const others = StateField.define<NotesPresence[]>({
+const others = StateField.define<Other[]>({
   create: () => [],
   update: (value, { effects }) => effects.findLast((effect) => effect.is(setOthers))?.value ?? value,
 });
 
-/** A person's colour, the same for everyone. White text reads on it in a light page, and dark text in a dark one. */
-export function colourOf(id: string): string {
-  const hue = [...id].reduce((sum, character) => (sum * 31 + character.charCodeAt(0)) % 360, 0);
+/** Someone else in the notes, as they are drawn. */
+export type Other = NotesPresence & { colour: string };
+
+/** Members next to each other in the list get hues far apart. The page's own background reads on each. */
+export function colourOf(name: string, members: { name: string }[]): string {
+  const hue = 250 + 137.5 * members.findIndex((member) => member.name === name);
   return `light-dark(oklch(0.48 0.13 ${hue}), oklch(0.8 0.11 ${hue}))`;
 }
 
 class Caret extends WidgetType {
-  readonly #who: NotesPresence;
+  readonly #who: Other;
 
-  constructor(who: NotesPresence) {
+  constructor(who: Other) {
     super();
     this.#who = who;
   }
@@ -37,7 +40,7 @@ class Caret extends WidgetType {
   toDOM(): HTMLElement {
     const caret = Object.assign(document.createElement('span'), { className: 'caret', ariaHidden: 'true' });
     caret.dataset.name = this.#who.actor.name;
-    caret.style.setProperty('--who', colourOf(this.#who.actor.id));
+    caret.style.setProperty('--who', this.#who.colour);
     return caret;
   }
 }
@@ -50,12 +53,12 @@ export function cursors(doc: Y.Doc, report: (selection: NotesSelection | null) =
     Y.createAbsolutePositionFromRelativePosition(Y.createRelativePositionFromJSON({ tname: NOTES.text, item }), doc)
       ?.index;
 
-  function marksOf(who: NotesPresence, length: number): Range<Decoration>[] {
+  function marksOf(who: Other, length: number): Range<Decoration>[] {
     const [anchor, head] = who.selection ? [indexOf(who.selection.anchor), indexOf(who.selection.head)] : [];
     if (anchor === undefined || head === undefined || Math.max(anchor, head) > length) return [];
     const caret = Decoration.widget({ widget: new Caret(who), side: 1 }).range(head);
     if (anchor === head) return [caret];
-    const tint = Decoration.mark({ class: 'chosen', attributes: { style: `--who: ${colourOf(who.actor.id)}` } });
+    const tint = Decoration.mark({ class: 'chosen', attributes: { style: `--who: ${who.colour}` } });
     return [caret, tint.range(Math.min(anchor, head), Math.max(anchor, head))];
   }
 

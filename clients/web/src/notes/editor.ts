@@ -2,13 +2,16 @@ import { defaultKeymap } from '@codemirror/commands';
 import { markdownKeymap, markdownLanguage } from '@codemirror/lang-markdown';
 import { Compartment, EditorState, Prec, type Extension } from '@codemirror/state';
 import { EditorView, keymap, placeholder } from '@codemirror/view';
-import { NOTES, type NotesPresence, type NotesSelection } from '@ptyline/protocol';
+import { NOTES, type NotesSelection } from '@ptyline/protocol';
 import { yCollab, ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
 import * as Y from 'yjs';
 import { notices } from '../state/notices.svelte.ts';
-import { cursors, setOthers } from './cursors.ts';
+import { cursors, setOthers, type Other } from './cursors.ts';
 import './editor.css';
 import { markup } from './markup.ts';
+
+/** The command palette has the chord with which CodeMirror deletes a line. */
+const KEYS = defaultKeymap.filter(({ key }) => key !== 'Shift-Mod-k');
 
 const WRITABLE: Extension = [keymap.of(yUndoManagerKeymap), placeholder('Write in Markdown. Everyone here sees it.')];
 
@@ -53,7 +56,7 @@ export class Editor {
         cursors(doc, report),
         markdownLanguage,
         markup,
-        keymap.of([...markdownKeymap, ...defaultKeymap]),
+        keymap.of([...markdownKeymap, ...KEYS]),
       ],
     });
   }
@@ -62,7 +65,7 @@ export class Editor {
     this.#view.dispatch({ effects: this.#access.reconfigure(editing ? WRITABLE : READ_ONLY) });
   }
 
-  showOthers(others: NotesPresence[]): void {
+  showOthers(others: Other[]): void {
     this.#view.dispatch({ effects: setOthers.of(others) });
   }
 
@@ -73,6 +76,10 @@ export class Editor {
 
   showEnd(): void {
     this.#view.dispatch({ effects: EditorView.scrollIntoView(this.#view.state.doc.length) });
+  }
+
+  focus(): void {
+    this.#view.focus();
   }
 
   undo(): void {

@@ -38,7 +38,7 @@
 <FormDialog title="Erase a {what} from {summary.name}?" verb="Erase" danger action={erase} {onclose}>
   {#if what === 'text'}
     <label>Text <input class="mono" bind:value={form.text} required minlength="4" autocomplete="off" autocapitalize="none" spellcheck="false" /></label>
-    <label class="check"><input type="checkbox" bind:checked={form.everywhere} />In every session of {describeWorkspace(summary.workspace, relay.me.name)}</label>
+    <label class="check"><input type="checkbox" bind:checked={form.everywhere} />In every session of {describeWorkspace(summary.workspace, relay.me.name)}, and its notes</label>
   {:else}
     <div class="row">
       <label class="grow">From <input bind:value={form.from} required autocomplete="off" /></label>
@@ -49,13 +49,14 @@
   <p>It goes from the recording, search, commands, the audit log and the host's spool. This is audited, and cannot be undone.</p>
   {#snippet result()}
     {#if erased}
-      {const { recordings, commands, auditRows, pendingHosts, redrawn } = $derived(erased)}
+      {const { recordings, commands, auditRows, notes, pendingHosts, redrawn } = $derived(erased)}
       {#if recordings + commands + auditRows > 0}
         <p role="status">Erased from {counted(recordings, 'recording')}, {counted(commands, 'command')} and {counted(auditRows, 'audit row')}.</p>
         <p class="hint">Exports and backups that were made before still have it.</p>
-      {:else}
+      {:else if !notes}
         <p role="status">Nothing that the relay stores had it.</p>
       {/if}
+      {#if notes}<p>Erased from the workspace's notes.</p>{/if}
       {#if redrawn.length > 0}
         <div class="caution" role="alert">
           <p>It was also drawn in pieces, and the player still shows it there. Erase a stretch around each of these:</p>
