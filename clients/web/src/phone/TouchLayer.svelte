@@ -1,5 +1,7 @@
 <script lang="ts">
+  import { canQuote, quote } from '../notes/quote.ts';
   import type { Attachment } from '../session/attachment.svelte.ts';
+  import { useRelay } from '../state/relay.svelte.ts';
   import Icon from '../ui/Icon.svelte';
   import { device } from './device.svelte.ts';
   import { keepFocus } from './pressing.ts';
@@ -10,6 +12,7 @@
   const CLEAR = { above: 84, below: 18 };
 
   let { attachment }: { attachment: Attachment } = $props();
+  const relay = useRelay();
   const { sizing, session } = $derived(attachment);
   const { selection, fitting } = $derived(attachment.handheld);
   const handles = $derived(selection.handles);
@@ -27,6 +30,10 @@
     <div class="floating row selected" role="group" aria-label="Selection" style:top="clamp(0px, {start.y >= CLEAR.above ? start.y - CLEAR.above : end.y + CLEAR.below}px, 100% - 48px)">
       <button class="primary" onmousedown={keepFocus} onclick={copy}>Copy</button>
       <button onmousedown={keepFocus} onclick={() => selection.all()}>Select all</button>
+      {#if session && canQuote(relay, session.workspace)}
+        {const { id: recording, workspace } = $derived({ id: session.id, workspace: session.workspace })}
+        <button onmousedown={keepFocus} onclick={() => (quote(relay, workspace, { recording, text: attachment.selectedText }), selection.clear())}>Quote</button>
+      {/if}
     </div>
   {:else if fitting.offered && session?.alive}
     <div class="floating row offer" role="group" aria-label="Size">
