@@ -36,11 +36,12 @@ test('a link from the dialog takes a guest on a phone from a name to control, th
   await owner.hasStatus('Control', '<b>Ann</b> (guest) has control');
   await guest.run('echo typed$((1+1))');
   await owner.shows('typed2');
+  await owner.button('Take it back').click();
+  await owner.hasStatus('Control', 'You have control');
 
   await owner.choose('Invite by link…');
   await owner.button('Revoke').click();
   await guest.sees('This link was revoked.');
-  await owner.hasStatus('Control', 'Nobody');
   await guest.page.reload();
   await guest.sees('This link does not work');
 });

@@ -114,7 +114,7 @@ export class Menu {
     else if (key === 'b') call = client.call('lease.handBack', { session });
     else if ((key === 'r' || key === 't') && readOnly)
       this.notify('This view is read-only. Attach without --read-only to have control.');
-    else if (key === 't') {
+    else if (key === 't' || (key === 'r' && view.session?.controller?.byLink && view.session.can.manage)) {
       const force = view.session?.controller?.kind !== 'agent';
       call = client.call('lease.take', { session, view: view.id, force });
     } else if (key === 'r') {
@@ -193,6 +193,7 @@ export class Menu {
     return [
       'd detach',
       mayControl &&
+        !(session.controller?.byLink && session.can.manage) &&
         (overAgent
           ? 't take over'
           : `r ${view.controlling ? 'release control' : asked ? 'withdraw request' : 'request control'}`),

@@ -29,7 +29,7 @@ export function newsOf(
   // A person asks the holder. An agent asks whoever can decide, since the lease may be free, and a guest cannot.
   const isNew = ({ id, kind }: Actor): boolean => {
     const known = before?.requests.some((request) => request.id === id);
-    const anyone = kind === 'agent' || controller?.kind === 'guest';
+    const anyone = kind === 'agent' || controller?.byLink;
     return anyone ? id !== me.id && !known && canDecide(session, me) : has && (!had || !known);
   };
   const newcomer = requests.find(isNew);
@@ -83,7 +83,7 @@ export function howToGetIn(session: Session | null, { key, readOnly }: Listener)
   if (barred) return ` ${barred}`;
   if (readOnly || !session?.can.control) return '';
   if (session.invitation) return key ? ` ${key.label} then r asks for it.` : '';
-  if (session.controller?.kind === 'guest' && session.can.manage)
+  if (session.controller?.byLink && session.can.manage)
     return key ? ` ${key.label} then t takes it back.` : ' Take it back with: ptyline lease take --force';
   if (session.controller?.kind === 'agent')
     return key ? ` ${key.label} then t takes over.` : ' Take over with: ptyline lease take';

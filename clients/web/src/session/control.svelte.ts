@@ -42,10 +42,14 @@ export class Control {
     return this.standing === 'other' && !this.asked && (this.#session?.can.control ?? false);
   }
 
+  /** A guest has it, who cannot be asked, and this person can take it from them. */
+  get canReclaim(): boolean {
+    return this.standing === 'other' && Boolean(this.#session?.controller?.byLink && this.#session.can.manage);
+  }
+
   /** What to offer a person who typed without control. */
   get wayIn(): Notice['action'] {
-    if (this.standing === 'other' && this.#session?.controller?.kind === 'guest' && this.#session.can.manage)
-      return { label: 'Take it back', run: () => this.take(true) };
+    if (this.canReclaim) return { label: 'Take it back', run: () => this.take(true) };
     if (this.canAsk) return { label: 'Ask for control', run: () => this.ask() };
     return this.standing === 'agent' && this.canDecide ? { label: 'Take over', run: () => this.take() } : undefined;
   }

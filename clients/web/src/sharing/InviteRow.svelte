@@ -9,7 +9,7 @@
   let { invite }: { invite: Output<'invite.list'>[number] } = $props();
   const relay = useRelay();
   const attempt = new Attempt();
-  const here = $derived(invite.guests.filter(({ attached }, index, all) => attached && all.findIndex((other) => other.attached && other.id === all[index]?.id) === index));
+  const here = $derived(invite.guests.filter(({ attached }) => attached).filter(({ id }, index, all) => all.findIndex((other) => other.id === id) === index));
 
   const decide = (method: 'guest.admit' | 'guest.decline', who: string): Promise<boolean> =>
     attempt.run(() => relay.client.call(method, { session: invite.sessionId, who }));

@@ -1,6 +1,7 @@
 import { Client, post, secretIn } from '@ptyline/client';
 import { hasCode, isAuthError, toPtylineError, type Actor, type Output } from '@ptyline/protocol';
 import { RELAY_URL, sessionPath, SOCKET_URL } from '../address.ts';
+import { notices } from '../state/notices.svelte.ts';
 import { Relay } from '../state/relay.svelte.ts';
 import { router } from '../state/router.svelte.ts';
 import { recall, store } from '../state/stored.ts';
@@ -79,6 +80,7 @@ export class Visit {
       entered ||= state.status === 'online';
       if (state.status !== 'closed' || !state.error) return;
       store('sessionStorage', this.#key, null);
+      notices.clear();
       // Someone who was watching keeps the last screen, with the reason over it.
       if (!entered) this.stage = { status: 'refused', reason: state.error.message, final: true };
     });

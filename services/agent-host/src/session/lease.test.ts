@@ -107,6 +107,11 @@ describe('an unanswered request', () => {
     expect(after(...idle, request(guest), LEASE.requestExpiry)).toMatchObject({ holder: 'ann', asking: [] });
     expect(after(...idle, request(guest), release(ann)).holder).toBeNull();
   });
+  test('nor if it is from a user who came by a link', () => {
+    const byLink = { type: 'request', by: { ...claim(bob), asks: true } };
+    expect(after(...idle, byLink, LEASE.requestExpiry)).toMatchObject({ holder: 'ann', asking: [] });
+    expect(after(...idle, byLink, release(ann)).holder).toBeNull();
+  });
 });
 
 describe('a timed grant', () => {

@@ -1,7 +1,7 @@
 import { PtylineError, type Actor, type Session } from '@ptyline/protocol';
 import { enforceLease } from '../access/enforce.ts';
 import { floorFor } from '../access/floor.ts';
-import { guestActor } from '../access/guest.ts';
+import { guestActor, isGuestId } from '../access/guest.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { Named } from '../audit/log.ts';
@@ -19,16 +19,19 @@ export function mustHaveRights(reader: Principal, session: Placed): Session['can
 export function describeSession(relay: Relay, session: Placed, reader: Principal): Session {
   const { links, quota } = relay;
   const { report, host, workspace, owner } = session;
-  const { claims: _claims, restarts: _restarts, runningFrom, ...status } = report;
+  const { claims, restarts: _restarts, runningFrom, ...status } = report;
   const [can, floor] = [mustHaveRights(reader, session), floorFor(reader, session)];
   // An older host gives only the time.
   const began = status.running && Date.parse(status.running.startedAt);
   const earlier = runningFrom === undefined ? began !== null && began < floor.time : runningFrom < floor.cursor;
+  // The holder's claim comes first.
+  const byLink = [claims[0]?.id, claims[0]?.credential].some(isGuestId) || undefined;
   const waiting = can.manage && !reader.agent ? waitingOn(relay, session) : [];
   const online = links.get(host.id) !== undefined;
   const described = {
     ...status,
     ...(earlier && { running: null, step: null }),
+    ...(status.controller && byLink && { controller: { ...status.controller, byLink } }),
     ...(waiting.length > 0 && { waiting }),
     warning: status.warning ?? quota.warning(workspace),
     views: online ? status.views : [],
