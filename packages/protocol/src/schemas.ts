@@ -136,6 +136,8 @@ export const hostSession = z.object({
       scope: z.enum(['keys', 'run']).default('keys'),
       /** The person who lent the lease to this agent. Their next keystroke takes it back. */
       lentBy: actor.nullable().default(null),
+      /** They came by a link, and so cannot answer a request. */
+      byLink: z.literal(true).optional(),
     })
     .nullable(),
   /** Agents from whom a person took control. Each stays out until it is handed back. */

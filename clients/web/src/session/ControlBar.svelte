@@ -38,6 +38,8 @@
   <button class="primary" onclick={() => control.take()}>Take over</button>
 {:else if control.standing !== 'other'}
   <button class={{ primary: !control.canHandBack }} aria-label="Take control" onclick={() => control.take()}><span>Take<span class="wide-only">&nbsp;control</span></span></button>
+{:else if control.canReclaim}
+  <button class="primary" aria-label="Take it back" onclick={() => control.take(true)}><span>Take<span class="wide-only">&nbsp;it back</span></span></button>
 {:else if control.asked}
   <button aria-label="Withdraw request" onclick={() => control.release()}><span>Withdraw<span class="wide-only">&nbsp;request</span></span></button>
 {:else}

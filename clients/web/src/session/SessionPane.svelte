@@ -126,7 +126,7 @@
       <div class="cover"><Lazy load={loadRewind} what="the player">{#snippet children(Rewind)}<Rewind {id} {rejoin} />{/snippet}</Lazy></div>
     {/if}
     {#if attachment}
-      {#if !rewound}<TouchLayer {attachment} />{/if}
+      {#if !rewound && view?.status !== 'closed'}<TouchLayer {attachment} />{/if}
       <div class={['corner', { rewound }]}>
         {#if attachment.search.open}<FindBar search={attachment.search} bind:this={findBar} />{/if}
         {#if session}

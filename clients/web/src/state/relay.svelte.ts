@@ -84,7 +84,7 @@ export class Relay {
   askers(session: Session): Session['requests'] {
     if (!session.alive || !session.online || !canDecide(session, this.me)) return [];
     return session.requests.filter(
-      ({ kind }) => kind === 'agent' || session.controller?.id === this.me.id || session.controller?.kind === 'guest',
+      ({ kind }) => kind === 'agent' || session.controller?.id === this.me.id || session.controller?.byLink,
     );
   }
 
