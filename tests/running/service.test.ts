@@ -63,6 +63,7 @@ test('the unit passes systemd-analyze verify, and secrets are only in a private 
   expect(readFileSync(record, 'utf8')).toContain(SECRET);
   expect(readFileSync(record, 'utf8')).not.toMatch(/own-token|UNRELATED/);
   const { expiresAt } = await rest(installed.url, 'auth.redeem', { code: codeOf((await machine.json(['web'])).link) });
+  expect((await machine.json(['recover'])).link).toContain(installed.url);
   expect(Date.parse(expiresAt) - Date.now()).toBeGreaterThan(16 * 60_000);
 });
 

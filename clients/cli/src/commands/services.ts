@@ -5,6 +5,7 @@ import { examples, port } from '../arguments.ts';
 import { connect, connectLocal, connectRelay, using } from '../connect.ts';
 import { hostsWithVitals, VITALS_COLUMNS } from '../glance.ts';
 import type * as Install from '../install/install.ts';
+import { inheritRelaySettings } from '../install/record.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
 import type { RelayFlags } from '../launch/flags.ts';
@@ -33,6 +34,10 @@ function refuseSubcommand(command: Command): void {
 }
 
 export function addServiceCommands(program: Command, invocation: Invocation): void {
+  program.hook('preAction', (_program, command) => {
+    if (/^(backup|restore|recover)$/.test(command.name())) inheritRelaySettings(invocation.home, invocation.env);
+  });
+
   const listening = (name: string, description: string): Command =>
     program
       .command(name)
@@ -119,6 +124,7 @@ export function addServiceCommands(program: Command, invocation: Invocation): vo
         if (!invocation.options.json)
           invocation.note(
             `On that machine, within an hour, run: ptyline host --url ${enrolment.url} --code ${process.stderr.isTTY ? enrolment.code : 'CODE'}`,
+            'With "host install" in place of "host", it keeps running as a service.',
           );
       }),
     );

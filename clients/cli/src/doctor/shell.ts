@@ -11,6 +11,7 @@ import { stopHost } from '../launch/host.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
 
 const SWITCH = 'PTYLINE_SHELL_INTEGRATION';
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const WITHOUT = 'so exec and the list of commands do not work in it';
 
 /** Starts the person's shell as a session would, under a host of its own, so that nothing is recorded or shared. */
@@ -21,8 +22,14 @@ export async function checkShell({ script, env }: Invocation, timeout: number): 
     PTYLINE_AGENT: '',
   });
   const { shell } = osUser(env);
+  // A session outlives whoever started it, so Ctrl-C must end this one first.
+  const interrupted = new AbortController();
+  const interrupt = (signal: NodeJS.Signals): void => interrupted.abort(signal);
+  for (const signal of SIGNALS) process.once(signal, interrupt);
   try {
-    return await using(connectLocal(scratch), (client) => probe(client, shell, env[SWITCH], timeout));
+    return await using(connectLocal(scratch), (client) =>
+      probe(client, shell, env[SWITCH], timeout, interrupted.signal),
+    );
   } catch (error) {
     if (hasCode(error, 'cannot_execute'))
       return fail(error.message, 'Set SHELL to a shell that is installed. If it is, install ptyline again.');
@@ -30,10 +37,18 @@ export async function checkShell({ script, env }: Invocation, timeout: number): 
   } finally {
     await stopHost(scratch.home, 'any');
     rmSync(scratch.home.root, { recursive: true, force: true });
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+    if (interrupted.signal.aborted) process.kill(process.pid, interrupted.signal.reason as NodeJS.Signals);
   }
 }
 
-async function probe(client: Client, shell: string, switched: string | undefined, timeout: number): Promise<Finding> {
+async function probe(
+  client: Client,
+  shell: string,
+  switched: string | undefined,
+  timeout: number,
+  interrupted: AbortSignal,
+): Promise<Finding> {
   const name = basename(shell);
   const { id: session } = await client.call('session.start', { env: switched ? { [SWITCH]: switched } : {} });
   try {
@@ -44,7 +59,7 @@ async function probe(client: Client, shell: string, switched: string | undefined
     for (const giveUp = performance.now() + timeout; performance.now() < giveUp; await sleep(50)) {
       const status = await client.call('session.status', { session });
       if (status.shell?.atPrompt) return ok(`${shell} starts, and reports its prompt.`);
-      if (!status.alive) break;
+      if (!status.alive || interrupted.aborted) break;
     }
     const last = (await client.call('session.view', { session })).lines.findLast((line) => line.trim());
     return fail(

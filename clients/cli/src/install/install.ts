@@ -103,10 +103,13 @@ function settingsFor(kind: Kind, home: Home, ...sources: Invocation['env'][]): V
     throw conflict(
       `This home has the service of "ptyline ${record.kind} install". Remove that first with "ptyline ${record.kind} uninstall", or set another PTYLINE_HOME.`,
     );
-  const given = [record?.settings ?? {}, ...sources].flatMap((source) =>
-    Object.entries(pick(source, (name) => isCarried(kind, name))),
-  );
-  return Object.fromEntries(Object.entries(Object.fromEntries(given)).filter(([, value]) => value));
+  const settings = new Map<string, [name: string, value: string]>();
+  for (const source of [record?.settings ?? {}, ...sources]) {
+    // https_proxy and HTTPS_PROXY are one setting, and the lower case wins by sorting last.
+    for (const entry of Object.entries(pick(source, (name) => isCarried(kind, name))).sort())
+      settings.set(entry[0].toUpperCase(), entry);
+  }
+  return Object.fromEntries([...settings.values()].filter(([, value]) => value));
 }
 
 async function freePort(): Promise<number> {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { PROXY_VARIABLE } from '@ptyline/client/network';
-import { readJson, type Home } from '@ptyline/system';
+import { readJson, type Environment, type Home } from '@ptyline/system';
 import type { Variables } from '../launch/flags.ts';
 
 export type Kind = 'up' | 'host';
@@ -34,4 +34,10 @@ export function isCarried(kind: Kind, name: string): boolean {
 
 export function isRelaySetting(name: string): boolean {
   return FOR_RELAY.test(name) && !FOR_COMMANDS.test(name) && !FOR_HOST.test(name);
+}
+
+/** For commands that work on the relay's files or database: what the shell does not set is as its service has it. */
+export function inheritRelaySettings(home: Home, env: Environment): void {
+  for (const [name, value] of Object.entries(readRecord(home)?.settings ?? {}))
+    if (isRelaySetting(name)) env[name] ??= value;
 }
