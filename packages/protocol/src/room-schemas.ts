@@ -1,15 +1,7 @@
 import { z } from 'zod';
 import { span } from './methods/screen.ts';
+import { panesOf, ROOM, type Tiling } from './room.ts';
 import * as s from './schemas.ts';
-
-export const ROOM = {
-  tabs: 50,
-  panesInTab: 8,
-  /** Sessions in one call for previews. A large display shows about 40 at once. */
-  previews: 100,
-  /** A preview leaves out the rest of a larger screen. */
-  previewSize: { cols: 160, rows: 50 },
-} as const;
 
 const room = z.object({ total: z.number().nonnegative(), available: z.number().nonnegative() });
 
@@ -49,28 +41,13 @@ export const preview = z.object({
 });
 export type Preview = z.infer<typeof preview>;
 
-/** A restart gives a session a new id, so a pane also keeps the host and name by which to find it again. */
 const pane = z.object({ id: s.id, hostId: s.id, name: s.name });
-export type Pane = z.infer<typeof pane>;
-
-export interface Split {
-  /** Where the second part lies. */
-  side: 'right' | 'below';
-  /** The first part's share of the room. */
-  share: number;
-  parts: Tiling[];
-}
-export type Tiling = Pane | Split;
 
 /** Unrolled, so that neither the check nor the JSON schema recurses. */
 function tiling(depth: number): z.ZodType<Tiling, Tiling> {
   if (depth === 0) return pane;
   const parts = z.array(tiling(depth - 1)).length(2);
   return z.union([pane, z.object({ side: z.enum(['right', 'below']), share: z.number().gt(0).lt(1), parts })]);
-}
-
-export function panesOf(tiles: Tiling): Pane[] {
-  return 'parts' in tiles ? tiles.parts.flatMap(panesOf) : [tiles];
 }
 
 export const layout = z.object({

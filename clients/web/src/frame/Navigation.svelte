@@ -77,7 +77,7 @@
   .item { display: flex; align-items: center; gap: 9px; height: var(--control); padding: 0 8px; border-radius: var(--radius); outline-offset: -2px; transition: background var(--motion); }
   .item:hover, .item[aria-current] { background: var(--hover); color: var(--text); }
   .item[aria-current] { font-weight: 600; }
-  .pages .account { height: 36px; padding-left: 4px; color: var(--text); }
+  .pages .account { position: relative; height: 36px; padding-left: 4px; color: var(--text); }
   .mark { display: grid; place-items: center; width: 16px; }
   small { flex: none; color: var(--muted); font-size: 12px; font-weight: 400; }
   .count { background: var(--accent); color: var(--on-accent); font-weight: 600; }

@@ -2,6 +2,7 @@
   import type { Pane, Session } from '@ptyline/protocol';
   import { printable } from '@ptyline/terminal';
   import { href, reviewPath } from '../address.ts';
+  import type { Attachment } from '../session/attachment.svelte.ts';
   import SessionPane from '../session/SessionPane.svelte';
   import { describeShortcut } from '../terminal/shortcuts.ts';
   import Empty from '../ui/Empty.svelte';
@@ -16,10 +17,10 @@
   const present = $derived(room.sessions.some(({ id }) => id === pane.id));
   const enter = (): void => room.activate(pane.id);
   let width = $state(Infinity);
-  let terminal = $state<{ focus(): void }>();
+  let terminal = $state<{ attached(): Attachment | undefined }>();
 
-  export function focus(): void {
-    terminal?.focus();
+  export function attached(): Attachment | undefined {
+    return terminal?.attached();
   }
 </script>
 
@@ -43,7 +44,7 @@
 
 <section class={{ marked: active && room.panes.length > 1 }} aria-label={pane.name} aria-current={active} bind:clientWidth={width} onfocusin={enter} onpointerdowncapture={enter}>
   {#if present}
-    <SessionPane id={pane.id} {heading} {actions} {active} watching bind:this={terminal} />
+    <SessionPane id={pane.id} {heading} {actions} {active} watching keyBar={false} bind:this={terminal} />
   {:else}
     <div class="gone">
       <Empty icon="terminal" title="{pane.name} is gone">

@@ -31,6 +31,8 @@
     active?: boolean;
     /** Opening it takes no lease, and so changes no size. */
     watching?: boolean;
+    /** False where several panes share one key bar. */
+    keyBar?: boolean;
     /** A restart has made a new session under this one's host and name. */
     onrestart?: (id: string) => void;
   }
@@ -42,7 +44,7 @@
   const loadRewind = () => import('./Rewind.svelte');
 
   /** One session's bar, terminal, cards and status line. It needs a `Relay` in its context, which may be a guest's. */
-  let { id, heading, actions, active = true, watching = false, onrestart }: Props = $props();
+  let { id, heading, actions, active = true, watching = false, keyBar = true, onrestart }: Props = $props();
   const relay = useRelay();
   let attachment = $state.raw<Attachment>();
   let root = $state<HTMLElement>();
@@ -62,15 +64,17 @@
     return () => made.dispose();
   }
 
-  export function focus(): void {
-    attachment?.focus();
+  export function attached(): Attachment | undefined {
+    return attachment;
   }
 
   $effect(() => attachment?.paint(theme.scheme));
 
-  // A touch that makes a pane active may be a scroll, which must not raise the keyboard.
+  // A touch that makes a pane active may be a scroll, which must not raise the keyboard. Keys must not go to another pane.
   $effect(() => {
-    if (active) untrack(() => device.touch || root?.contains(document.activeElement) || focus());
+    if (!active) return;
+    const focused = document.activeElement?.closest('.pane');
+    untrack(() => focused !== root && (focused || !device.touch) && attachment?.focus());
   });
 
   $effect(() => {
@@ -139,7 +143,7 @@
     {/if}
   </div>
   <StatusLine {session} {attachment} />
-  {#if device.touch && session?.can.control !== false}<KeyBar {attachment} />{/if}
+  {#if keyBar && device.touch && session?.can.control !== false}<KeyBar {attachment} />{/if}
 </div>
 
 <style>
