@@ -68,8 +68,8 @@ export type {
   TimelineItem,
   WireChunk,
 } from './review-schemas.ts';
-export { GLANCE_CALLS, panesOf, ROOM } from './room-schemas.ts';
-export type { Activity, Layout, Pane, Preview, Split, Tiling, Vitals } from './room-schemas.ts';
+export { GLANCE_CALLS, type Activity, type Layout, type Preview, type Vitals } from './room-schemas.ts';
+export { panesOf, ROOM, type Pane, type Split, type Tiling } from './room.ts';
 export {
   entryFields,
   UPLOAD,
