@@ -4,7 +4,7 @@ import { startSession } from '../session/start.ts';
 import { notices } from '../state/notices.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { describeShortcut, type Shortcut } from '../terminal/shortcuts.ts';
-import { when, type MenuItem } from '../ui/Menu.svelte';
+import { when, type MenuItem } from '../ui/menu-items.ts';
 import { describeState } from '../wording.ts';
 import type { Room, Spot } from './room.svelte.ts';
 

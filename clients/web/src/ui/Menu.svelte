@@ -1,16 +1,10 @@
 <script lang="ts" module>
-  export interface MenuItem {
-    label: string;
-    run: () => void;
-    keys?: string;
-    danger?: boolean;
-  }
-
-  export const when = (condition: unknown, ...items: MenuItem[]): MenuItem[] => (condition ? items : []);
+  export { when, type MenuItem } from './menu-items.ts';
 </script>
 
 <script lang="ts">
   import Icon, { type IconName } from './Icon.svelte';
+  import type { MenuItem } from './menu-items.ts';
 
   /** From the window's edge, in CSS pixels. */
   const MARGIN = 8;
