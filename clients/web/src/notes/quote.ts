@@ -2,7 +2,7 @@ import type { Input, Session } from '@ptyline/protocol';
 import { notices } from '../state/notices.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { router } from '../state/router.svelte.ts';
-import { when, type MenuItem } from '../ui/Menu.svelte';
+import type { MenuItem } from '../ui/Menu.svelte';
 import { notesPath } from './path.ts';
 
 /** Fired on `window` when this tab has added a quote. An editor that shows it cancels the event. */
@@ -37,6 +37,6 @@ export function quoteItems(
   };
   return [
     { label: 'Quote selection in notes', run: quoting(() => terminal.selectedText) },
-    ...when(shell, { label: 'Quote last command in notes', run: quoting(() => undefined) }),
+    ...(shell ? [{ label: 'Quote last command in notes', run: quoting(() => undefined) }] : []),
   ];
 }

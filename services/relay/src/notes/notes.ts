@@ -44,10 +44,10 @@ export class Notes {
   }
 
   /** Adds a block of Markdown at the end, in the transaction of a call whose answer is `output`. */
-  append<T extends object>(workspaceId: string, block: string, { commit }: Handling, output: T): Promise<T> {
+  append<T extends object>(workspaceId: string, block: string, context: Handling, output: T): Promise<T> {
     return this.#documents.use(workspaceId, async (stored) => {
       let made: Edit | null = null;
-      await commit(async (tx) => {
+      await context.commit(async (tx) => {
         made = await stored.write(tx, (doc) => {
           const text = textOf(doc);
           text.insert(text.length, separatorAfter(text.toJSON()) + block);

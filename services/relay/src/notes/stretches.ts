@@ -72,7 +72,8 @@ export class Stretches {
   }
 
   #checkLater(): void {
-    this.#check ??= setTimeout(() => {
+    if (this.#check) return;
+    this.#check = setTimeout(() => {
       this.#check = undefined;
       void this.settle();
     }, STRETCH.check).unref();
