@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { authorizationUrl, claimsFor } from '../../services/relay/src/auth/sso/provider.ts';
+import { readSsoSettings } from '../../services/relay/src/auth/sso/settings.ts';
 import { Postgres, query } from '../support/postgres.ts';
 import { TestProvider } from '../support/provider.ts';
 import { Machine, Stack, waitFor } from '../support/stack.ts';
-import { placesInDatabase } from '../support/stored.ts';
+import { keyringOf, placesInDatabase } from '../support/stored.ts';
 import { appCode, turnOnTotp } from '../support/totp.ts';
 import { auditFromNow, codeOf, outcome, rest, summary, Wire } from '../support/wire.ts';
 
@@ -85,6 +87,21 @@ describe('single sign-on', () => {
     await expect(call('sso.disconnect', {}, other)).rejects.toThrow('Set a password first');
     await call('sso.disconnect', {}, back);
     await expect(bySso('leaver')).rejects.toThrow('was disconnected');
+  });
+
+  test('names a wrong issuer, secret or nonce', async () => {
+    const settings = readSsoSettings(provider.env);
+    const begin = (issuer) => authorizationUrl({ ...settings, issuer }, `${stack.url}/sso`, false);
+    await expect(begin(`${provider.issuer}/realm`)).rejects.toThrow(/HTTP 404.*PTYLINE_OIDC_ISSUER/);
+    await expect(begin(provider.issuer.replace('localhost', '127.0.0.1'))).rejects.toThrow('it calls itself');
+
+    const { flow, query: answered } = await provider.visit('unlucky');
+    const [answer, proofs] = [new URL(`${stack.url}/sso${answered}`), JSON.parse(keyringOf(stack).unseal(flow))];
+    for (const clientAuth of ['post', 'basic'])
+      await expect(claimsFor({ ...settings, clientAuth, clientSecret: 'stale' }, answer, proofs)).rejects.toThrow(
+        '_CLIENT_SECRET',
+      );
+    await expect(claimsFor(settings, answer, { ...proofs, nonce: 'another' })).rejects.toThrow('"nonce"');
   });
 
   test('says when the provider is down, and works again when it is back', async () => {

@@ -1,14 +1,20 @@
 <script lang="ts">
   import { hasCode } from '@ptyline/protocol';
+  import { untrack } from 'svelte';
   import { arrival } from '../state/arrival.svelte.ts';
   import { notices } from '../state/notices.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
   import Waiting from '../ui/Waiting.svelte';
   import Door from './Door.svelte';
   import Refused from './Refused.svelte';
   import { setOut, takeTrip } from './sso.ts';
 
+  let { code }: { code: string } = $props();
   const trip = takeTrip();
-  const arriving = arrival.fromProvider(trip);
+  const { query } = router.place;
+  // The answer leaves the address. A fragment that a provider added stays, since a change of it starts this page anew.
+  router.replace(untrack(() => `/sso${code && `#${code}`}`));
+  const arriving = arrival.fromProvider(trip, query);
 </script>
 
 {#await arriving}

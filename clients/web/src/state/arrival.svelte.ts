@@ -34,9 +34,7 @@ class Arrival {
     if (next === null) await this.#openShell();
   }
 
-  async fromProvider(trip: Trip | null): Promise<void> {
-    const { query } = router.place;
-    router.replace('/sso');
+  async fromProvider(trip: Trip | null, query: string): Promise<void> {
     if (!trip) throw new Error('This sign-in was not started in this browser tab, or is over. Start again.');
     if (trip.purpose === 'connect') {
       notices.show({ text: `You can now sign in as ${await account.connectProvider(trip.flow, query)}.` });

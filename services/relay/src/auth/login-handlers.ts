@@ -7,7 +7,7 @@ import { socketOf, userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
 import { dropCodes, issueLink } from './codes.ts';
-import { describeUser, lookUpUser } from './directory.ts';
+import { lookUpUser } from './directory.ts';
 import { readLink } from './login-links.ts';
 import {
   authenticate,
