@@ -61,7 +61,7 @@
       <Avatar name={relay.me.name} />
       <span class="unseen">Account of</span>
       <span class="grow clip">{relay.me.name}</span>
-      {#if !relay.me.hasPassword}<small>Set a password</small>{/if}
+      {#if !relay.me.hasPassword && !relay.me.sso}<small>Set a password</small>{/if}
     </a>
   </div>
 </nav>
