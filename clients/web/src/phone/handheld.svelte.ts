@@ -59,11 +59,7 @@ export class Handheld {
         hold: (at) => selection.word(at),
         unhold: () => selection.clear(),
         extend: (to) => selection.extend(to),
-        drag: (by, at) => {
-          const more = scrolling.drag(by, at);
-          selection.place();
-          return more;
-        },
+        drag: (by, at) => scrolling.drag(by, at),
         pinch: (factor, from, to, done) => (done ? this.zoom(factor, from, to) : panning.stretch(factor, from, to)),
       },
       signal,
@@ -82,7 +78,6 @@ export class Handheld {
       this.fitting.fit();
     });
     if (refits) sizing.panning.followCursor();
-    this.selection.place();
   }
 
   /** The start of the cursor's row, or the nearest point to it that shows. */

@@ -23,8 +23,9 @@ export class Selection {
   constructor(terminal: Terminal, panning: Panning) {
     this.#terminal = terminal;
     this.#panning = panning;
-    terminal.onSelectionChange(() => this.place());
-    terminal.onRender(() => this.place());
+    terminal.onSelectionChange(() => this.#place());
+    terminal.onRender(() => this.#place());
+    panning.onplace = () => this.#place();
   }
 
   word(at: Point): void {
@@ -76,7 +77,7 @@ export class Selection {
   }
 
   /** Moves the handles to where the selection is drawn now. */
-  place(): void {
+  #place(): void {
     if (!this.#anchor) return;
     const range = this.#terminal.getSelectionPosition();
     const { viewportY } = this.#terminal.buffer.active;
@@ -96,6 +97,6 @@ export class Selection {
   #select(first: number, last: number): void {
     const { cols } = this.#terminal;
     this.#terminal.select(first % cols, Math.floor(first / cols), last - first + 1);
-    this.place();
+    this.#place();
   }
 }

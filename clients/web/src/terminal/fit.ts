@@ -22,7 +22,7 @@ export const SCROLLBAR = 12;
 const NARROWEST_CELL = 2;
 /** CSS pixels, for a font of 40. */
 const WIDEST_CELL = 24;
-/** Device pixels. A phone's graphics cannot be trusted with a larger canvas. */
+/** Device pixels. Not all graphics can hold a larger picture. */
 const LARGEST_CANVAS = 8192;
 export const PHONE_WIDTH = 600;
 

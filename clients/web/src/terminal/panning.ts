@@ -14,6 +14,8 @@ const clamp = (value: number, least: number, most: number): number => Math.min(m
 
 /** Which part of a terminal shows, where it is larger than its element. It follows the cursor until the person moves it. */
 export class Panning {
+  /** Called when cells may be drawn somewhere else. */
+  onplace = (): void => undefined;
   readonly #terminal: Terminal;
   readonly #element: HTMLElement;
   /** The point of the terminal that is in the element's top left corner. */
@@ -89,6 +91,7 @@ export class Panning {
     const { viewportY, baseY } = this.#terminal.buffer.active;
     this.#at = this.#within(this.#enabled && viewportY === baseY ? this.#showingCursor(this.#follows) : this.#at);
     this.#show(this.#at, this.#squeeze);
+    this.onplace();
   }
 
   #moved(factor: number, from: Point, to: Point): Point {

@@ -1,7 +1,10 @@
 import type { Terminal } from '@xterm/xterm';
+import { device } from '../phone/device.svelte.ts';
 
 /** Moves a terminal from the DOM renderer to WebGL. Where that fails, or its context is lost later, the DOM draws. */
 export async function preferWebgl(terminal: Terminal, disposed: AbortSignal): Promise<void> {
+  // A phone may drop a context whenever it sleeps, and xterm.js then shows nothing for three seconds.
+  if (device.touch) return;
   const module = await import('@xterm/addon-webgl').catch(() => null);
   if (!module || disposed.aborted) return;
   const addon = new module.WebglAddon();
