@@ -10,8 +10,10 @@ export type RelayFindings = Record<'reachability' | 'certificate' | 'websockets'
 /** Seconds. A one-time password is good for about a minute. */
 const SKEW = { warn: 10, fail: 60 };
 
+const ASK_PROXY =
+  'Check that the proxy works and may reach the relay. Correct HTTPS_PROXY, or add the relay to NO_PROXY.';
 const FIXES: [RegExp, string][] = [
-  [/^the proxy /, 'Correct HTTPS_PROXY, or add the relay to NO_PROXY.'],
+  [/^the proxy /, ASK_PROXY],
   [/ENOTFOUND|EAI_AGAIN/, "Check the address, and its name's DNS record."],
   [
     /wrong version number|packet length|record layer/,
@@ -43,7 +45,13 @@ export async function checkRelay(
     before(deadline, askHealth(address, way)).catch((error: unknown) => {
       const why = reasonOf(error);
       const fix = (why.includes('ECONNREFUSED') && start) || FIXES.find(([cause]) => cause.test(why))?.[1];
-      return { reachability: fail(`Cannot reach ${address}${through(way)}: ${why}.`, fix ?? OTHERWISE), clock: null };
+      return {
+        reachability: fail(
+          `Cannot reach ${address}${through(way)}: ${why}.`,
+          fix ?? (way.proxy ? ASK_PROXY : OTHERWISE),
+        ),
+        clock: null,
+      };
     }),
     checkWebSockets(address, deadline),
   ]);
