@@ -10,8 +10,17 @@ export default defineConfig({
     assetsInlineLimit: 0,
     rolldownOptions: {
       input: { index: 'index.html', sw: 'worker/sw.ts' },
-      // A service worker's address is its identity, and sets the paths that it serves.
-      output: { entryFileNames: ({ name }) => (name === 'sw' ? 'sw.js' : 'assets/[name]-[hash].js') },
+      output: {
+        // A service worker's address is its identity, and sets the paths that it serves.
+        entryFileNames: ({ name }) => (name === 'sw' ? 'sw.js' : 'assets/[name]-[hash].js'),
+        // Each takes its imports with it. Left alone, the way to a terminal is 30 files, which HTTP/1.1 fetches six at a time.
+        codeSplitting: {
+          groups: [
+            { name: 'app', test: /\/src\/(main\.ts|sharing\/JoinPage\.svelte)$/, priority: 1 },
+            { name: 'terminal', test: /\/(SessionPage|GuestPage)\.svelte$/ },
+          ],
+        },
+      },
     },
   },
 });
