@@ -205,6 +205,7 @@ describe('/mcp', () => {
       'view_screen',
       'screenshot',
       'wait_for',
+      'read_notes',
       'list_methods',
     ]);
     expect(await mcp.error('view_screen', { session: 'nowhere' })).toEqual({
