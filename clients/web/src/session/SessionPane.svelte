@@ -38,7 +38,7 @@
   }
 
   /** Narrower than this, in CSS pixels, a pane shows what a phone would. */
-  const NARROW = 600;
+  const NARROW = 560;
   /** Narrower than this, its bar has only the name and the menu. */
   const SLIVER = 280;
   const loadRewind = () => import('./Rewind.svelte');
