@@ -11,7 +11,7 @@ export function addDeviceCommands(program: Command, invocation: Invocation): voi
       .command('devices')
       .alias('device')
       .description('list the devices that are signed in as you, add a phone, or sign one out'),
-    'ptyline devices',
+    'ptyline devices list',
     'ptyline devices add',
     "ptyline devices sign-out 'Safari on iPhone'",
     'ptyline devices sign-out --others',

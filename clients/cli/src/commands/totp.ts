@@ -19,7 +19,9 @@ export function addTotpCommands(program: Command, invocation: Invocation): void 
 
   const totp = examples(
     program.command('totp').description('two-step sign-in, with codes from an authenticator app'),
+    'ptyline totp status',
     'ptyline totp on',
+    'ptyline totp off',
     'ptyline totp recovery-codes',
     'ptyline totp reset reviewer',
   );
