@@ -78,8 +78,8 @@ test('only a trusted proxy says who is calling, and at which origin', async () =
   const stranger = await post('auth/redeem', signIn, { headers });
   const proxied = await post('auth/redeem', signIn, { headers, localAddress: TRUSTED });
   expect([stranger.status, proxied.cookies?.[0]]).toEqual([403, expect.stringContaining('; Secure')]);
-  const addresses = (await home.json(['audit'])).flatMap(({ details }) => details.address ?? []);
-  expect(addresses.sort()).toEqual(['127.0.0.1', '192.0.2.9']);
+  const rows = (await home.json(['audit'])).filter(({ action }) => action === 'auth.redeem');
+  expect(rows.map(({ details }) => details.address).sort()).toEqual(['127.0.0.1', '192.0.2.9']);
 });
 
 test('a host enrols, runs and uploads through a proxy with a private CA, and remembers both', async () => {

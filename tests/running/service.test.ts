@@ -28,6 +28,9 @@ async function verify(file) {
 const isSame = async () =>
   expect(await machine.json(['status', 'shell'])).toMatchObject({ alive: true, pid: shell.pid });
 
+const isOnline = (name) =>
+  expect.poll(() => machine.json(['hosts'])).toContainEqual(expect.objectContaining({ name, online: true }));
+
 beforeAll(() => {
   machine = awkwardMachine();
   manager = standInManager(machine);
@@ -102,19 +105,19 @@ test('on macOS, host install enrols from an npx cache, and a repeat from a bare 
 
   const { code } = await machine.json(['host', 'enroll', '--name', 'mac']);
   const command = ['host', 'install', '--url', installed.url, '--code', code];
-  const { file, online } = await mac.json(command, {
+  const { file } = await mac.json(command, {
     nodeFlags,
     env: { PTYLINE_SCROLLBACK: '77', PGPASSWORD: SECRET },
   });
-  expect([online, file]).toEqual([true, expect.stringMatching(/Library\/LaunchAgents\/ptyline-host-\w+\.plist$/)]);
+  expect(file).toMatch(/Library\/LaunchAgents\/ptyline-host-\w+\.plist$/);
   expect(readFileSync(file, 'utf8')).not.toMatch(new RegExp(`_npx|${code}`));
   rmSync(cache, { recursive: true });
+  await isOnline('mac');
   const { pid } = await machine.json(['start', '-s', 'far', '--host', 'mac', '--', 'cat']);
 
   mac.bin = join(ROOT, 'bin/ptyline.js');
-  expect(await mac.ok(command, { nodeFlags })).toMatch(
-    /It has PTYLINE_SCROLLBACK from .*\n\nIt is online at .* as mac\./,
-  );
+  expect(await mac.ok(command, { nodeFlags })).toMatch(/It has PTYLINE_SCROLLBACK from .*service\.json/);
+  await isOnline('mac');
   expect(await machine.json(['status', 'far'])).toMatchObject({ alive: true, pid });
   expect(await mac.json(['host', 'uninstall'], { nodeFlags })).toMatchObject({ removed: true });
   expect([existsSync(file), launchd.read('pid'), isRunning(pid)]).toEqual([false, '', true]);

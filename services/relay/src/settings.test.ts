@@ -12,6 +12,7 @@ test('the defaults are loopback and an embedded database, and an empty variable 
     accessTtl: 900_000,
     approvalTtl: 900_000,
     heartbeat: 15_000,
+    offlineAfter: 120_000,
     logLevel: 'info',
   });
 });
