@@ -45,6 +45,7 @@ describe('someone who does not have control', () => {
     'session.restart': {},
     'recording.pause': {},
     'recording.resume': {},
+    'invite.create': { control: true },
     'session.stop': {},
     'lease.take': { force: true },
     'lease.grant': { to: 'owner' },

@@ -1,6 +1,7 @@
 import { METHODS } from '@ptyline/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Proxy } from '../support/proxy.ts';
+import { receiver } from '../support/receivers.ts';
 import { Machine, Stack, waitFor } from '../support/stack.ts';
 import { sh, statusWhen, TestView } from '../support/view.ts';
 import { auditFromNow, codeOf, outcome, rest, summary, Wire } from '../support/wire.ts';
@@ -155,10 +156,15 @@ test('a command that began before a floor is named nowhere above it, even after 
 test('control needs a link that allows it and then admission, and revoking cuts and frees at once', async () => {
   const { id } = await stack.session('controlled', ['cat']);
   const [readOnly, made] = [await invite(id), await invite(id, { control: true })];
+  const listener = await receiver(stack);
+  const hook = listener.hook();
+  await stack.owner.call('notification.allow', { network: listener.network });
+  Object.assign(hook, await stack.owner.call('notification.webhook', { url: hook.url, kinds: ['admission'] }));
   const audited = await auditFromNow(stack.owner);
   const watcher = await guestOn(readOnly, 'sam');
   const posing = await guestOn(made, ' Owner\u202e\n');
   expect(posing.actor).toMatchObject({ name: 'Owner (guest)', kind: 'guest' });
+  expect(await hook.next()).toMatchObject({ type: 'admission', data: { actor: 'Owner (guest)', sessionId: id } });
   expect((await join(made, 'SAM')).actor.name).toBe('SAM 2');
   expect(await outcome(join(made, ' \u200b '))).toBe('invalid_input');
   expect(await outcome(stack.owner.call('guest.admit', { who: 'sam', session: id }))).toBe('conflict');

@@ -149,7 +149,9 @@ export class Menu {
       return this.#options.show([...card.lines, ...(greeting ? down : lines)], false, card.picture);
     }
 
-    const keys = pack(this.#keys(session), '  ', cols);
+    // Esc can be guessed, and is not worth covering another row of the session.
+    const needed = pack(this.#keys(session), '  ', cols);
+    const keys = pack([...this.#keys(session), 'Esc close'], '  ', cols).slice(0, needed.length);
     const { waiting } = this.#queue;
     const chosen = waiting.find(({ id }) => id === this.#chosen);
     const list = listWaiting(waiting, chosen, { cols, rows: rows - keys.length });
@@ -203,7 +205,6 @@ export class Menu {
       session.can.manage && session.recording === 'paused' && 'p resume recording',
       session.can.manage && session.recording === 'on' && 'p pause recording',
       `${key?.label} send it`,
-      'Esc close',
     ].filter((piece) => piece !== false);
   }
 

@@ -84,7 +84,7 @@ export class Visit {
       // Someone who was watching keeps the last screen, with the reason over it.
       if (!entered) this.stage = { status: 'refused', reason: state.error.message, final: true };
     });
-    const me = { id, name, admin: false, hasPassword: false, createdAt: new Date().toISOString() };
+    const me = { id, name, admin: false, hasPassword: false, createdAt: '' };
     this.stage = { status: 'in', relay: new Relay(client, me, { guest: true }), sessionId };
   }
 }

@@ -1,6 +1,6 @@
 import { labelOf, PtylineError, unmarked, type Actor, type Output, type Parsed } from '@ptyline/protocol';
 import { inArray } from 'drizzle-orm';
-import { guestActor, type Guest, type Invite } from '../access/guest.ts';
+import { guestActor, type Guest } from '../access/guest.ts';
 import { Concealed } from '../access/rights.ts';
 import type { Notice } from '../alerts/notice.ts';
 import { aboutSession } from '../alerts/occasions.ts';
@@ -39,12 +39,12 @@ export async function findVisitor(relay: Relay, sessions: Placed[], who: string)
   throw new PtylineError('ambiguous', `"${who}" could be any of: ${choices.join(', ')}. Give the id, or -s SESSION.`);
 }
 
-export function admissionNotice({ issuerId }: Invite, session: Placed, guest: Actor): Notice {
+export function admissionNotice(session: Placed, guest: Actor): Notice {
   const about = aboutSession(session);
   return {
     ...about,
     kind: 'admission',
-    audience: { to: 'person', userId: issuerId, sessionId: session.id, shared: true },
+    audience: { to: 'managers', sessionId: session.id },
     topic: topicOf(session, guest),
     title: `${labelOf(guest)} waits to be admitted`,
     facts: { ...about.facts, actor: labelOf(guest) },

@@ -88,7 +88,7 @@ export function joinHandlers(relay: Relay): Pick<Handlers, 'invite.inspect' | 'i
         const token = await relay.jwts.sign('guest', { subject: context.actor.id, credential: guest.id, expiresAt });
         return { ...place, actor: context.actor, token };
       });
-      if (waits) relay.alerts.tell(admissionNotice(invite, session, joined.actor));
+      if (waits) relay.alerts.tell(admissionNotice(session, joined.actor));
       return joined;
     },
   };
