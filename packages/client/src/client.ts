@@ -21,7 +21,7 @@ import {
 import { dialRelay, dialSocket, OPEN_TIMEOUT, type Route } from './dial.ts';
 import { Emitter } from './emitter.ts';
 import { HttpSocket } from './http-socket.ts';
-import { looksExpired, probe, PROBE_HEAD_START } from './waking.ts';
+import { hedged, looksExpired, probe, PROBE_HEAD_START } from './waking.ts';
 
 export interface Credentials {
   /** The token to connect with. `renew` asks for a fresh one, since the last has expired or is about to. */
@@ -197,7 +197,7 @@ export class Client extends Emitter<ClientEvents> {
       if (this.#retry !== null) clearTimeout(this.#retry);
       this.#attempt = 0;
       this.#opening?.close();
-      void this.#dial(expired);
+      void this.#dial(expired, expired ? hedged : undefined);
     } else if (state.status === 'online' && state.transport === 'websocket') {
       this.#probing = new AbortController();
       void probe(
@@ -237,11 +237,11 @@ export class Client extends Emitter<ClientEvents> {
     return key === undefined || used === 0 ? key : `${key}#${used}`;
   }
 
-  async #dial(renew = false): Promise<void> {
+  async #dial(renew = false, asking: typeof hedged = (ask) => ask()): Promise<void> {
     this.#retry = null;
     const [state, route] = [this.#state, this.#route];
     try {
-      this.#lastToken = await this.#options.credentials?.token(renew);
+      this.#lastToken = await asking(async () => this.#options.credentials?.token(renew));
       await this.#signIn(await (this.#options.socketOnly ? dialSocket(route) : dialRelay(route, this.#token)), state);
     } catch (error) {
       // It was closed meanwhile, or the dial of a waking has settled first.

@@ -4,6 +4,8 @@ import type { Peer } from '@ptyline/protocol';
 export const PROBE_HEAD_START = 200;
 /** Milliseconds after which, with neither link heard from, the client counts as offline. */
 const PROBE_PATIENCE = 3000;
+/** How many HTTP/1.1 connections a browser keeps to one server. */
+const KEPT_CONNECTIONS = 6;
 
 /**
  * Pings a link that may have died unnoticed, and races a new one against the answer. `replace` dials that one and takes
@@ -39,4 +41,16 @@ export function looksExpired(token: string | undefined): boolean {
   } catch {
     return false;
   }
+}
+
+/**
+ * Asks again beside a request that is slow, and gives the first outcome. A browser sends a request down a connection
+ * that it kept from before, which may be dead too.
+ */
+export function hedged<T>(ask: () => Promise<T>): Promise<T> {
+  const timers: ReturnType<typeof setTimeout>[] = [];
+  return new Promise<T>((resolve, reject) => {
+    for (let turn = 0; turn < KEPT_CONNECTIONS; turn++)
+      timers.push(setTimeout(() => void ask().then(resolve, reject), turn * PROBE_HEAD_START));
+  }).finally(() => timers.forEach(clearTimeout));
 }
