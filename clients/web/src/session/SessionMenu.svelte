@@ -67,7 +67,7 @@
       { label: 'Stop…', danger: true, run: () => open('stop') },
     ),
   ]);
-  const groups = $derived([terminalItems, ...(relay.guest ? [] : memberGroups)]);
+  const groups = $derived([terminalItems, ...(relay.guest ? [displayItems(attachment)] : memberGroups)]);
   const leaseItems = $derived<MenuItem[]>([
     ...when(control.canAsk, { label: 'Ask for control', run: () => control.ask() }),
     ...when(control.standing === 'here', { label: 'Release control', run: () => control.release() }),
