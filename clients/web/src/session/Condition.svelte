@@ -30,7 +30,7 @@
   {#if view.status === 'closed'}
     <div class="floating" role="alert">
       <p><strong>{ENDINGS[view.error?.code ?? 'internal'] ?? 'The view closed'}</strong><span>{view.error?.message}</span></p>
-      {#if !hasCode(view.error, 'session_ended', 'token_revoked')}
+      {#if view.error?.code !== 'session_ended' && view.error?.code !== 'token_revoked'}
         <button onclick={() => attachment.attach()}>{view.error?.code === 'conflict' ? 'Open here' : 'Try again'}</button>
       {/if}
       {#if !relay.guest}
