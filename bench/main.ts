@@ -1,5 +1,5 @@
 /**
- * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,review] [--sizes MB,MB].
+ * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,opening,review] [--sizes MB,MB].
  * docs/performance.md explains the figures.
  */
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -9,6 +9,7 @@ import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, printTable, short, writeLog } from './measures.ts';
+import { opening } from './opening/opening.ts';
 import { barePty, ptyline, sshAndTmux, type Peer } from './peers.ts';
 import { review } from './review/review.ts';
 import type { Shell } from './shell.ts';
@@ -17,7 +18,7 @@ const SLOW = 1_000_000;
 const { values: options } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,review' },
+    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,opening,review' },
     sizes: { type: 'string', default: '20,200' },
   },
 });
@@ -121,7 +122,11 @@ async function live(): Promise<void> {
 
 try {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}.`);
-  if (options.only !== 'review') await live();
+  if (['echo', 'cat', 'interrupt', 'memory', 'agents'].some(wanted)) await live();
+  if (wanted('opening')) {
+    const ours = await ptyline(directory);
+    await opening(ours, Number(options.rounds)).finally(() => ours.stop());
+  }
   if (wanted('review')) await review(directory, options.sizes.split(',').map(Number), Number(options.rounds));
 } finally {
   for (const peer of peers) await peer.stop();

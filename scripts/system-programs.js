@@ -24,6 +24,7 @@ const PROGRAMS = {
     { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
   ],
   bench: [
+    { program: 'chromium', apt: 'chromium', brew: 'chromium' },
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },
     { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
     { program: 'tmux', apt: 'tmux', brew: 'tmux' },

@@ -3,6 +3,8 @@ import { greet, HttpSocket } from './http-socket.ts';
 import { unreachable } from './http.ts';
 
 export const OPEN_TIMEOUT = 10_000;
+/** A WebSocket's `readyState`. */
+const OPEN = 1;
 /** Milliseconds that a WebSocket has to itself before it is suspected of being blocked. */
 const HEAD_START = 1500;
 /** Where HTTP is slow, a WebSocket gets this many times what HTTP took. */
@@ -19,6 +21,7 @@ export interface Route<Link> {
 export async function dialSocket<Link>(route: Route<Link>, unwanted?: AbortSignal): Promise<Link> {
   const socket = await route.open();
   socket.binaryType = socket.terminate ? 'nodebuffer' : 'arraybuffer';
+  if (socket.readyState === OPEN && !unwanted?.aborted) return route.adopt(socket);
   return new Promise((resolve, reject) => {
     const settle = (): void => {
       clearTimeout(timer);

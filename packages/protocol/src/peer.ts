@@ -6,6 +6,7 @@ import { LIMITS, PROTOCOL_VERSION } from './limits.ts';
 export interface Socket {
   binaryType: string;
   readonly bufferedAmount: number;
+  readonly readyState?: number;
   send(data: string | Uint8Array<ArrayBuffer>): void;
   close(): void;
   terminate?(): void;

@@ -26,6 +26,8 @@ export class Visit {
   readonly #secret: string;
   readonly #key: string;
   #client: Client | null = null;
+  /** Opened while the name is being typed, which saves two round trips. The relay closes one that stays silent for 10 s. */
+  #early: WebSocket | null = null;
 
   constructor(fragment: string) {
     this.#secret = secretIn(fragment);
@@ -42,6 +44,7 @@ export class Visit {
       return void (this.stage = { status: 'refused', reason, final: true });
     }
     this.stage = { status: 'asking', offer: null };
+    this.#dialEarly();
     try {
       const offer = await signedIn(() => post(RELAY_URL, 'invite.inspect', { secret: this.#secret }));
       if (this.#client) return;
@@ -54,6 +57,7 @@ export class Visit {
   }
 
   async join(name: string | undefined): Promise<void> {
+    this.#dialEarly();
     const { sessionId, actor, token } = await signedIn(() =>
       post(RELAY_URL, 'invite.join', { secret: this.#secret, name }),
     );
@@ -65,13 +69,25 @@ export class Visit {
 
   close(): void {
     this.#client?.close();
+    this.#early?.close();
+  }
+
+  #dialEarly(): WebSocket {
+    const usable = this.#early && this.#early.readyState <= WebSocket.OPEN ? this.#early : null;
+    return (this.#early = usable ?? new WebSocket(SOCKET_URL));
+  }
+
+  #takeSocket(): WebSocket {
+    const socket = this.#dialEarly();
+    this.#early = null;
+    return socket;
   }
 
   #enter({ sessionId, actor: { id, name }, token }: Pass): void {
-    this.close();
+    this.#client?.close();
     const client = (this.#client = new Client({
       address: RELAY_URL,
-      open: () => new WebSocket(SOCKET_URL),
+      open: () => this.#takeSocket(),
       reconnect: true,
       credentials: { token: () => Promise.resolve(token) },
     }));
