@@ -274,7 +274,7 @@ test('an admin exports, erases and deletes, and an observer is offered none of t
   const observer = await scene.member('auditor', 'observer', undefined, { viewport: { width: 360, height: 700 } });
   await observer.page.goto(`${scene.url}/review/${session}`);
   await observer.button('Recording menu').click();
-  expect(await observer.page.getByRole('menuitem').allInnerTexts()).toEqual(['Audit log of this session']);
+  expect(await observer.page.getByRole('menuitem').allInnerTexts()).toEqual(['Notes', 'Audit log of this session']);
   await observer.shows('doomed-4');
   expect((await observer.page.locator('.xterm-screen').boundingBox())!.width).toBeGreaterThan(80 * 6);
   expect(
