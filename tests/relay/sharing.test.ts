@@ -130,11 +130,13 @@ test('nothing from before the floor reaches a guest, though it comes back into s
   expect(await keyframeOf(trusted, () => trusted.attach(id))).toContain('OLD-2\r');
 });
 
-test('a command that began before a floor is named nowhere above it, even after a second floor', async () => {
+test('a command that began before a floor, and text that it hid, are nowhere above it, even after a second floor', async () => {
   const colleague = await stack.user('colleague', 'operator');
   const { id } = await stack.session('moved', undefined, { workspace: 'private' });
-  await stack.owner.call('run.start', { session: id, command: 'head -n 1 # EARLY' });
+  const early = String.raw`printf '\033[?1049h%s' EDIT OR; head -n 1; printf '\033[?1049l' # EARLY`;
+  await stack.owner.call('run.start', { session: id, command: early });
   await statusWhen(stack.owner, id, ({ running }) => running);
+  await stack.shows(id, /OR$/m);
   await stack.owner.call('lease.release', { session: id });
   await stack.owner.call('session.move', { session: id, workspace: 'ops', history: false });
 
@@ -145,12 +147,18 @@ test('a command that began before a floor is named nowhere above it, even after 
 
   await stack.owner.call('session.write', { session: id, data: '\r' });
   await stack.owner.call('run.exec', { session: id, command: 'echo LATER' });
+  for (const start of [{}, { from: 0 }, { since: 0 }]) {
+    const found = async (client, text) =>
+      (await client.call('session.wait', { session: id, text: [text], timeoutMs: 0, ...start })).met;
+    const [own, hidden] = [await found(stack.owner, 'head -n'), await found(colleague.client, 'head -n')];
+    expect([own, hidden, await found(colleague.client, 'LATER')], JSON.stringify(start)).toEqual([true, false, true]);
+  }
   await stack.owner.call('audit.list', {});
   await stack.owner.call('session.move', { session: id, workspace: 'private', history: false });
   const ends = async ({ client }) =>
     (await client.call('audit.list', { session: id, action: 'command.end' })).map(({ details }) => details.command);
   expect(await ends(colleague)).toEqual(['echo LATER']);
-  expect(await ends({ client: stack.owner })).toEqual(['head -n 1 # EARLY', 'echo LATER']);
+  expect(await ends({ client: stack.owner })).toEqual([early, 'echo LATER']);
 });
 
 test('control needs a link that allows it and then admission, and revoking cuts and frees at once', async () => {
@@ -286,6 +294,14 @@ test('a closed terminal ends a share, --unattended outlasts a detach, and invite
   await hungUp.shows('Any key');
   hungUp.pty.destroy();
   await waitFor('the link to end', async () => (await opens(first)) === 'token_revoked');
+
+  // In a script, stdout has the link alone, and nobody is there to hold the lease.
+  const script = stack.spawn(['share', '--json', '-s', 'scripted', '--', ...sh('echo DRAWN; cat')]);
+  await waitFor('the link', () => script.stdout);
+  expect(await statusWhen(stack.owner, 'scripted', ({ views }) => views.length)).toMatchObject({ controller: null });
+  expect((await stack.error(['share', '-s', 'scripted'])).message).toContain('ptyline invite scripted');
+  await script.kill('SIGTERM');
+  expect([await script.done, await opens(JSON.parse(script.stdout).link)]).toEqual([0, 'token_revoked']);
 
   const kept = stack.terminal(['share', '--unattended', '-s', 'kept', '--', 'cat']);
   await kept.shows('Any key');

@@ -86,6 +86,20 @@ test('a room previews, splits, resizes and remembers, and takes nothing that it 
   for (const key of 'kdbozxg[]') await page.keyboard.press(`Control+${key}`);
   await stack.shows(keys, '^]');
   expect(await scene.output(keys)).toBe('ready\n^K^D^B^O^Z^X^G^[^]');
+
+  // The notes take the keyboard when asked for, whether or not they are open, and closing them gives it back.
+  const notes = pane(tab, 'Notes').getByRole('textbox');
+  for (const word of ['one', 'two']) {
+    await pane(tab, 'keys').locator('.xterm').click();
+    await command(tab, 'notes');
+    await notes.and(page.locator(':focus')).waitFor();
+    await page.keyboard.type(word);
+  }
+  expect(await notes.innerText()).toBe('onetwo');
+  await tab.button('Close Notes').click();
+  await page.keyboard.type('back');
+  await stack.shows(keys, '^]back');
+
   await command(tab, 'shortcuts');
   await tab.sees('Split to the right');
   await page.keyboard.press('Escape');

@@ -14,6 +14,8 @@ export interface AttachOptions {
   readOnly?: boolean;
   take?: boolean;
   menuKey?: string | undefined;
+  /** Stdout is for something else. Nothing is drawn, no lease is taken, and a terminal is left as it is. */
+  unseen?: boolean;
   /** For `share`: its link, which shows at first, and again for the menu's `i`. */
   share?: { made: Made | null; link(session: string): Promise<Made> };
 }
@@ -32,7 +34,7 @@ export async function attach(
   open: (terminal: Partial<Size> & { traits: Traits }) => Promise<Session>,
 ): Promise<void> {
   const { env } = invocation;
-  const { readOnly = false, take = false, share } = options;
+  const { readOnly = false, take = false, unseen = false, share } = options;
   const menuKey = parseMenuKey(options.menuKey ?? (env.PTYLINE_MENU_KEY || 'ctrl-\\'));
   const { actor: me } = await client.ready();
   let view: View | undefined;
@@ -43,7 +45,7 @@ export async function attach(
   let ahead: { bytes: string; at: number }[] | null = [];
 
   const display = new TerminalDisplay({
-    write,
+    write: unseen ? () => undefined : write,
     size: terminalSize,
     controlling: () => view?.controlling ?? false,
     skipped: () =>
@@ -69,13 +71,16 @@ export async function attach(
     },
   });
 
-  const restore = takeTerminal(() => display.close(view?.state.status === 'finished'));
+  const restore = unseen
+    ? () => process.stdin.pause()
+    : takeTerminal(() => display.close(view?.state.status === 'finished'));
   let ending: ViewState;
   try {
-    process.stdin
-      .on('data', (chunk: Buffer) => keyboard.push(chunk))
-      .on('error', () => undefined)
-      .resume();
+    if (!unseen || !process.stdin.isTTY)
+      process.stdin
+        .on('data', (chunk: Buffer) => keyboard.push(chunk))
+        .on('error', () => undefined)
+        .resume();
     if (process.stdin.isTTY && process.stdout.isTTY && !/^(dumb|linux)/.test(env.TERM ?? '')) {
       void write(PROBE);
       await Promise.race([sleep(PROBE_WAIT), new Promise<void>((resolve) => (probed = resolve))]);
@@ -102,7 +107,7 @@ export async function attach(
       rows,
       traits,
       readOnly,
-      take: take ? 'force' : 'own',
+      take: take ? 'force' : unseen ? 'no' : 'own',
     }));
     process.stdout.on('resize', () => {
       opened.report(ownSize() ?? {});
@@ -123,7 +128,7 @@ export async function attach(
         size: terminalSize,
         show: (lines, aside = false, picture = []) => display.setOverlay(lines, aside, picture),
         invite: (id) => share?.link(id) ?? client.call('invite.create', { session: id }),
-        bell: () => void write('\x07'),
+        bell: () => void (unseen || write('\x07')),
       });
       if (share?.made) menu.showLink(share.made);
       opened.on('state', (state) => {

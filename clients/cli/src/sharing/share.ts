@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process';
 import type { Client } from '@ptyline/client';
-import { inertJson, METHODS, validate, type Input, type Session, type Traits } from '@ptyline/protocol';
+import {
+  hasCode,
+  inertJson,
+  METHODS,
+  PtylineError,
+  validate,
+  type Input,
+  type Session,
+  type Traits,
+} from '@ptyline/protocol';
 import { attach } from '../attach/attach.ts';
 import { describeMade, type Made } from '../attach/card.ts';
 import type { Invocation } from '../invocation.ts';
@@ -50,7 +59,17 @@ export async function share(
   const placed = await place(invocation, client, options.host);
   const start = async (terminal: { cols?: number; rows?: number; traits?: Traits }): Promise<[Session, Made]> => {
     const name = invocation.namedSession();
-    const session = await client.call('session.start', { name, command, workspace, ...placed, ...terminal });
+    const session = await client
+      .call('session.start', { name, command, workspace, ...placed, ...terminal })
+      .catch(async (error: unknown) => {
+        if (!name || !hasCode(error, 'conflict')) throw error;
+        const running = await client.call('session.status', { session: name }).catch(() => null);
+        if (!running?.alive) throw error;
+        throw new PtylineError(
+          'conflict',
+          `${name} is already running. Make a link to it with: ptyline invite ${name}`,
+        );
+      });
     try {
       return [session, await shared.link(session.id)];
     } catch (error) {
@@ -58,7 +77,9 @@ export async function share(
       throw error;
     }
   };
-  if (unattended && !process.stdin.isTTY) return printLink(invocation, (await start({}))[1]);
+  // Whatever reads a pipe wants the link alone.
+  const unseen = !process.stdout.isTTY;
+  if (unattended && (unseen || !process.stdin.isTTY)) return printLink(invocation, (await start({}))[1]);
 
   // A terminal that has hung up can end this process at its next write, and the relay may be out of reach just then.
   const endLater = (): void => {
@@ -68,9 +89,10 @@ export async function share(
   };
   if (!unattended) process.once('exit', endLater);
   try {
-    await attach(invocation, client, { menuKey, share: shared }, async (terminal) => {
+    await attach(invocation, client, { menuKey, unseen, share: shared }, async (terminal) => {
       const [session, made] = await start(terminal);
-      printAbove(invocation, made);
+      (unseen ? printLink : printAbove)(invocation, made);
+      if (unseen) invocation.note('[sharing until this command or its program ends. --unattended returns at once]');
       return session;
     });
   } finally {
@@ -110,7 +132,6 @@ export function printLink(invocation: Invocation, made: Made): void {
 /** On a terminal that is raw already. Attaching moves this into its scrollback. */
 function printAbove(invocation: Invocation, made: Made): void {
   const { stdout } = process;
-  if (!stdout.isTTY) return printLink(invocation, made);
   const fits = (qrLines(made.link, false)[0]?.length ?? 0) <= stdout.columns;
   const lines = invocation.options.json
     ? [inertJson(made)]

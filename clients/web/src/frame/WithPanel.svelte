@@ -13,7 +13,7 @@
 <div class="both">
   <div class="column grow" inert={workspace && sidePanel.covering}>{@render children()}</div>
   {#if workspace && panel}
-    <section class="column panel" aria-label={panel.label}>
+    <section class="column panel" aria-label={panel.label} tabindex="-1" bind:this={sidePanel.element}>
       <header class="row">
         <h2 class="grow clip">{panel.label}</h2>
         <button class="plain square" aria-label="Close {panel.label}" title="Close" onclick={() => sidePanel.show(null)}><Icon name="close" /></button>
@@ -28,7 +28,7 @@
 <style>
   .both { position: relative; display: flex; flex: 1; min-height: 0; }
   .column { display: flex; flex-direction: column; min-width: 0; }
-  .panel { flex: none; width: clamp(280px, 36%, 520px); border-left: 1px solid var(--border); background: var(--surface); }
+  .panel { flex: none; width: clamp(280px, 36%, 520px); border-left: 1px solid var(--border); background: var(--surface); outline: none; }
   header { flex: none; height: var(--bar); padding: 0 10px 0 14px; border-bottom: 1px solid var(--border); }
   @media (max-width: 760px) {
     .panel { position: absolute; inset: 0; z-index: 35; width: auto; border: 0; }

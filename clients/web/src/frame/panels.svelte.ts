@@ -1,6 +1,7 @@
 import type { Workspace } from '@ptyline/protocol';
-import type { Component } from 'svelte';
+import { tick, type Component } from 'svelte';
 import { MediaQuery } from 'svelte/reactivity';
+import { device } from '../phone/device.svelte.ts';
 import { recall, store } from '../state/stored.ts';
 import type { IconName } from '../ui/Icon.svelte';
 
@@ -20,6 +21,7 @@ export const PANELS: Panel[] = [
 
 /** On a wide screen it stays as the person left it. On a narrow one it covers the terminal, so it opens only when asked. */
 class SidePanel {
+  element = $state<HTMLElement | null>(null);
   readonly #narrow = new MediaQuery('max-width: 760px');
   #id = $state(this.#narrow.current ? null : recall('localStorage', 'panel'));
 
@@ -31,9 +33,14 @@ class SidePanel {
     return this.#narrow.current && this.open !== undefined;
   }
 
+  /** It takes the keyboard before its content has loaded, so that nothing meant for it reaches a shell. */
   show(id: string | null): void {
     this.#id = id;
     store('localStorage', 'panel', id);
+    void tick().then(() => {
+      const field = device.touch ? null : this.element?.querySelector<HTMLElement>('[role=textbox]');
+      (field ?? this.element)?.focus();
+    });
   }
 
   toggle(id: string): void {

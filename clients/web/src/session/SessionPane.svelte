@@ -2,6 +2,7 @@
   import { hasCode, type Session } from '@ptyline/protocol';
   import { tick, untrack, type Snippet } from 'svelte';
   import Lazy from '../frame/Lazy.svelte';
+  import { sidePanel } from '../frame/panels.svelte.ts';
   import { device } from '../phone/device.svelte.ts';
   import KeyBar from '../phone/KeyBar.svelte';
   import TouchLayer from '../phone/TouchLayer.svelte';
@@ -75,6 +76,10 @@
     if (!active) return;
     const focused = document.activeElement?.closest('.pane');
     untrack(() => focused !== root && (focused || !device.touch) && attachment?.focus());
+  });
+
+  $effect(() => {
+    if (!sidePanel.open) untrack(() => active && !device.touch && attachment?.focus());
   });
 
   $effect(() => {

@@ -10,12 +10,13 @@ import type { Handlers, SessionContext } from './handlers.ts';
 /** Reading a session with no view attached. */
 export function screenCalls(sessions: Sessions): Handlers<'session.view' | 'session.wait' | 'session.output'> {
   return {
-    async 'session.view'(input, { actor, floor }) {
+    async 'session.view'(input, caller) {
+      const { floor } = caller;
       const session = sessions.find(input.session);
       await quiet(session, input.settleMs);
       // A row of scrollback does not say when it was written.
       const allowed = floor ? { ...input, scrollback: 0, since: above(floor, input.since) } : input;
-      return view(session, allowed, actor, floor ? session.stream.veil.screen : session.stream.screen);
+      return view(session, allowed, caller);
     },
     'session.wait'(input, caller, { signal }) {
       const { floor } = caller;

@@ -2,7 +2,7 @@ import { PtylineError } from '@ptyline/protocol';
 import { Turn } from '@ptyline/system';
 import type { Transcript } from '@ptyline/terminal';
 import { headlessTranscript } from '@ptyline/terminal/headless';
-import { jsonOf, positionAfter, type Size } from '../log/records.ts';
+import { jsonOf, positionAfter, type Position, type Size } from '../log/records.ts';
 import type { Stream } from '../session/stream.ts';
 
 /** Bytes before the starting point that are played, to learn what the screen was there. */
@@ -38,18 +38,23 @@ export class Rereading {
     this.transcript = headlessTranscript(stream.screen.size, use);
   }
 
-  /** Starts with the screen as it was at `offset`. */
-  static async from(stream: Stream, offset: number, use: 'search' | 'read'): Promise<Rereading> {
+  /** Starts with the screen as it was at `offset`, which is not below the reader's floor. Nothing from below it is played. */
+  static async from(
+    stream: Stream,
+    offset: number,
+    use: 'search' | 'read',
+    floor: Position | undefined,
+  ): Promise<Rereading> {
     mustBeWritten(stream, offset);
     const reading = new Rereading(stream, use);
-    const keyframe = await stream.keyframe('screen');
+    const keyframe = await stream.keyframe('screen', floor !== undefined);
     if (offset === stream.position.offset && keyframe.cursor === stream.position.cursor) {
       reading.transcript.resize(keyframe);
       reading.transcript.skim(keyframe.data);
       [reading.#offset, reading.#cursor] = [offset, keyframe.cursor];
       return reading;
     }
-    reading.#offset = Math.max(0, offset - RUN_UP);
+    reading.#offset = Math.max(floor?.offset ?? 0, offset - RUN_UP);
     if (reading.#offset > 0 && stream.screen.inputModes.alternateScreen)
       reading.transcript.skim(Buffer.from('\x1b[?1049h'));
     await reading.#play(offset, false);

@@ -1,5 +1,6 @@
-import type { Output, Parsed, Vouched } from '@ptyline/protocol';
+import type { Output, Parsed } from '@ptyline/protocol';
 import { unwrap, type Line, type Screen } from '@ptyline/terminal';
+import type { Caller } from '../session/control.ts';
 import type { Session } from '../session/session.ts';
 import { describeScreen } from './describe.ts';
 import { whichMatch } from './patterns.ts';
@@ -16,16 +17,16 @@ interface Reading {
 export async function view(
   session: Session,
   { color, scrollback, since, grep, context }: Parsed<'session.view'>,
-  actor: Vouched,
-  screen: Screen,
+  caller: Caller,
 ): Promise<Output<'session.view'>> {
-  const described = describeScreen(session, actor, screen);
+  const described = describeScreen(session, caller);
+  const screen = session.stream.screenAbove(caller.floor);
   if (!color && !scrollback && since === undefined && grep === undefined) return described;
 
   const { lines: all, truncated } =
     since === undefined
       ? shownLines(screen, scrollback, color)
-      : await laterLines(session, since, described.offset, color);
+      : await laterLines(session, caller, since, described.offset, color);
   const lines = grep === undefined ? all : await matching(all, grep, context);
   return {
     ...described,
@@ -41,10 +42,16 @@ function shownLines(screen: Screen, scrollback: number, styled: boolean): Readin
   return { lines, truncated: lines.length < screen.size.rows + Math.min(scrollback, screen.history) };
 }
 
-async function laterLines({ stream }: Session, since: number, end: number, styled: boolean): Promise<Reading> {
+async function laterLines(
+  { stream }: Session,
+  { floor }: Caller,
+  since: number,
+  end: number,
+  styled: boolean,
+): Promise<Reading> {
   mustBeWritten(stream, since);
   const start = Math.max(since, end - MOST_REREAD);
-  const reading = await Rereading.from(stream, start, 'read');
+  const reading = await Rereading.from(stream, start, 'read', floor);
   reading.transcript.begin();
   while (reading.offset < end) await reading.step(end);
   const { lines, truncated } = reading.transcript.read(styled);

@@ -63,7 +63,7 @@ export class Wait {
     const outcome = await this.#until(conditional ? () => this.#look() : quiet(settleMs ?? LIMITS.defaultSettle));
     if (conditional && outcome.met && settleMs) await this.#until(quiet(settleMs));
     return {
-      ...describeScreen(this.#session, this.#caller.actor, this.#screen),
+      ...describeScreen(this.#session, this.#caller),
       ...outcome,
       ...(this.#reading?.missed && { skipped: true }),
     };
@@ -126,7 +126,7 @@ export class Wait {
 
   async #findPrompt(): Promise<Outcome | null> {
     const session = this.#session;
-    const { stored, stream } = session;
+    const { stored } = session;
     const { shell } = session.report();
     if (this.#stays('prompt', shell?.atPrompt === true && this.#logged('mark'))) {
       // On a busy machine the shell may have yet to get to a line that was typed ahead, or its mark to get here.
@@ -137,8 +137,8 @@ export class Wait {
       this.#lookAt = 0;
     }
     if (shell?.atPrompt || !this.#isQuiet(LIMITS.defaultSettle) || !this.#logged('output')) return null;
-    const { row, col } = stream.screen.cursor;
-    const text = stream.screen.lines[row] ?? '';
+    const { row, col } = this.#screen.cursor;
+    const text = this.#screen.lines[row] ?? '';
     const looksSo = col > text.length && PROMPT_END.test(text);
     return looksSo && (!shell || nestedShell(programsInForeground(stored.pid), stored))
       ? { met: true, reason: 'prompt', guessed: true }
@@ -164,14 +164,13 @@ export class Wait {
   }
 
   async #readFrom(offset: number): Promise<Rereading> {
-    this.#reading = await Rereading.from(this.#session.stream, offset, 'search');
+    this.#reading = await Rereading.from(this.#session.stream, offset, 'search', this.#caller.floor);
     if (this.#input.since !== undefined) this.#reading.transcript.begin();
     return this.#reading;
   }
 
   get #screen(): Screen {
-    const { veil, screen } = this.#session.stream;
-    return this.#caller.floor ? veil.screen : screen;
+    return this.#session.stream.screenAbove(this.#caller.floor);
   }
 
   #screenText(): string {

@@ -71,10 +71,10 @@ export async function seemsToWait(session: Session, run: StoredRun): Promise<boo
 
 /** From the screen, once the run's own output has put text there. */
 async function latestLine(session: Session, run: StoredRun): Promise<string> {
-  const { position, screen } = session.stream;
+  const { position, veil } = session.stream;
   if (run.offset === null) return '';
   const short = position.offset - run.offset < SHORT_OUTPUT;
   if (short && (await readOutput(session, run, 0, SHORT_OUTPUT)).output.trim() === '') return '';
-  const { cursor, lines } = screen;
+  const { cursor, lines } = veil.screen;
   return (lines[cursor.row]?.trim() || (lines[cursor.row - 1]?.trim() ?? '')).slice(0, LONGEST_PROGRESS);
 }

@@ -161,6 +161,11 @@ export class Stream {
     if (!this.#busy) this.#wake();
   }
 
+  /** The screen that a reader with this floor, or with none, may see. */
+  screenAbove(floor: Position | undefined): Screen {
+    return floor ? this.veil.screen : this.screen;
+  }
+
   /** Taken between records, where the screen is exactly at the fan-out's cursor. */
   keyframe(kind: KeyframeKind, veiled = false): Promise<Keyframe> {
     return this.#betweenRecords(() => ({

@@ -3,6 +3,7 @@ import { and, eq, isNull } from 'drizzle-orm';
 import { NO_FLOOR } from '../access/floor.ts';
 import { loadPrincipal } from '../access/principal.ts';
 import { Concealed, rightsOn } from '../access/rights.ts';
+import { loopbackWarning } from '../auth/loopback.ts';
 import { found, userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { layFloor } from '../sessions/present.ts';
@@ -43,7 +44,7 @@ export function sharingHandlers(relay: Relay): Handlers<'invite' | 'guest'> {
       });
       await relay.invites.review();
       // The secret is in the fragment, which a browser sends to no server, proxy or referrer.
-      return { ...created, link: `${relay.url}/join#${secret}`, warning: warningAbout(relay.url) };
+      return { ...created, link: `${relay.url}/join#${secret}`, warning: loopbackWarning(relay.url) ?? null };
     },
 
     async 'invite.list'({ session: ref }, context) {
@@ -75,11 +76,4 @@ export function sharingHandlers(relay: Relay): Handlers<'invite' | 'guest'> {
       return { id };
     },
   };
-}
-
-function warningAbout(url: string): string | null {
-  const { hostname } = new URL(url);
-  return /^((.+\.)?localhost|127\.[\d.]+|\[::1\])$/.test(hostname)
-    ? 'Only this machine can open this link. To let others in, restart the relay with --listen 0.0.0.0, or with --public-url behind a tunnel (docs/home.md).'
-    : null;
 }
