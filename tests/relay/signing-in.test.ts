@@ -210,7 +210,7 @@ test("devices are listed and signed out from the CLI, with their sockets and unu
   expect(await laptop.ok(['devices'])).toMatch(/CLI on .* \(this device\) +now[^]*Safari on iPhone +now/);
 
   const { stdout: link, stderr } = await laptop.run(['devices', 'add']);
-  expect(stderr).toMatch(/signed in as traveller[^]*A phone cannot open this.*--public-url/);
+  expect(stderr).toMatch(/signed in as traveller[^]*Only this machine can open this.*--public-url/);
   const [{ id }] = await call('device.list', {}, phone);
   expect(await outcome(stack.owner.call('device.signOut', { device: id }))).toBe('not_found');
   await laptop.ok(['devices', 'sign-out', 'safari on iphone']);

@@ -102,7 +102,7 @@ test('a recovered owner signs a phone in by a link that works once, and signs it
   await desk.button('Recover the account').click();
   await desk.goTo('Account of owner');
   await desk.button('Sign in a phone').click();
-  await desk.sees(/A phone cannot open this.*--public-url/);
+  await desk.sees(/Only this machine can open this.*--public-url/);
   const link = await desk.dialog.locator('code').innerText();
 
   const phone = await scene.tab(PHONE);

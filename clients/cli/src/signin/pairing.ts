@@ -3,7 +3,6 @@ import { post } from '@ptyline/client';
 import { hasCode, PtylineError, type Output } from '@ptyline/protocol';
 import type { Invocation } from '../invocation.ts';
 import { isLoopback } from '../login.ts';
-import { showQr } from '../qr.ts';
 
 type Pairing = Output<'pairing.begin'>;
 
@@ -20,8 +19,7 @@ export async function beginPairing(url: string, label: string): Promise<Pairing>
   return isLoopback(pairing.link) && !isLoopback(url) ? { ...pairing, link: `${url}/device#${pairing.code}` } : pairing;
 }
 
-export function showPairing(invocation: Invocation, { link, code }: Pairing, withQr: boolean): void {
-  if (withQr) showQr(invocation, link);
+export function showPairing(invocation: Invocation, { link, code }: Pairing): void {
   invocation.note(
     'Open this link in a browser, on any machine, within 10 minutes:',
     '',

@@ -27,7 +27,8 @@ export function byName(url: string, name: string): Promise<Login> {
 
 export async function byBrowser(invocation: Invocation, url: string): Promise<Login> {
   const pairing = await beginPairing(url, label());
-  showPairing(invocation, pairing, true);
+  (await import('../qr.ts')).showQr(invocation, pairing.link);
+  showPairing(invocation, pairing);
   return awaitAnswer(url, pairing);
 }
 
@@ -51,7 +52,7 @@ export function byEither(invocation: Invocation, url: string): Promise<Login> {
     });
     if (!pairing || named.signal.aborted) return byPassword(ask, url, (await piped) ?? (await askName()));
 
-    showPairing(invocation, pairing, false);
+    showPairing(invocation, pairing);
     if (isTTY) invocation.note('Or sign in with a password:');
     const answered = awaitAnswer(url, pairing, named.signal).finally(() => {
       if (isTTY && !named.signal.aborted) process.stderr.write('\n');

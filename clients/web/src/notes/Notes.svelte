@@ -3,6 +3,7 @@
   import { untrack } from 'svelte';
   import type * as Y from 'yjs';
   import { href } from '../address.ts';
+  import { sidePanel } from '../frame/panels.svelte.ts';
   import { device } from '../phone/device.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
@@ -35,7 +36,7 @@
     const showQuote = (event: Event): void => (event.preventDefault(), made.showEnd());
     made.goToEnd();
     // A panel that was left open must not take the keyboard from a terminal, and on a phone the keys would hide the text.
-    if ((ownPage || document.activeElement?.ariaPressed === 'true') && !device.touch) made.focus();
+    if ((ownPage || document.activeElement === sidePanel.element) && !device.touch) made.focus();
     addEventListener(QUOTED, showQuote);
     return () => (removeEventListener(QUOTED, showQuote), made.dispose());
   });
