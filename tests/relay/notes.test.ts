@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { NOTES } from '@ptyline/protocol';
 import { marked } from 'marked';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -6,7 +5,7 @@ import * as Y from 'yjs';
 import { agentAtWork } from '../support/agent.ts';
 import { overHttp } from '../support/mcp.ts';
 import { Postgres, query } from '../support/postgres.ts';
-import { Machine, Stack, waitFor } from '../support/stack.ts';
+import { Stack, waitFor } from '../support/stack.ts';
 import { placesInDatabase } from '../support/stored.ts';
 import { outcome, rest } from '../support/wire.ts';
 
@@ -132,6 +131,10 @@ test('agents and the command line read and append, under their names', async () 
   await rest(stack.url, 'notes.append', { ...ops, text: `by REST ${TOKEN}` }, { token: agent.token });
   await stack.ok(['notes', 'append', '--workspace', 'ops', 'Rolled', 'back'], oncall);
   await stack.ok(['notes', 'append', '-s', agent.session, '--code'], { input: '\x1b[31m# red\x1b[0m\r\n\x07```\r\n' });
+  expect(await stack.error(['notes', 'append', 'ops', 'Misplaced'], oncall)).toMatchObject({
+    exit: 2,
+    message: expect.stringContaining('--workspace ops TEXT'),
+  });
   const printed = await stack.ok(['notes', 'ops'], watcher);
   expect(printed.replace(/\d{4}-.{14} UTC/g, 'NOW')).toContain(
     [
@@ -191,15 +194,4 @@ test('erasing a text takes it from the notes, their history and open editors', a
   expect(await notes()).toMatch(/^é 😀 \*{13} end/);
   await expect.poll(() => text.toString()).toBe(await notes());
   expect(await placesInDatabase(stack, shown.slice(4))).toEqual([]);
-});
-
-test('a backup restores the notes', async () => {
-  const file = join(stack.directory, 'backup.gz');
-  await stack.ok(['backup', file]);
-  const keyring = join(stack.home, 'relay/keyring.json');
-  const other = new Machine({ PTYLINE_KEYRING: keyring, DATABASE_URL: await server.database() });
-  onTestFinished(() => other.close());
-  await other.ok(['restore', file]);
-  const { url } = (await other.service(['relay', '--port', '0'])).ready;
-  expect((await rest(url, 'notes.read', ops, { token: watcher.token })).text).toBe(await notes());
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { agentAtWork } from '../support/agent.ts';
+import { overHttp } from '../support/mcp.ts';
 import { receiver } from '../support/receivers.ts';
 import { BIN, Stack, waitFor } from '../support/stack.ts';
 
@@ -117,7 +118,14 @@ test('a program that ends by itself is told of, and one that a person ends is no
   await heardNothing(owner);
 });
 
-test("an agent's message goes to its user, and the longest fits a push", async () => {
+test("an agent's message goes to its user, masked even in colour, and the longest fits a push", async () => {
+  const mcp = await overHttp(stack, stack.url, agent.token);
+  const text = `found ${SECRET.replace('ghp_', '\x1b[01;31m\x1b[K$&\x1b[m\x1b[K')}\r\n`;
+  expect(await mcp.use('notify', { text, session: agent.session })).toEqual({ sent: true });
+  expect(await owner.device.next()).toMatchObject({
+    body: `found ghp_${'*'.repeat(36)}`,
+    path: expect.stringMatching(/^\/s\//),
+  });
   await agent.client.call('notification.send', { text: '語'.repeat(2000) });
   expect(await owner.device.next()).toMatchObject({
     title: `Message from ${agent.name}, owner's agent`,

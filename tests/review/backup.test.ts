@@ -8,6 +8,7 @@ import { sealOfArchive } from '../../services/relay/src/backup/backup.ts';
 import { Keyring } from '../../services/relay/src/keyring.ts';
 import { SHORT_LIVED } from '../support/machine.ts';
 import { Postgres, query } from '../support/postgres.ts';
+import { receiver } from '../support/receivers.ts';
 import { readRecording } from '../support/recording.ts';
 import { Machine, ROOT, seedDatabase, Stack, waitFor } from '../support/stack.ts';
 import { sh } from '../support/view.ts';
@@ -15,12 +16,17 @@ import { sh } from '../support/view.ts';
 const FIXTURES = join(ROOT, 'tests/review/fixtures');
 const BRIEFLY = { nodeFlags: SHORT_LIVED };
 
-let stack, server, oncall, file, keyring, head, finished;
+let stack, server, oncall, file, keyring, head, finished, device;
 
 beforeAll(async () => {
   [stack, server] = await Promise.all([Stack.start(), Postgres.start()]);
   oncall = await stack.user('oncall', 'operator');
   [file, keyring] = [join(stack.directory, 'monday.gz'), join(stack.home, 'relay/keyring.json')];
+  await stack.owner.call('notes.append', { workspace: 'ops', text: 'Rolled back' });
+  const listener = await receiver(stack);
+  device = listener.device((await stack.owner.call('notification.key', {})).key);
+  await stack.owner.call('notification.allow', { network: listener.network });
+  await oncall.client.call('notification.subscribe', { ...device.subscription, kinds: ['message'] });
   await stack.session('done', sh('seq 20000; printf "caf\\303\\251 \\377"'));
   await waitFor('its recording to end', async () => (await recording('done'))?.state === 'ended');
   finished = await raw('done');
@@ -134,6 +140,9 @@ test('it moves to Postgres, where a host that had uploaded more goes on', async 
   await stack.startRelay();
   await stack.online();
   expect(await stack.json(['whoami'], oncall)).toMatchObject({ name: 'oncall' });
+  expect((await stack.owner.call('notes.read', { workspace: 'ops' })).text).toContain('Rolled back');
+  await stack.owner.call('notification.send', { workspace: 'ops', text: 'Restored' });
+  expect((await device.next()).body).toBe('Restored');
   expect((await raw('done')).equals(finished)).toBe(true);
 
   writeFileSync(join(stack.directory, 'stop'), '');

@@ -1,11 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
+import { seriousFindings } from './axe.ts';
 import type { Tab } from './browser.ts';
 import { PASSWORD, useScene } from './scene.ts';
 
 const scene = useScene();
-const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 const stored = async (): Promise<string> => (await scene.owner.call('notes.read', { workspace: 'ops' })).text;
 const editor = (tab: Tab) => tab.page.getByRole('textbox', { name: 'Notes' });
@@ -14,32 +12,18 @@ const shown = (tab: Tab): Promise<string> =>
     [...content.querySelectorAll('.cm-line')].map((line) => line.textContent).join('\n'),
   );
 
-async function open(tab: Tab): Promise<Tab> {
-  await tab.page.goto(`${scene.url}/notes/ops`);
-  await editor(tab).waitFor();
-  return tab;
-}
-
 async function type(tab: Tab, where: 'Home' | 'End', text: string): Promise<void> {
   await editor(tab).press(`ControlOrMeta+${where}`);
   for (const word of text.split(/(?=[ \n])|(?<=\n)/))
     await (word === '\n' ? tab.page.keyboard.press('Enter') : tab.page.keyboard.insertText(word));
 }
 
-async function seriousFindings({ page }: Tab): Promise<string[]> {
-  await page.evaluate(AXE);
-  const { violations } = await page.evaluate('axe.run("main")');
-  return violations
-    .filter(({ impact }) => ['serious', 'critical'].includes(impact))
-    .map(({ id, nodes }) => `${id} ${nodes[0].html}`);
-}
-
 test('three people, one offline for a while, end with the same text through a relay restart', async () => {
   const phone = { viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };
   const all = await Promise.all([
-    scene.ownerAt('/').then(open),
-    scene.member('oncall', 'operator', undefined, { colorScheme: 'dark' }).then(open),
-    scene.member('away', 'operator', undefined, phone).then(open),
+    scene.ownerAt('/notes/ops'),
+    scene.memberAt('/notes/ops', 'oncall', 'operator', { colorScheme: 'dark' }),
+    scene.memberAt('/notes/ops', 'away', 'operator', phone),
   ]);
   const [owner, oncall, away] = all;
   const agree = async (): Promise<string> => {
@@ -49,13 +33,14 @@ test('three people, one offline for a while, end with the same text through a re
     return text;
   };
 
+  for (const tab of all) await editor(tab).waitFor();
   await type(owner, 'End', '# Outage\n');
   await agree();
   await Promise.all([type(oncall, 'End', 'db1 is **full**. '), type(away, 'End', 'Paged at nine. ')]);
   expect(await agree()).toMatch(/^# Outage\n.{32}$/);
   await owner.page.locator('.caret[data-name="oncall"]').waitFor({ state: 'attached' });
   expect(await owner.page.getByRole('list', { name: 'Also here' }).innerText()).toMatch(/oncall.*away|away.*oncall/s);
-  expect([await seriousFindings(owner), await seriousFindings(oncall)]).toEqual([[], []]);
+  expect([await seriousFindings(owner.page, 'main'), await seriousFindings(oncall.page, 'main')]).toEqual([[], []]);
 
   await away.page.context().setOffline(true);
   await scene.stack.relay.kill();

@@ -1,21 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { receiver } from '../support/receivers.ts';
 import { waitFor } from '../support/stack.ts';
+import { seriousFindings } from './axe.ts';
 import { PASSWORD, useScene } from './scene.ts';
 
 const scene = useScene();
-const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
-
-async function seriousFindings(page) {
-  await page.evaluate(() => Promise.all(document.getAnimations().map(({ finished }) => finished)));
-  await page.evaluate(AXE);
-  const { violations } = await page.evaluate('axe.run()');
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-}
 
 test('a device turns push on, its service worker shows what the relay sent, and signing out ends it', async () => {
   const listener = await receiver(scene.stack);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BASH } from '../support/machine.ts';
 import { Proxy } from '../support/proxy.ts';
+import { seriousFindings } from './axe.ts';
 import type { Tab } from './browser.ts';
 import { Handset, PHONE } from './handset.ts';
 import { useScene } from './scene.ts';
@@ -208,6 +209,8 @@ test('a phone reads a wide session without changing it, and fits it only when as
   const phone = await Handset.of(tab);
   await tab.shows('syslog');
   const screen = () => boxOf(tab, '.xterm-screen');
+  await expect.poll(() => sizeShown(tab).innerText()).toBe('160×40 at 79%');
+  await phone.tap('Zoom out');
   await expect.poll(async () => (await screen()).width).toBeLessThan(390);
 
   await phone.swipe(spread(40, 120));
@@ -252,6 +255,10 @@ test('a phone reads a wide session without changing it, and fits it only when as
   await phone.swipe(vertical(400, 100));
   await expect.poll(top).toBeGreaterThan(5);
   expect(await scene.size(id)).toEqual({ cols: 150, rows: 40 });
+  await phone.commit(`/${'x'.repeat(100)}`);
+  await expect.poll(async () => (await screen()).x).toBeLessThan(-300);
+  await phone.commit('\b'.repeat(80));
+  await expect.poll(async () => (await screen()).x).toBeGreaterThanOrEqual(0);
   await phone.tap('Fit to this screen');
   await expect.poll(async () => (await scene.size(id)).cols).toBeLessThan(60);
   const fitted = await scene.size(id);
@@ -292,4 +299,5 @@ test('a phone reads a wide session without changing it, and fits it only when as
   await phone.tap('Type without Enter');
   await tab.sees('colleague has control.');
   expect(await page.getByLabel('Text to send').inputValue()).toBe('kept');
+  expect(await seriousFindings(page, '.key-bar')).toEqual([]);
 });

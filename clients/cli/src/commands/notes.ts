@@ -57,9 +57,10 @@ export function addNotesCommands(program: Command, invocation: Invocation): void
           'too_large',
           `Notes hold at most ${NOTES.length.toLocaleString('en-US')} characters. Add less, as with tail.`,
         );
-      await using(connectRelay(invocation), async (client) =>
-        report(await client.call('notes.append', { workspace: await workspaceFor(client), text, code })),
-      );
+      await using(connectRelay(invocation), async (client) => {
+        if (notes.opts<NotesOptions>().workspace === undefined) await refuseWorkspaceAsText(client, words[0]);
+        report(await client.call('notes.append', { workspace: await workspaceFor(client), text, code }));
+      });
     });
 
   examples(
@@ -75,6 +76,14 @@ export function addNotesCommands(program: Command, invocation: Invocation): void
       report(await client.call('notes.quote', { workspace, recording }));
     });
   });
+}
+
+/** `notes ops` reads that workspace, so `notes append ops …` is likely meant for it, and would go to another. */
+async function refuseWorkspaceAsText(client: Client, word: string | undefined): Promise<void> {
+  if (word !== undefined && (await client.call('workspace.list', {})).some(({ name }) => name === word))
+    throw usage(
+      `Nothing was added, since ${word} is a workspace. To add to its notes: ptyline notes append --workspace ${word} TEXT\nTo start the text with that word, put the whole text in quotes.`,
+    );
 }
 
 /** A stopped session is known by its recording. */

@@ -5,6 +5,7 @@
   import Icon from '../ui/Icon.svelte';
   import { device } from './device.svelte.ts';
   import { keepFocus } from './pressing.ts';
+  import { viewport } from './viewport.svelte.ts';
 
   /** Below this scale, text is hard to read on a phone. */
   const SMALL = 0.7;
@@ -16,6 +17,8 @@
   const { sizing, session } = $derived(attachment);
   const { selection, fitting } = $derived(attachment.handheld);
   const handles = $derived(selection.handles);
+  /** A session seldom reaches the bottom of a phone, until the keyboard puts the prompt there. */
+  const low = $derived(!viewport.keyboard);
 
   async function copy(): Promise<void> {
     await attachment.copy();
@@ -41,10 +44,10 @@
       <button class="primary" onmousedown={keepFocus} onclick={() => fitting.fit()}>Fit to this screen</button>
       <button class="plain square" aria-label="Keep the size" onmousedown={keepFocus} onclick={() => fitting.decline()}><Icon name="close" size={14} /></button>
     </div>
-  {:else if sizing.zoom !== null}
-    <button class="floating offer" onmousedown={keepFocus} onclick={() => sizing.zoomTo(null)}>Zoom out</button>
+  {:else if sizing.zoomed}
+    <button class={['floating offer', { low }]} onmousedown={keepFocus} onclick={() => sizing.zoomTo(0)}>Zoom out</button>
   {:else if device.touch && attachment.drawn && sizing.scale < SMALL && !fitting.resizes}
-    <button class="floating offer" onmousedown={keepFocus} onclick={() => attachment.handheld.zoom(1 / sizing.scale)}>Zoom in</button>
+    <button class={['floating offer', { low }]} onmousedown={keepFocus} onclick={() => attachment.handheld.zoom(1 / sizing.scale)}>Zoom in</button>
   {/if}
 </div>
 
@@ -53,6 +56,7 @@
   .floating { position: absolute; pointer-events: auto; }
   .row { gap: 4px; padding: 4px; }
   .offer { top: 0; right: 8px; }
+  .low { top: auto; bottom: 4px; }
   .hint { padding: 0 6px; }
   .selected { left: 50%; transform: translateX(-50%); }
   .handle { position: absolute; width: 18px; height: 18px; margin: -9px; border: 2px solid var(--surface); border-radius: 50%; background: var(--accent); }

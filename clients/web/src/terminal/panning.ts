@@ -104,8 +104,10 @@ export class Panning {
     const { width, height } = this.cell;
     const { clientWidth, clientHeight } = this.#element;
     const { x, y } = this.#at;
+    const least = (cursorX + MARGIN) * width - clientWidth;
     return {
-      x: axes.x ? clamp(x, (cursorX + MARGIN) * width - clientWidth, (cursorX - MARGIN) * width) : x,
+      // After a long line, the next prompt brings back the starts of the lines above it.
+      x: axes.x ? (least <= 0 ? 0 : clamp(x, least, (cursorX - MARGIN) * width)) : x,
       y: axes.y ? clamp(y, (cursorY + 1) * height - clientHeight, cursorY * height) : y,
     };
   }

@@ -8,21 +8,25 @@ import { realignScrollbar } from './scrollbar.ts';
 const SETTLE_MS = 80;
 /** A keyboard slides in by steps, and its row of suggestions follows. */
 const KEYBOARD_SETTLE_MS = 300;
+/** Scales. 80 columns across a phone are above the first. What fits only below it starts at the second, and is panned. */
+const LEGIBLE = { least: 0.5, start: 0.8 };
 
 /**
- * Chooses the font in which a terminal's grid shows in its element: all of it, unless the person has zoomed in. The grid
- * itself is the session's, and is never set here.
+ * Chooses the font in which a terminal's grid shows in its element: all of it, unless the person has zoomed in or a
+ * phone could not read it. The grid itself is the session's, and is never set here.
  */
 export class Sizing {
   scale = $state(1);
-  /** The scale that the person chose, or null for the one that fits. */
-  zoom = $state<number | null>(null);
+  /** It is drawn larger than fits. */
+  zoomed = $state(false);
   readonly panning: Panning;
   readonly #terminal: Terminal;
   readonly #element: HTMLElement;
   readonly #offer: (grid: Size) => boolean;
   readonly #pans: boolean;
   readonly #observer: ResizeObserver;
+  /** The scale that the person chose, if they have. One below that which fits shows the whole. */
+  #chosen: number | null = null;
   #settle: ReturnType<typeof setTimeout> | undefined;
   #frame = 0;
 
@@ -60,7 +64,7 @@ export class Sizing {
   }
 
   zoomTo(scale: number | null): void {
-    this.zoom = scale;
+    this.#chosen = scale;
     this.#fit();
   }
 
@@ -76,12 +80,13 @@ export class Sizing {
 
   #fit(): void {
     const whole = fitGrid(this.#terminal, this.#pans ? { ...this.#box, height: Infinity } : this.#box);
-    const zoomed = this.zoom === null ? whole : zoomGrid(this.#terminal, this.zoom);
-    if (zoomed.scale <= whole.scale) this.zoom = null;
-    const { fontSize, squeeze, scale } = this.zoom === null ? whole : zoomed;
+    const wanted = this.#chosen ?? (this.#pans && whole.scale < LEGIBLE.least ? LEGIBLE.start : 0);
+    const larger = wanted > whole.scale ? zoomGrid(this.#terminal, wanted) : whole;
+    this.zoomed = larger.scale > whole.scale;
+    const { fontSize, squeeze, scale } = this.zoomed ? larger : whole;
     this.#terminal.options.fontSize = fontSize;
     realignScrollbar(this.#terminal);
-    this.panning.draw(squeeze, this.#pans || this.zoom !== null);
+    this.panning.draw(squeeze, this.#pans || this.zoomed);
     this.scale = scale;
   }
 }

@@ -5,6 +5,7 @@ import { Concealed } from '../access/rights.ts';
 import type { Named } from '../audit/log.ts';
 import { userOf, type Handling } from '../context.ts';
 import type { LinkedHost } from '../hosts/link.ts';
+import { tidy } from '../notes/markdown.ts';
 import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf, type Placed } from '../sessions/registry.ts';
@@ -91,7 +92,7 @@ async function deliver(
     audience: userId ? { to: 'person', userId, sessionId: session?.id } : { to: 'members', workspaceId: workspace.id },
     topic: newId('m'),
     title: `Message from ${from}`,
-    body: (await masksIn(db, keyring, workspace.id)).apply(text),
+    body: (await masksIn(db, keyring, workspace.id)).apply(tidy(text)),
   };
   const wanting = await alerts.wanting(notice);
   const queued = await commit(async (tx) => {
