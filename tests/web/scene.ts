@@ -54,11 +54,16 @@ class Scene {
 
   /** A new member of the shared workspace, watching a session if one is given. */
   async member(name: string, role: Role, session?: string, options?: BrowserContextOptions): Promise<Tab> {
+    const tab = await this.memberAt(session ? `/s/${session}` : '', name, role, options);
+    if (session) await tab.hasStatus('Connection', 'live');
+    return tab;
+  }
+
+  async memberAt(path: string, name: string, role: Role, options?: BrowserContextOptions): Promise<Tab> {
     const { link } = await this.owner.call('user.add', { name, role, workspace: 'ops' });
     const tab = await this.tab(options);
     await this.#redeem(tab, link, PASSWORD);
-    await tab.page.goto(session ? `${this.url}/s/${session}` : this.url);
-    if (session) await tab.hasStatus('Connection', 'live');
+    await tab.page.goto(this.url + path);
     return tab;
   }
 
