@@ -143,7 +143,15 @@ describe('two-step sign-in', () => {
 
   test('allows five wrong codes, after which a recovery code or an admin helps', async () => {
     const { login } = await bySso('guessed');
-    const { secret, recoveryCodes } = await turnOnTotp(as(login));
+    const terminal = laptop.terminal(['totp', 'on'], { env: { PTYLINE_URL: stack.url, PTYLINE_TOKEN: login.token } });
+    await terminal.shows('Code from the app');
+    const [, secret] = /authenticator app: (\w+)/.exec(terminal.raw);
+    // A slip does not cost the key that was scanned.
+    terminal.type('12345\r');
+    await terminal.shows(/The code is wrong[^]*Code from the app/);
+    terminal.type(`${appCode(secret)}\r`);
+    expect(await terminal.exited).toBe(0);
+    const recoveryCodes = terminal.raw.match(/\w{4}(-\w{4}){3}/g);
     const { code, login: none } = await bySso('guessed');
     expect([none, await outcome(call('auth.redeem', { code }))]).toEqual([undefined, 'totp_required']);
     const near = [-1, 0, 1, 2].map((steps) => appCode(secret, steps));

@@ -6,6 +6,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
+import { openConnection } from '../../packages/client/src/connection.ts';
+import { wayTo } from '../../packages/client/src/network.ts';
 import { makeAuthority } from '../support/authority.ts';
 import { freePort } from '../support/postgres.ts';
 import { standInManager } from '../support/service-manager.ts';
@@ -103,6 +105,23 @@ test('a host enrols, runs and uploads through a proxy with a private CA, and rem
   await expect.poll(() => far.ok(['export', 'there', '--format', 'text'], { env: cli })).toContain('42');
   expect(first.stderr + far.host.stderr).not.toMatch(/p(@|%40)ss/);
   expect(statSync(join(far.home, 'proxy.json')).mode & 0o777).toBe(0o600);
+});
+
+test('an http:// relay is dialled directly in spite of HTTPS_PROXY, which serves only where that fails', async () => {
+  const env = { HTTPS_PROXY: `http://me:${PASSWORD}@${proxy}` };
+  const open = (address, more) => {
+    const url = new URL(`http://${address}`);
+    const way = wayTo(url, { home: { root: far.directory, relay: far.directory }, env: { ...env, ...more } });
+    return openConnection(url, way, AbortSignal.timeout(30_000)).then(
+      (socket) => [socket.remotePort, socket.destroy()][0],
+      ({ message }) => message,
+    );
+  };
+  const near = `127.0.0.1:${port}`;
+  expect(await open(near)).toBe(port);
+  expect(`127.0.0.1:${await open(hidden)}`).toBe(proxy);
+  expect(await open(hidden, { HTTPS_PROXY: proxy })).toMatch(/ECONNREFUSED.*, and the proxy .* wants a password/);
+  expect(await open(near, { HTTP_PROXY: env.HTTPS_PROXY })).toContain(`HTTP 403 to CONNECT ${near}`);
 });
 
 test('a renewed certificate is served with no connection lost, and half a renewal is not', async () => {

@@ -133,6 +133,13 @@ test('uninstall stops the service and no session, and can be repeated', async ()
 });
 
 test('with no user manager it writes the unit and says what to do; where lingering is refused, it prints the command', async () => {
+  const bare = { env: { PATH: machine.directory, NODE_EXTRA_CA_CERTS: '/dev/null' } };
+  expect(await machine.error(['host', 'install'], bare)).toMatchObject({
+    exit: 1,
+    message: expect.stringMatching(/has no systemd[^]*NODE_EXTRA_CA_CERTS=.* host --service$/),
+  });
+  expect(await machine.ok(['host', 'uninstall'], bare)).toContain('stopped nothing');
+
   manager.set('absent', true);
   const { message, exit } = await machine.error(['host', 'install']);
   expect([exit, message]).toEqual([1, expect.stringMatching(/sudo loginctl enable-linger[^]*host --service$/)]);
@@ -141,4 +148,9 @@ test('with no user manager it writes the unit and says what to do; where lingeri
   for (const [name, on] of Object.entries({ absent: false, lingering: false, strict: true })) manager.set(name, on);
   expect(await machine.ok(['host', 'install'])).toMatch(/not online[^]*\n {2}sudo loginctl enable-linger \S+\n$/);
   expect(await machine.json(['--local', 'status', 'shell'])).toMatchObject({ alive: true, pid: shell.pid });
+
+  // The host runs, as it would under another supervisor.
+  manager.set('absent', true);
+  const { checks } = JSON.parse((await machine.run(['doctor', '--local', '--json', '--timeout', '60s'])).stdout);
+  expect(checks).toContainEqual(expect.objectContaining({ name: 'service', status: 'skip' }));
 });

@@ -2,13 +2,17 @@ import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect as connectTls, type TLSSocket } from 'node:tls';
 import { bareHost } from '@ptyline/system';
-import { portOf } from './proxy.ts';
+import { portOf, type ProxyChoice } from './proxy.ts';
+
+/** Milliseconds that a direct connection has to itself before a spare proxy is tried too. */
+const HEAD_START = 1000;
 
 /** How to get to one relay. */
 export interface Way {
-  proxy: URL | null;
+  proxy: ProxyChoice | null;
   /** The proxy is not in this environment: a host was once run with it. */
   remembered: boolean;
   /** Every authority to trust, where that is more than Node's own. */
@@ -30,6 +34,26 @@ export async function handshake(url: URL, way: Way, signal: AbortSignal): Promis
 async function reach(url: URL, way: Way, signal: AbortSignal): Promise<Socket> {
   const { proxy } = way;
   if (!proxy) return dial(url, signal);
+  if (!proxy.spare) return throughProxy(url, proxy.url, way, signal);
+
+  signal.throwIfAborted();
+  const decided = new AbortController();
+  // AbortSignal.any holds its sources weakly, so a time-out could be collected before it fires.
+  signal.addEventListener('abort', () => decided.abort());
+  const direct = dial(url, decided.signal);
+  const proxied = Promise.race([direct.catch(() => null), sleep(HEAD_START, null, { ref: false })]).then(
+    (socket) => socket ?? throughProxy(url, proxy.url, way, decided.signal),
+  );
+  const first = await Promise.any([direct, proxied]).catch(({ errors }: { errors: Error[] }) => {
+    throw new Error(errors.map(({ message }) => message).join(', and '));
+  });
+  decided.abort();
+  for (const attempt of [direct, proxied])
+    attempt.then((socket) => socket !== first && socket.destroy()).catch(() => undefined);
+  return first;
+}
+
+async function throughProxy(url: URL, proxy: URL, way: Way, signal: AbortSignal): Promise<Socket> {
   try {
     const plain = await dial(proxy, signal);
     const socket = proxy.protocol === 'https:' ? verified(await secure(plain, proxy, way, signal), way) : plain;

@@ -26,6 +26,12 @@ export interface Place {
   readonly env: Environment;
 }
 
+interface StoredProxy {
+  relay: string;
+  proxy: string;
+  spare: boolean;
+}
+
 const authoritiesFile = (home: Home): string => join(home.root, 'ca.pem');
 const proxyFile = (home: Home): string => join(home.root, 'proxy.json');
 
@@ -35,13 +41,13 @@ export function wayTo(url: URL, { home, env }: Place): Way {
   if (own && new URL(own.localUrl).origin === url.origin)
     return { proxy: null, remembered: false, authorities: undefined, fingerprint: own.fingerprint };
   const given = proxyFor(url, env);
-  const stored = given === undefined ? (readJson(proxyFile(home)) as { relay: string; proxy: string } | null) : null;
+  const stored = given === undefined ? (readJson(proxyFile(home)) as StoredProxy | null) : null;
   const remembered = stored?.relay === url.origin;
   const trusted = readIfPresent(authoritiesFile(home));
   // Naming any authority replaces all of Node's.
   const extra = trusted && env.NODE_EXTRA_CA_CERTS ? readIfPresent(env.NODE_EXTRA_CA_CERTS) : null;
   return {
-    proxy: remembered ? new URL(stored.proxy) : (given ?? null),
+    proxy: remembered ? { url: new URL(stored.proxy), spare: stored.spare } : (given ?? null),
     remembered,
     authorities: trusted ? [...rootCertificates, String(trusted), ...(extra ? [String(extra)] : [])] : undefined,
     fingerprint: null,
@@ -64,7 +70,8 @@ export function rememberProxy(relay: string, { home, env }: Place): void {
   const url = new URL(relay);
   const { proxy, remembered } = wayTo(url, { home, env });
   if (!proxy) rmSync(proxyFile(home), { force: true });
-  else if (!remembered) writeJson(proxyFile(home), { relay: url.origin, proxy: proxy.href });
+  else if (!remembered)
+    writeJson(proxyFile(home), { relay: url.origin, proxy: proxy.url.href, spare: proxy.spare } satisfies StoredProxy);
 }
 
 /** Sends this thread's WebSockets and `fetch` by `wayTo`. A relay that needs nothing special is dialled as before. */

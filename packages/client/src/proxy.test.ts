@@ -4,14 +4,15 @@ import { proxyFor } from './proxy.ts';
 
 const via = (relay, env) => {
   const proxy = proxyFor(new URL(relay), env);
-  return proxy && proxy.origin;
+  return proxy && `${proxy.spare ? 'spare ' : ''}${proxy.url.origin}`;
 };
 const HTTPS_PROXY = 'proxy.test:3128';
 
 test('lower case beats upper case, HTTP_PROXY is for http alone, and an empty one means none', () => {
   const env = { HTTPS_PROXY, https_proxy: 'https://lower.test/', HTTP_PROXY: 'http://plain.test:8080' };
   expect([via('https://a.test', env), via('http://a.test', env)]).toEqual(['https://lower.test', env.HTTP_PROXY]);
-  expect(via('http://a.test', { HTTPS_PROXY })).toBe('http://proxy.test:3128');
+  expect(via('http://a.test', { HTTPS_PROXY })).toBe('spare http://proxy.test:3128');
+  expect(via('http://a.test', { HTTPS_PROXY: 'socks5://proxy.test' })).toBeNull();
   expect([via('https://a.test', { HTTPS_PROXY: '' }), via('https://a.test', { HTTP_PROXY: 'x' })]).toEqual([
     null,
     undefined,
@@ -45,7 +46,7 @@ test.each([
   ['p@ss/w#rd?:', 'p@ss/w#rd?:'],
   ['100%', '100%'],
 ])('the password %s is %s', (typed, meant) => {
-  const proxy = proxyFor(new URL('https://a.test'), { HTTPS_PROXY: ` http://me:${typed}@proxy.test:3128/ ` });
+  const { url: proxy } = proxyFor(new URL('https://a.test'), { HTTPS_PROXY: ` http://me:${typed}@proxy.test:3128/ ` });
   expect([proxy.host, proxy.username, unescape(proxy.password)]).toEqual(['proxy.test:3128', 'me', meant]);
 });
 

@@ -1,23 +1,29 @@
 import { PtylineError } from '@ptyline/protocol';
-import { addressRange, bareHost, type Environment } from '@ptyline/system';
+import { addressRange, bareHost, isLoopback, type Environment } from '@ptyline/system';
 
 export const PROXY_VARIABLE = /^(https?|no)_proxy$/i;
 
 export const portOf = (url: URL): number => Number(url.port || (url.protocol === 'https:' ? 443 : 80));
 
-const onThisMachine = (url: URL): boolean => /^((.+\.)?localhost|127\.[\d.]+|::1)$/.test(bareHost(url));
+export interface ProxyChoice {
+  url: URL;
+  /** It is for when the relay cannot be reached directly. */
+  spare: boolean;
+}
 
 /** The proxy that the environment gives for a relay: null for none, and undefined where it does not say. */
-export function proxyFor(relay: URL, env: Environment): URL | null | undefined {
+export function proxyFor(relay: URL, env: Environment): ProxyChoice | null | undefined {
   if (exempt(relay, `${env.no_proxy ?? ''},${env.NO_PROXY ?? ''}`)) return null;
-  // A WebSocket needs a tunnel under either scheme, and the proxy for HTTPS is one that makes them.
   const names = [...(relay.protocol === 'http:' ? ['http_proxy', 'HTTP_PROXY'] : []), 'https_proxy', 'HTTPS_PROXY'];
   const name = names.find((each) => env[each]?.trim());
   if (!name) return names.some((each) => env[each] !== undefined) ? null : undefined;
   const proxy = parse(env[name] ?? '');
   // To a proxy elsewhere, loopback is its own machine.
-  if (onThisMachine(relay) && !(proxy && onThisMachine(proxy))) return null;
-  if (proxy) return proxy;
+  if (isLoopback(relay) && !(proxy && isLoopback(proxy))) return null;
+  // HTTPS_PROXY is often set for the internet's sake, on a machine whose http:// relay is on the LAN.
+  const spare = relay.protocol === 'http:' && /^https/i.test(name);
+  if (proxy) return { url: proxy, spare };
+  if (spare) return null;
   // The value is not quoted, since it may hold a password.
   throw new PtylineError(
     'invalid_input',

@@ -12,6 +12,11 @@ export function addressRange(text: string): ((address: string) => boolean) | nul
   return (address) => isIP(address) !== 0 && range.check(address, familyOf(address));
 }
 
+/** Whether a URL leads to the machine that opens it. */
+export function isLoopback(url: URL | string): boolean {
+  return /^((.+\.)?localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname);
+}
+
 /** A URL's host name as a socket takes it. */
 export function bareHost({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, '');

@@ -1,4 +1,4 @@
-export { addressRange, bareHost } from './addresses.ts';
+export { addressRange, bareHost, isLoopback } from './addresses.ts';
 export { archiveLines, fromNewer, isArchive, readArchive, type Archive, type ArchivePage } from './archive.ts';
 export { covers, namesIn, outOfDate, readCertificates, readTlsFile } from './certificates.ts';
 export { readEnrolment, writeEnrolment, type Enrolment } from './enrolment.ts';

@@ -12,7 +12,6 @@ export default {
   'auth.logout': { may: USERS, usesUpToken: true },
   'auth.whoami': { may: LISTERS },
   'auth.link': { may: USERS },
-  'auth.password': { may: USERS, input: () => ({ current: PASSWORD, password: PASSWORD }) },
   'user.add': { may: ['relay-admin'], input: () => ({ name: fresh() }) },
   'user.invite': { may: ['relay-admin'], input: () => ({ user: 'colleague' }) },
   'user.list': { may: USERS },

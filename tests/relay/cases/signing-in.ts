@@ -14,7 +14,7 @@ async function secondDevice({ call, allowed }) {
   return { device: label };
 }
 
-/** The secrets of callers whose app has a code left to give. Turning it on again would cost a password hash. */
+/** The secrets of callers whose app has a code left to give. */
 const apps = new Map();
 const isOn = async ({ call }) => (await call('account.describe', {})).totp !== null;
 
@@ -72,9 +72,18 @@ export default {
     },
   },
 
+  // After the cases above, which cost a hash at each call once the callers have passwords.
+  'auth.password': { may: USERS, input: () => ({ current: PASSWORD, password: PASSWORD }) },
+
   'sso.describe': { may: ANYONE },
   'sso.begin': { may: ANYONE },
   'sso.finish': { may: ANYONE, input: providerAnswer },
   'sso.connect': { may: USERS, input: providerAnswer },
-  'sso.disconnect': { may: USERS },
+  'sso.disconnect': {
+    may: USERS,
+    async input({ call, allowed }) {
+      if (allowed && !(await call('auth.whoami', {})).hasPassword) await call('auth.password', { password: PASSWORD });
+      return {};
+    },
+  },
 };

@@ -4,7 +4,7 @@ import { examples } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { withPrompts } from '../prompt.ts';
-import { TOTP_QUESTION } from '../signin/ways.ts';
+import { TOTP_QUESTION, untilAccepted } from '../signin/ways.ts';
 
 export function addTotpCommands(program: Command, invocation: Invocation): void {
   const call = callRelay(invocation);
@@ -45,11 +45,16 @@ export function addTotpCommands(program: Command, invocation: Invocation): void 
       const { secret, uri } = await call('totp.begin', {});
       (await import('../qr.ts')).showQr(invocation, uri);
       invocation.note(`Add this key to an authenticator app: ${secret}`);
-      const input = await withPrompts(async (ask) => ({
-        current: hasPassword ? await ask('Current password', true) : undefined,
-        totp: await ask('Code from the app'),
-      }));
-      showRecoveryCodes(await call('totp.confirm', input), 'Two-step sign-in is on.');
+      // Starting over would make a new key, and leave a dead one in the app.
+      const issued = await withPrompts((ask) =>
+        untilAccepted(async () =>
+          call('totp.confirm', {
+            current: hasPassword ? await ask('Current password', true) : undefined,
+            totp: await ask('Code from the app'),
+          }),
+        ),
+      );
+      showRecoveryCodes(issued, 'Two-step sign-in is on.');
     });
   totp
     .command('off')

@@ -65,7 +65,7 @@ export async function runDoctor(invocation: Invocation, { url, timeout }: Doctor
     seen(checkHost(invocation, restart, deadline)),
     addresses[0] && (url || !readable(() => readLogin(home))) ? publishedVersion(addresses[0], deadline) : {},
     before(deadline, checkDisk(home.root)).catch(broken),
-    (async () => checkService(readRecord(home), manager, deadline))().catch(broken),
+    (async () => checkService(readRecord(home), manager, home, deadline))().catch(broken),
     checkLingering(invocation, record !== null, timeout).catch(broken),
     checkShell(invocation, timeout).catch(broken),
   ]);

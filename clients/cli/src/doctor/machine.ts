@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { formatBytes } from '@ptyline/protocol';
-import { readEnrolment } from '@ptyline/system';
+import { isLocked, readEnrolment, type Home } from '@ptyline/system';
 import type { Manager } from '../install/manager.ts';
 import type { ServiceRecord } from '../install/record.ts';
 import { isLingering, lingerCommand } from '../install/systemd.ts';
@@ -23,16 +23,19 @@ export async function checkDisk(directory: string): Promise<Finding> {
 export async function checkService(
   record: ServiceRecord | null,
   manager: Manager,
+  home: Home,
   deadline: AbortSignal,
 ): Promise<Finding> {
   if (!record) return skip('None is installed. "ptyline up install" or "ptyline host install" keeps ptyline running.');
   const gone = [record.file, ...record.program].find((path) => !existsSync(path));
   if (gone) return fail(`${manager.name} cannot start again, since ${gone} is gone.`, `ptyline ${record.kind} install`);
   if (await before(deadline, manager.isRunning())) return ok(`${manager.name} is running.`);
+  const problem = await before(deadline, manager.problem());
+  if (problem && (await isLocked(record.kind === 'up' ? home.relay : home.host)))
+    return skip(`No service manager answers, so something other than ${manager.name} is running ptyline.`);
   return fail(
     `${manager.name} is installed, and not running.`,
-    (await before(deadline, manager.problem())) ??
-      `See why with "${manager.hints.logs}", then: ${manager.hints.restart}`,
+    problem ?? `See why with "${manager.hints.logs}", then: ${manager.hints.restart}`,
   );
 }
 

@@ -61,7 +61,8 @@ export async function checkRelay(
   return { reachability, certificate, websockets: unknown, clock: unknown };
 }
 
-const through = ({ proxy }: Way): string => (proxy ? ` through the proxy ${proxy.host}` : '');
+const through = ({ proxy }: Way): string =>
+  proxy ? `${proxy.spare ? ', directly or' : ''} through the proxy ${proxy.url.host}` : '';
 
 async function askHealth(
   address: string,

@@ -89,9 +89,9 @@ export async function uninstall(invocation: Invocation, kind: Kind): Promise<voi
   const service = await uninstallService(invocation, kind);
   const other = readRecord(invocation.home)?.kind;
   invocation.result(
-    { removed: service !== null, service },
+    { removed: service !== null, service: service?.name ?? null },
     service
-      ? `Stopped and removed ${service}. Sessions keep running, and all data stays.`
+      ? `${service.stopped ? `Stopped and removed ${service.name}` : `Removed ${service.name}, and stopped nothing`}. Sessions keep running, and all data stays.`
       : `No such service is installed.${other ? ` To remove the one that is, run: ptyline ${other} uninstall` : ''}`,
   );
 }

@@ -45,15 +45,12 @@ export async function installService<Ready>(
   const problem = await manager.problem();
 
   const program: ServiceRecord['program'] = [lastingNode(env), lastingScript(script, home)];
+  // Node reads this one as it starts.
+  const needed = { PTYLINE_HOME: home.root, ...pick(settings, (name) => name === 'NODE_EXTRA_CA_CERTS') };
   const job: Job = {
     description: DESCRIPTIONS[kind],
     command: [...program, kind, ...asArguments(settings), '--service'],
-    env: {
-      PTYLINE_HOME: home.root,
-      PATH: lastingPath(env).join(delimiter),
-      // Node reads this one as it starts.
-      ...pick(settings, (name) => name === 'NODE_EXTRA_CA_CERTS'),
-    },
+    env: { ...needed, PATH: lastingPath(env).join(delimiter) },
   };
   const [unit, record] = [readIfPresent(manager.file), readRecord(home)];
   mkdirSync(dirname(manager.file), { recursive: true });
@@ -63,8 +60,8 @@ export async function installService<Ready>(
     throw new PtylineError(
       'unreachable',
       `Wrote ${manager.file}, and cannot start it. ${problem}
-Or have another supervisor run this, and signal only that process to stop it:
-  ${shellWords(['env', `PTYLINE_HOME=${home.root}`, ...job.command])}`,
+Another supervisor can run this command instead. To keep sessions, it must stop only that process:
+  ${shellWords(['env', ...Object.entries(needed).map((pair) => pair.join('=')), ...job.command])}`,
     );
 
   try {
@@ -81,12 +78,16 @@ Or have another supervisor run this, and signal only that process to stop it:
   }
 }
 
-/** Gives the service's name, or null if there was none. */
-export async function uninstallService(invocation: Invocation, kind: Kind): Promise<string | null> {
+/** Null if there was none. It is not `stopped` where no manager answers. */
+export async function uninstallService(
+  invocation: Invocation,
+  kind: Kind,
+): Promise<{ name: string; stopped: boolean } | null> {
   const manager = managerOf(kind, invocation);
   if (!existsSync(manager.file) && readRecord(invocation.home)?.kind !== kind) return null;
-  await remove(manager, invocation.home, existsSync(manager.file) && (await manager.problem()) === null);
-  return manager.name;
+  const stopped = existsSync(manager.file) && (await manager.problem()) === null;
+  await remove(manager, invocation.home, stopped);
+  return { name: manager.name, stopped };
 }
 
 async function start<Ready>(manager: Manager, home: Home): Promise<Ready | null> {

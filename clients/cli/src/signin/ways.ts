@@ -67,15 +67,21 @@ async function byPassword(ask: Ask, url: string, name: string): Promise<Login> {
   return withTotp(ask, (totp) => post(url, 'auth.login', { name, password, totp, label: label() }));
 }
 
-/** A person who mistypes the code is asked again, until the relay's limit. */
-async function withTotp(ask: Ask, signIn: (totp?: string) => Promise<Login>): Promise<Login> {
-  for (let totp: string | undefined; ; totp = await ask(TOTP_QUESTION)) {
+function withTotp(ask: Ask, signIn: (totp?: string) => Promise<Login>): Promise<Login> {
+  return signIn().catch((error: unknown) => {
+    if (!hasCode(error, 'totp_required')) throw error;
+    return untilAccepted(async () => signIn(await ask(TOTP_QUESTION)));
+  });
+}
+
+/** A person who mistypes a code is asked again, until the relay's limit. */
+export async function untilAccepted<T>(attempt: () => Promise<T>): Promise<T> {
+  for (;;) {
     try {
-      return await signIn(totp);
+      return await attempt();
     } catch (error) {
-      if (totp !== undefined && process.stdin.isTTY && hasCode(error, 'forbidden'))
-        process.stderr.write(`${inert(error.message)}\n`);
-      else if (!hasCode(error, 'totp_required')) throw error;
+      if (!process.stdin.isTTY || !hasCode(error, 'forbidden', 'totp_required')) throw error;
+      process.stderr.write(`${inert(error.message)}\n`);
     }
   }
 }

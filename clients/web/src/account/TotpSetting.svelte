@@ -35,8 +35,10 @@
   hint={on ? `On, with ${counted(on.recoveryCodesLeft, 'recovery code')} left.` : 'Off. With it on, signing in also takes a code from an authenticator app.'}
 >
   {#if on}
-    <button disabled={!relay.online} onclick={() => (changing = 'renew')}>New recovery codes</button>
-    <button disabled={!relay.online} onclick={() => (changing = 'disable')}>Turn off</button>
+    <div class="row">
+      <button disabled={!relay.online} onclick={() => (changing = 'renew')}>New recovery codes</button>
+      <button disabled={!relay.online} onclick={() => (changing = 'disable')}>Turn off</button>
+    </div>
   {:else}
     <button disabled={!relay.online} onclick={() => notices.report(begin())}>Turn on</button>
   {/if}

@@ -1,7 +1,6 @@
 import { domainToASCII } from 'node:url';
 import { PtylineError } from '@ptyline/protocol';
-import type { Environment } from '@ptyline/system';
-import { isLoopback } from '../loopback.ts';
+import { isLoopback, type Environment } from '@ptyline/system';
 
 export interface SsoSettings {
   issuer: string;
