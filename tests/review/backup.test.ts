@@ -11,16 +11,20 @@ import { Postgres, query } from '../support/postgres.ts';
 import { receiver } from '../support/receivers.ts';
 import { readRecording } from '../support/recording.ts';
 import { Machine, ROOT, seedDatabase, Stack, waitFor } from '../support/stack.ts';
+import { appCode, turnOnTotp } from '../support/totp.ts';
 import { sh } from '../support/view.ts';
+import { codeOf, outcome, rest } from '../support/wire.ts';
 
 const FIXTURES = join(ROOT, 'tests/review/fixtures');
 const BRIEFLY = { nodeFlags: SHORT_LIVED };
 
-let stack, server, oncall, file, keyring, head, finished, device;
+let stack, server, oncall, file, keyring, head, finished, device, browser, app;
 
 beforeAll(async () => {
   [stack, server] = await Promise.all([Stack.start(), Postgres.start()]);
   oncall = await stack.user('oncall', 'operator');
+  browser = await rest(stack.url, 'auth.redeem', { code: codeOf(stack.loginUrl) });
+  app = await turnOnTotp((method, input) => rest(stack.url, method, input, browser));
   [file, keyring] = [join(stack.directory, 'monday.gz'), join(stack.home, 'relay/keyring.json')];
   await stack.owner.call('notes.append', { workspace: 'ops', text: 'Rolled back' });
   const listener = await receiver(stack);
@@ -54,10 +58,10 @@ function elsewhere(env) {
 
 /** A copy of the backup with another header and other pages, sealed as its relay would. */
 async function resealed(name, edit) {
-  const [first, ...rest] = linesOf(file)
+  const [first, ...between] = linesOf(file)
     .slice(0, -1)
     .map((line) => JSON.parse(line));
-  const [header, pages] = edit(first, rest);
+  const [header, pages] = edit(first, between);
   const lines = archiveLines(
     header,
     pages.map(([table, rows]) => ({ table, rows: JSON.stringify(rows) })),
@@ -144,6 +148,9 @@ test('it moves to Postgres, where a host that had uploaded more goes on', async 
   await stack.owner.call('notification.send', { workspace: 'ops', text: 'Restored' });
   expect((await device.next()).body).toBe('Restored');
   expect((await raw('done')).equals(finished)).toBe(true);
+  const signIn = (totp) => outcome(rest(stack.url, 'auth.redeem', { code: codeOf(stack.relay.ready.loginUrl), totp }));
+  expect([await signIn(), await signIn(appCode(app.secret, 1))]).toEqual(['totp_required', 'ok']);
+  expect(await outcome(rest(stack.url, 'totp.renew', { totp: app.recoveryCodes[0] }, browser))).toBe('ok');
 
   writeFileSync(join(stack.directory, 'stop'), '');
   await waitFor('the recording to end', async () => (await recording('busy')).state === 'ended');

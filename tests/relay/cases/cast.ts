@@ -61,15 +61,18 @@ export async function assemble() {
   [rig, spare] = [new Machine(), new Machine()];
   colleague = await stack.user('colleague', 'operator');
   const expiring = await colleague.client.call('token.create', { ttlMs: 1000 });
-  const signUp = async (name, role) => {
-    const { link } = await stack.owner.call('user.add', {
-      name,
-      admin: name === 'relay-admin',
-      ...(role && { workspace: 'ops', role }),
-    });
+  const invite = async (name, admin) => {
+    const { link } = await stack.owner.call('user.add', { name, admin });
     return rest(stack.url, 'auth.redeem', { code: codeOf(link), password: PASSWORD });
   };
-  visitor = await signUp('visitor');
+  // Single sign-on gives a login with no password to hash, and makes no admin.
+  const signUp = async (user, role) => {
+    if (user === 'relay-admin') return invite(user, true);
+    const { login } = await rest(stack.url, 'sso.finish', await provider.visit(user));
+    if (role) await stack.owner.call('workspace.add', { workspace: 'ops', user, role });
+    return login;
+  };
+  visitor = await invite('visitor', false);
   await Promise.all(
     USERS.map(async (name) => {
       const { token } = await signUp(name, ROLES[name]);
