@@ -55,6 +55,7 @@ try {
   ptyline('workspace', 'allow-host', 'ops', 'box');
   ptyline('workspace', 'recording', 'ops', '--mask', 'acme_[0-9]+');
   record();
+  ptyline('notes', 'append', '--workspace', 'ops', 'Rolled back to café 日本');
   ptyline('erase', 'deploy', '--text', 'leaked-password');
 
   const expected = {
@@ -62,6 +63,8 @@ try {
       .update(ptyline('export', 'deploy', '--format', 'raw'))
       .digest('hex'),
     commands: json('commands', 'deploy').map(({ command, exitCode, actor }) => ({ command, exitCode, actor })),
+    notes: json('call', 'notes.read', '{"workspace":"ops"}').text,
+    pushKey: json('call', 'notification.key').key,
     head: json('audit', 'verify').head,
   };
   mkdirSync(target, { recursive: true });

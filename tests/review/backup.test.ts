@@ -205,7 +205,13 @@ test('a backup of an earlier schema is brought up to date, and a stopped relay i
 
 test.each(readdirSync(FIXTURES))('the backup that was made at %s restores, verifies and reads', async (name) => {
   const inFixture = (part) => join(FIXTURES, name, part);
-  const { sha256, commands, head: exported } = JSON.parse(readFileSync(inFixture('expected.json'), 'utf8'));
+  const {
+    sha256,
+    commands,
+    notes = '',
+    pushKey = expect.any(String),
+    head: exported,
+  } = JSON.parse(readFileSync(inFixture('expected.json'), 'utf8'));
   const machine = elsewhere({ DATABASE_URL: await server.database(), PTYLINE_KEYRING: inFixture('keyring.json') });
   await machine.ok(['restore', inFixture('backup.gz')]);
   const { ready } = await machine.service(['relay', '--port', '0']);
@@ -220,6 +226,8 @@ test.each(readdirSync(FIXTURES))('the backup that was made at %s restores, verif
   expect(await machine.json(['commands', 'deploy'])).toMatchObject(commands);
   expect(await machine.json(['search', 'No such file'])).toMatchObject([{ session: 'deploy' }]);
   expect(await client.call('recording.settings', { workspace: 'ops' })).toMatchObject({ patterns: ['acme_[0-9]+'] });
+  expect(await client.call('notes.read', { workspace: 'ops' })).toMatchObject({ text: notes });
+  expect(await client.call('notification.key', {})).toMatchObject({ key: pushKey });
 });
 
 test('audit verify exits with 1 and names what it found', async () => {

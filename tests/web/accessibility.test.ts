@@ -1,40 +1,23 @@
-import axe from 'axe-core';
 import { beforeAll, expect, test } from 'vitest';
+import { seriousFindings } from './axe.ts';
 import { useScene } from './scene.ts';
 
 const scene = useScene();
 
-/** Only contrast depends on the scheme. What a program prints has the program's colours. */
+/** Only contrast depends on the scheme. */
 async function findings({ page }, place) {
   await page
     .getByRole('status')
     .filter({ hasText: /^(Loading|Signing in|Opening).*…$/ })
     .first()
     .waitFor({ state: 'detached' });
-  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   const found = [];
-  for (const [colorScheme, only] of [
-    ['light', {}],
-    ['dark', { runOnly: ['color-contrast', 'link-in-text-block'] }],
-  ]) {
+  for (const [colorScheme, rules] of [['light'], ['dark', ['color-contrast', 'link-in-text-block']]]) {
     await page.emulateMedia({ colorScheme });
-    await page.waitForFunction(
-      (scheme) =>
-        document.documentElement.dataset.scheme === scheme &&
-        document.getAnimations().every((each) => each.effect.getTiming().iterations === Infinity),
-      colorScheme,
+    await page.locator(`html[data-scheme="${colorScheme}"]`).waitFor({ state: 'attached' });
+    found.push(
+      ...(await seriousFindings(page, 'html', rules)).map((finding) => `${place}, ${colorScheme}: ${finding}`),
     );
-    const { violations } = await page.evaluate(
-      (options) => window.axe.run({ exclude: ['.xterm-rows'] }, { resultTypes: ['violations'], ...options }),
-      only,
-    );
-    for (const { id, impact, nodes } of violations)
-      if (['serious', 'critical'].includes(impact))
-        found.push(
-          ...nodes.map(
-            ({ html, failureSummary }) => `${place}, ${colorScheme}: ${id}: ${html.slice(0, 120)} ${failureSummary}`,
-          ),
-        );
   }
   return found;
 }
