@@ -15,8 +15,17 @@ const PROMPT = 'READY>';
 /** A phone's size with a mouse, since a touch device fetches less: it does without the WebGL renderer. */
 const SCREEN = { viewport: { width: 390, height: 844 } };
 
-/** Runs in the page, and gives the milliseconds from the start of navigation to the first frame with the prompt. */
+/**
+ * Runs in the page. It gives a name in the first frame that asks for one, and then the milliseconds from the start of
+ * navigation to the first frame with the prompt.
+ */
 const PROMPT_SHOWN = `new Promise(function look(resolve) {
+  const field = document.querySelector('form input');
+  if (field && !field.value) {
+    field.value = 'visitor';
+    field.dispatchEvent(new Event('input'));
+    field.form.requestSubmit();
+  }
   if (document.querySelector('.xterm-rows')?.textContent.includes('${PROMPT}')) resolve(performance.now());
   else if (performance.now() > 60000) resolve(NaN);
   else requestAnimationFrame(() => look(resolve));
@@ -30,14 +39,10 @@ interface Visit {
   scriptKb: number;
 }
 
-async function visit(browser: Browser, port: number, path: string, profile: Profile, name?: string): Promise<Visit> {
+async function visit(browser: Browser, port: number, path: string, profile: Profile): Promise<Visit> {
   const [link, page] = await Promise.all([mobileLink(port, profile), browser.newPage(SCREEN)]);
   try {
     await page.goto(`http://127.0.0.1:${link.port}${path}`, { waitUntil: 'commit' });
-    if (name) {
-      await page.getByLabel('Your name').fill(name);
-      await page.keyboard.press('Enter');
-    }
     const ms = await page.evaluate<number>(PROMPT_SHOWN);
     if (Number.isNaN(ms)) throw new Error('No prompt showed within a minute.');
     await page.waitForLoadState('networkidle');
@@ -68,7 +73,7 @@ export async function opening({ bin, env, url }: Ptyline, rounds: number): Promi
       const [peer, ours]: [Visit[], Visit[]] = [[], []];
       for (let round = 0; round < rounds; round++) {
         peer.push(await visit(browser, bare.port, '/', profile));
-        ours.push(await visit(browser, Number(new URL(url).port), pathname + hash, profile, `guest${round}`));
+        ours.push(await visit(browser, Number(new URL(url).port), pathname + hash, profile));
       }
       const of = (figure: keyof Visit): [number[], number[]] => [
         peer.map((each) => each[figure]),

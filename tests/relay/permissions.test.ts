@@ -89,7 +89,6 @@ test("only a host's token opens the link for hosts, and that link serves no meth
   for (const method of Object.keys(METHODS)) expect(await outcome(link.call(method)), method).toBe('unknown_method');
 });
 
-// Last, since it uses up the refusals that are audited for one address in a minute.
 test.each(Object.keys(UNUSABLE))('a socket that was refused with %s serves no method', async (name) => {
   const wire = await Wire.open(stack);
   await outcome(wire.hello(callers[name].token));

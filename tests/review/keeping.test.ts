@@ -455,7 +455,8 @@ test('history is not hidden on a host that is too old to keep a floor', async ()
   const { token } = await rest(stack.url, 'host.redeem', { code: (await call('host.enroll', { name: 'old' })).code });
   const report = { ...(await runner('model')), id: 's_old', name: 'old', claims: [], restarts: null };
   const serve = ({ method }) => {
-    if (method.startsWith('recording.')) throw new PtylineError('unknown_method', 'There is no such method.');
+    if (method.startsWith('recording.') || method === 'stream.floor')
+      throw new PtylineError('unknown_method', 'There is no such method.');
     return method === 'forward' ? report : {};
   };
   const link = await Wire.as(stack, token, { path: 'host', serve });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Proxy } from '../support/proxy.ts';
 import { seriousFindings } from './axe.ts';
 import type { Tab } from './browser.ts';
 import { PASSWORD, useScene } from './scene.ts';
@@ -20,12 +21,15 @@ async function type(tab: Tab, where: 'Home' | 'End', text: string): Promise<void
 
 test('three people, one offline for a while, end with the same text through a relay restart', async () => {
   const phone = { viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };
+  // Chromium's offline mode alone does not always stop a WebSocket.
+  const tunnel = await Proxy.to(scene.url, scene.stack);
   const all = await Promise.all([
     scene.ownerAt('/notes/ops'),
     scene.memberAt('/notes/ops', 'oncall', 'operator', { colorScheme: 'dark' }),
-    scene.memberAt('/notes/ops', 'away', 'operator', phone),
+    scene.memberAt('/healthz', 'away', 'operator', phone),
   ]);
   const [owner, oncall, away] = all;
+  await away.page.goto(`${tunnel.url}/notes/ops`);
   const agree = async (): Promise<string> => {
     for (const tab of all) await tab.hasStatus('Saving', /^Saved/);
     const text = await stored();
@@ -42,7 +46,8 @@ test('three people, one offline for a while, end with the same text through a re
   expect(await owner.page.getByRole('list', { name: 'Also here' }).innerText()).toMatch(/oncall.*away|away.*oncall/s);
   expect([await seriousFindings(owner.page, 'main'), await seriousFindings(oncall.page, 'main')]).toEqual([[], []]);
 
-  await away.page.context().setOffline(true);
+  tunnel.stall();
+  tunnel.cut();
   await scene.stack.relay.kill();
   await Promise.all([
     type(owner, 'End', '\nNo relay.'),
@@ -59,8 +64,9 @@ test('three people, one offline for a while, end with the same text through a re
   const cookies = await context.cookies();
   await away.page.goto('about:blank');
   await context.clearCookies();
-  await context.setOffline(false);
-  await away.page.goto(`${scene.url}/notes/ops`);
+  tunnel.cut();
+  tunnel.resume();
+  await away.page.goto(`${tunnel.url}/notes/ops`);
   await away.page.getByLabel('Name').fill('oncall');
   await away.page.getByLabel('Password').fill(PASSWORD);
   await away.page.keyboard.press('Enter');
@@ -83,10 +89,14 @@ test('three people, one offline for a while, end with the same text through a re
 
   // A role is lost while an edit is still unsaved.
   const before = await agree();
-  await oncall.page.context().setOffline(true);
+  const blocked = await Proxy.to(scene.url, scene.stack);
+  await oncall.page.goto(`${blocked.url}/notes/ops`);
+  await agree();
+  blocked.stall();
   await type(oncall, 'Home', 'Too late. ');
   await scene.owner.call('workspace.add', { workspace: 'ops', user: 'oncall', role: 'observer' });
-  await oncall.page.context().setOffline(false);
+  blocked.cut();
+  blocked.resume();
   await oncall.sees('You are an observer now');
   await type(oncall, 'Home', 'x');
   await oncall.page.keyboard.press('ControlOrMeta+z');

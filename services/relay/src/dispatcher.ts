@@ -41,8 +41,6 @@ import { idempotency } from './store/schema.ts';
 import { change } from './store/store.ts';
 import { workspaceHandlers } from './workspaces/handlers.ts';
 
-/** Refusals per minute that are audited for one user, or one address that has not signed in. The rest are only logged. */
-const AUDITED_REFUSALS = 300;
 const IDEMPOTENCY_LIFETIME = 24 * 3_600_000;
 
 interface IdempotencyRecord {
@@ -59,12 +57,13 @@ export function outputOf(keyring: Keyring, stored: string): unknown {
 export class Dispatcher {
   readonly #relay: Relay;
   readonly #handlers: Handlers;
-  readonly #refusals = new RateLimiterMemory({ points: AUDITED_REFUSALS, duration: 60 });
+  readonly #refusals: RateLimiterMemory;
   /** The latest call in progress under each idempotency key. */
   readonly #running = new Map<string, Promise<unknown>>();
 
   constructor(relay: Relay) {
     this.#relay = relay;
+    this.#refusals = new RateLimiterMemory({ points: relay.settings.auditedRefusals, duration: 60 });
     this.#handlers = {
       ...signInHandlers(relay),
       ...userHandlers(relay),

@@ -13,6 +13,7 @@ test('the defaults are loopback and an embedded database, and an empty variable 
     approvalTtl: 900_000,
     heartbeat: 15_000,
     offlineAfter: 120_000,
+    auditedRefusals: 300,
     logLevel: 'info',
   });
 });

@@ -24,6 +24,8 @@ export interface Settings {
   offlineAfter: number;
   /** Bytes that one workspace's recordings may take. */
   recordingQuota: number;
+  /** Refusals a minute that are audited for one user, or one address that has not signed in. The rest are only logged. */
+  auditedRefusals: number;
   owner: string | undefined;
   sso: SsoSettings | undefined;
   logLevel: string;
@@ -46,6 +48,7 @@ const schema = z.object({
     .positive()
     .max(2 ** 32)
     .default(10_240),
+  PTYLINE_AUDITED_REFUSALS: z.coerce.number().int().min(1).default(300),
   PTYLINE_OWNER: nameSchema.optional(),
   PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   DATABASE_URL: z.string().optional(),
@@ -70,6 +73,7 @@ export function readSettings(launch: RelayLaunch): Settings {
     approvalTtl: durationOf('PTYLINE_APPROVAL_TTL', env.PTYLINE_APPROVAL_TTL, '1s', '24h'),
     offlineAfter: durationOf('PTYLINE_OFFLINE_AFTER', env.PTYLINE_OFFLINE_AFTER, '1s', '24h'),
     recordingQuota: Math.ceil(env.PTYLINE_RECORDING_QUOTA_MB * 1024 * 1024),
+    auditedRefusals: env.PTYLINE_AUDITED_REFUSALS,
     owner: env.PTYLINE_OWNER,
     sso: readSsoSettings(launch.env),
     logLevel: env.PTYLINE_LOG_LEVEL,

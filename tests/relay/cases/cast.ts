@@ -1,4 +1,5 @@
 // The people, agents, hosts and sessions that the permission cases call with and on.
+import { Postgres } from '../../support/postgres.ts';
 import { TestProvider } from '../../support/provider.ts';
 import { Machine, Stack, waitFor } from '../../support/stack.ts';
 import { codeOf, outcome, rest, Wire } from '../../support/wire.ts';
@@ -36,6 +37,7 @@ export const LISTERS = [...USERS, ...AGENTS, 'local'];
 
 export let stack, rig, spare, colleague, visitor, target, shell, asker, finished;
 export let provider;
+let server;
 export const callers = {};
 let count = 0;
 export const fresh = () => `made-${++count}`;
@@ -55,7 +57,13 @@ export const one = () => ({ session: target });
 
 export async function assemble() {
   provider = await TestProvider.listen();
-  stack = await Stack.start(provider.env);
+  // Most other tests use PGlite, and this one calls every method.
+  server = await Postgres.start();
+  stack = await Stack.start({
+    ...provider.env,
+    DATABASE_URL: await server.database(),
+    PTYLINE_AUDITED_REFUSALS: '100000',
+  });
   stack.onClose(() => provider.close());
   provider.serve(stack.url);
   [rig, spare] = [new Machine(), new Machine()];
@@ -118,4 +126,7 @@ export async function assemble() {
   });
 }
 
-export const dismiss = () => Promise.all([stack, rig, spare].map((machine) => machine?.close()));
+export async function dismiss() {
+  await Promise.all([stack, rig, spare].map((machine) => machine?.close()));
+  await server?.close();
+}

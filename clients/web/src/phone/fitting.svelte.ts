@@ -36,10 +36,14 @@ export class Fitting {
     return this.fitted && this.#controlling && this.#view()?.state.status === 'live';
   }
 
-  /** The size to attach with. A session of just this width was started here, or fitted earlier. */
-  begin({ cols, rows }: Size): Size {
+  /**
+   * The size to attach with. A session of just this width was started here, or fitted earlier. Its size may be unknown
+   * only to a view that takes no control by attaching.
+   */
+  begin(known: Size | null): Size {
     const { wanted } = this.#sizing;
-    this.fitted = !device.touch || cols === wanted.cols;
+    const { cols, rows } = known ?? wanted;
+    this.fitted = !device.touch || known?.cols === wanted.cols;
     this.#seen = { cols, rows };
     return (this.#reported = this.fitted ? wanted : this.#seen);
   }

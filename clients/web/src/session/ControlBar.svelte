@@ -51,6 +51,7 @@
   .here { background: var(--accent-soft); color: var(--accent); }
   .other, .agent { background: var(--warn-soft); color: var(--warn); }
   .agent { border-radius: 5px; }
+  .elsewhere { max-width: 42vw; }
   .terms { flex-shrink: 100; font-weight: 400; }
   .free { color: var(--muted); font-weight: 500; }
   .left { flex: none; font-weight: 400; }

@@ -22,7 +22,7 @@ import { Sizing } from '../terminal/sizing.svelte.ts';
 import { Control } from './control.svelte.ts';
 import { Skipping } from './skipping.svelte.ts';
 import { takeClaim } from './start.ts';
-import { leaveViewId, takeViewId } from './view-id.ts';
+import { hasViewId, leaveViewId, takeViewId } from './view-id.ts';
 
 /** Waking a phone is looking, which takes nothing; and the present screen comes before a long replay. */
 const ON_A_PHONE = { retake: false, catchUp: 16 * 1024 };
@@ -94,6 +94,8 @@ export class Attachment {
 
   async attach(): Promise<void> {
     this.state = { status: 'attaching' };
+    // A guest's new view only watches, so it can spare the round trip that learns the session's owner and size.
+    if (this.#relay.guest && !hasViewId(this.#id)) return this.#open('no', null);
     try {
       const session = await this.#relay.client.call('session.status', { session: this.#id });
       if (this.#disposed.signal.aborted) return;
@@ -154,7 +156,7 @@ export class Attachment {
     this.#emulator.dispose();
   }
 
-  #open(take: ViewOptions['take'], known: Session): void {
+  #open(take: ViewOptions['take'], known: Session | null): void {
     const view = (this.#view = new View(this.#relay.client, {
       session: this.#id,
       id: takeViewId(this.#id),

@@ -5,6 +5,10 @@ import { recall, store } from '../state/stored.ts';
  * the storage, and attaching with the same id would end the first tab's view.
  */
 
+export function hasViewId(session: string): boolean {
+  return recall('sessionStorage', `view.${session}`) !== null;
+}
+
 export function takeViewId(session: string): string | undefined {
   const id = recall('sessionStorage', `view.${session}`);
   store('sessionStorage', `view.${session}`, null);

@@ -101,7 +101,9 @@ export class Visit {
       if (!entered) this.stage = { status: 'refused', reason: state.error.message, final: true };
     });
     const me = { id, name, admin: false, hasPassword: false, createdAt: '' };
-    this.stage = { status: 'in', relay: new Relay(client, me, { guest: true }), sessionId };
+    const relay = new Relay(client, me, { guest: true });
+    // Drawing the terminal takes about as long as the hello's round trip, so the hello goes first.
+    setTimeout(() => client.state.status !== 'closed' && (this.stage = { status: 'in', relay, sessionId }));
   }
 }
 
