@@ -1,3 +1,5 @@
+export type { Conversation, SentRequest, Turn, TurnPart } from './assistant-schemas.ts';
+export { answerOf, ASSISTANT, changedTurn, type AssistantEvents, type TurnChange } from './assistant.ts';
 export { dispatch, dispatchLink, validate, type Call, type DispatchSteps } from './dispatch.ts';
 export { wasCutOff } from './cut-off.ts';
 export { backoff, parseDuration } from './duration.ts';

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentMethods } from './agents.ts';
 import { backupMethods } from './backup.ts';
 import { controlMethods } from './control.ts';
+import { conversationMethods } from './conversations.ts';
 import { erasureMethods } from './erasure.ts';
 import { evidenceMethods } from './evidence.ts';
 import { exchangeMethods } from './exchange.ts';
@@ -36,6 +37,7 @@ export const METHODS = {
   ...keepingMethods,
   ...searchMethods,
   ...notesMethods,
+  ...conversationMethods,
   ...exchangeMethods,
   ...erasureMethods,
   ...evidenceMethods,
