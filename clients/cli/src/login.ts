@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { post, relayUrl, type Credentials } from '@ptyline/client';
 import { PtylineError } from '@ptyline/protocol';
-import { readJson, writeJson, type Home } from '@ptyline/system';
+import { isLoopback, readJson, writeJson, type Home } from '@ptyline/system';
 import { usage, type Invocation } from './invocation.ts';
 
 export interface StoredLogin {
@@ -40,8 +40,9 @@ export function forgetLogin(home: Home): void {
   rmSync(home.login, { force: true });
 }
 
-export function isLoopback(url: string): boolean {
-  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname);
+/** Whether a login for one may go to the other. A name under `.localhost` is left out, since a resolver may look it up. */
+export function bothHere(...urls: [string, string]): boolean {
+  return urls.every((url) => isLoopback(url) && !new URL(url).hostname.endsWith('.localhost'));
 }
 
 /** The relay to call and how to prove who is calling; null if none is configured. */
@@ -58,7 +59,7 @@ export function chooseRelay({
   if (!url) return null;
   if (token) return { url, credentials: { token: () => Promise.resolve(token) } };
   // A stored login is never sent to another machine than the one that gave it.
-  if (stored && (stored.url === url || (isLoopback(stored.url) && isLoopback(url))))
+  if (stored && (stored.url === url || bothHere(stored.url, url)))
     return { url, credentials: refreshing(home, url, stored) };
   throw new PtylineError(
     'unauthenticated',

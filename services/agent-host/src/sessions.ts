@@ -1,28 +1,20 @@
-import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { newId, PtylineError, toPtylineError, type Parsed, type RecordingTerms, type Vouched } from '@ptyline/protocol';
+import { newId, PtylineError, toPtylineError, type RecordingTerms, type Vouched } from '@ptyline/protocol';
 import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
-import {
-  checkExecutable,
-  inheritable,
-  loginOrigin,
-  problemWith,
-  resolveDirectory,
-  type Origin,
-  type Variables,
-} from './launch.ts';
+import type { Origin } from './launch.ts';
+import { directoryToResume, planProgram, type Start } from './program.ts';
 import { Stopped } from './recording/stopped.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
 import { Session, type SessionOptions } from './session/session.ts';
 import { loadStored, saveStored, SPOOL_FORMAT, type Stored } from './session/store.ts';
 import type { Settings } from './settings.ts';
-import { inject, SWITCH, writeScript } from './shell/injection.ts';
+import { writeScript } from './shell/injection.ts';
 
 const MOST_SESSIONS = 500;
 /** A host starts without a holder that has not answered by then, and adopts it when it does. */
@@ -56,7 +48,6 @@ export interface Starter {
 }
 
 type Ending = 'stopped' | 'replaced' | 'restarted';
-type Start = Omit<Parsed<'session.start'>, 'host' | 'workspace' | 'ticket' | 'replace'>;
 
 /** All of this host's sessions, by name and id. */
 export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session] }> {
@@ -166,19 +157,11 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
   async start(input: Start, starter: Starter, replaces?: Session, restart = false): Promise<Session> {
     const repeat = starter.key && this.all.find(({ stored }) => stored.startKey === starter.key);
     if (repeat) return repeat;
-    const origin = starter.origin ?? loginOrigin(this.#options.env);
-    const shell = origin.env.SHELL || '/bin/sh';
-    const command = input.command.length > 0 ? input.command : starter.origin ? [shell] : [shell, '-l'];
-    const [file = ''] = command;
     const id = starter.id ?? newId('s');
-    const cwd = resolveDirectory(origin.cwd, input.cwd);
-    const switched: Variables = origin.env[SWITCH] ? { [SWITCH]: origin.env[SWITCH] } : {};
-    const given = { COLORTERM: 'truecolor', ...inheritable(origin.env), ...switched, TERM: input.term, ...input.env };
-    const env = { ...given, PWD: cwd, PTYLINE_SESSION_ID: id, PTYLINE_SESSION_SOCKET: this.#options.socket };
-    checkExecutable(file, { cwd, env });
     const directory = join(this.#options.directory, id);
-    const secret = randomBytes(16).toString('hex');
-    const injection = inject(command, { cwd, env }, directory, secret);
+    const program = planProgram(input, starter.origin, { ...this.#options, id, directory });
+    const { command, injection, launch } = program;
+    const { file, cwd } = launch;
 
     const name = input.name ?? this.#unusedName(toName(basename(file), 'session'));
     const previous = this.#takeName(name, replaces, 'Attach to it, choose another name, or start with --replace.');
@@ -187,7 +170,6 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     }
     const how = restart ? 'restarted' : 'replaced';
     previous?.mustBeLeftTo(starter.actor);
-    const { spoolBytes, strict } = this.#options.settings;
     const stored: Stored = {
       format: SPOOL_FORMAT,
       id,
@@ -196,7 +178,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       cwd,
       term: input.term,
       shell: injection?.shell,
-      strict,
+      strict: launch.strict,
       pid: null,
       createdAt: new Date().toISOString(),
       endedAt: null,
@@ -216,18 +198,6 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       saveStored(directory, stored, false);
       if (injection) writeScript(injection);
       if (previous) await this.#end(previous, starter.actor, how);
-      const launch = {
-        file,
-        args: (injection?.command ?? command).slice(1),
-        cwd,
-        env: injection?.env ?? env,
-        umask: origin.umask,
-        cols: input.cols,
-        rows: input.rows,
-        secret,
-        spoolBytes,
-        strict,
-      };
       const holder = await HolderLink.start(this.#options.holderScript, directory, launch);
       if (previous) await this.stop(previous, starter.actor, how);
       const session = await this.#open(stored, holder, input.traits, (opened) => {
@@ -237,7 +207,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
           cwd,
         });
       });
-      this.#origins.set(session, { ...origin, env: given });
+      this.#origins.set(session, program.origin);
       return session;
     } catch (error) {
       rmSync(directory, { recursive: true, force: true });
@@ -249,7 +219,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
   restart(session: Session, starter: Starter, lastDirectory = false): Promise<Session> {
     const { name, command, term, owner, sharedAs } = session.stored;
-    const cwd = (lastDirectory && lastDirectoryOf(session)) || session.stored.cwd;
+    const cwd = (lastDirectory && directoryToResume(session.stored, session.shell.state.cwd)) || session.stored.cwd;
     if (session.stored.erased)
       throw new PtylineError(
         'conflict',
@@ -354,10 +324,4 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     this.emit('changed', session);
     return session;
   }
-}
-
-/** Null if it is gone, or if the command names a file by a path from the directory that it started in. */
-function lastDirectoryOf({ shell, stored }: Session): string | null {
-  const relative = stored.command.some((word) => !word.startsWith('/') && existsSync(join(stored.cwd, word)));
-  return relative || problemWith(shell.state.cwd, 'directory') ? null : shell.state.cwd;
 }

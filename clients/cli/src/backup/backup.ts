@@ -1,10 +1,10 @@
 import { download } from '@ptyline/client';
 import { formatBytes, hasCode, PtylineError } from '@ptyline/protocol';
-import { isLocked, type StoppedRelay } from '@ptyline/system';
+import { isLocked, isLoopback, type StoppedRelay } from '@ptyline/system';
 import { connectRelay } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { loadBundle } from '../launch/service.ts';
-import { chooseRelay, isLoopback } from '../login.ts';
+import { chooseRelay } from '../login.ts';
 import { showProgress } from '../progress.ts';
 import { mustBeFree, saveArchive, type Saved } from './file.ts';
 

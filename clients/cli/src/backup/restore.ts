@@ -1,9 +1,10 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import type { StoppedRelay } from '@ptyline/system';
+import { isLoopback } from '@ptyline/system';
 import { cannot } from '../exchange/saving.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { loadBundle } from '../launch/service.ts';
-import { forgetLogin, isLoopback, readLogin } from '../login.ts';
+import { forgetLogin, readLogin } from '../login.ts';
 import { showProgress } from '../progress.ts';
 
 export async function restore(invocation: Invocation, file: string): Promise<void> {

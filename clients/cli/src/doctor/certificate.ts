@@ -1,6 +1,5 @@
 import { handshake, type Way } from '@ptyline/client/network';
-import { bareHost, covers, namesIn, outOfDate } from '@ptyline/system';
-import { isLoopback } from '../login.ts';
+import { bareHost, covers, isLoopback, namesIn, outOfDate } from '@ptyline/system';
 import { fail, ok, skip, warn, type Finding } from './finding.ts';
 
 const DAY = 86_400_000;

@@ -1,14 +1,7 @@
 import { resolve } from 'node:path';
-import type { Environment } from '@ptyline/system';
+import type { Environment, RelayLaunch } from '@ptyline/system';
 
-export interface RelayFlags {
-  port?: number;
-  listen?: string;
-  publicUrl?: string;
-  tlsCert?: string;
-  tlsKey?: string;
-  trustProxy?: string;
-}
+export type RelayFlags = Omit<RelayLaunch, 'home' | 'env'>;
 
 export type Variables = Record<string, string>;
 

@@ -1,7 +1,7 @@
 import { PtylineError } from '@ptyline/protocol';
-import { readEnrolment, writeEnrolment, type RelayLaunch, type RunningRelay } from '@ptyline/system';
+import { isLoopback, readEnrolment, writeEnrolment, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import type { Invocation } from '../invocation.ts';
-import { isLoopback, readLogin, writeLogin } from '../login.ts';
+import { readLogin, writeLogin } from '../login.ts';
 import type { RelayFlags } from './flags.ts';
 import { loadService, starting, stopRequested, tellParent } from './service.ts';
 

@@ -5,7 +5,7 @@ import { osUser } from '@ptyline/system';
 import { attach, type AttachOptions } from '../attach/attach.ts';
 import { connectRelay, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
-import { chooseRelay, isLoopback } from '../login.ts';
+import { bothHere, chooseRelay } from '../login.ts';
 import { withPrompts } from '../prompt.ts';
 
 export interface JoinOptions extends Pick<AttachOptions, 'menuKey'> {
@@ -35,7 +35,7 @@ export async function join(invocation: Invocation, link: string, options: JoinOp
 async function loginAt(invocation: Invocation, url: string, secret: string): Promise<string | undefined> {
   try {
     const own = chooseRelay(invocation);
-    const sameHere = own && isLoopback(own.url) && isLoopback(url) && new URL(own.url).port === new URL(url).port;
+    const sameHere = own && bothHere(own.url, url) && new URL(own.url).port === new URL(url).port;
     const token = own?.url === url || sameHere ? await own.credentials.token(false) : undefined;
     if (token) await post(url, 'invite.inspect', { secret }, token);
     return token;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { post } from '@ptyline/client';
 import { hasCode, PtylineError, type Output } from '@ptyline/protocol';
+import { isLoopback } from '@ptyline/system';
 import type { Invocation } from '../invocation.ts';
-import { isLoopback } from '../login.ts';
 
 type Pairing = Output<'pairing.begin'>;
 
