@@ -1,5 +1,6 @@
 export { Client, type ClientEvents, type ClientOptions, type ConnectionState, type Credentials } from './client.ts';
 export { ACTS, canDecide, describeLoan, shutOut } from './control.ts';
+export { followConversation, type Thread, type ThreadFollower } from './conversation.ts';
 export { post, readAnswer, relayUrl } from './http.ts';
 export { download, uploadCast, type Account } from './files.ts';
 export { describeAdmission, describeTerms, readLink, secretIn } from './invitations.ts';
