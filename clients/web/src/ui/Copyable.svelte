@@ -1,21 +1,12 @@
 <script lang="ts">
-  import { copyText } from '../clipboard.ts';
-  import Icon from './Icon.svelte';
+  import CopyButton from './CopyButton.svelte';
 
   let { text, what }: { text: string; what: string } = $props();
-  let copied = $state(false);
-
-  async function copy(): Promise<void> {
-    copied = await copyText(text);
-    setTimeout(() => (copied = false), 1500);
-  }
 </script>
 
 <div>
   <code class="grow">{text}</code>
-  <button type="button" class="plain square" aria-label={copied ? 'Copied' : `Copy ${what}`} title="Copy" onclick={copy}>
-    <Icon name={copied ? 'check' : 'copy'} />
-  </button>
+  <CopyButton {text} {what} />
 </div>
 
 <style>
