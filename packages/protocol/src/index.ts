@@ -47,6 +47,7 @@ export {
 export type { Method, Permission } from './methods/method.ts';
 export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';
 export { NOTES, type NotesEvents, type NotesPresence, type NotesSelection } from './methods/notes.ts';
+export { LONGEST_SUGGESTION } from './methods/suggestions.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';
 export { comparePlaces, readPage, writePage, type Place } from './pages.ts';
 export {

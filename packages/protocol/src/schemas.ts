@@ -68,6 +68,8 @@ export const command = z.object({
   actor,
   /** Null for one that was typed. */
   runId: id.nullable(),
+  /** The assistant whose suggestion `actor` ran, and whether they changed it first. */
+  suggestedBy: actor.extend({ edited: z.boolean() }).optional(),
   startedAt: time,
   /** These three are null while it runs. The exit code stays null if it was never learnt. */
   endedAt: time.nullable(),

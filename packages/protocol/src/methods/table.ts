@@ -19,6 +19,7 @@ import { searchMethods } from './search.ts';
 import { sessionMethods } from './sessions.ts';
 import { sharingMethods } from './sharing.ts';
 import { signInMethods } from './signing-in.ts';
+import { suggestionMethods } from './suggestions.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
 export const METHODS = {
@@ -38,6 +39,7 @@ export const METHODS = {
   ...searchMethods,
   ...notesMethods,
   ...conversationMethods,
+  ...suggestionMethods,
   ...exchangeMethods,
   ...erasureMethods,
   ...evidenceMethods,
