@@ -7,6 +7,18 @@ export const ASSISTANT = {
   attachment: 400_000,
   /** Tool calls in one turn. */
   steps: 20,
+  /** Characters that the model may write in one turn. */
+  answer: 100_000,
+  /** Characters in a command that can be put on an input line. */
+  suggestion: 4096,
+  /** In one conversation. */
+  turns: 500,
+  /** Answers in progress for one person. */
+  answering: 8,
+  /** Conversations that one socket has open. */
+  open: 64,
+  /** Days for which what was sent to the provider is kept, unless the workspace keeps recordings for fewer. */
+  sentDays: 30,
 } as const;
 
 /** One thing that happens to a turn. */
