@@ -106,4 +106,5 @@ export type {
   Workspace,
 } from './schemas.ts';
 export { labelOf, SHARING, unmarked } from './sharing.ts';
+export { commandIn, commandsIn, isInsertable, suggestionIn } from './suggestion.ts';
 export { VirtualSocket } from './virtual-socket.ts';
