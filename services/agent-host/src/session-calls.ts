@@ -4,6 +4,7 @@ import { keyOf, type Handlers, type SessionContext } from './calls/handlers.ts';
 import { inputCalls } from './calls/input.ts';
 import { runCalls } from './calls/runs.ts';
 import { screenCalls } from './calls/screen.ts';
+import { contextCalls } from './context/context.ts';
 import { pausingCalls } from './recording/pausing.ts';
 import type { LeaseAction } from './session/lease.ts';
 import type { Session } from './session/session.ts';
@@ -47,6 +48,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
 
   const handlers: Handlers<Name> = {
     ...screenCalls(sessions),
+    ...contextCalls(sessions),
     ...inputCalls(sessions),
     ...runCalls(sessions),
     ...pausingCalls(sessions),

@@ -8,7 +8,10 @@ import type { Session } from '../session/session.ts';
 export interface SessionContext
   extends
     Caller,
-    Pick<ForwardedCall, 'newId' | 'newActor' | 'replaces' | 'namesake' | 'recording' | 'grantee' | 'floor'> {
+    Pick<
+      ForwardedCall,
+      'newId' | 'newActor' | 'replaces' | 'namesake' | 'recording' | 'grantee' | 'floor' | 'patterns'
+    > {
   port: Port;
   /** The enrolment that new sessions belong to. */
   sharedAs: string | null;

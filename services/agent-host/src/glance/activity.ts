@@ -26,10 +26,14 @@ export function activitiesOf(wanted: { session: Session; floor: number }[]): Act
   });
 }
 
+export function hasFailed({ exitCode }: { exitCode: number | null }): boolean {
+  return !!exitCode && !BY_KEY.includes(exitCode);
+}
+
 function lastFailure({ ledger, spool }: Session, floor: number): Activity['failure'] {
   for (const { id, command, exitCode, endedAt, withheld } of [...ledger.commands.values()].reverse()) {
     if (id < floor) break;
-    if (exitCode && endedAt && !BY_KEY.includes(exitCode) && !withheld && !spool.pausedAt(id))
+    if (exitCode && endedAt && hasFailed({ exitCode }) && !withheld && !spool.pausedAt(id))
       return { command: command.slice(0, 8192), exitCode, endedAt };
   }
   return null;

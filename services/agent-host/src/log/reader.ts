@@ -2,7 +2,16 @@ import { rmSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { endOf, LIMITS, type StreamItem } from '@ptyline/protocol';
 import { readIfPresent } from '@ptyline/system';
-import { decodeRecord, HEADER, jsonOf, positionAfter, type LogRecord, type Position, type Size } from './records.ts';
+import {
+  decodeRecord,
+  HEADER,
+  jsonOf,
+  peekRecord,
+  positionAfter,
+  type LogRecord,
+  type Position,
+  type Size,
+} from './records.ts';
 import { listSegments, sizeOf, type Segment } from './segments.ts';
 
 /** Bytes of history in one answer to a view that is catching up. */
@@ -10,6 +19,12 @@ const HISTORY_PAGE = 256 * 1024;
 /** Bytes of the newest records that stay readable while the disk takes none. */
 const MOST_UNSTORED = 1024 * 1024;
 const NEWLINE = 0x0a;
+
+/** Between two offsets. */
+export interface Span {
+  since: number;
+  until: number;
+}
 
 export function toStreamItem(record: LogRecord): StreamItem {
   const { type, cursor, data } = record;
@@ -56,6 +71,27 @@ export class LogReader {
       for (const record of this.#stored(segment, damaged)) if (positionAfter(record)[key] > value) yield record;
     }
     yield* this.#unstored.filter((record) => positionAfter(record)[key] > value);
+  }
+
+  /** The records that touch any of the spans, in order. The others are passed over without being decoded. */
+  *within(spans: Span[]): Generator<LogRecord> {
+    const touches = (from: number, to: number): boolean =>
+      spans.some(({ since, until }) => from <= until && since <= to);
+    const segments = listSegments(this.#directory);
+    for (const [index, { path, offset: first }] of segments.entries()) {
+      if (!touches(first, segments[index + 1]?.offset ?? Infinity)) continue;
+      const bytes = readIfPresent(path) ?? Buffer.alloc(0);
+      for (let at = 0; at + HEADER <= bytes.length;) {
+        const { offset, next } = peekRecord(bytes, at);
+        if (touches(offset, offset + next - at - HEADER)) {
+          const record = decodeRecord(bytes, at)?.record;
+          if (!record || record.cursor >= (this.#unstored[0]?.cursor ?? Infinity)) break;
+          yield record;
+        }
+        at = next;
+      }
+    }
+    yield* this.#unstored.filter(({ offset, data }) => touches(offset, offset + data.length));
   }
 
   /** Where the first record that was written from `time` on starts, if there is one. */

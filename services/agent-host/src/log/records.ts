@@ -67,6 +67,11 @@ export function decodeRecord(bytes: Buffer, at = 0): { record: LogRecord; next: 
   };
 }
 
+/** What the header at `at` says, unchecked: the record's offset, and where the next one starts. */
+export function peekRecord(bytes: Buffer, at: number): { offset: number; next: number } {
+  return { offset: bytes.readUIntBE(at + 21, 6), next: at + HEADER + bytes.readUInt32BE(at + 4) };
+}
+
 /** Output and inserted text take a cursor position per byte, so that a cursor can fall inside them. */
 export function positionAfter({ type, cursor, offset, data }: Omit<LogRecord, 'time'>): Position {
   if (type === 'gap') {

@@ -16,7 +16,7 @@ import { View } from './view.ts';
 const LIST_TIMEOUT = 1000;
 
 type Name =
-  | Exclude<keyof Handlers<'session' | 'lease' | 'view' | 'events'>, Passed | 'session.activities'>
+  | Exclude<keyof Handlers<'session' | 'lease' | 'view' | 'events'>, Passed | 'session.activities' | 'session.context'>
   | `recording.${'pause' | 'resume'}`;
 
 export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
