@@ -44,6 +44,8 @@ export {
   type SessionReport,
   type Vouched,
 } from './link.ts';
+export type { TerminalContext } from './methods/context.ts';
+export { MEMORY, type Fact, type Memory } from './methods/memory.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';
 export { NOTES, type NotesEvents, type NotesPresence, type NotesSelection } from './methods/notes.ts';

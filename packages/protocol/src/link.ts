@@ -58,6 +58,8 @@ export const forwardedCall = z.object({
   approval: z.object({ runId: s.id, cwd: z.string(), by: vouched, remembered: z.boolean() }).optional(),
   /** The caller may read nothing from before this position. */
   floor: z.object({ cursor: s.count, offset: s.count }).optional(),
+  /** For `session.context`: what the session's workspace masks. */
+  patterns: z.array(z.string()).optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
 });

@@ -16,6 +16,8 @@ import { agentHandlers } from './agents/handlers.ts';
 import { notificationHandlers } from './alerts/handlers.ts';
 import { approvalHandlers } from './approvals/handlers.ts';
 import { runHandlers } from './approvals/runs.ts';
+import { contextHandlers } from './assistant/context/handlers.ts';
+import { memoryHandlers } from './assistant/memory/handlers.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { signInHandlers } from './auth/handlers.ts';
@@ -84,6 +86,8 @@ export class Dispatcher {
       ...keepingHandlers(relay),
       ...searchHandlers(relay),
       ...notesHandlers(relay),
+      ...contextHandlers(relay),
+      ...memoryHandlers(relay),
       ...exchangeHandlers(relay),
       ...erasureHandlers(relay),
     };

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { agentMethods } from './agents.ts';
 import { backupMethods } from './backup.ts';
+import { contextMethods } from './context.ts';
 import { controlMethods } from './control.ts';
 import { conversationMethods } from './conversations.ts';
 import { erasureMethods } from './erasure.ts';
@@ -8,6 +9,7 @@ import { evidenceMethods } from './evidence.ts';
 import { exchangeMethods } from './exchange.ts';
 import { identityMethods } from './identity.ts';
 import { keepingMethods } from './keeping.ts';
+import { memoryMethods } from './memory.ts';
 import { notificationMethods } from './notifications.ts';
 import { notesMethods } from './notes.ts';
 import { placeMethods } from './places.ts';
@@ -38,6 +40,8 @@ export const METHODS = {
   ...keepingMethods,
   ...searchMethods,
   ...notesMethods,
+  ...contextMethods,
+  ...memoryMethods,
   ...conversationMethods,
   ...suggestionMethods,
   ...exchangeMethods,

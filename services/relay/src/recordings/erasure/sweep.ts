@@ -1,6 +1,7 @@
 import type { Output } from '@ptyline/protocol';
 import { Eraser } from '@ptyline/recording/erasing';
 import type { Made } from '@ptyline/recording/making';
+import { eraseFromMemory } from '../../assistant/memory/erasing.ts';
 import type { Relay } from '../../relay.ts';
 import { maskReport } from '../../sessions/stored-report.ts';
 import { change, type Db } from '../../store/store.ts';
@@ -37,6 +38,7 @@ export class Sweep {
     const rows = await eraseFromRows(this.#relay, this.#order, this.#eraser);
     const [{ whole, workspace }, { masks }] = [this.#order, this.#eraser];
     const notes = whole && masks !== null && (await this.#relay.notes.erase(workspace.id, masks));
+    if (masks) await eraseFromMemory(this.#relay, workspace.id, masks);
     const redrawn: Swept['redrawn'] = [];
     for (const session of sessions) {
       const unfinished = behind.includes(session.host?.id ?? '');
