@@ -70,6 +70,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await discardImports(db);
   await upgradeSessions(db);
   await relay.registry.load();
+  await relay.models.load();
   await relay.approvals.review();
   await relay.invites.review();
   void relay.erasures.resume();

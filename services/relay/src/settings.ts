@@ -2,6 +2,8 @@ import { join, resolve } from 'node:path';
 import { nameSchema, parseDuration, PtylineError, validate } from '@ptyline/protocol';
 import type { RelayLaunch } from '@ptyline/system';
 import { z } from 'zod';
+import type { Endpoint } from './assistant/providers/endpoint.ts';
+import { readEndpoint } from './assistant/providers/settings.ts';
 import { readSsoSettings, type SsoSettings } from './auth/sso/settings.ts';
 import type { TlsFiles } from './transport/certificate.ts';
 import { readTrust, type Trust } from './transport/forwarded.ts';
@@ -28,6 +30,15 @@ export interface Settings {
   auditedRefusals: number;
   owner: string | undefined;
   sso: SsoSettings | undefined;
+  ai: {
+    /** It wins over the provider that an admin has stored. */
+    endpoint: Endpoint | undefined;
+    /** Milliseconds of silence in an answer that make a stall. */
+    timeout: number;
+    /** Requests a minute that one user may make to the provider. */
+    rate: number;
+    fetch: typeof fetch;
+  };
   logLevel: string;
 }
 
@@ -49,6 +60,8 @@ const schema = z.object({
     .max(2 ** 32)
     .default(10_240),
   PTYLINE_AUDITED_REFUSALS: z.coerce.number().int().min(1).default(300),
+  PTYLINE_AI_TIMEOUT: z.string().default('30s'),
+  PTYLINE_AI_RATE: z.coerce.number().int().min(1).default(300),
   PTYLINE_OWNER: nameSchema.optional(),
   PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   DATABASE_URL: z.string().optional(),
@@ -76,6 +89,12 @@ export function readSettings(launch: RelayLaunch): Settings {
     auditedRefusals: env.PTYLINE_AUDITED_REFUSALS,
     owner: env.PTYLINE_OWNER,
     sso: readSsoSettings(launch.env),
+    ai: {
+      endpoint: readEndpoint(launch.env),
+      timeout: durationOf('PTYLINE_AI_TIMEOUT', env.PTYLINE_AI_TIMEOUT, '100ms', '1h'),
+      rate: env.PTYLINE_AI_RATE,
+      fetch,
+    },
     logLevel: env.PTYLINE_LOG_LEVEL,
   };
 }
