@@ -33,6 +33,7 @@ export interface Events extends NotesEvents, AssistantEvents {
       | 'recordings'
       | 'conversations'
       | 'assistant'
+      | 'usage'
       | 'memory'
     )[];
   };

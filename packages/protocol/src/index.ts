@@ -73,6 +73,7 @@ export type {
   TimelineItem,
   WireChunk,
 } from './review-schemas.ts';
+export { CONTEXT_TOKENS, PROVIDER_NAMES, PROVIDERS, type ProviderName } from './providers.ts';
 export { GLANCE_CALLS, type Activity, type Layout, type Preview, type Vitals } from './room-schemas.ts';
 export { panesOf, ROOM, type Pane, type Split, type Tiling } from './room.ts';
 export {

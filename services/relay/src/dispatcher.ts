@@ -18,6 +18,7 @@ import { approvalHandlers } from './approvals/handlers.ts';
 import { runHandlers } from './approvals/runs.ts';
 import { contextHandlers } from './assistant/context/handlers.ts';
 import { memoryHandlers } from './assistant/memory/handlers.ts';
+import { providerHandlers } from './assistant/providers/handlers.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { signInHandlers } from './auth/handlers.ts';
@@ -81,6 +82,7 @@ export class Dispatcher {
       ...approvalHandlers(relay),
       ...notificationHandlers(relay),
       ...auditHandlers(relay),
+      ...providerHandlers(relay),
       ...backupHandlers(relay),
       ...recordingHandlers(relay),
       ...keepingHandlers(relay),

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { Alerts } from './alerts/alerts.ts';
 import { Approvals } from './approvals/approvals.ts';
+import { Models } from './assistant/providers/models.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -30,6 +31,7 @@ export class Relay {
   readonly jwts: Jwts;
   readonly audit: AuditLog;
   readonly registry: Registry;
+  readonly models: Models;
   readonly links = new Links();
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
@@ -62,6 +64,7 @@ export class Relay {
     this.keyring = keyring;
     this.jwts = new Jwts(keyring, id);
     this.audit = new AuditLog(db, keyring);
+    this.models = new Models(this);
     this.registry = new Registry(db, keyring, {
       placed: ({ id, host }) => void this.terms.tell(this.links.get(host.id), [id]),
       changed: (session) => this.connections.sessionChanged(session),

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { agentMethods } from './agents.ts';
+import { assistantMethods } from './assistant.ts';
 import { backupMethods } from './backup.ts';
 import { contextMethods } from './context.ts';
 import { controlMethods } from './control.ts';
@@ -35,6 +36,7 @@ export const METHODS = {
   ...controlMethods,
   ...sharingMethods,
   ...agentMethods,
+  ...assistantMethods,
   ...notificationMethods,
   ...recordingMethods,
   ...keepingMethods,
