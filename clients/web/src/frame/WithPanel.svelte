@@ -1,14 +1,25 @@
 <script lang="ts">
   import type { Workspace } from '@ptyline/protocol';
   import type { Snippet } from 'svelte';
+  import { shortcutOf } from '../terminal/shortcuts.ts';
   import Icon from '../ui/Icon.svelte';
   import Lazy from './Lazy.svelte';
-  import { sidePanel } from './panels.svelte.ts';
+  import { PANELS, sidePanel } from './panels.svelte.ts';
 
-  /** Draws `children` with the open side panel of `workspace` beside them. */
-  let { workspace, children }: { workspace: Workspace | undefined; children: Snippet } = $props();
+  /** Draws `children` with the open side panel of `workspace` beside them. `session` is the one that has the person's attention. */
+  let { workspace, session, children }: { workspace: Workspace | undefined; session: string | undefined; children: Snippet } = $props();
   const panel = $derived(sidePanel.open);
+
+  /** A panel's shortcut takes the keyboard there, and closes it from there. */
+  function onkeydown(event: KeyboardEvent): void {
+    const wanted = PANELS.find(({ shortcut }) => shortcut === shortcutOf(event));
+    if (!wanted || !workspace || document.querySelector('dialog[open]')) return;
+    event.preventDefault();
+    sidePanel.show(wanted === panel && sidePanel.element?.contains(document.activeElement) ? null : wanted.id);
+  }
 </script>
+
+<svelte:window {onkeydown} />
 
 <div class="both">
   <div class="column grow" inert={workspace && sidePanel.covering}>{@render children()}</div>
@@ -19,7 +30,7 @@
         <button class="plain square" aria-label="Close {panel.label}" title="Close" onclick={() => sidePanel.show(null)}><Icon name="close" /></button>
       </header>
       {#key workspace.id}
-        <Lazy load={panel.load} what="the panel">{#snippet children(Content)}<Content {workspace} />{/snippet}</Lazy>
+        <Lazy load={panel.load} what="the panel">{#snippet children(Content)}<Content {workspace} {session} />{/snippet}</Lazy>
       {/key}
     </section>
   {/if}

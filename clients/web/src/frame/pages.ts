@@ -33,5 +33,6 @@ export const PAGES_OF_ONE = new Map<string, () => Promise<{ default: Component<{
   ['s', loadSessionPage],
   ['review', loadReviewPage],
   ['w', loadRoomPage],
+  ['chat', () => import('../assistant/ChatPage.svelte')],
   ['notes', () => import('../notes/NotesPage.svelte')],
 ]);

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
+  import { askAboutFailure, canAsk } from '../assistant/asking.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Activity from './Activity.svelte';
   import Failure from './Failure.svelte';
@@ -19,5 +20,12 @@
 
 {#if activity}
   <span class={['row', { 'wide-only': session.running ?? activity.failure }]}><Activity {activity} program={!session.running} /></span>
-  {#if activity.failure && !session.running}<Failure failure={activity.failure} />{/if}
+  {#if activity.failure && !session.running}
+    <Failure failure={activity.failure} />
+    {#if canAsk(relay, session.workspace)}<button class="plain" aria-label="Ask about this failure" onclick={() => askAboutFailure(relay, session)}>Ask<span class="wide-only">about this</span></button>{/if}
+  {/if}
 {/if}
+
+<style>
+  button.plain { gap: 0.3em; height: 24px; margin-left: -12px; padding: 0 6px; color: var(--accent); font-size: 12px; outline-offset: -2px; }
+</style>

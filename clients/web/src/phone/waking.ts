@@ -1,11 +1,7 @@
 import type { Client } from '@ptyline/client';
 
-const watched = new WeakSet<Client>();
-
 /** Until the client closes, it checks its link whenever the page comes back or the network changes. */
 export function wakeWithPage(client: Client): void {
-  if (watched.has(client)) return;
-  watched.add(client);
   const closed = new AbortController();
   client.on('state', ({ status }) => status === 'closed' && closed.abort());
   const on = (target: EventTarget | undefined, name: string, when: (event: Event) => boolean = () => true): void =>

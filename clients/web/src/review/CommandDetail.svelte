@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { askAboutRecorded, canAsk } from '../assistant/asking.ts';
   import { canQuote, quote } from '../notes/quote.ts';
   import CommandText from '../recordings/CommandText.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -13,6 +14,8 @@
   const relay = useRelay();
   const workspace = $derived(review.summary.value?.workspace ?? null);
   const { inner, output, attempt } = $derived(opened);
+  const quotable = $derived(!command.withheld && canQuote(relay, workspace));
+  const askable = $derived(!command.withheld && Boolean(command.exitCode) && canAsk(relay, workspace));
   const reached = $derived(inner.find((item) => item === review.chosen) ?? (current ? itemAt(inner, review.playback?.time ?? 0) : undefined));
 </script>
 
@@ -38,8 +41,11 @@
   {:else if !attempt.error}
     <p class="muted" role="status">Loading…</p>
   {/if}
-  {#if !command.withheld && canQuote(relay, workspace)}
-    <div><button onclick={() => quote(relay, workspace, { recording: command.sessionId, cursor: command.cursor })}>Quote in notes</button></div>
+  {#if quotable || askable}
+    <div class="row">
+      {#if workspace && quotable}<button onclick={() => quote(relay, workspace, { recording: command.sessionId, cursor: command.cursor })}>Quote in notes</button>{/if}
+      {#if askable}<button disabled={!output} onclick={() => askAboutRecorded(relay, workspace, command, output?.text ?? '')}>Ask about this</button>{/if}
+    </div>
   {/if}
 </div>
 

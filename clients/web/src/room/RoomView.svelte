@@ -4,7 +4,7 @@
   import Bar from '../frame/Bar.svelte';
   import Offline from '../frame/Offline.svelte';
   import PanelButtons from '../frame/PanelButtons.svelte';
-  import { PANELS, sidePanel } from '../frame/panels.svelte.ts';
+  import { panelItems } from '../frame/panels.svelte.ts';
   import WithPanel from '../frame/WithPanel.svelte';
   import Chooser from '../palette/Chooser.svelte';
   import { palette } from '../palette/palette.svelte.ts';
@@ -38,8 +38,7 @@
   const actions = $derived(room.loaded ? actionsIn(room, { pick, resize: () => tiles?.focusDivider() }) : []);
   const reopenItems = $derived(when(workspace.role !== 'observer', { label: 'Reopen sessions…', run: reopen }));
   // A pane's menu has the panels already.
-  const panelItems = $derived(room.tab ? [] : PANELS.map(({ id, label }) => ({ label, run: () => sidePanel.show(id) })));
-  const groups = $derived([...actions, panelItems, reopenItems]);
+  const groups = $derived([...actions, room.tab ? [] : panelItems(), reopenItems]);
 
   $effect(() => palette.offer({ actions: () => groups.flat(), open: (session) => room.loaded && session.workspace === workspace.name && (room.show(session), true) }));
 
@@ -55,7 +54,7 @@
 <svelte:head><title>{describeTab(title, relay.waiting + asking)}</title></svelte:head>
 <svelte:window {onkeydown} />
 
-<WithPanel {workspace}>
+<WithPanel {workspace} session={room.sessions.find(({ id }) => id === room.layout.active)?.id}>
   <Bar>
     <h1 class={['clip', { unseen: room.narrow }]}>{title}</h1>
     {#if room.loaded}<Tabs {room} {pick} />{:else}<span class="grow"></span>{/if}

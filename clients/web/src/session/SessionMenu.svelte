@@ -1,8 +1,9 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
   import { href, RELAY_URL, reviewPath, sessionPath } from '../address.ts';
+  import { askItems } from '../assistant/asking.ts';
   import { copyText } from '../clipboard.ts';
-  import { PANELS, sidePanel } from '../frame/panels.svelte.ts';
+  import { panelItems } from '../frame/panels.svelte.ts';
   import { displayItems } from '../phone/menu.ts';
   import { palette } from '../palette/palette.svelte.ts';
   import { quoteItems } from '../notes/quote.ts';
@@ -43,7 +44,7 @@
     ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
   ]);
   const memberGroups = $derived<MenuItem[][]>([
-    [...PANELS.map(({ id, label }) => ({ label, run: () => sidePanel.show(id) })), ...quoteItems(relay, session, attachment)],
+    [...when(relay.roleIn(session.workspace ?? ''), ...panelItems()), ...askItems(relay, session, attachment), ...quoteItems(relay, session, attachment)],
     [
       ...when(control.canHandBack, { label: 'Hand back to the agent', run: () => control.handBack() }),
       ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),
@@ -101,12 +102,12 @@
 </script>
 
 {#if session.alive && session.can.manage}
-  <button class="plain square wide-only" aria-label="Invite" title="Invite by link" onclick={() => open('invite')}><Icon name="link" /></button>
+  <button class="plain square wide-only spare" aria-label="Invite" title="Invite by link" onclick={() => open('invite')}><Icon name="link" /></button>
 {/if}
 {#if session.alive && session.recording !== 'off' && !relay.guest}
-  <button class="plain square wide-only" aria-label="Rewind" title="Rewind" onclick={rewind}><Icon name="rewind" /></button>
+  <button class="plain square wide-only spare" aria-label="Rewind" title="Rewind" onclick={rewind}><Icon name="rewind" /></button>
 {/if}
-<button class="plain square wide-only" aria-label="Find in the terminal" title="Find ({describeShortcut('find')})" onclick={find}><Icon name="find" /></button>
+<button class="plain square wide-only spare" aria-label="Find in the terminal" title="Find ({describeShortcut('find')})" onclick={find}><Icon name="find" /></button>
 <Menu label="Session menu" icon="more" {groups} />
 
 {#if dialog === 'hand-over'}

@@ -35,7 +35,7 @@
   {#if workspace}<PanelButtons />{/if}
 {/snippet}
 
-<WithPanel {workspace}>
+<WithPanel {workspace} session={id}>
   <SessionPane {id} {heading} {actions} onrestart={(next) => router.replace(sessionPath(next))} />
 </WithPanel>
 

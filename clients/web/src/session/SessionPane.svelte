@@ -1,6 +1,7 @@
 <script lang="ts">
   import { hasCode, type Session } from '@ptyline/protocol';
   import { tick, untrack, type Snippet } from 'svelte';
+  import { askedInPlace, requestId } from '../assistant/in-place.ts';
   import Lazy from '../frame/Lazy.svelte';
   import { sidePanel } from '../frame/panels.svelte.ts';
   import { device } from '../phone/device.svelte.ts';
@@ -38,7 +39,9 @@
     onrestart?: (id: string) => void;
   }
 
-  /** Narrower than this, in CSS pixels, a pane shows what a phone would. */
+  /** Narrower than this, in CSS pixels, a pane leaves its spare buttons to the menu. */
+  const SNUG = 760;
+  /** Narrower than this, it shows what a phone would. */
   const NARROW = 560;
   /** Narrower than this, its bar has only the name and the menu. */
   const SLIVER = 280;
@@ -51,13 +54,14 @@
   let root = $state<HTMLElement>();
   let width = $state(Infinity);
   let rewound = $state(false);
+  let left = sidePanel.left;
   let findBar = $state<{ focus(): void }>();
 
   const session = $derived(attachment?.session ?? relay.sessions.items.find((listed) => listed.id === id));
   const view = $derived(attachment?.state);
   const live = $derived(view?.status === 'live' && session?.alive);
-  const askers = $derived(live && session ? relay.askers(session) : []);
-  const approvals = $derived(relay.pending.filter(({ sessionId }) => sessionId === id));
+  const askers = $derived(live && session ? relay.askers(session).filter((asker) => !askedInPlace.has(requestId(session, asker))) : []);
+  const approvals = $derived(relay.pending.filter((approval) => approval.sessionId === id && !askedInPlace.has(approval.id)));
   const acted = (): void => attachment?.focus();
 
   function attach(element: HTMLElement): () => void {
@@ -79,7 +83,8 @@
   });
 
   $effect(() => {
-    if (!sidePanel.open) untrack(() => active && !device.touch && attachment?.focus());
+    if (!sidePanel.open || sidePanel.left !== left) untrack(() => active && !device.touch && attachment?.focus());
+    left = sidePanel.left;
   });
 
   $effect(() => {
@@ -113,7 +118,7 @@
 
 <svelte:window {onkeydown} />
 
-<div class={['pane', { narrow: width < NARROW, sliver: width < SLIVER }]} bind:this={root} bind:clientWidth={width}>
+<div class={['pane', { snug: width < SNUG, narrow: width < NARROW, sliver: width < SLIVER }]} bind:this={root} bind:clientWidth={width}>
   <header class="row">
     {@render heading(session)}
     {#if attachment && session && view?.status !== 'closed'}
@@ -153,7 +158,7 @@
 
 <style>
   .pane { display: flex; flex: 1; flex-direction: column; min-width: 0; min-height: 0; }
-  .narrow :global(.wide-only) { display: none !important; }
+  .snug :global(.spare), .narrow :global(.wide-only) { display: none !important; }
   .pane.narrow :global(.narrow-only) { display: block; }
   .sliver header > :global(:not(.heading, .menu, dialog)) { display: none; }
   header { flex: none; height: var(--pane-bar, var(--bar)); padding: 0 10px 0 8px; border-bottom: 1px solid var(--border); }

@@ -10,7 +10,6 @@ import { hasCode, toPtylineError, type Session } from '@ptyline/protocol';
 import { copyText, readClipboard } from '../clipboard.ts';
 import { device } from '../phone/device.svelte.ts';
 import { Handheld } from '../phone/handheld.svelte.ts';
-import { wakeWithPage } from '../phone/waking.ts';
 import { notices } from '../state/notices.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { theme } from '../state/theme.svelte.ts';
@@ -36,6 +35,8 @@ export class Attachment {
   drawn = $state(false);
   /** Where the link under the pointer leads. */
   link = $state<string | null>(null);
+  /** Some of its text is selected. */
+  selected = $state(false);
   readonly control: Control;
   readonly search: Search;
   readonly sizing: Sizing;
@@ -61,9 +62,13 @@ export class Attachment {
       link: (target) => (this.link = target),
     });
     const { terminal } = this.#emulator;
+    terminal.onSelectionChange(() => (this.selected = terminal.hasSelection()));
     this.control = new Control(relay, () => this.focus());
     this.search = new Search(terminal);
-    this.sizing = new Sizing(terminal, element, (grid) => this.handheld.fitting.offer(grid), { pans: device.touch });
+    this.sizing = new Sizing(terminal, element, (grid) => this.handheld.fitting.offer(grid), {
+      pans: device.touch,
+      legible: true,
+    });
     this.handheld = new Handheld({
       id,
       element,
@@ -83,7 +88,6 @@ export class Attachment {
       relay.client.on('session.changed', (session) => session.id === id && retry()),
     ];
     const { signal } = this.#disposed;
-    wakeWithPage(relay.client);
     addEventListener('pagehide', () => this.#view && leaveViewId(id, this.#view.id), { signal });
     addEventListener('pageshow', ({ persisted }) => persisted && takeViewId(id), { signal });
 

@@ -1,6 +1,7 @@
 import { Client, post, secretIn } from '@ptyline/client';
 import { hasCode, isAuthError, toPtylineError, type Actor, type Output } from '@ptyline/protocol';
 import { RELAY_URL, sessionPath, SOCKET_URL } from '../address.ts';
+import { wakeWithPage } from '../phone/waking.ts';
 import { notices } from '../state/notices.svelte.ts';
 import { Relay } from '../state/relay.svelte.ts';
 import { router } from '../state/router.svelte.ts';
@@ -100,6 +101,7 @@ export class Visit {
       // Someone who was watching keeps the last screen, with the reason over it.
       if (!entered) this.stage = { status: 'refused', reason: state.error.message, final: true };
     });
+    wakeWithPage(client);
     const me = { id, name, admin: false, hasPassword: false, createdAt: '' };
     const relay = new Relay(client, me, { guest: true });
     // Drawing the terminal takes about as long as the hello's round trip, so the hello goes first.

@@ -29,6 +29,7 @@ export class Panning {
     this.#terminal = terminal;
     this.#element = element;
     terminal.onRender(() => this.#enabled && this.place());
+    element.addEventListener('wheel', (event) => this.#wheel(event), { capture: true, passive: false });
   }
 
   /** The size of a cell as drawn. */
@@ -92,6 +93,19 @@ export class Panning {
     this.#at = this.#within(this.#enabled && viewportY === baseY ? this.#showingCursor(this.#follows) : this.#at);
     this.#show(this.#at, this.#squeeze);
     this.onplace();
+  }
+
+  /** The wheel moves the picture while there is more of it, and sideways with Shift. Only then does the terminal get it. */
+  #wheel(event: WheelEvent): void {
+    if (!this.#enabled || event.ctrlKey) return;
+    const { deltaX, deltaY, deltaMode, shiftKey } = event;
+    const unit = deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : this.cell.height;
+    const sideways = shiftKey || Math.abs(deltaX) > Math.abs(deltaY);
+    const from = this.#at;
+    this.moveBy(sideways ? { x: (deltaX || deltaY) * unit, y: 0 } : { x: 0, y: deltaY * unit });
+    if (!sideways && this.#at.y === from.y) return;
+    event.preventDefault();
+    event.stopPropagation();
   }
 
   #moved(factor: number, from: Point, to: Point): Point {

@@ -7,6 +7,7 @@ export const SHORTCUTS = {
   paste: { key: 'V', does: 'Paste' },
   find: { key: 'F', does: 'Find in the terminal' },
   leave: { key: 'G', does: 'Go from the terminal to its bar' },
+  assistant: { key: 'Y', does: 'Go to the assistant, or close it' },
   splitRight: { key: 'D', does: 'Split to the right', room: true },
   splitBelow: { key: 'B', does: 'Split below', room: true },
   nextPane: { key: 'O', does: 'Go to the next pane', room: true },

@@ -8,12 +8,12 @@ import { realignScrollbar } from './scrollbar.ts';
 const SETTLE_MS = 80;
 /** A keyboard slides in by steps, and its row of suggestions follows. */
 const KEYBOARD_SETTLE_MS = 300;
-/** Scales. 80 columns across a phone are above the first. What fits only below it starts at the second, and is panned. */
-const LEGIBLE = { least: 0.5, start: 0.8 };
+/** Scales. What fits only below a screen's least is panned, at `start`. 80 columns across a phone are above its least. */
+const LEGIBLE = { phone: 0.5, desktop: 0.6, start: 0.8 };
 
 /**
- * Chooses the font in which a terminal's grid shows in its element: all of it, unless the person has zoomed in or a
- * phone could not read it. The grid itself is the session's, and is never set here.
+ * Chooses the font in which a terminal's grid shows in its element: all of it, unless the person has zoomed in or
+ * could not read it. The grid itself is the session's, and is never set here.
  */
 export class Sizing {
   scale = $state(1);
@@ -24,6 +24,7 @@ export class Sizing {
   readonly #element: HTMLElement;
   readonly #offer: (grid: Size) => boolean;
   readonly #pans: boolean;
+  readonly #least: number;
   readonly #observer: ResizeObserver;
   /** The scale that the person chose, if they have. One below that which fits shows the whole. */
   #chosen: number | null = null;
@@ -32,13 +33,20 @@ export class Sizing {
 
   /**
    * `offer` is told the grid that would fill the element, and says whether the session is about to get it. One that
-   * `pans` fits only the width, so that a keyboard does not shrink the text.
+   * `pans` fits only the width, so that a keyboard does not shrink the text. A `legible` one is panned where
+   * the whole would be too small to read.
    */
-  constructor(terminal: Terminal, element: HTMLElement, offer: (grid: Size) => boolean, { pans = false } = {}) {
+  constructor(
+    terminal: Terminal,
+    element: HTMLElement,
+    offer: (grid: Size) => boolean,
+    { pans = false, legible = pans }: { pans?: boolean; legible?: boolean } = {},
+  ) {
     this.#terminal = terminal;
     this.#element = element;
     this.#offer = offer;
     this.#pans = pans;
+    this.#least = legible ? LEGIBLE[pans ? 'phone' : 'desktop'] : 0;
     this.panning = new Panning(terminal, element);
     this.#observer = new ResizeObserver(() => {
       this.panning.place();
@@ -80,7 +88,7 @@ export class Sizing {
 
   #fit(): void {
     const whole = fitGrid(this.#terminal, this.#pans ? { ...this.#box, height: Infinity } : this.#box);
-    const wanted = this.#chosen ?? (this.#pans && whole.scale < LEGIBLE.least ? LEGIBLE.start : 0);
+    const wanted = this.#chosen ?? (whole.scale < this.#least ? LEGIBLE.start : 0);
     const larger = wanted > whole.scale ? zoomGrid(this.#terminal, wanted) : whole;
     this.zoomed = larger.scale > whole.scale;
     const { fontSize, squeeze, scale } = this.zoomed ? larger : whole;

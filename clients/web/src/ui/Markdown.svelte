@@ -29,7 +29,7 @@
   {:else if token.type === 'del'}<del>{@render all(token.tokens, depth)}</del>
   {:else if token.type === 'blockquote'}<blockquote>{@render all(token.tokens, depth)}</blockquote>
   {:else if token.type === 'list'}
-    <svelte:element this={token.ordered ? 'ol' : 'ul'} start={token.ordered ? token.start : undefined}>
+    <svelte:element this={token.ordered ? 'ol' : 'ul'} start={token.start === '' ? undefined : token.start}>
       {#each token.items as item, index (index)}<li>{@render all(item.tokens, depth)}</li>{/each}
     </svelte:element>
   {:else if token.type === 'table'}

@@ -20,13 +20,7 @@ const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"'
 export function blocksOf(text: string, growing = false, before: MarkedToken[] = []): MarkedToken[] {
   const blocks = lex(text).filter(({ type }) => type !== 'space');
   const last = blocks.at(-1);
-  if (
-    growing &&
-    last?.type === 'paragraph' &&
-    /^\|.*(\n[-|: ]*)?$/.test(last.raw) &&
-    text.endsWith(last.text, text.trimEnd().length)
-  )
-    blocks.pop();
+  if (growing && last?.type === 'paragraph' && /^\|.*(\n[-|: ]*)?$/.test(last.raw)) blocks.pop();
   return blocks.map((block, index) => (before[index]?.raw === block.raw ? before[index] : block));
 }
 
