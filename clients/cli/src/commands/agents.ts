@@ -53,7 +53,8 @@ export function addAgentCommands(program: Command, invocation: Invocation): void
           NAME: ({ name }) => name,
           USER: ({ owner }) => owner,
           POLICIES: ({ policies }) => policies.map(({ workspace, policy }) => `${workspace}: ${policy}`).join(', '),
-          'TOKEN EXPIRES': ({ expiresAt }) => expiresAt?.slice(0, 10) ?? 'revoked',
+          'TOKEN EXPIRES': ({ assistant, expiresAt }) =>
+            assistant ? 'no token' : (expiresAt?.slice(0, 10) ?? 'revoked'),
         },
         'No agents. Set one up with: ptyline agent setup claude',
       ),

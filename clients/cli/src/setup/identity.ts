@@ -40,7 +40,9 @@ export async function establish(setup: Setup, usualName: string, wishes: Wishes)
     ['', `-${me.name}`, `-${me.name}-2`, `-${me.name}-3`].map((suffix) => (name + suffix).slice(0, 64));
   const names = wishes.name === undefined ? variants(usualName) : [wishes.name];
   const agents = await client.call('agent.list', {});
-  const known = agents.find(({ mine, name }) => mine && names.some((each) => same(each, name)));
+  const known = agents.find(
+    ({ mine, assistant, name }) => mine && !assistant && names.some((each) => same(each, name)),
+  );
 
   const host = await hostHere(setup, variants(toName(hostname().split('.')[0] ?? '', 'host')));
   const chosen = wishes.workspace ?? known?.workspace;

@@ -33,7 +33,7 @@
     <Avatar name={agent.name} kind="agent" active={sessions.length > 0} />
     <h2 class="clip"><a href={href(commandsPath(agent.name))} title="Its commands in every session">{agent.name}</a></h2>
     <span class="hint grow clip">{agent.mine ? 'yours' : `${agent.owner}'s`}</span>
-    {#if agent.mine}<button class="plain" onclick={() => (dialog = 'rotate')}>New token</button>{/if}
+    {#if agent.mine && !agent.assistant}<button class="plain" onclick={() => (dialog = 'rotate')}>New token</button>{/if}
     {#if agent.mine || relay.me.admin}<button class="plain danger" onclick={() => (dialog = 'revoke')}>Revoke</button>{/if}
   {/snippet}
 
@@ -56,7 +56,9 @@
       <p class="muted">Running nothing.</p>
     {/each}
     <p class="hint"><a href={href(commandsPath(agent.name))}>What it has run</a></p>
-    {#if agent.expiresAt && Date.parse(agent.expiresAt) > now()}
+    {#if agent.assistant}
+      <p class="hint">It is built in, has no token, and acts only while it answers {agent.mine ? 'you' : agent.owner}.</p>
+    {:else if agent.expiresAt && Date.parse(agent.expiresAt) > now()}
       <p class="hint">Its token expires <Moment time={agent.expiresAt} />.</p>
     {:else}
       <p class="problem">Its token {agent.expiresAt ? 'has expired' : 'was revoked'}, so it needs a new one.</p>
@@ -73,6 +75,6 @@
   </FormDialog>
 {:else if dialog === 'revoke'}
   <FormDialog title="Revoke {agent.name}?" verb="Revoke" danger action={() => relay.client.call('agent.revoke', { agent: agent.id })} {onclose}>
-    <p>It is cut off at once, and loses its control and its approvals. This cannot be undone.</p>
+    <p>It is cut off at once, and loses its control and its approvals. {agent.assistant ? 'The next question starts a new one, with these policies but for auto.' : 'This cannot be undone.'}</p>
   </FormDialog>
 {/if}

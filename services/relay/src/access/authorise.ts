@@ -49,6 +49,8 @@ export async function authorise(relay: Relay, call: Call, context: Context): Pro
       const session = registry.find(principal, ref, context.scope);
       const can = rightsOn(principal, session);
       Object.assign(context.scope, scopeOf(session));
+      if ((principal.onlySession ?? session.id) !== session.id)
+        throw forbidden(`This conversation is about another session, so ${session.report.name} is out of its reach.`);
       if (permission !== 'session:observer' && !can?.control) {
         if (principal.agent) throw onlyObserves(principal, session.workspace);
         const { controller } = session.report;

@@ -1,6 +1,7 @@
 import { isAuthError, toPtylineError } from '@ptyline/protocol';
 import { and, eq, isNull } from 'drizzle-orm';
 import { loadAgent } from '../agents/directory.ts';
+import { isIdleAssistant } from '../assistant/turns/recovery.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
 import { credentials, members } from '../store/schema.ts';
@@ -17,11 +18,21 @@ export async function rightsChanged(relay: Relay, userIds: string[]): Promise<vo
   relay.alerts.rightsChanged();
   await relay.invites.review();
   relay.notes.audience.recheck();
+  await relay.assistant.rightsChanged(userIds);
   const affected = relay.registry.all.filter(({ report }) =>
     report.claims.some(({ id }) => userIds.includes(id) || isAgentId(id)),
   );
   await Promise.all([...affected.map((session) => enforceLease(relay, session)), relay.approvals.review()]);
-  relay.connections.listChanged('sessions', 'hosts', 'workspaces', 'users', 'tokens', 'agents', 'approvals');
+  relay.connections.listChanged(
+    'sessions',
+    'hosts',
+    'workspaces',
+    'users',
+    'tokens',
+    'agents',
+    'approvals',
+    'conversations',
+  );
 }
 
 /** A host that is offline is checked when it comes back. */
@@ -32,7 +43,7 @@ export async function enforceLease(relay: Relay, session: Placed): Promise<void>
     const may = guestId
       ? await isAdmitted(db, guestId)
       : (await isValid(db, credential)) && (await operates(db, id, session.workspace.id));
-    if (!may) await revokeLease(relay, session, id);
+    if (!may || (isAgentId(id) && (await isIdleAssistant(db, id)))) await revokeLease(relay, session, id);
   }
 }
 

@@ -20,6 +20,8 @@ export interface Principal {
   credential: CredentialRow;
   /** By workspace id. An agent's is the lesser of its policy and its user's role, and never admin. */
   roles: ReadonlyMap<string, Role>;
+  /** For an assistant in a conversation about one session: that session's id. */
+  onlySession?: string;
   /** When the token that they presented expires, in Unix milliseconds. */
   expiresAt: number;
 }

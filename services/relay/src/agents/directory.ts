@@ -14,14 +14,18 @@ function visibleTo(db: Db, { user, roles }: Principal): SQL | undefined {
   return and(isNull(agents.revokedAt), user.admin ? undefined : or(eq(agents.ownerId, user.id), exists(shared)));
 }
 
-/** By id, name or `user/name`. Of several with one name, the caller's own is meant. */
+/** By id, name or `user/name`. Of several with one name, the caller's own is meant, and so is one's own assistant. */
 export async function lookUpAgent(db: Db, principal: Principal, ref: string): Promise<AgentRow | undefined> {
   const [name = '', owner] = ref.split('/').reverse();
+  const whose =
+    owner === undefined
+      ? or(eq(agents.assistant, false), eq(agents.ownerId, principal.user.id), eq(agents.id, name))
+      : byRef(users, owner);
   const named = await db
     .select({ agent: agents, owner: users.name })
     .from(agents)
     .innerJoin(users, eq(users.id, agents.ownerId))
-    .where(and(visibleTo(db, principal), byRef(agents, name), owner === undefined ? undefined : byRef(users, owner)));
+    .where(and(visibleTo(db, principal), byRef(agents, name), whose));
   const own = named.find(({ agent }) => agent.ownerId === principal.user.id);
   if (own || named.length < 2) return (own ?? named[0])?.agent;
   const candidates = named.map(({ agent, owner: user }) => `${user}/${agent.name}`).join(', ');
@@ -75,6 +79,7 @@ export async function listAgents(db: Db, principal: Principal, only?: string): P
       createdAt: agent.createdAt.toISOString(),
       expiresAt: expiresAt?.toISOString() ?? null,
       mine: agent.ownerId === principal.user.id,
+      ...(agent.assistant && { assistant: true }),
     };
   });
 }

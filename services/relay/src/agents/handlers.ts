@@ -2,14 +2,15 @@ import { newId, PtylineError, type Output, type Policy } from '@ptyline/protocol
 import { and, eq, isNull } from 'drizzle-orm';
 import { revokeLease, rightsChanged } from '../access/enforce.ts';
 import type { AgentRow } from '../access/principal.ts';
+import { ASSISTANT_NAME, ensureAssistant, freeName, placeAssistant } from '../assistant/identity.ts';
 import { lookUpUser } from '../auth/directory.ts';
 import { issueToken, revokeCredentials } from '../auth/logins.ts';
 import { userOf, type Handlers, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { agents, credentials, policies, rules } from '../store/schema.ts';
-import { byRef, type Db } from '../store/store.ts';
+import { byRef, change, type Db } from '../store/store.ts';
 import { findWorkspace } from '../workspaces/directory.ts';
-import { findAgent, listAgents } from './directory.ts';
+import { findAgent, listAgents, lookUpAgent } from './directory.ts';
 
 /** A token in a client's configuration has nobody to renew it. */
 const DEFAULT_TTL = 366 * 86_400_000;
@@ -45,7 +46,12 @@ export function agentHandlers(relay: Relay): Handlers<'agent'> {
           .select()
           .from(agents)
           .where(and(byRef(agents, name), eq(agents.ownerId, user.id), isNull(agents.revokedAt)));
-        if (taken)
+        if (taken?.assistant)
+          await tx
+            .update(agents)
+            .set({ name: await freeName(tx, name) })
+            .where(eq(agents.id, taken.id));
+        else if (taken)
           throw new PtylineError(
             'conflict',
             `You already have an agent named ${name}. For a new token, run: ptyline agent rotate ${name}`,
@@ -66,15 +72,19 @@ export function agentHandlers(relay: Relay): Handlers<'agent'> {
     async 'agent.policy'({ agent: ref, workspace: where, policy }, context) {
       const principal = userOf(context);
       const workspace = await findWorkspace(db, principal, where, context.scope);
+      // One's assistant can be given a policy before its first question.
+      if (ref.toLowerCase() === ASSISTANT_NAME && !(await lookUpAgent(db, principal, ref)))
+        ref = (await change(db, (tx) => ensureAssistant(tx, relay.audit, principal.user))).id;
       const agent = await find(context, ref);
       const pair = { agentId: agent.id, workspaceId: workspace.id };
       const here = (table: typeof policies | typeof rules) =>
         and(eq(table.agentId, agent.id), eq(table.workspaceId, workspace.id));
-      let change = 0;
+      let looser = 0;
       const output = await context.commit(async (tx) => {
+        if (agent.assistant) await placeAssistant(tx, agent, workspace.id);
         const [before] = await tx.delete(policies).where(here(policies)).returning();
-        change = FREEDOM.indexOf(policy) - FREEDOM.indexOf(before?.policy ?? null);
-        if (!agent.own && (change > 0 || principal.roles.get(workspace.id) !== 'admin'))
+        looser = FREEDOM.indexOf(policy) - FREEDOM.indexOf(before?.policy ?? null);
+        if (!agent.own && (looser > 0 || principal.roles.get(workspace.id) !== 'admin'))
           throw new PtylineError(
             'forbidden',
             `Only its user sets the policy of ${agent.name}, though an admin of ${workspace.name} can tighten it.`,
@@ -88,12 +98,17 @@ export function agentHandlers(relay: Relay): Handlers<'agent'> {
       const claimed = registry.all.filter(
         (session) => session.workspace.id === workspace.id && session.report.claims.some(({ id }) => id === agent.id),
       );
-      if (change < 0) await Promise.all(claimed.map((session) => revokeLease(relay, session, agent.id)));
+      if (looser < 0) await Promise.all(claimed.map((session) => revokeLease(relay, session, agent.id)));
       return output;
     },
 
     async 'agent.rotate'({ agent: ref, ttlMs }, context) {
       const agent = await find(context, ref);
+      if (agent.assistant)
+        throw new PtylineError(
+          'forbidden',
+          `${agent.name} is built in, and has no token. For an agent that has one, run: ptyline agent create NAME`,
+        );
       if (!agent.own) throw new PtylineError('forbidden', `Only its user can issue a token for ${agent.name}.`);
       const issued = await context.commit(async (tx) => {
         // It may have been revoked while this call waited for the lock.

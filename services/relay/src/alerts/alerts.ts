@@ -12,6 +12,9 @@ import type { Notice } from './notice.ts';
 import { approvalNotice, journalNotice } from './occasions.ts';
 import { Queue } from './queue.ts';
 
+/** Milliseconds in which someone who is looking at a request has answered it. */
+const WATCHED = 60_000;
+
 /** Tells people what needs them, by Web Push and webhooks. Nothing that calls it waits for it or fails with it. */
 export class Alerts {
   readonly queue: Queue;
@@ -38,12 +41,18 @@ export class Alerts {
   }
 
   approvalAsked(id: string): void {
-    this.#inOrder(async () => this.#tell(approvalNotice(await this.#relay.approvals.get(id))));
+    this.#inOrder(async () => {
+      const approval = await this.#relay.approvals.get(id);
+      await this.#tellUnlessSeen(approvalNotice(approval), approval.agentId, approval.sessionId ?? undefined);
+    });
   }
 
   /** Takes a host's new audit rows. */
   journaled(rows: Appended[]): void {
-    for (const row of rows) this.#inOrder(async () => this.#tell(await journalNotice(this.#relay, row)));
+    for (const row of rows)
+      this.#inOrder(async () =>
+        this.#tellUnlessSeen(await journalNotice(this.#relay, row), row.actor.id, row.session?.id),
+      );
   }
 
   rightsChanged(): void {
@@ -73,6 +82,12 @@ export class Alerts {
     if (!notice || wanting.length === 0) return;
     await change(db, (tx) => enqueue(tx, keyring, notice, wanting));
     this.queue.wake();
+  }
+
+  /** What an assistant asks for in front of its user is told only if it is still open a while later. */
+  async #tellUnlessSeen(notice: Notice | null, askerId: string, sessionId: string | undefined): Promise<void> {
+    if (!notice || !this.#relay.assistant.isWatched(askerId, sessionId)) return this.#tell(notice);
+    setTimeout(() => this.tell(notice), WATCHED).unref();
   }
 
   #inOrder(work: () => Promise<unknown>): void {

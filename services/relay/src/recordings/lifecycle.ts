@@ -1,5 +1,6 @@
 import { and, eq, isNull } from 'drizzle-orm';
 import { SYSTEM } from '../access/principal.ts';
+import { forgetSession } from '../assistant/conversations/forgetting.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import type { Relay } from '../relay.ts';
 import { discarded, lapses } from '../store/keeping-schema.ts';
@@ -34,10 +35,11 @@ export async function completeRecording(
 }
 
 /** Deletes a recording with its chunks and text, for good. The caller audits it. False if there was none. */
-export async function discardRecording(tx: Db, id: string): Promise<boolean> {
+export async function discardRecording(tx: Db, { keyring }: Pick<Writer, 'keyring'>, id: string): Promise<boolean> {
   const deleted = await tx.delete(recordings).where(eq(recordings.id, id)).returning({ id: recordings.id });
   // An import's markers were part of its file. Unlike commands, they have no audit rows to outlast it.
   await tx.delete(commands).where(and(eq(commands.sessionId, id), isNull(commands.startRow)));
+  await forgetSession(tx, keyring, id);
   await tx.delete(lapses).where(eq(lapses.subjectId, id));
   await tx.insert(discarded).values({ sessionId: id }).onConflictDoNothing();
   return deleted.length > 0;

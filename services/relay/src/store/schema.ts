@@ -186,6 +186,8 @@ export const agents = pgTable(
     homeId: text('home_id')
       .notNull()
       .references(() => workspaces.id),
+    /** Its user's assistant, for which the relay itself makes calls. */
+    assistant: boolean().notNull().default(false),
     createdAt: createdAt(),
     revokedAt: time('revoked_at'),
   },

@@ -30,6 +30,7 @@ export class Connections {
   delete(connection: Connection): void {
     this.#connections.delete(connection);
     this.#relay.notes.audience.leaveAll(connection);
+    this.#relay.assistant.readers.leaveAll(connection);
   }
 
   /** These users' sockets, their agents', and those with which they or their guests came by a link. */
@@ -60,7 +61,14 @@ export class Connections {
     }
   }
 
+  /** For a list whose changes are not everyone's to know of. */
+  listChangedFor(list: Events['list.changed']['lists'][number], concerned: (principal: Principal) => boolean): void {
+    for (const { watching, principal, peer } of this.#connections)
+      if (watching && concerned(principal)) peer.emit('list.changed', { lists: [list] });
+  }
+
   sessionChanged(session: Placed): void {
+    this.#relay.assistant.sessionChanged(session);
     this.#relay.invites.sessionChanged(session);
     for (const connection of this.#connections) {
       const views = viewsOf(connection, session);
@@ -71,6 +79,7 @@ export class Connections {
 
   sessionRemoved(session: Placed, why: string): void {
     void this.#relay.invites.review();
+    this.#relay.assistant.sessionChanged(session);
     for (const connection of this.#connections) {
       for (const view of viewsOf(connection, session)) view.end(new PtylineError('session_ended', why));
       if (connection.watching && rightsOn(connection.principal, session))

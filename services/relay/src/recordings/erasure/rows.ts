@@ -1,4 +1,4 @@
-/** Erasure from the rows that tell of what was typed: the audit log, commands, approvals, rules and kept answers. */
+/** Erasure from the rows that tell of what was typed: the audit log, commands, approvals, rules, conversations and kept answers. */
 import type { Eraser } from '@ptyline/recording/erasing';
 import { and, asc, between, eq, gt, inArray, isNotNull, notLike, sql } from 'drizzle-orm';
 import { callOf, directoryOf, selectApprovals } from '../../approvals/records.ts';
@@ -9,6 +9,7 @@ import { commands } from '../../store/recording-schema.ts';
 import { approvals, audit, idempotency, rules, sessions } from '../../store/schema.ts';
 import { change } from '../../store/store.ts';
 import type { CommandRow } from '../commands.ts';
+import { eraseFromConversations } from './conversations.ts';
 import { reachedBy, type Order } from './order.ts';
 
 const PAGE = 500;
@@ -21,7 +22,7 @@ export async function eraseFromRows(
 ): Promise<{ auditRows: number; commands: number }> {
   await learnRuns(relay, order, eraser);
   await eraseFromRules(relay, order, eraser, await eraseFromApprovals(relay, order, eraser));
-  await eraseFromAnswers(relay, order, eraser);
+  await eraseFromAnswers(relay, order, eraser, await eraseFromConversations(relay, order, eraser));
   const auditRows = await eraseFromAudit(relay, order, eraser);
   return { auditRows, commands: await eraseFromCommands(relay, order, eraser) };
 }
@@ -63,8 +64,15 @@ async function eraseFromRules({ db, keyring }: Relay, order: Order, eraser: Eras
 }
 
 /** An idempotency record names no workspace, so it goes by what its answer mentions. A repeat is then refused. */
-async function eraseFromAnswers({ db, keyring }: Relay, order: Order, eraser: Eraser): Promise<void> {
-  const names = [...order.sessions, ...(eraser.masks ? [order.workspace.name] : [])].map((name) => `"${name}"`);
+async function eraseFromAnswers(
+  { db, keyring }: Relay,
+  order: Order,
+  eraser: Eraser,
+  conversations: string[],
+): Promise<void> {
+  const names = [...order.sessions, ...conversations, ...(eraser.masks ? [order.workspace.name] : [])].map(
+    (name) => `"${name}"`,
+  );
   for (const { key, output, createdAt } of await db.select().from(idempotency).where(isNotNull(idempotency.output))) {
     const answer = outputOf(keyring, output ?? '');
     const json = JSON.stringify(answer);

@@ -77,7 +77,7 @@ export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
       await fetchLatest(relay, [session]);
       const output = await context.commit(async (tx) => {
         await recordedOf(tx, session);
-        await discardRecording(tx, session.id);
+        await discardRecording(tx, relay, session.id);
         return {};
       });
       await quota.recount(session.workspace);

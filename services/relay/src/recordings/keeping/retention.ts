@@ -1,6 +1,7 @@
 import { toPtylineError } from '@ptyline/protocol';
 import { and, eq, isNotNull, notInArray, sql, type SQL } from 'drizzle-orm';
 import { SYSTEM } from '../../access/principal.ts';
+import { expireSent } from '../../assistant/conversations/forgetting.ts';
 import type { Relay } from '../../relay.ts';
 import { recordings } from '../../store/recording-schema.ts';
 import { sessions, workspaces } from '../../store/schema.ts';
@@ -31,12 +32,13 @@ export async function expireRecordings(relay: Relay): Promise<void> {
       await change(db, async (tx) => {
         // It may have moved meanwhile, or its retention been made longer.
         const [session] = await selectKnown(tx, and(eq(sessions.id, id), isDue()), 1);
-        if (session && (await discardRecording(tx, id)))
+        if (session && (await discardRecording(tx, relay, id)))
           await audit.append(tx, [{ actor: SYSTEM, action: 'recording.expire', ...scopeOfKnown(session) }]);
       });
     }
     connections.listChanged('recordings');
   }
+  await expireSent(db, relay.keyring);
   await quota.recountAll();
 }
 
