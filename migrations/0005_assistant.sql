@@ -1,3 +1,58 @@
+CREATE TABLE "assistant_places" (
+	"owner_id" text NOT NULL,
+	"workspace_id" text NOT NULL,
+	CONSTRAINT "assistant_places_owner_id_workspace_id_pk" PRIMARY KEY("owner_id","workspace_id")
+);
+--> statement-breakpoint
+CREATE TABLE "conversations" (
+	"id" text PRIMARY KEY NOT NULL,
+	"owner_id" text NOT NULL,
+	"workspace_id" text NOT NULL,
+	"session_id" text,
+	"sources" text[] NOT NULL,
+	"sealed_title" text NOT NULL,
+	"named_by" text,
+	"shared" boolean NOT NULL,
+	"origin" text NOT NULL,
+	"mode" text NOT NULL,
+	"model" text,
+	"created_at" timestamp (3) with time zone NOT NULL,
+	"updated_at" timestamp (3) with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "sent_requests" (
+	"turn_id" text NOT NULL,
+	"position" integer NOT NULL,
+	"sealed" text NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	"provider" text NOT NULL,
+	"model" text NOT NULL,
+	CONSTRAINT "sent_requests_turn_id_position_pk" PRIMARY KEY("turn_id","position")
+);
+--> statement-breakpoint
+CREATE TABLE "turn_parts" (
+	"turn_id" text NOT NULL,
+	"position" integer NOT NULL,
+	"sealed" text NOT NULL,
+	CONSTRAINT "turn_parts_turn_id_position_pk" PRIMARY KEY("turn_id","position")
+);
+--> statement-breakpoint
+CREATE TABLE "turns" (
+	"id" text PRIMARY KEY NOT NULL,
+	"conversation_id" text NOT NULL,
+	"position" integer NOT NULL,
+	"status" text NOT NULL,
+	"node" text NOT NULL,
+	"sealed_words" text NOT NULL,
+	"sealed_attachment" text,
+	"command" bigint,
+	"model" text NOT NULL,
+	"input_tokens" bigint,
+	"output_tokens" bigint,
+	"asked_at" timestamp (3) with time zone NOT NULL,
+	"ended_at" timestamp (3) with time zone
+);
+--> statement-breakpoint
 CREATE TABLE "memory_facts" (
 	"id" text PRIMARY KEY NOT NULL,
 	"workspace_id" text NOT NULL,
@@ -41,8 +96,23 @@ CREATE TABLE "token_use" (
 	CONSTRAINT "token_use_user_id_day_model_pk" PRIMARY KEY("user_id","day","model")
 );
 --> statement-breakpoint
+ALTER TABLE "agents" ADD COLUMN "assistant" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "assistant_places" ADD CONSTRAINT "assistant_places_owner_id_users_id_fk" FOREIGN KEY ("owner_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "assistant_places" ADD CONSTRAINT "assistant_places_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "conversations" ADD CONSTRAINT "conversations_owner_id_users_id_fk" FOREIGN KEY ("owner_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "conversations" ADD CONSTRAINT "conversations_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "conversations" ADD CONSTRAINT "conversations_session_id_sessions_id_fk" FOREIGN KEY ("session_id") REFERENCES "public"."sessions"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "sent_requests" ADD CONSTRAINT "sent_requests_turn_id_turns_id_fk" FOREIGN KEY ("turn_id") REFERENCES "public"."turns"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "turn_parts" ADD CONSTRAINT "turn_parts_turn_id_turns_id_fk" FOREIGN KEY ("turn_id") REFERENCES "public"."turns"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "turns" ADD CONSTRAINT "turns_conversation_id_conversations_id_fk" FOREIGN KEY ("conversation_id") REFERENCES "public"."conversations"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "memory_facts" ADD CONSTRAINT "memory_facts_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "memory_instructions" ADD CONSTRAINT "memory_instructions_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "assistant_off" ADD CONSTRAINT "assistant_off_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "token_use" ADD CONSTRAINT "token_use_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "conversations_owner" ON "conversations" USING btree ("owner_id","updated_at");--> statement-breakpoint
+CREATE INDEX "conversations_workspace" ON "conversations" USING btree ("workspace_id","updated_at");--> statement-breakpoint
+CREATE INDEX "conversations_sources" ON "conversations" USING gin ("sources");--> statement-breakpoint
+CREATE INDEX "sent_requests_at" ON "sent_requests" USING btree ("at");--> statement-breakpoint
+CREATE UNIQUE INDEX "turns_position" ON "turns" USING btree ("conversation_id","position");--> statement-breakpoint
+CREATE UNIQUE INDEX "turns_answering" ON "turns" USING btree ("conversation_id") WHERE "turns"."status" = 'answering';--> statement-breakpoint
 CREATE INDEX "memory_facts_workspace" ON "memory_facts" USING btree ("workspace_id");

@@ -245,6 +245,8 @@ export const agent = z.object({
   /** Of its token. Null if that has been revoked. */
   expiresAt: time.nullable(),
   mine: z.boolean(),
+  /** Its user's built-in assistant, which has no token. */
+  assistant: z.literal(true).optional(),
 });
 export type Agent = z.infer<typeof agent>;
 

@@ -19,6 +19,8 @@ import { runHandlers } from './approvals/runs.ts';
 import { contextHandlers } from './assistant/context/handlers.ts';
 import { memoryHandlers } from './assistant/memory/handlers.ts';
 import { providerHandlers } from './assistant/providers/handlers.ts';
+import { conversationHandlers } from './assistant/conversations/handlers.ts';
+import { turnHandlers } from './assistant/turns/handlers.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { signInHandlers } from './auth/handlers.ts';
@@ -81,6 +83,8 @@ export class Dispatcher {
       ...agentHandlers(relay),
       ...approvalHandlers(relay),
       ...notificationHandlers(relay),
+      ...conversationHandlers(relay),
+      ...turnHandlers(relay),
       ...auditHandlers(relay),
       ...providerHandlers(relay),
       ...backupHandlers(relay),

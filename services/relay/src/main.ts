@@ -71,6 +71,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await upgradeSessions(db);
   await relay.registry.load();
   await relay.models.load();
+  await relay.assistant.start();
   await relay.approvals.review();
   await relay.invites.review();
   void relay.erasures.resume();
@@ -91,6 +92,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
       stopRenewing?.();
       stopExpiring();
       relay.alerts.close();
+      await relay.assistant.close();
       await stopServing();
       relay.approvals.close();
       await driver.close();

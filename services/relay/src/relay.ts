@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { Alerts } from './alerts/alerts.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Models } from './assistant/providers/models.ts';
+import { Assistant } from './assistant/assistant.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -42,6 +43,7 @@ export class Relay {
   readonly notes: Notes = new Notes(this);
   readonly terms: Terms = new Terms(this);
   readonly erasures: Erasures = new Erasures(this);
+  readonly assistant: Assistant = new Assistant(this);
   /** When each login last made a request, in Unix milliseconds. The database has only its last refresh. */
   readonly lastUse = new Map<string, number>();
   readonly dispatcher: Dispatcher;
