@@ -136,7 +136,7 @@ function spawnHost({ home, script, env }: Invocation): Promise<void> {
   );
   const child = spawn(process.execPath, [script, 'host', '--on-demand'], {
     cwd: home.root,
-    env: { ...env, PTYLINE_HOME: home.root, PTYLINE_TOKEN: undefined },
+    env: { ...env, PTYLINE_HOME: home.root, PTYLINE_TOKEN: undefined, PTYLINE_AI_KEY: undefined },
     detached: true,
     stdio: ['ignore', 'ignore', log, 'ipc'],
   });

@@ -74,22 +74,29 @@ export function rememberProxy(relay: string, { home, env }: Place): void {
     writeJson(proxyFile(home), { relay: url.origin, proxy: proxy.url.href, spare: proxy.spare } satisfies StoredProxy);
 }
 
+const isSpecial = ({ proxy, authorities, fingerprint }: Way): boolean => Boolean(proxy ?? authorities ?? fingerprint);
+
+async function open(url: URL, place: Place): ReturnType<typeof openConnection> {
+  return openConnection(url, wayTo(url, place), AbortSignal.timeout(OPEN_TIMEOUT));
+}
+
 /** Sends this thread's WebSockets and `fetch` by `wayTo`. A relay that needs nothing special is dialled as before. */
 export function dialFrom(place: Place): void {
-  const isSpecial = ({ proxy, authorities, fingerprint }: Way): boolean => Boolean(proxy ?? authorities ?? fingerprint);
-  const open = async (url: URL): ReturnType<typeof openConnection> =>
-    openConnection(url, wayTo(url, place), AbortSignal.timeout(OPEN_TIMEOUT));
-  detours.to = (url) => (isSpecial(wayTo(url, place)) ? () => open(url) : null);
+  detours.to = (url) => (isSpecial(wayTo(url, place)) ? () => open(url, place) : null);
+  globalThis.fetch = fetchFrom(place);
+}
 
+/** A `fetch` that goes by `wayTo`. */
+export function fetchFrom(place: Place): typeof fetch {
   // Node's own fetch takes no proxy or authority, and a dispatcher is sure to fit only the fetch of its own version.
   const direct = globalThis.fetch;
   let dispatcher: undici.Agent | undefined;
-  globalThis.fetch = async (address, init) => {
+  return async (address, init) => {
     if (address instanceof Request || !isSpecial(wayTo(new URL(address), place))) return direct(address, init);
     const { Agent, fetch } = await import('undici');
     dispatcher ??= new Agent({
       connect: ({ protocol, host }, done) =>
-        void open(new URL(`${protocol}//${host}`)).then(
+        void open(new URL(`${protocol}//${host}`), place).then(
           (socket) => done(null, socket),
           (error: Error) => done(error, null),
         ),

@@ -29,6 +29,8 @@ export interface RelayLaunch {
   tlsCert?: string;
   tlsKey?: string;
   trustProxy?: string;
+  /** For the assistant's provider: it takes the environment's proxy and the home's private CAs. */
+  fetch?: typeof fetch;
 }
 
 export interface RunningRelay {

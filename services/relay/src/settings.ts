@@ -91,9 +91,9 @@ export function readSettings(launch: RelayLaunch): Settings {
     sso: readSsoSettings(launch.env),
     ai: {
       endpoint: readEndpoint(launch.env),
-      timeout: durationOf('PTYLINE_AI_TIMEOUT', env.PTYLINE_AI_TIMEOUT, '100ms', '1h'),
+      timeout: durationOf('PTYLINE_AI_TIMEOUT', env.PTYLINE_AI_TIMEOUT, '100ms', '5m'),
       rate: env.PTYLINE_AI_RATE,
-      fetch,
+      fetch: launch.fetch ?? fetch,
     },
     logLevel: env.PTYLINE_LOG_LEVEL,
   };

@@ -104,6 +104,14 @@ function settingsFor(kind: Kind, home: Home, ...sources: Invocation['env'][]): V
     );
   const settings = new Map<string, [name: string, value: string]>();
   for (const source of [record?.settings ?? {}, ...sources]) {
+    // Another provider starts afresh, and a key goes only to the URL that it was given for.
+    const differs = (name: string): boolean => name in source && source[name] !== (settings.get(name)?.[1] ?? '');
+    const stale = differs('PTYLINE_AI_PROVIDER')
+      ? ['URL', 'MODEL', 'CONTEXT', 'KEY']
+      : differs('PTYLINE_AI_URL')
+        ? ['KEY']
+        : [];
+    for (const name of stale) settings.delete(`PTYLINE_AI_${name}`);
     // https_proxy and HTTPS_PROXY are one setting, and the lower case wins by sorting last.
     for (const entry of Object.entries(pick(source, (name) => isCarried(kind, name))).sort())
       settings.set(entry[0].toUpperCase(), entry);

@@ -1,3 +1,4 @@
+import { fetchFrom } from '@ptyline/client/network';
 import { PtylineError } from '@ptyline/protocol';
 import { isLoopback, readEnrolment, writeEnrolment, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import type { Invocation } from '../invocation.ts';
@@ -25,7 +26,7 @@ export async function runRelay(invocation: Invocation, { supervised, ...flags }:
   const { home, env } = invocation;
   const [relay, ready] = await starting(async () => {
     const start = await loadService<RelayLaunch, RunningRelay>('relay');
-    const running = await start({ home, env, ...flags });
+    const running = await start({ home, env, ...flags, fetch: fetchFrom(invocation) });
     return [
       running,
       supervised === 'again' ? null : await settleIn(invocation, running, supervised !== undefined),

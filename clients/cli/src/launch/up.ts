@@ -34,7 +34,7 @@ class Supervised {
     const childEnv = { ...(process.stderr.isTTY && { PTYLINE_LOG_LEVEL: 'warn' }), ...env };
     // In its own process group, Ctrl-C does not reach it directly. It ends by itself if this process is killed.
     const child = (this.#child = spawn(process.execPath, [script, this.#name, ...args], {
-      env: childEnv,
+      env: this.#name === 'host' ? { ...childEnv, PTYLINE_AI_KEY: undefined } : childEnv,
       detached: true,
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     }));

@@ -13,6 +13,8 @@ export interface Terms {
 
 /** Before its text a model may be thinking in silence. Ollama gives one five minutes to load. */
 const SLOW_START = { hosted: 4, ollama: 10 };
+/** Node's fetch gives up by itself after five minutes. */
+const LONGEST_SILENCE = 295_000;
 
 const SILENCE = Symbol();
 
@@ -43,7 +45,8 @@ export async function* attempt(line: Line, step: Step, terms: Terms): AsyncGener
     const { patience } = terms;
     // Ollama holds a tool call back until all of it is written.
     const prompt = reading.inText && !(provider === 'ollama' && asked.withTools);
-    const limit = patience * (prompt ? 1 : SLOW_START[provider === 'ollama' ? provider : 'hosted']);
+    const slow = SLOW_START[provider === 'ollama' ? provider : 'hosted'];
+    const limit = Math.min(LONGEST_SILENCE, patience * (prompt ? 1 : slow));
     let value = await within(patience / 2, pending);
     if (value === SILENCE && !reading.begun && !waited) {
       waited = true;

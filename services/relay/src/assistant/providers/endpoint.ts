@@ -34,8 +34,8 @@ export function endpointOf(choice: Choice, names: Names, before?: Endpoint): End
   const url = baseOf(provider, typed, names.url);
 
   let key = keyOf(choice.key ?? '', names.key);
-  if (!key && choice.key !== null && before?.key) {
-    if (before.provider !== provider || before.url !== url)
+  if (!key && choice.key !== null && before?.key && before.provider === provider) {
+    if (before.url !== url)
       throw bad('The stored key is sent only to the address that it was given for. Type a key again, or remove it.');
     key = before.key;
   }

@@ -32,15 +32,21 @@ export class Passing extends ProviderFailure {
   }
 }
 
-/** The fields of a request that it can do without, and that some servers refuse. */
-const OPTIONAL_FIELDS = ['stream_options', 'max_completion_tokens'];
+/** Fields that some servers refuse, and a request can do without. Newer OpenAI models take tools only with reasoning off. */
+const QUIRKS = {
+  stream_options: /stream_options|include_usage/,
+  max_completion_tokens: /max_(completion_)?tokens/,
+  reasoning_effort: /tools with reasoning_effort/,
+};
+export type Quirk = keyof typeof QUIRKS;
 
+/** The request may do once it allows for the quirk. */
 export class FieldRefused extends ProviderFailure {
-  readonly field: string;
+  readonly quirk: Quirk;
 
-  constructor(message: string, field: string) {
+  constructor(message: string, quirk: Quirk) {
     super(message);
-    this.field = field;
+    this.quirk = quirk;
   }
 }
 
@@ -59,11 +65,11 @@ export interface Asked {
 }
 
 const NO_CREDIT =
-  /insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|insufficient (credits|balance)|spend(ing)? (limit|cap)|specified (\w+ )?API usage limits/i;
+  /insufficient_quota|billing_(error|hard_limit|not_active)|credit.balance|insufficient (credits|balance)|(spend|usage).limit.(exceeded|reached)|reached your (\w+ ){0,2}API usage limits/i;
 const TOO_LONG =
   /context_length_exceeded|exceed_context_size|request_too_large|string_above_max_length|(prompt|input) is too long|maximum (context|model|prompt) length|exceeds? (the )?(\w+ )?context (size|length|window|limit)|context (size|length|window) (\w+ ){0,2}exceeded|request too large|exceeds the maximum number of tokens/i;
 const NO_TOOLS =
-  /not support (tool|function)|support tool use|(tools?|tool use|(tool|function) calling)\W+ ?(is |are )?not supported|enable-auto-tool-choice|--jinja|unsupported param\w*\W+tools/i;
+  /not support (tool|function)|support tool use|(tools?|tool use|(tool|function) calling)\W+ ?(is |are )?not (supported|enabled)|enable-auto-tool-choice|--jinja|unsupported param\w*\W+tools/i;
 const NO_MODEL =
   /model_not_found|\bmodel: |\bmodel\b.*(not found|not exist)|(invalid|unknown|not a valid|no such) model/i;
 /** The status that an error inside a stream stands for, by its type. */
@@ -118,9 +124,9 @@ export function refusalOf({ endpoint, model, withTools }: Asked, refusal: Refusa
   if (status === 529 || status === 503) return new Passing(`${who} is overloaded or unavailable`, later + said, wait);
   if (status === 408 || status >= 500)
     return new Passing(refusal.status ? answered : `${who} reported an error`, later + said, wait);
-  const field = OPTIONAL_FIELDS.find((name) => all.includes(name) || all.includes(name.replace('_completion', '')));
+  const quirk = (Object.keys(QUIRKS) as Quirk[]).find((name) => QUIRKS[name].test(all));
   const refused = `${who} refused the request (${status}).${said}`;
-  return field ? new FieldRefused(refused, field) : new ProviderFailure(refused);
+  return quirk ? new FieldRefused(refused, quirk) : new ProviderFailure(refused);
 }
 
 /** Anthropic, OpenAI and llama.cpp nest an object in `error`, Ollama a string, and vLLM and others nothing. */
@@ -184,9 +190,10 @@ export function unreachable(endpoint: Endpoint, error: unknown): ProviderFailure
       `${cannot}: the connection was refused. ${endpoint.provider === 'ollama' ? 'Start it with: ollama serve' : check}`,
     );
   if (code === 'ENOTFOUND') return new ProviderFailure(`${cannot}: its name is not in DNS. ${check}`);
-  if (/CERT|SIGNATURE/.test(code))
+  const distrust = /\w*(CERT|SIGNATURE)\w*/.exec(`${code} ${message}`)?.[0];
+  if (distrust)
     return new ProviderFailure(
-      `${cannot}: its certificate is not trusted (${code}). For a private CA, start the relay with --ca FILE.`,
+      `${cannot}: its certificate is not trusted (${distrust}). For a private CA, start the relay with --ca FILE.`,
     );
   if (/SSL|EPROTO/.test(code)) return new ProviderFailure(`${cannot}: it does not speak https. ${check}`);
   if (/ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET/.test(code))

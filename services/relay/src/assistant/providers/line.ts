@@ -1,6 +1,6 @@
 import { VERSION } from '@ptyline/system';
 import { spellingsOf, type Endpoint } from './endpoint.ts';
-import { nameOf, NoRoute, ProviderFailure, refusalOf, unreachable, type Asked } from './failures.ts';
+import { nameOf, NoRoute, ProviderFailure, refusalOf, unreachable, type Asked, type Quirk } from './failures.ts';
 
 /** Bytes in one response. A stream spends some hundreds of them on each token. */
 const LONGEST_RESPONSE = 32 * 1024 * 1024;
@@ -20,8 +20,8 @@ export interface Answer {
 /** The one way to a provider. Only this sends the key, and it remembers what the server has turned out to want. */
 export class Line {
   readonly endpoint: Endpoint;
-  /** By model, the optional fields that it has refused. */
-  readonly refused = new Map<string, string[]>();
+  /** By model, what it has refused. */
+  readonly quirks = new Map<string, Quirk[]>();
   readonly #fetch: typeof fetch;
   #otherSpelling: boolean | undefined;
 

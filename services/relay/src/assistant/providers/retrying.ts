@@ -13,7 +13,7 @@ const LONGEST_WAIT = 20_000;
 export async function* retrying(line: Line, step: Step, terms: Terms): AsyncGenerator<StepEvent, void> {
   let [sent, shown, retries] = ['', false, 0];
   for (;;) {
-    const refused = line.refused.get(step.model) ?? [];
+    const quirks = line.quirks.get(step.model) ?? [];
     try {
       for await (const event of attempt(line, step, terms)) {
         if (event.type === 'sent' && event.body === sent) continue;
@@ -25,8 +25,8 @@ export async function* retrying(line: Line, step: Step, terms: Terms): AsyncGene
     } catch (error) {
       step.signal.throwIfAborted();
       if (shown) throw error;
-      if (error instanceof FieldRefused && !refused.includes(error.field) && sent.includes(`"${error.field}":`)) {
-        line.refused.set(step.model, [...refused, error.field]);
+      if (error instanceof FieldRefused && !quirks.includes(error.quirk)) {
+        line.quirks.set(step.model, [...quirks, error.quirk]);
         continue;
       }
       const usual = WAITS[retries++];

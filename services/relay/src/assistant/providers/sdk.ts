@@ -28,7 +28,7 @@ export function partsOf(line: Line, step: Step, send: Send, whole: boolean): Asy
   const { provider, url } = line.endpoint;
   const route = provider === 'anthropic' ? '/messages' : '/chat/completions';
   const fetch: typeof globalThis.fetch = (_url, init) => send(route, init?.body as string, new Headers(init?.headers));
-  const refused = line.refused.get(step.model) ?? [];
+  const quirks = line.quirks.get(step.model) ?? [];
   const model =
     provider === 'anthropic'
       ? createAnthropic({ baseURL: url, apiKey: '', fetch })(step.model)
@@ -36,12 +36,14 @@ export function partsOf(line: Line, step: Step, send: Send, whole: boolean): Asy
           name: 'provider',
           baseURL: url,
           fetch,
-          includeUsage: !refused.includes('stream_options'),
-          // OpenAI's reasoning models refuse max_tokens, and all of its models take this.
-          transformRequestBody: ({ max_tokens, ...body }) =>
-            provider === 'openai' && !refused.includes('max_completion_tokens')
-              ? { ...body, max_completion_tokens: max_tokens as number }
-              : body,
+          includeUsage: !quirks.includes('stream_options'),
+          transformRequestBody: ({ max_tokens, ...body }) => ({
+            ...body,
+            // OpenAI's reasoning models refuse max_tokens, and all of its models take this.
+            ...(provider === 'openai' &&
+              !quirks.includes('max_completion_tokens') && { max_completion_tokens: max_tokens as number }),
+            ...(body.tools !== undefined && quirks.includes('reasoning_effort') && { reasoning_effort: 'none' }),
+          }),
         })(step.model);
   const tools = Object.entries(step.tools ?? {}).map(([name, { description, inputSchema }]) => {
     const schema = z.toJSONSchema(inputSchema, { target: 'draft-7', io: 'input' });
