@@ -4,6 +4,7 @@ import { VERSION } from '@ptyline/system';
 import { Command, CommanderError } from 'commander';
 import { examples, examplesOf } from './arguments.ts';
 import { addAgentCommands } from './commands/agents.ts';
+import { addAssistantCommands } from './commands/assistant.ts';
 import { addAuditCommands } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCallCommands } from './commands/call.ts';
@@ -71,6 +72,7 @@ for (const add of [
   addHistoryCommand,
   addLeaseCommands,
   addAgentCommands,
+  addAssistantCommands,
   addNotifyCommands,
   addMcpCommands,
   addCallCommands,

@@ -19,6 +19,7 @@ export const PAGES: Page[] = [
   { path: '/commands', label: 'Commands', icon: 'list', load: () => import('../recordings/CommandsPage.svelte') },
   { path: '/search', label: 'Search', icon: 'find', load: () => import('../recordings/SearchPage.svelte') },
   { path: '/agents', label: 'Agents', icon: 'agent', load: () => import('../agents/AgentsPage.svelte') },
+  { path: '/assistant', label: 'Assistant', icon: 'chat', load: () => import('../provider/AssistantPage.svelte') },
   { path: '/hosts', label: 'Hosts', icon: 'host', load: () => import('../pages/HostsPage.svelte') },
   { path: '/workspaces', label: 'Workspaces', icon: 'workspace', load: () => import('../pages/WorkspacesPage.svelte') },
   { path: '/users', label: 'Users', icon: 'users', load: () => import('../pages/UsersPage.svelte') },
