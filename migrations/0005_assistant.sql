@@ -112,7 +112,6 @@ ALTER TABLE "token_use" ADD CONSTRAINT "token_use_user_id_users_id_fk" FOREIGN K
 CREATE INDEX "conversations_owner" ON "conversations" USING btree ("owner_id","updated_at");--> statement-breakpoint
 CREATE INDEX "conversations_workspace" ON "conversations" USING btree ("workspace_id","updated_at");--> statement-breakpoint
 CREATE INDEX "conversations_sources" ON "conversations" USING gin ("sources");--> statement-breakpoint
-CREATE INDEX "sent_requests_at" ON "sent_requests" USING btree ("at");--> statement-breakpoint
 CREATE UNIQUE INDEX "turns_position" ON "turns" USING btree ("conversation_id","position");--> statement-breakpoint
 CREATE UNIQUE INDEX "turns_answering" ON "turns" USING btree ("conversation_id") WHERE "turns"."status" = 'answering';--> statement-breakpoint
 CREATE INDEX "memory_facts_workspace" ON "memory_facts" USING btree ("workspace_id");

@@ -150,6 +150,9 @@ describe('a conversation', () => {
     expect(await ending(carol, turns[1])).toMatchObject({ status: 'failed', error: { code: 'forbidden' } });
     await carol.client.call('conversation.delete', { conversation });
     expect(await listed(carol.client)).toBe(false);
+    await ask(carol, { question: 'only carol knows' });
+    await owner.call('user.remove', { user: 'carol' });
+    expect((await placesInDatabase(stack, 'only carol knows')).filter((at) => at !== 'idempotency.output')).toEqual([]);
   });
 
   test('adapts to a model with no tools or a small context, and says when it cannot', async () => {
@@ -258,23 +261,11 @@ describe('with tools, the assistant', () => {
     expect(stepsOf(ended)[0].result).toContain('alice denied it: not now');
     expect(models.requests.at(-1).messages.at(-1).text).toContain('Bad command');
     expect([has('x'), other.has('x')]).toEqual([false, false]);
-    const actions = [
-      'assistant.tool',
-      'run.start',
-      'assistant.tool',
-      'assistant.tool',
-      'session.write',
-      'session.keys',
-      'session.status',
-      'session.status',
-    ];
-    await waitFor('the refusals', async () => (await refusals(audited)).length >= actions.length);
-    expect((await refusals(audited)).sort()).toEqual(
-      expect.arrayContaining(actions.map((each) => `assistant ${each} refused`)),
-    );
-    expect(
-      (await alice.client.call('audit.list', { workspace: 'own', outcome: 'refused' })).map(summary).sort(),
-    ).toEqual(['assistant notes.read refused', 'assistant recording.search refused']);
+    const seenBy = async (rows) => (await refusals(rows)).map((row) => row.replace(/^assistant (.*) refused$/, '$1'));
+    expect(await seenBy(audited)).toEqual([
+      ...['assistant.tool', 'run.start', 'assistant.tool', 'assistant.tool', 'session.write', 'session.keys'],
+      ...['session.status', 'session.status', 'notes.read', 'recording.search'],
+    ]);
   });
 
   test('types once it is given control, and a stop takes back all that it has', async () => {
@@ -323,7 +314,7 @@ describe('with tools, the assistant', () => {
   test('notifies of an approval only when its user is not looking', async () => {
     const [{ session, act }, outside] = [await shell(), await receiver(stack)];
     const hook = outside.inbox(({ body }) => JSON.parse(body));
-    await owner.call('notification.allow', { networks: [outside.network] });
+    await owner.call('notification.allow', { network: outside.network });
     await alice.client.call('notification.webhook', { url: hook.url, format: 'json' });
     const held = models.hold();
     const watched = await act();
@@ -424,7 +415,7 @@ describe('what is stored', () => {
     (await held.asked()).text('Once upon');
     await waitFor('the text', () => open.text() === 'Once upon');
 
-    await stack.relay.stop(signal);
+    await stack.relay.kill(signal);
     await stack.startRelay();
     await stack.online();
     alice.client = await stack.client(alice.token);

@@ -37,6 +37,8 @@ const step = z.object({
   /** The command, keys, search or note, exactly as the model gave it. */
   subject: z.string(),
   status: z.enum(['running', 'awaiting_approval', 'awaiting_control', 'done', 'refused', 'failed', 'stopped']),
+  /** The session that it reads or acts in, once that is known. */
+  session: named.optional(),
   approval: s.id.nullable(),
   /** Of a command that has ended. */
   exitCode: z.int().nullable(),

@@ -1,6 +1,7 @@
 import { PtylineError } from '@ptyline/protocol';
 import { and, asc, eq, isNotNull, isNull, ne } from 'drizzle-orm';
 import { rightsChanged } from '../access/enforce.ts';
+import { dropPrivateConversations } from '../assistant/conversations/forgetting.ts';
 import { userOf, type Handlers } from '../context.ts';
 import { dropHosts, removeHosts } from '../hosts/removal.ts';
 import type { Relay } from '../relay.ts';
@@ -66,6 +67,7 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
         await tx.update(agents).set({ revokedAt: new Date() }).where(eq(agents.ownerId, id));
         await tx.delete(codes).where(and(eq(codes.userId, id), ne(codes.kind, 'spent')));
         await dropTotp(tx, id);
+        await dropPrivateConversations(tx, id);
         for (const { workspaceId } of await tx.delete(members).where(eq(members.userId, id)).returning()) {
           const heir = await ensureAdmin(tx, workspaceId);
           if (!heir) continue;

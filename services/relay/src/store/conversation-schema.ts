@@ -90,5 +90,5 @@ export const turnParts = pgTable('turn_parts', inTurn(), (table) => [
 export const sentRequests = pgTable(
   'sent_requests',
   { ...inTurn(), at: time('at').notNull(), provider: text().notNull(), model: text().notNull() },
-  (table) => [primaryKey({ columns: [table.turnId, table.position] }), index('sent_requests_at').on(table.at)],
+  (table) => [primaryKey({ columns: [table.turnId, table.position] })],
 );

@@ -37,3 +37,8 @@ export function expireSent(db: Db, keyring: Keyring): Promise<void> {
   const days = sql`least(${workspaces.retentionDays}, ${sql.raw(String(ASSISTANT.sentDays))})`;
   return forgetSent(db, keyring, sql`${turns.endedAt} + make_interval(days => ${days}) < now()`);
 }
+
+/** For a user who is being removed. Nobody could read these again, whereas what they shared stays with its workspace. */
+export async function dropPrivateConversations(db: Db, ownerId: string): Promise<void> {
+  await db.delete(conversations).where(and(eq(conversations.ownerId, ownerId), eq(conversations.shared, false)));
+}

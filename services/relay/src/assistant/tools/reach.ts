@@ -47,7 +47,7 @@ export class Reach {
   }
 
   /** The session that a tool names, or else the conversation's. The dispatcher refuses one that is out of reach. */
-  async enter(ref: string | undefined): Promise<[Session, Dealings]> {
+  async enter(ref: string | undefined, show: Work['show']): Promise<[Session, Dealings]> {
     const named = ref ?? this.#mandate.conversation.sessionId;
     if (named === null) throw new PtylineError('invalid_input', 'Name a session. list_sessions gives them.');
     const session = await this.#mandate.call('session.status', { session: named });
@@ -59,6 +59,7 @@ export class Reach {
       runs: new Map(),
     };
     this.#dealings.set(session.id, dealings);
+    show({ session: { id: session.id, name: session.name } });
     await this.drawOn([session.id]);
     return [session, dealings];
   }

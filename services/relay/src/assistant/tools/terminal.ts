@@ -10,8 +10,6 @@ const WAITS = { run: 120_000, quiet: 300, keys: 3000 };
 const PAUSED = "The session's recording is paused, and nothing from a pause is shown to you.";
 
 const session = z.string().optional().describe("Its name. Leave it out for this conversation's session.");
-const within = (subject: string, named: string | undefined): string =>
-  named ? `${subject} in ${named}`.trim() : subject;
 
 async function screenOf({ mandate }: Work, id: string): Promise<string> {
   const { paused, screen, commands } = await mandate.call('session.context', { session: id });
@@ -52,9 +50,9 @@ export const terminalTools: Record<string, Tool> = {
       wait_seconds: z.coerce.number().min(0).max(120).optional().describe('First wait up to this long for a prompt.'),
       session,
     }),
-    subject: (input) => within('', input.session),
+    subject: (input) => input.session ?? '',
     async use(input, work) {
-      const [{ id }] = await work.reach.enter(input.session);
+      const [{ id }] = await work.reach.enter(input.session, work.show);
       const timeoutMs = Math.round((input.wait_seconds ?? 0) * 1000);
       if (timeoutMs > 0) await work.mandate.call('session.wait', { session: id, prompt: true, timeoutMs });
       return screenOf(work, id);
@@ -67,7 +65,7 @@ export const terminalTools: Record<string, Tool> = {
     subject: ({ command }) => command,
     async use({ command, session: named }, work) {
       const { mandate, reach, show } = work;
-      const [place, dealings] = await reach.enter(named);
+      const [place, dealings] = await reach.enter(named, show);
       if (dealings.denied.has(command.trim()))
         throw await mandate.refuse('A person has denied that command. Do not try it again.', {
           tool: 'run_command',
@@ -119,7 +117,7 @@ export const terminalTools: Record<string, Tool> = {
       const unknown = keys.find((key) => !parseKey(key));
       if (unknown !== undefined)
         throw new PtylineError('invalid_input', `"${unknown}" is no key, so nothing was typed. Give it as text.`);
-      const [place, dealings] = await reach.enter(named);
+      const [place, dealings] = await reach.enter(named, show);
       const { id } = place;
       if (text !== undefined)
         await reach.withControl(place, dealings, show, () =>

@@ -10,7 +10,7 @@ export interface Work {
   mandate: Mandate;
   reach: Reach;
   /** Shows how its step now stands. */
-  show: (change: Partial<Pick<Step, 'status' | 'approval' | 'exitCode'>>) => void;
+  show: (change: Partial<Pick<Step, 'status' | 'session' | 'approval' | 'exitCode'>>) => void;
 }
 
 export interface Tool<Schema extends z.ZodType = z.ZodType> {

@@ -57,7 +57,7 @@ export async function openTurn(
 
   const now = new Date();
   let [earlier, position] = await continued(tx, asker, where);
-  if ('origin' in where && (!earlier || position >= ASSISTANT.turns)) {
+  if (!('id' in where) && (!earlier || position >= ASSISTANT.turns)) {
     const { origin, workspace, session } = where;
     const row = {
       ...{ id: newId('c'), ownerId: asker.user.id, workspaceId: workspace.id, sessionId: session?.id ?? null },
@@ -92,7 +92,7 @@ export async function openTurn(
 
 /** The conversation that is meant, if it exists, and how many turns it has. */
 async function continued(tx: Db, asker: Principal, where: Where): Promise<[StoredConversation | undefined, number]> {
-  if ('origin' in where && where.origin === 'chat') return [undefined, 0];
+  if (!('id' in where) && where.origin === 'chat') return [undefined, 0];
   const [conversation] = await selectConversations(
     tx,
     'id' in where ? eq(conversations.id, where.id) : inTerminal(asker, where.workspace, where.session),

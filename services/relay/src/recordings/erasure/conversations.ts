@@ -4,13 +4,13 @@ import type { Eraser } from '@ptyline/recording/erasing';
 import { and, eq, gte, or, sql } from 'drizzle-orm';
 import { forgetSent } from '../../assistant/conversations/forgetting.ts';
 import {
+  lookUpConversation,
   putParts,
   seal,
   sealWords,
   selectConversations,
   selectTurns,
   unseal,
-  type StoredConversation,
 } from '../../assistant/conversations/records.ts';
 import { startOf } from '../../assistant/conversations/titles.ts';
 import type { Relay } from '../../relay.ts';
@@ -34,13 +34,15 @@ export async function eraseFromConversations(relay: Relay, order: Order, eraser:
   );
   for (const conversation of reached) {
     await assistant.stopIn([conversation.id]);
-    await assistant.readers.inOrder(conversation.id, () => eraseFrom(relay, conversation, eraser));
+    await assistant.readers.inOrder(conversation.id, () => eraseFrom(relay, conversation.id, eraser));
   }
   return reached.map(({ id }) => id);
 }
 
-async function eraseFrom(relay: Relay, conversation: StoredConversation, eraser: Eraser): Promise<void> {
+async function eraseFrom(relay: Relay, id: string, eraser: Eraser): Promise<void> {
   const { db, keyring, assistant } = relay;
+  const conversation = await lookUpConversation(db, id);
+  if (!conversation) return;
   const { what, masks } = eraser;
   const own = eq(turns.conversationId, conversation.id);
   // A screen wraps a long text over several lines.
@@ -49,14 +51,15 @@ async function eraseFrom(relay: Relay, conversation: StoredConversation, eraser:
   // Any later request may have had the stretch's output in it.
   if ('from' in what) await forgetSent(db, keyring, and(own, gte(turns.endedAt, storableTime(what.from))));
 
-  let title = withoutText(unseal(keyring, conversation.sealedTitle));
+  let [title, first] = [withoutText(unseal(keyring, conversation.sealedTitle)), ''];
   for (const [index, turn] of (await selectTurns(db, keyring, own)).entries()) {
     const within = 'from' in what && Date.parse(turn.askedAt) <= what.to && Date.parse(turn.endedAt ?? '') >= what.from;
     const erased = rewritten(turn, within ? () => ERASED : withoutText);
+    if (index === 0) first = erased.question;
     if (masks) await eraseFromSent(relay, turn.id, withoutText);
     if (JSON.stringify(erased) === JSON.stringify(before[index])) continue;
-    // A title may have part of what was erased.
-    if (index === 0 && conversation.namedBy !== 'owner') title = startOf(erased.question);
+    // A title that nobody chose may have part of what was erased.
+    if (conversation.namedBy !== 'owner') title = startOf(first);
     await putParts(db, keyring, turn.id, [...erased.parts.entries()]);
     await db
       .update(turns)
