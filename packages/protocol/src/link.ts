@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ASSISTANT } from './assistant.ts';
 import { notificationMethods } from './methods/notifications.ts';
 import type { Request } from './peer.ts';
 import { GLANCE_CALLS } from './room-schemas.ts';
@@ -62,6 +63,8 @@ export const forwardedCall = z.object({
   patterns: z.array(z.string()).optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
+  /** For `run.start` and `suggestion.insert`: who suggested the command. The warrant is for that command. */
+  suggestedBy: vouched.optional(),
 });
 export type ForwardedCall = z.infer<typeof forwardedCall>;
 
@@ -144,6 +147,18 @@ export const RELAY_CALLS = {
   'session.removed': { input: session, output: s.empty },
   /** A message from the host's local socket. Its `session` is an id. */
   notify: notificationMethods['notification.send'],
+  /**
+   * A `#` line that `actor` entered, or with `cut` the start of one. Progress has the status `thinking`, and then `text`
+   * (Markdown) and `notice` with a message. Cancelling stops the answer. `ending` says why there is no whole answer; with
+   * no progress and no `ending`, the line is a plain comment.
+   */
+  question: {
+    input: session.extend({ actor: vouched, question: s.text(ASSISTANT.question).min(1), cut: z.boolean() }),
+    output: z.object({
+      ending: z.string().nullable(),
+      suggestion: z.object({ command: z.string(), by: vouched }).nullable(),
+    }),
+  },
   /** Events in order. `journal` names the host process that wrote them; the relay stores each of its `seq` once. */
   journal: { input: z.object({ journal: s.id, events: z.array(journalEvent).max(1000) }), output: s.empty },
 } as const;

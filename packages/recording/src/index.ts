@@ -2,6 +2,6 @@ export { SCROLLBACK, unpack, type ChunkHead, type Unpacked } from './chunk.ts';
 export { momentAfter, slice, type Entry, type Exit, type Gap, type Moment, type Position } from './entries.ts';
 export { Player } from './player.ts';
 export { Playhead, type Stage, type Tape, type Target } from './playhead.ts';
-export { describeDuration, describeEvent, describeGap, TIMELINE_ACTIONS } from './wording.ts';
+export { describeCredit, describeDuration, describeEvent, describeGap, TIMELINE_ACTIONS } from './wording.ts';
 export type { Chapter, PageData } from './page.ts';
 export { describeClock, Remote, SPEEDS } from './remote.ts';

@@ -1,4 +1,4 @@
-import { labelOf, type GapKind, type TimelineItem } from '@ptyline/protocol';
+import { labelOf, type Command, type GapKind, type TimelineItem } from '@ptyline/protocol';
 
 type Event = TimelineItem & { kind: 'event' };
 /** `to` and the like give the event's detail of that name, or an empty text. */
@@ -65,6 +65,11 @@ export function describeEvent({ action, actor, details }: Event): { text: string
   };
   const phrase = PHRASES[action]?.(detail) ?? action;
   return { text: /^[A-Z]/.test(phrase) ? phrase : `${labelOf(actor)} ${phrase}`, command: detail('command') || null };
+}
+
+/** Empty unless a command was suggested. It holds a user's text. */
+export function describeCredit({ suggestedBy: by }: Pick<Command, 'suggestedBy'>): string {
+  return by ? `${by.edited ? 'edited from a suggestion' : 'suggested'} by ${by.name}` : '';
 }
 
 const GAPS: Record<GapKind, string> = {

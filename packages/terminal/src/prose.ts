@@ -1,6 +1,8 @@
 import { inert } from './keys.ts';
 import { widthOf } from './width.ts';
 
+export { widthOf };
+
 /** A word that has this much room starts where it is, so it can be shown before it is complete. */
 const AMPLE = 32;
 /** The start of a line that could still become a heading, list item, quotation, rule or fence. */
@@ -94,9 +96,9 @@ export class Prose {
       this.#ticks = this.#ticks ? '' : token;
       if (!this.#colour) this.#letter(token, wraps);
     } else if (markup && token === '**' && !this.#ticks && this.#togglesBold(next ?? '')) this.#bold = !this.#bold;
-    else if (token === ' ' && wraps) {
+    else if (token === ' ' && wraps && !this.#ticks) {
       this.#endWord();
-      this.#spaces = this.#ticks ? this.#spaces + 1 : 1;
+      this.#spaces = 1;
     } else for (const character of token) this.#letter(character, wraps);
     this.#previous = token;
     return true;
@@ -112,7 +114,7 @@ export class Prose {
     const style = [(this.#bold || this.#line?.heading) && SGR.bold, code && SGR.code].filter(Boolean).join(';');
     if (!wraps) return this.#write(text, style);
     // Scripts with wide characters break anywhere.
-    if (widthOf(text) === 2 && [...text].length === 1) this.#endWord();
+    if (!code && widthOf(text) === 2) this.#endWord();
     this.#word.push({ text, style });
     const width = this.#word.reduce((cells, letter) => cells + widthOf(letter.text), 0);
     const room = this.cols - this.#col - this.#spaces;

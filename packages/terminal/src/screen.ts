@@ -10,7 +10,7 @@ import { moveTo, Painter } from './painter.ts';
 import { charactersOf, lineOf, linesBetween, mostHistory, textOf, type Line } from './reading.ts';
 import { join, Scanner } from './scanner.ts';
 import { keyboardStack, Settings, turnOff, turnOn, type Setting } from './settings.ts';
-import { PLAIN } from './style.ts';
+import { changeStyle, PLAIN } from './style.ts';
 
 export interface WriteOptions {
   /** Lets clipboard writes through: the output is live, and this view is the controller's. */
@@ -68,6 +68,12 @@ export class Screen {
     const grid = this.#state.internals.grid();
     const { cols, rows } = this.size;
     return Array.from({ length: rows }, (_, index) => textOf(charactersOf(grid.row(index), cols)).trimEnd());
+  }
+
+  /** The cursor's row, up to the cursor. */
+  get beforeCursor(): string {
+    const grid = this.#state.internals.grid();
+    return textOf(charactersOf(grid.row(grid.cursor.row), grid.cursor.col));
   }
 
   /** Rows of scrollback. */
@@ -198,6 +204,20 @@ export class Screen {
   /** Wraps text that paints at absolute positions, so that a real terminal in this state stays in it. */
   around(painting: string): string {
     return `${suspend(this.#state)}${painting}\x1b[0m${resume(this.#state)}`;
+  }
+
+  /**
+   * The text that gives the cursor its column and pen again, after plain text was printed elsewhere on the main screen.
+   * Null in a state where such text would not show as it is, or would leave a trace.
+   */
+  wayBack(): string | null {
+    const { internals, settings } = this.#state;
+    const { cursor, region } = internals.grid();
+    const { cols, rows } = this.size;
+    const plain = internals.printsAsIs && internals.pen.link === 0 && settings.drawing.length === 0;
+    const whole = region.top === 0 && region.bottom === rows - 1;
+    if (!plain || !whole || internals.alternate || this.unfinished || cursor.col === cols) return null;
+    return `\x1b[${cursor.col + 1}G${changeStyle(PLAIN, internals.pen)}`;
   }
 
   /** The text that replaces one row of a real terminal with this screen's, cut to `cols`. */

@@ -135,8 +135,12 @@ export function createLocalCalls(host: Host): LocalCalls {
           sessionId: entry.session?.id ?? null,
           workspace: null,
           host: host.name,
-          details: { ...entry.details, ...(entry.session && { cursor: entry.session.cursor }) },
+          details: { ...withoutWarrant(entry.details), ...(entry.session && { cursor: entry.session.cursor }) },
         }));
     },
   };
+}
+
+function withoutWarrant({ suggestedBy, ...details }: Record<string, unknown>): Record<string, unknown> {
+  return suggestedBy ? { ...details, suggestedBy: { ...suggestedBy, warrant: undefined } } : details;
 }

@@ -9,7 +9,7 @@ import {
   type Place,
 } from '@ptyline/protocol';
 import type { Host } from './host.ts';
-import { plain } from './session/control-report.ts';
+import { plainCommand } from './session/control-report.ts';
 
 /** With no relay, the commands of the sessions that this host still has. */
 export function localHistory(
@@ -20,10 +20,10 @@ export function localHistory(
     throw new PtylineError('needs_relay', 'Workspaces need a relay. Run this without --local.');
   const before = page === undefined ? undefined : readPage(page);
   const all = (session === undefined ? sessions.all : [sessions.find(session)]).flatMap(({ ledger, stored }) =>
-    [...ledger.commands.values()].map(({ id, ...command }): ListedCommand => ({
-      ...command,
-      ...{ actor: plain(command.actor), session: stored.name, sessionId: stored.id, host, workspace: null },
-      ...{ cursor: id, endCursor: null, withheld: false },
+    [...ledger.commands.values()].map((command): ListedCommand => ({
+      ...plainCommand(command),
+      ...{ session: stored.name, sessionId: stored.id, host, workspace: null },
+      ...{ cursor: command.id, endCursor: null, withheld: false },
     })),
   );
   const matching = all

@@ -24,6 +24,7 @@ import { Erasures } from './erasure/erasures.ts';
 import { glanceHandlers } from './glance/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
+import type { Question } from './questions/questions.ts';
 import { Recordings } from './recording/recordings.ts';
 import { prepare } from './runs/readiness.ts';
 import type { SessionCalls } from './session-calls.ts';
@@ -84,7 +85,7 @@ export class Uplink {
       'host',
     );
     this.#client.on('state', (state) => this.#connectionChanged(state));
-    sessions.on('changed', this.#changed).on('removed', this.#removed);
+    sessions.on('changed', this.#changed).on('removed', this.#removed).on('asked', this.#asked);
     journal.appended = () => void this.upload();
   }
 
@@ -93,7 +94,7 @@ export class Uplink {
   }
 
   close(): void {
-    this.#options.sessions.off('changed', this.#changed).off('removed', this.#removed);
+    this.#options.sessions.off('changed', this.#changed).off('removed', this.#removed).off('asked', this.#asked);
     this.#client.close();
     this.#recordings.close();
   }
@@ -206,6 +207,10 @@ export class Uplink {
 
   readonly #removed = (session: Session): void => {
     if (this.#isShared(session)) this.#tell('session.removed', { session: session.id });
+  };
+
+  readonly #asked = (session: Session, question: Question): void => {
+    if (this.#link && this.#isShared(session)) session.questions.send(question, this.#link.peer);
   };
 
   #closeStream(link: Link | null, channel: number): void {

@@ -1,5 +1,5 @@
 import { labelOf, type ListedCommand } from '@ptyline/protocol';
-import { describeDuration } from '@ptyline/recording';
+import { describeCredit, describeDuration } from '@ptyline/recording';
 import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
@@ -46,7 +46,7 @@ export function addHistoryCommand(program: Command, invocation: Invocation): voi
           {
             STARTED: ({ startedAt }) => new Date(startedAt).toLocaleString('sv'),
             ...(session === undefined && { SESSION: (command: ListedCommand) => command.session }),
-            BY: ({ actor }) => labelOf(actor),
+            BY: (command) => [labelOf(command.actor), describeCredit(command)].filter(Boolean).join(', '),
             EXIT: ({ exitCode, endedAt }) => String(exitCode ?? (endedAt ? 'unknown' : 'running')),
             TOOK: ({ startedAt, endedAt }) =>
               endedAt ? describeDuration(Date.parse(endedAt) - Date.parse(startedAt)) : '',

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { describeClock } from '@ptyline/recording';
+  import { describeClock, describeCredit } from '@ptyline/recording';
   import { printable } from '@ptyline/terminal';
   import CommandText from '../recordings/CommandText.svelte';
   import ActorName from '../ui/ActorName.svelte';
@@ -24,6 +24,7 @@
   </button>
   <span class="row facts">
     <ActorName actor={command.actor} />
+    {#if command.suggestedBy}<span class="clip credit" title={describeCredit(command)}>{printable(describeCredit(command))}</span>{/if}
     <span class="grow clip place"><bdi>{printable(command.cwd)}</bdi></span>
     {#if command.inside > 0}<span title="Stretches of typing and reported steps. Open it to see them.">{counted(command.inside, 'event')}</span>{/if}
     {#if command.endedAt}<span>{describeLength(command.startedAt, command.endedAt)}</span>{/if}
@@ -45,6 +46,8 @@
   .tag:hover { box-shadow: 0 0 0 1px currentColor; }
   .toggle { grid-area: 1 / 4 / 3; margin-left: -4px; }
   .facts { grid-area: 2 / 2 / 3 / 4; gap: 10px; color: var(--muted); font-size: 12px; white-space: nowrap; }
+  .credit { flex: 0 1 auto; }
+  .credit + .place { flex-basis: 0; }
   /* A long directory loses its beginning. */
   .place { direction: rtl; text-align: left; }
 </style>

@@ -1,12 +1,10 @@
 import { z } from 'zod';
+import { ASSISTANT } from '../assistant.ts';
 import * as s from '../schemas.ts';
 import type { MethodTable } from './method.ts';
 
-/** Characters in a suggested command: as many as a shell reports of a line. */
-export const LONGEST_SUGGESTION = 8192;
-
-/** `command` is one of the turn's code blocks, or lines of one. */
-const input = z.object({ session: s.ref, turn: s.id, command: s.text(LONGEST_SUGGESTION).trim().min(1) });
+/** `command` is that of one of the turn's shell blocks. */
+const input = z.object({ session: s.ref, turn: s.id, command: s.text(ASSISTANT.suggestion).trim().min(1) });
 const act = { input, permission: 'session:operator', servedBy: 'relay', changes: true, audit: 'journal' } as const;
 
 /** Taking up a command from an answer. It is the person's own act, and the command names who suggested it. */

@@ -66,7 +66,8 @@ function textStrokes({ data, encoding, paste: pasted, delayMs }: Parsed<'session
     throw new PtylineError('too_large', `One write takes at most ${LIMITS.callData} bytes. Send the rest in another.`);
   if (!pasted || bytes.length === 0) {
     if (delayMs > 0 && bytes.length > 4 * LIMITS.keys) throw tooManyStrokes();
-    return (delayMs > 0 ? keystrokes(bytes) : [bytes]).map((part) => ({ encode: () => part }));
+    const ofScript = delayMs > 0 && /[\r\n]/.test(bytes.toString().trim());
+    return (delayMs > 0 ? keystrokes(bytes) : [bytes]).map((part) => ({ encode: () => part, ofScript }));
   }
   if (delayMs > 0) throw invalid('A paste arrives at once, so it takes no delay.');
   if (!isUtf8(bytes)) throw invalid('Only UTF-8 text can be pasted, and nothing was. Convert it first, as with iconv.');

@@ -2,7 +2,7 @@ import { PtylineError, sessionNamedIn, type Call, type Parsed, type Run, type Ru
 import type { StoredRun } from '../runs/ledger.ts';
 import { readOutput } from '../runs/output.ts';
 import { seemsToWait, waitFor } from '../runs/waiting.ts';
-import { plain } from '../session/control-report.ts';
+import { plainCommand } from '../session/control-report.ts';
 import type { Caller } from '../session/control.ts';
 import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
@@ -49,7 +49,7 @@ export function runCalls(sessions: Sessions): Handlers<Name> {
       [...sessions.find(session).ledger.commands.values()]
         .filter(({ id }) => id >= (floor?.cursor ?? 0))
         .slice(-limit)
-        .map(({ id: _id, withheld: _withheld, ...command }) => ({ ...command, actor: plain(command.actor) })),
+        .map(plainCommand),
     'session.step': (input) => (sessions.find(input.session).steps.report(input), {}),
   };
 }

@@ -28,8 +28,9 @@ export class Rereading {
   readonly #stream: Stream;
   readonly #use: 'search' | 'read';
   #offset = 0;
-  /** Resizes before this cursor have been played. */
+  /** Resizes and inserted text before this cursor have been played. */
   #cursor = 0;
+  #floor = 0;
   readonly #turn = new Turn(TURN);
 
   private constructor(stream: Stream, use: 'search' | 'read') {
@@ -55,6 +56,7 @@ export class Rereading {
       return reading;
     }
     reading.#offset = Math.max(floor?.offset ?? 0, offset - RUN_UP);
+    reading.#floor = floor?.cursor ?? 0;
     if (reading.#offset > 0 && stream.screen.inputModes.alternateScreen)
       reading.transcript.skim(Buffer.from('\x1b[?1049h'));
     await reading.#play(offset, false);
@@ -72,25 +74,32 @@ export class Rereading {
   }
 
   async #play(end: number, noting: boolean): Promise<void> {
-    const { log, screen } = this.#stream;
-    // From one byte earlier, for a resize that lies exactly at the offset.
-    for (const record of end > this.#offset ? log.records('offset', this.#offset - 1) : []) {
-      if (record.offset >= end) break;
-      if (record.type === 'resize' && record.cursor >= this.#cursor) this.transcript.resize(jsonOf<Size>(record));
+    const { log, insertedTo } = this.#stream;
+    const more = end > this.#offset || insertedTo > this.#cursor;
+    // From one byte earlier, for a resize or inserted text that lies exactly at the offset.
+    for (const record of more ? log.records('offset', this.#offset - 1) : []) {
+      if (record.offset > end || (record.offset === end && (record.type === 'output' || record.cursor >= insertedTo)))
+        break;
+      const unplayed = record.cursor >= this.#cursor;
       this.#cursor = Math.max(this.#cursor, positionAfter(record).cursor);
+      if (record.type === 'resize' && unplayed) this.transcript.resize(jsonOf<Size>(record));
+      if (record.type === 'text' && unplayed && record.cursor >= this.#floor) await this.#write(record.data, noting);
       if (record.type !== 'output') continue;
       this.missed ||= record.offset > this.#offset;
-      const data = record.data.subarray(Math.max(0, this.#offset - record.offset), end - record.offset);
-      for (const piece of screen.pieces(data)) {
-        if (!noting) this.transcript.skim(piece);
-        else
-          for (const steps = this.transcript.follow(piece); !steps.next().done;)
-            if (this.#turn.over) await this.#turn.next();
-        if (this.#turn.over) await this.#turn.next();
-      }
+      await this.#write(record.data.subarray(Math.max(0, this.#offset - record.offset), end - record.offset), noting);
       this.#offset = Math.max(this.#offset, Math.min(end, positionAfter(record).offset));
     }
     this.missed ||= this.#offset < end;
     this.#offset = end;
+  }
+
+  async #write(data: Buffer, noting: boolean): Promise<void> {
+    for (const piece of this.#stream.screen.pieces(data)) {
+      if (!noting) this.transcript.skim(piece);
+      else
+        for (const steps = this.transcript.follow(piece); !steps.next().done;)
+          if (this.#turn.over) await this.#turn.next();
+      if (this.#turn.over) await this.#turn.next();
+    }
   }
 }

@@ -29,6 +29,8 @@ export interface Stroke {
   encode(modes: InputModes): Uint8Array;
   /** Its last key is Escape. */
   escapes?: boolean;
+  /** It is part of a text of several lines. */
+  ofScript?: boolean;
 }
 
 /** When a call last pressed Escape in a session, and the log's cursor when one last pressed Enter. */
@@ -69,7 +71,8 @@ export async function sendStrokes(
     const modes = stream.screen.inputModes;
     const data = stroke.encode(modes);
     const { cursor } = stream.position;
-    const receipt = await session.input.fromCall(caller.actor, writer, data, { seq: index + 1, of: strokes.length });
+    const part = { seq: index + 1, of: strokes.length, ofScript: stroke.ofScript };
+    const receipt = await session.input.fromCall(caller.actor, writer, data, part);
     if (receipt !== 'written')
       throw index > 0 ? interruption(session, caller, index, strokes.length) : WRITE_REFUSALS[receipt]();
     bytes += data.length;

@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command, Run, Vouched } from '@ptyline/protocol';
 import { readIfPresent, replaceFile } from '@ptyline/system';
+import type { Credit, HeldSuggestion } from '../questions/suggestions.ts';
 
 const KEPT = { commands: 1000, runs: 500 };
 /** The file is written afresh once this much has been added to it. */
@@ -21,12 +22,18 @@ export interface ShellState {
   /** Who typed last, and whether the editor may hold any of what was typed. */
   typist: Vouched | null;
   typed: boolean;
+  /** Its script can put a suggestion on the line. */
+  fills?: boolean;
+  /** An answer on the screen has not ended. */
+  answering?: boolean;
+  suggestion?: HeldSuggestion | null;
 }
 
-export interface StoredCommand extends Omit<Command, 'actor'> {
+export interface StoredCommand extends Omit<Command, 'actor' | 'suggestedBy'> {
   /** The cursor of its first mark. */
   id: number;
   actor: Vouched;
+  suggestedBy?: Credit;
   /** It began while the recording was paused, so its text and directory stay out of the journal. */
   withheld?: true;
 }
@@ -36,6 +43,7 @@ export interface StoredRun extends Pick<
   'runId' | 'status' | 'command' | 'exitCode' | 'cwd' | 'endedAt' | 'reason'
 > {
   actor: Vouched;
+  suggestedBy?: Vouched | undefined;
   startedAt: string;
   /** Its idempotency key, and a digest of the input that came with it. */
   key: string | null;
@@ -53,7 +61,7 @@ export interface StoredRun extends Pick<
 }
 
 export function newRun(
-  given: Pick<StoredRun, 'runId' | 'key' | 'digest' | 'command' | 'actor' | 'cwd' | 'elsewhere'>,
+  given: Pick<StoredRun, 'runId' | 'key' | 'digest' | 'command' | 'actor' | 'cwd' | 'elsewhere' | 'suggestedBy'>,
 ): StoredRun {
   return {
     ...given,
@@ -118,6 +126,7 @@ export class Ledger {
     // The lines of a command that has started are not needed again.
     const entering = this.shell?.phase === 'entered';
     if (this.shell) this.shell.text = entering ? erased({ text: this.shell.text }).text : '';
+    if (this.shell) this.shell.suggestion = null;
     if (this.shell || this.runs.size > 0) {
       this.#appended = Infinity;
       this.save();

@@ -7,6 +7,7 @@ import { isAsleep, nestedShell, programsInForeground, terminalModes } from '../s
 import { held, isAgent } from '../session/lease-state.ts';
 import { stayOut } from '../session/lease-agents.ts';
 import type { Session } from '../session/session.ts';
+import type { Injection } from '../shell/injection.ts';
 import { checkNames, isWhole, lineFor } from '../shell/line.ts';
 import type { Request } from './runs.ts';
 
@@ -32,35 +33,47 @@ export async function prepare<T>(
   use: (prepared: Prepared) => T,
 ): Promise<T> {
   const { command, env } = request;
-  const { shell } = session.stored;
-  session.mustBeAlive();
-  if (!shell) {
-    const {
-      name,
-      command: [program = ''],
-    } = session.stored;
-    throw noShell(`${name} runs ${basename(program)}, and not a bash, zsh or fish with ptyline's shell integration`);
-  }
+  const shell = shellOf(session);
   checkNames(env);
   const whole = await isWhole(shell, command, session.directory);
+  return atEmptyPrompt(session, caller ?? request, caller, () => {
+    const cwd = directoryFor(session, request.cwd);
+    if (caller?.approval && caller.approval.cwd !== cwd) throw movedSinceApproval(caller.approval.cwd, cwd);
+    const names = Object.keys(env);
+    return use({
+      cwd,
+      line: lineFor(shell.name, { command, whole, names, cwd: request.cwd === undefined ? null : cwd }),
+    });
+  });
+}
+
+/** A refusal tells of nothing below the reader's floor. */
+export async function atEmptyPrompt<T>(
+  session: Session,
+  { floor }: Pick<Caller, 'floor'>,
+  caller: Caller | null,
+  use: () => T,
+): Promise<T> {
+  shellOf(session);
   for (const began = performance.now(); ;) {
     session.mustBeAlive();
     if (caller) mustHaveAWayIn(session, caller);
-    if (isReady(session)) break;
+    if (isReady(session)) return use();
     const { phase } = session.shell.state;
     const patience =
       phase === 'starting' || phase === 'between' || phase === 'drawing' ? PATIENCE.shell : PATIENCE.command;
-    if (phase === 'off' || performance.now() - began > patience)
-      throw await whyNot(session, (caller ?? request).floor?.cursor ?? 0);
+    if (phase === 'off' || performance.now() - began > patience) throw await whyNot(session, floor?.cursor ?? 0);
     await session.stream.until(() => session.shell.state.phase !== phase, POLL);
   }
-  const cwd = directoryFor(session, request.cwd);
-  if (caller?.approval && caller.approval.cwd !== cwd) throw movedSinceApproval(caller.approval.cwd, cwd);
-  const names = Object.keys(env);
-  return use({
-    cwd,
-    line: lineFor(shell.name, { command, whole, names, cwd: request.cwd === undefined ? null : cwd }),
-  });
+}
+
+function shellOf(session: Session): Injection['shell'] {
+  const { shell, name, command } = session.stored;
+  session.mustBeAlive();
+  if (shell) return shell;
+  throw noShell(
+    `${name} runs ${basename(command[0] ?? '')}, and not a bash, zsh or fish with ptyline's shell integration`,
+  );
 }
 
 export function movedSinceApproval(approved: string, now: string): PtylineError {

@@ -204,12 +204,12 @@ export class Runs {
 
   #store(
     { command, env, cwd: own }: Request,
-    { actor, approval }: Caller,
+    { actor, approval, suggestedBy }: Caller,
     { line, cwd }: Prepared,
     identity: Pick<StoredRun, 'runId' | 'key' | 'digest'>,
   ): StoredRun {
     const elsewhere = own !== undefined;
-    const run = newRun({ ...identity, command, actor, cwd, elsewhere });
+    const run = newRun({ ...identity, command, actor, cwd, elsewhere, suggestedBy });
     this.#ledger.change({ run });
     this.#setActive(run);
     try {
@@ -265,7 +265,7 @@ function runKey(actor: { id: string }, key: string | undefined): string | null {
   return keyOf({ actor }, { name: 'run.start', key });
 }
 
-function newWriter(): number {
+export function newWriter(): number {
   return randomInt(2 ** 48 - 1);
 }
 

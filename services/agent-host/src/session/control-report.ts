@@ -1,4 +1,5 @@
-import { isLocal, type Actor, type SessionReport, type Vouched } from '@ptyline/protocol';
+import { isLocal, type Actor, type Command, type SessionReport, type Vouched } from '@ptyline/protocol';
+import type { StoredCommand } from '../runs/ledger.ts';
 import type { Control } from './control.ts';
 import { isAgent, tenures } from './lease-state.ts';
 
@@ -6,6 +7,11 @@ type Part = Pick<SessionReport, 'epoch' | 'controller' | 'requests' | 'takenOver
 
 export function plain({ id, name, kind }: Vouched): Actor {
   return { id, name, kind };
+}
+
+export function plainCommand({ id: _id, withheld: _withheld, actor, suggestedBy, ...command }: StoredCommand): Command {
+  const credit = suggestedBy && { suggestedBy: { ...plain(suggestedBy), edited: suggestedBy.edited } };
+  return { ...command, actor: plain(actor), ...credit };
 }
 
 /** Who is there and who has control. `sinceCursor` is where the lease last changed hands. */

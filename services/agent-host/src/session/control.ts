@@ -4,7 +4,7 @@ import { FREE, held, isAgent, SYSTEM, takenFrom, type Claim, type Lease } from '
 import { deadline, step, type LeaseAction } from './lease.ts';
 import type { Stored } from './store.ts';
 
-export type Caller = Pick<ForwardedCall, 'actor' | 'can' | 'asks' | 'approval' | 'floor'>;
+export type Caller = Pick<ForwardedCall, 'actor' | 'can' | 'asks' | 'approval' | 'floor' | 'suggestedBy'>;
 
 export interface View {
   id: string;

@@ -6,17 +6,20 @@ import type { Typing } from './typing.ts';
 
 type ReceiptFrame = Extract<Frame, { type: 'receipt' }>;
 
+/** `ofScript`: the whole has several lines. */
+type Part = { seq: number; of: number; ofScript?: boolean | undefined };
+
 /** An epoch that no holder has, so that it acknowledges a repeat and refuses anything new. */
 const NO_EPOCH = -1;
 /** One journal event covers a view's refused input for this long. */
 const REFUSAL_QUIET = 5000;
 /** A call's input that comes in one part. One that comes in several is still one event in the journal. */
-const WHOLE = { seq: 1, of: 1 };
+const WHOLE: Part = { seq: 1, of: 1 };
 
 export interface InputEvents {
   refused(actor: Vouched, receipt: Receipt): void;
   /** Keys are on their way to the program. */
-  typed(actor: Vouched, data: Uint8Array): void;
+  typed(actor: Vouched, data: Uint8Array, ofScript?: boolean): void;
 }
 
 /** The way from a controller to the PTY, and back for the holder's receipts. */
@@ -56,7 +59,7 @@ export class InputPath {
 
   /** For a call from the lease's holder. Repeating a `writer`'s part types nothing again. */
   fromCall(actor: Vouched, writer: number, data: Uint8Array, part = WHOLE): Promise<Receipt> {
-    this.#events.typed(actor, data);
+    this.#events.typed(actor, data, part.ofScript);
     return this.forRun(actor, writer, data, part);
   }
 

@@ -4,6 +4,8 @@ import type { Logger } from 'pino';
 import type { Hello } from '../holder/protocol.ts';
 import type { Journal } from '../journal.ts';
 import { decodeRecord, type Size } from '../log/records.ts';
+import { Questions, type Question } from '../questions/questions.ts';
+import { Suggestions } from '../questions/suggestions.ts';
 import type { Tip } from '../recording/job.ts';
 import { Spool } from '../recording/spool.ts';
 import { Ledger } from '../runs/ledger.ts';
@@ -39,6 +41,7 @@ export interface SessionOptions {
   /** A relay will take the recording of this session. */
   isShared(stored: Stored): boolean;
   changed(session: Session): void;
+  asked(session: Session, question: Question): void;
 }
 
 /** One session on its host: it ties the holder, the stream, the lease and the journal together. */
@@ -53,6 +56,8 @@ export class Session {
   readonly shell: Shell;
   readonly runs: Runs;
   readonly steps = new Steps(this);
+  readonly suggestions = new Suggestions(this);
+  readonly questions = new Questions(this, (question) => this.#options.asked(this, question));
   readonly directory: string;
   readonly logger: Logger;
   readonly tty: string | null;
@@ -115,7 +120,7 @@ export class Session {
     this.input = new InputPath(this.#link, this.control, this.typing, {
       refused: (actor, receipt) =>
         this.journal(actor, 'session.input', { code: receipt === 'late' ? 'input_late' : 'lease_held' }, 'refused'),
-      typed: (actor, data) => this.shell.typed(actor, data),
+      typed: (...input) => this.shell.typed(...input),
     });
     this.ledger = new Ledger(directory);
     this.runs = new Runs(this, this.ledger);
@@ -158,12 +163,31 @@ export class Session {
     });
     await this.settled();
     this.runs.resume();
+    this.questions.resume();
   }
 
   /** Resolves once the screen shows the effect of everything sent to the holder so far. */
   async settled(): Promise<void> {
     await this.#link?.sync();
     await this.stream.caughtUp();
+  }
+
+  /**
+   * Adds text that views see and the program does not. No output comes between the screen that `compose` reads and its
+   * text. One call at a time. False if nothing was added.
+   */
+  async insert(compose: () => string): Promise<boolean> {
+    this.stream.hold(true);
+    try {
+      await this.settled();
+      const { cols, rows } = this.stream.screen.size;
+      const resizing = this.#size && (this.#size.cols !== cols || this.#size.rows !== rows);
+      const text = resizing || !this.#link?.open ? '' : compose();
+      if (text) this.#link?.send({ type: 'insert' }, Buffer.from(text));
+      return text !== '';
+    } finally {
+      this.stream.hold(false);
+    }
   }
 
   resize(size: Size): void {

@@ -54,6 +54,8 @@ export class Stream {
   /** When the last record was written. */
   lastAt = 0;
   warning: string | null = null;
+  /** Where the last inserted text ends. */
+  insertedTo = 0;
 
   readonly #directory: string;
   readonly #settings: Settings;
@@ -65,6 +67,7 @@ export class Stream {
   /** Queries before this cursor were made while no host was there, and an answer now would come too late. */
   #liveFrom = Infinity;
   #credited = 0;
+  #holding = false;
   #parseAhead = CREDIT.initial;
   /** When the last checkpoint was saved, and what the log has grown by on disk since. */
   #checkpointed = { at: performance.now(), bytesSince: 0 };
@@ -139,6 +142,13 @@ export class Stream {
   async caughtUp(): Promise<void> {
     const last = this.#queue.at(-1);
     if (last) await this.until(() => !this.#queue.includes(last));
+  }
+
+  /** Stops the holder reading the PTY, or lets it go on. */
+  hold(holding: boolean): void {
+    [this.#holding, this.#credited] = [holding, 0];
+    if (holding) this.#events.credit(0);
+    else this.#grantCredit();
   }
 
   /** Resolves true once `condition` holds, as checked between records, or false after `timeout` or on closing. */
@@ -270,6 +280,7 @@ export class Stream {
     }
     this.#events.record(record);
     this.position = positionAfter(record);
+    if (record.type === 'text') this.insertedTo = this.position.cursor;
     this.lastAt = record.time;
     this.#scheduleCheckpoint(record);
     this.#events.advanced();
@@ -293,7 +304,7 @@ export class Stream {
   }
 
   #grantCredit(): void {
-    if (this.#liveFrom === Infinity) return;
+    if (this.#liveFrom === Infinity || this.#holding) return;
     const paced = this.fanout.pacedTo;
     const ahead = Math.min(this.#parseAhead, paced?.window ?? Infinity);
     const cursor = Math.floor(Math.min(this.position.cursor, paced?.cursor ?? Infinity) + ahead);

@@ -11,6 +11,8 @@ export const SWITCH = 'PTYLINE_SHELL_INTEGRATION';
 /** In a session's directory: the script, until its shell has read it, and a run, until its shell has taken it. */
 export const SCRIPT_DIRECTORY = 'shell';
 export const REQUEST_FILE = 'request';
+/** A suggestion, until the shell has put it on its line. */
+export const FILL_FILE = 'suggestion';
 
 /** How to start a shell so that it reads our script, and none of the user's files is touched. */
 export interface Injection {
@@ -45,6 +47,7 @@ export function inject(command: string[], { cwd, env }: Origin, directory: strin
   const words: Record<string, string> = {
     MARK: `\x1b]7770;${secret};%s\x07`,
     REQUEST: quote(shell, join(directory, REQUEST_FILE)),
+    FILL: quote(shell, join(directory, FILL_FILE)),
     STARTUP: plan.startup.join('\n'),
   };
   const assignments = at > 0 ? Object.entries(plan.env).map(([name, value]) => `${name}=${value}`) : [];

@@ -1,4 +1,4 @@
-# ptyline's marks and runs in bash 4.4 and later. The host fills in the @WORDS@; marks.ts describes the marks.
+# ptyline's marks, runs and suggestions in bash 4.4 and later. The host fills in the @WORDS@; marks.ts describes the marks.
 # Functions come before the user's files, whose aliases must not reach into them.
 
 # The secret is only here, inside a whole mark, so the holder also takes it out of what `set` and `declare -f` print.
@@ -39,7 +39,8 @@ __ptyline_prompt() {
   __ptyline_end || :
   __ptyline_ended=no __ptyline_env=()
   [[ -z $__ptyline_histexpand ]] || set -H
-  __ptyline_histexpand=
+  [[ -z $__ptyline_nocomments ]] || shopt -u interactive_comments
+  __ptyline_histexpand= __ptyline_nocomments= __ptyline_more=
   __ptyline_hook
   local cwd=${PWD-} home=${HOME-} drawn='${__ptyline_drawn+${__ptyline_drawn#0}}'
   local start='${__ptyline_start+${__ptyline_start#0}${__ptyline_env:0:(__ptyline_start=__ptyline_drawn=0)}}'
@@ -49,7 +50,7 @@ __ptyline_prompt() {
   if [[ -t 3 && (-o emacs || -o vi) ]] && shopt -q promptvars; then
     __ptyline_env=('') PS0+=$start PS1+=$drawn
     __ptyline_untraced __ptyline_arm
-    __ptyline_mark "prompt ${cwd@Q} ${home@Q}"
+    __ptyline_mark "prompt ${cwd@Q} ${home@Q} fills"
   else
     __ptyline_mark off
   fi
@@ -86,6 +87,31 @@ __ptyline_enter() {
   [[ ${__ptyline_start-0} != 0 ]] || return 0
   local line=${READLINE_LINE:0:8192}
   __ptyline_mark "line ${line@Q}"
+  [[ -n $__ptyline_more ]] || __ptyline_question "$READLINE_LINE"
+  __ptyline_more=yes
+}
+
+# A question is a comment whatever the options say. They are the user's again at the next prompt.
+__ptyline_question() {
+  local line=${1#"${1%%[![:blank:]]*}"}
+  [[ ($line == '#'[[:blank:]]* || $line == '##') && $line != *$'\n'*[![:space:]]* ]] || return 0
+  shopt -q interactive_comments || __ptyline_nocomments=yes
+  [[ $- != *H* ]] || __ptyline_histexpand=yes
+  shopt -s interactive_comments
+  set +H
+}
+
+# A suggestion: its id and its line, which is left for the person to enter.
+__ptyline_fill() {
+  local request=()
+  [[ ${__ptyline_start-0} != 0 ]] && mapfile -d '' request <@FILL@ || return 0
+  if [[ -n $READLINE_LINE$__ptyline_more ]]; then
+    __ptyline_mark "kept ${request[0]}"
+    return
+  fi
+  # Some versions count the point in bytes.
+  READLINE_LINE=${request[1]} READLINE_POINT=$((4 * ${#request[1]}))
+  __ptyline_mark "filled ${request[0]}"
 }
 
 # A run: its id, the directory that it must find, its line, and the values of its variables.
@@ -125,18 +151,19 @@ __ptyline_install() {
     __ptyline_mark off
     return
   fi
-  __ptyline_ended=yes __ptyline_run= __ptyline_histexpand=
+  __ptyline_ended=yes __ptyline_run= __ptyline_histexpand= __ptyline_nocomments= __ptyline_more=
   local keymap key keys=$'\n'
   for keymap in emacs vi-insert vi-command; do
     builtin bind -m $keymap -x '"\e[7771~": { __ptyline_load "$_"; } 2>/dev/null'
     builtin bind -m $keymap -x '"\e[7773~": { __ptyline_enter "$_"; } 2>/dev/null'
+    builtin bind -m $keymap -x '"\e[7775~": { __ptyline_fill "$_"; } 2>/dev/null'
     # Enter stays the user's own where they have bound it to something else.
     keys=$(builtin bind -m $keymap -q accept-line) || :
     for key in '"\C-m"' '"\C-j"'; do
       [[ $keys != *"$key"* ]] || builtin bind -m $keymap "$key"': "\e[7773~\e[7774~"'
     done
   done
-  __ptyline_bind '"\e[24;8~": "\e[7771~\e[7772~"' '"\e[7774~": accept-line'
+  __ptyline_bind '"\e[24;8~": "\e[7771~\e[7772~"' '"\e[23;8~": "\e[7775~"' '"\e[7774~": accept-line'
   __ptyline_hook
   __ptyline_hide "$1"
 }

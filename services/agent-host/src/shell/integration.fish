@@ -1,4 +1,4 @@
-# ptyline's marks and runs in fish 3.4 and later. The host fills in the @WORDS@; marks.ts describes the marks.
+# ptyline's marks, runs and suggestions in fish 3.4 and later. The host fills in the @WORDS@; marks.ts describes the marks.
 
 # The secret is only here, inside a whole mark, so the holder also takes it out of what `functions` prints.
 function __ptyline_format
@@ -67,12 +67,28 @@ function __ptyline_prompt --on-event fish_prompt
     end
     # This puts it after any handler that the user has defined since.
     functions __ptyline_start | source
-    set -l key ctrl-alt-shift-f12
-    string match -q '3.*' -- $version && set key \e'[24;8~'
+    set -l keys ctrl-alt-shift-f12 ctrl-alt-shift-f11
+    string match -q '3.*' -- $version && set keys \e'[24;8~' \e'[23;8~'
     for mode in default insert visual replace
-        bind -M $mode $key __ptyline_load
+        bind -M $mode $keys[1] __ptyline_load
+        bind -M $mode $keys[2] __ptyline_fill
     end
-    __ptyline_mark prompt $PWD "$HOME"
+    __ptyline_mark prompt $PWD "$HOME" fills
+end
+
+# A suggestion: its id and its line, which is left for the person to enter.
+function __ptyline_fill
+    test -r @FILL@ || return
+    set -l request (string split0 <@FILL@)
+    set -l typed (commandline)
+    if test -n "$typed"
+        __ptyline_mark kept $request[1]
+        return
+    end
+    string match -qr '_(vi|hybrid)_' -- "$fish_key_bindings" && set fish_bind_mode insert
+    commandline -r -- $request[2]
+    commandline -f repaint-mode
+    __ptyline_mark filled $request[1]
 end
 
 # fish has no subshell, so a run's directory is undone when it ends.

@@ -1,4 +1,4 @@
-# ptyline's marks and runs in zsh. The host fills in the @WORDS@; marks.ts describes the marks.
+# ptyline's marks, runs and suggestions in zsh. The host fills in the @WORDS@; marks.ts describes the marks.
 # This is the .zshenv of a private ZDOTDIR. It puts the user's back, so zsh reads their other files by itself.
 
 # The secret is only here, inside a whole mark, so the holder also takes it out of what `functions` prints.
@@ -30,8 +30,8 @@ __ptyline_prompt() {
     start)
       (( __ptyline_ended )) || __ptyline_end
       builtin emulate -L zsh -o no_xtrace
-      __ptyline_ended=0
-      __ptyline_mark "prompt ${(qqqq)PWD} ${(qqqq)HOME}"
+      __ptyline_ended=0 __ptyline_filled=0
+      __ptyline_mark "prompt ${(qqqq)PWD} ${(qqqq)HOME} fills"
       __ptyline_mark drawn
       ;;
     cont) __ptyline_mark more ;;
@@ -57,11 +57,46 @@ __ptyline_read() {
 # The line is parsed as it would be in a script. The options are the user's again before it runs.
 __ptyline_load() {
   __ptyline_read || return 0
+  __ptyline_without bang_hist no_interactive_comments correct correct_all rc_quotes
+  builtin zle .accept-line
+} 2>/dev/null
+
+__ptyline_without() {
   local option
-  for option in bang_hist no_interactive_comments correct correct_all rc_quotes; do
+  for option; do
     [[ -o $option ]] && __ptyline_options+=($option) && builtin unsetopt $option
   done
-  builtin zle .accept-line
+  return 0
+}
+
+# A question starts no command, so it has a mark of its own.
+__ptyline_question() {
+  builtin emulate -L zsh -o no_xtrace -o extended_glob
+  [[ $CONTEXT == start && $BUFFER == [[:blank:]]#'#'([[:blank:]][^$'\n']#|'#')[[:space:]]# ]] || return
+  __ptyline_mark "line ${(qqqq)BUFFER[1,8192]}"
+}
+
+# A question is a comment whatever the options say, and so is a remark at the end of a suggestion.
+__ptyline_finish() {
+  if __ptyline_question; then
+    __ptyline_without bang_hist no_interactive_comments
+  elif (( __ptyline_filled )); then
+    __ptyline_without no_interactive_comments
+  fi
+} 2>/dev/null
+
+# A suggestion: its id and its line, which is left for the person to enter.
+__ptyline_fill() {
+  builtin emulate -L zsh -o no_xtrace
+  [[ -r @FILL@ ]] || return 0
+  local -a request=("${(@0)"$(<@FILL@)"}")
+  if [[ -n $BUFFER || $CONTEXT != start ]]; then
+    __ptyline_mark "kept $request[1]"
+    return 0
+  fi
+  [[ $KEYMAP != vicmd ]] || builtin zle .vi-insert
+  BUFFER=$request[2] CURSOR=$#request[2] __ptyline_filled=1
+  __ptyline_mark "filled $request[1]"
 } 2>/dev/null
 
 __ptyline_restore() {
@@ -76,8 +111,11 @@ __ptyline_hook() {
   preexec_functions=(${preexec_functions:#__ptyline_start} __ptyline_start)
   [[ -o zle ]] || { __ptyline_mark off; return 0 }
   [[ $widgets[zle-line-init] == user:azhw:zle-line-init ]] || add-zle-hook-widget line-init __ptyline_prompt
+  [[ $widgets[zle-line-finish] == user:azhw:zle-line-finish ]] || add-zle-hook-widget line-finish __ptyline_finish
   local keymap
-  for keymap in main emacs viins vicmd; do builtin bindkey -M $keymap '\e[24;8~' __ptyline_load; done
+  for keymap in main emacs viins vicmd; do
+    builtin bindkey -M $keymap '\e[24;8~' __ptyline_load '\e[23;8~' __ptyline_fill
+  done
 }
 
 __ptyline_install() {
@@ -85,11 +123,13 @@ __ptyline_install() {
   builtin zmodload zsh/zle zsh/zleparameter
   builtin autoload -Uz add-zle-hook-widget
   builtin zle -N __ptyline_load
+  builtin zle -N __ptyline_fill
+  add-zle-hook-widget line-finish __ptyline_finish
   add-zle-hook-widget line-init __ptyline_prompt
   __ptyline_hook
 } 2>/dev/null
 
-typeset -g __ptyline_ended=1 __ptyline_run=
+typeset -g __ptyline_ended=1 __ptyline_filled=0 __ptyline_run=
 typeset -gaH __ptyline_env __ptyline_options
 __ptyline_mark hello
 # This runs just before the first prompt, whatever the user's files do to the hooks.

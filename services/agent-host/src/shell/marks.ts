@@ -4,14 +4,17 @@ export type Mark =
   | { type: 'hello' | 'off' | 'drawn' }
   /** The editor wants another line of the same command. */
   | { type: 'more' }
-  | { type: 'prompt'; cwd: string; home: string }
-  /** bash gives a command's lines as they are entered, and its `start` has neither text nor directory. */
+  /** `fills`: its script can put a suggestion on the line. */
+  | { type: 'prompt'; cwd: string; home: string; fills: boolean }
+  /** bash gives a command's lines as they are entered, and its `start` has neither text nor directory. zsh gives comments. */
   | { type: 'line'; text: string }
   | { type: 'start'; text: string | null; cwd: string | null }
   /** `eol` is what zsh has just written to flag a missing newline. */
   | { type: 'end'; exitCode: number | null; cwd: string; eol: string | null }
   /** The editor has taken a run's line, or is not empty or not in the right directory. */
-  | { type: 'accept' | 'refuse'; runId: string; cwd: string };
+  | { type: 'accept' | 'refuse'; runId: string; cwd: string }
+  /** The editor has taken a suggestion, or has kept what it had. */
+  | { type: 'filled' | 'kept'; id: string };
 
 const WORD = /(?:\$'(?:[^\\']|\\.)*'|'[^']*'|"[^"]*"|\\.|[^\s\\'"])+/gs;
 const PART = /\$'((?:[^\\']|\\.)*)'|'([^']*)'|"([^"]*)"|\\(.)/gs;
@@ -40,7 +43,7 @@ export function readMark(payload: Buffer): Mark | null {
     case 'more':
       return { type };
     case 'prompt':
-      return { type, cwd: path(first), home: path(second) };
+      return { type, cwd: path(first), home: path(second), fills: third === 'fills' };
     case 'line':
       return { type, text: first ?? '' };
     case 'start':
@@ -55,6 +58,9 @@ export function readMark(payload: Buffer): Mark | null {
     case 'accept':
     case 'refuse':
       return { type, runId: first ?? '', cwd: path(second) };
+    case 'filled':
+    case 'kept':
+      return { type, id: first ?? '' };
     default:
       return null;
   }

@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import type { SessionReport, Vouched } from '@ptyline/protocol';
 import { isReport } from '@ptyline/terminal';
 import type { Exit, LogRecord } from '../log/records.ts';
+import { PromptShape } from '../questions/prompt-shape.ts';
 import type { Ledger, ShellState, StoredCommand, StoredRun } from '../runs/ledger.ts';
 import { plain } from '../session/control-report.ts';
 import { SYSTEM } from '../session/lease-state.ts';
 import type { Session } from '../session/session.ts';
 import { Authors } from './authors.ts';
+import { readComment, type Comment } from './comments.ts';
 import { SCRIPT_DIRECTORY } from './injection.ts';
 import { readMark, type Mark } from './marks.ts';
 import { RecentOutput } from './recent-output.ts';
@@ -18,11 +20,14 @@ const LONGEST = { listed: 8192, reported: 1024 };
 const IDLE = 500;
 /** Output that comes later than this after a key or a prompt is not its echo. */
 const ECHO = 200;
+/** Ctrl-C, also as the keyboard protocols that fish 4 asks for send it. */
+const INTERRUPT = /\x03|\x1b\[(99;5u|27;5;99~)/;
 
 /** What a session's shell is doing, as its marks tell it. Each mark counts once, however many hosts read the log. */
 export class Shell {
   readonly recent: RecentOutput;
   readonly authors = new Authors();
+  readonly prompt: PromptShape;
   /** When there was last any input, output or mark. */
   activeAt = performance.now();
   /** Something other than typing has written at this prompt, such as a background job, so its cursor says nothing. */
@@ -40,6 +45,7 @@ export class Shell {
     this.#session = session;
     this.#ledger = ledger;
     this.recent = new RecentOutput(session.stored.shell?.name === 'zsh');
+    this.prompt = new PromptShape(session.stored.shell?.name);
     this.#journaled = journaled;
     this.#current = [...ledger.commands.values()].findLast(({ endedAt }) => endedAt === null);
   }
@@ -74,16 +80,27 @@ export class Shell {
   }
 
   /** For all input but a run's own key. */
-  typed(actor: Vouched, data: Uint8Array): void {
+  typed(actor: Vouched, data: Uint8Array, ofScript?: boolean): void {
     const { phase, typist, typed } = this.state;
-    if (!this.#session.stored.shell || isReport(Buffer.from(data.subarray(0, 64)).toString())) return;
+    const { stored, questions, suggestions } = this.#session;
+    const keys = Buffer.from(data.subarray(0, 64)).toString();
+    if (!stored.shell || isReport(keys)) return;
+    suggestions.typed(data);
+    if (INTERRUPT.test(keys)) questions.interrupted();
+    // fish wipes its line and shows no new prompt.
+    if (INTERRUPT.test(keys) && phase === 'prompt' && !this.authors.entered) suggestions.drop();
     if (phase === 'prompt' && performance.now() - this.activeAt > IDLE) this.authors.idled();
     this.activeAt = performance.now();
     this.#prompted();
-    this.authors.typed(actor, data, phase === 'prompt' || phase === 'entered');
+    this.authors.typed(actor, data, phase === 'prompt' || phase === 'entered', ofScript);
     const known = typist?.id === actor.id && typist.kind === actor.kind;
     if (!known || !typed) this.#set({ typist: actor, typed: true });
     if (!known) this.#session.runs.save();
+  }
+
+  remember(change: Pick<ShellState, 'answering' | 'suggestion'>): void {
+    this.#set(change);
+    this.#session.runs.save();
   }
 
   /** Takes each record of the log, once the screen shows what came before it. */
@@ -91,12 +108,14 @@ export class Shell {
     this.activeAt = performance.now();
     if (record.type === 'output') {
       this.overwritten ||= this.activeAt - this.#promptedAt > ECHO;
+      this.prompt.output(record.data);
       return this.recent.add(record);
     }
     if (record.type !== 'mark') return;
     this.#removeScript();
-    const mark = record.cursor > this.state.cursor && readMark(record.data);
-    if (!mark) return;
+    const mark = readMark(record.data);
+    if (mark) this.prompt.mark(mark, this.#session.stream.screen);
+    if (!mark || record.cursor <= this.state.cursor) return;
     this.#apply(mark, record);
     this.#set({ cursor: record.cursor });
     this.#changed();
@@ -128,7 +147,7 @@ export class Shell {
   }
 
   #apply(mark: Mark, record: LogRecord): void {
-    const { runs, stream } = this.#session;
+    const { runs, stream, suggestions } = this.#session;
     const { phase, text } = this.state;
     switch (mark.type) {
       case 'off':
@@ -137,13 +156,19 @@ export class Shell {
         this.#end(record, null, 'The shell did not report its end.');
         this.authors.prompted();
         this.#prompted();
-        return this.#set({ phase: 'drawing', cwd: mark.cwd, home: mark.home, text: '', typed: this.authors.pending });
+        suggestions.drop();
+        this.#set({ phase: 'drawing', text: '', typed: this.authors.pending });
+        return this.#set({ cwd: mark.cwd, home: mark.home, fills: mark.fills });
       case 'drawn':
         // It comes again whenever the prompt is redrawn, also just after Enter.
         if (phase === 'drawing' || phase === 'prompt') this.#set({ phase: 'prompt', column: stream.screen.cursor.col });
         return;
       case 'line':
-        return this.#set({ phase: 'entered', text: `${text}${mark.text}\n`.slice(0, LONGEST.listed) });
+        this.#set({ phase: 'entered', text: `${text}${mark.text}\n`.slice(0, LONGEST.listed) });
+        return void (phase !== 'entered' && this.#takeComment(mark.text, record));
+      case 'filled':
+      case 'kept':
+        return suggestions.filled(mark.id, mark.type === 'filled');
       case 'more':
         return this.#set({ phase: 'entered' });
       case 'accept':
@@ -154,6 +179,9 @@ export class Shell {
         return runs.refused(mark.runId);
       case 'start':
         this.#end(record, null, 'The shell did not report its end.');
+        // fish starts even a comment. One that it reported only the start of may have commands after it.
+        if (this.#session.stored.shell?.name === 'fish' && this.#takeComment(mark.text ?? '', record)?.cut === false)
+          return this.#set({ phase: 'entered' });
         this.#set({ phase: 'running', cwd: mark.cwd ?? this.state.cwd });
         return this.#start(record, mark.text ?? text.replace(/\n$/, ''));
       case 'end': {
@@ -166,15 +194,25 @@ export class Shell {
     }
   }
 
+  #takeComment(line: string, { cursor }: LogRecord): Comment | null {
+    const { runs, questions } = this.#session;
+    const comment = runs.active?.accepted ? null : readComment(line);
+    if (comment) questions.entered(comment, this.authors.takeComment(line), cursor);
+    return comment;
+  }
+
   #start({ cursor, offset, time }: LogRecord, text: string): void {
-    const { runs } = this.#session;
+    const { runs, questions, suggestions } = this.#session;
     const run: StoredRun | undefined = runs.active?.accepted ? runs.active : undefined;
+    const suggestedBy = run ? run.suggestedBy && { ...run.suggestedBy, edited: false } : suggestions.creditFor(text);
+    questions.commandStarted();
     const command = {
       id: cursor,
       command: (run?.command ?? text).slice(0, LONGEST.listed),
       cwd: run?.cwd ?? this.state.cwd,
       actor: run?.actor ?? this.authors.take(text) ?? this.state.typist ?? SYSTEM,
       runId: run?.runId ?? null,
+      ...(suggestedBy && { suggestedBy }),
       startedAt: new Date(time).toISOString(),
       endedAt: null,
       exitCode: null,

@@ -10,6 +10,7 @@ import type { Findings, Step } from './findings.ts';
 
 const PAGE = { commands: 200, auditRows: 1000 };
 const START = ['command', 'cwd', 'withheld', 'runId', 'offset', 'startedAt'] as const;
+const CREDIT = ['suggesterId', 'edited'] as const;
 const END = ['exitCode', 'endOffset', 'endedAt'] as const;
 const RUNNING = { exitCode: null, endedAt: null, endOffset: null };
 
@@ -50,7 +51,7 @@ function agrees(command: CommandRow, start: AuditRow | null, end: AuditRow | nul
   if (began && start.action === 'command.start' && began.cursor !== command.cursor) return false;
   // An erasure changes texts, and reaches the audit log before the list.
   return (
-    (!began || same(began, command, start.erasure ? ['offset'] : START)) &&
+    (!began || same(began, command, start.erasure ? ['offset', ...CREDIT] : [...START, ...CREDIT, 'suggesterName'])) &&
     (!ended || same(ended, command, end?.erasure ? ['exitCode', 'endOffset'] : END))
   );
 }

@@ -7,7 +7,7 @@ import type { Relay } from '../relay.ts';
 import { journals, sessions, workspaces } from '../store/schema.ts';
 import { change } from '../store/store.ts';
 import type { LinkedHost } from './link.ts';
-import { isWarranted } from './warrants.ts';
+import { creditIn, isWarranted } from './warrants.ts';
 
 /** What happens at a host. Moving and publishing are the relay's own acts. */
 const HOST_ACTIONS =
@@ -63,32 +63,32 @@ export function storeJournal(
 
     const appended = await audit.append(
       tx,
-      fresh.map((event): AuditEntry => {
+      fresh.flatMap((event): AuditEntry[] => {
         const { action, outcome, session } = event;
         const workspace = session ? workspaceOf.get(session.id) : undefined;
         const actor = nameOf(event, host, isWarranted(keyring, host.id, event));
         const scope = { host, ...(session && workspace && { session, workspace }) };
-        if (!actor || !HOST_ACTIONS.test(action) || (session && !workspace)) {
-          const details = {
-            reason: 'The host reported something that the relay did not authorise.',
-            claimed: { action, actor: event.actor.name },
-          };
-          return {
-            actor: { id: host.id, name: host.name, kind: 'host' },
-            action: 'host.report',
-            outcome: 'refused',
-            details,
-            ...scope,
-          };
-        }
+        const refused = (reason: string): AuditEntry => ({
+          actor: { id: host.id, name: host.name, kind: 'host' },
+          action: 'host.report',
+          outcome: 'refused',
+          details: { reason, claimed: { action, actor: event.actor.name } },
+          ...scope,
+        });
+        if (!actor || !HOST_ACTIONS.test(action) || (session && !workspace))
+          return [refused('The host reported something that the relay did not authorise.')];
+        const { suggestedBy: claimed, ...told } = event.details;
+        const suggestedBy = claimed === undefined ? undefined : creditIn(keyring, host.id, event);
         const at = new Date(event.at);
         const believable = at.getTime() > 0 && at.getTime() < Date.now() + CLOCK_SLACK;
         const details = {
-          ...event.details,
+          ...told,
+          ...(suggestedBy && { suggestedBy }),
           ...(session && { cursor: session.cursor }),
           ...(!believable && { hostTime: event.at }),
         };
-        return { at: believable ? at : new Date(), actor, action, outcome, details, ...scope };
+        const entry = { at: believable ? at : new Date(), actor, action, outcome, details, ...scope };
+        return suggestedBy === null ? [entry, refused('The host named a suggester that the relay did not.')] : [entry];
       }),
     );
     await storeCommands(tx, appended);

@@ -16,6 +16,7 @@ import { eq } from 'drizzle-orm';
 import type { z } from 'zod';
 import { enforceLease } from '../access/enforce.ts';
 import { messageFromHost } from '../alerts/messages.ts';
+import { TerminalQuestions } from '../assistant/terminal/questions.ts';
 import type { Named } from '../audit/log.ts';
 import { findUser } from '../auth/directory.ts';
 import { completeAbandoned, placeStopped } from '../recordings/keeping/syncing.ts';
@@ -103,6 +104,7 @@ export class HostLink {
   readonly peer: Peer;
   readonly streams = new Streams(this);
   readonly #relay: Relay;
+  readonly #questions: TerminalQuestions;
   readonly #channels = new Map<number, { frame: (frame: Frame) => void; ended: (error: PtylineError) => void }>();
   #nextChannel = 1;
   #work: Promise<unknown> = Promise.resolve();
@@ -111,6 +113,7 @@ export class HostLink {
     this.#relay = relay;
     this.peer = peer;
     this.host = host;
+    this.#questions = new TerminalQuestions(relay, this);
   }
 
   async call<M extends keyof Calls>(
@@ -206,6 +209,7 @@ export class HostLink {
       this.inOrder(
         async () => (this.#relay.alerts.journaled(await storeJournal(this.#relay, this.host, journal, events)), {}),
       ),
+    question: (question, request) => this.#questions.ask(question, request),
     notify: (request) => messageFromHost(this.#relay, this.host, request),
   };
 }

@@ -1,5 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { Actor, JournalEvent, Session, Vouched } from '@ptyline/protocol';
+import type { Actor, Command, JournalEvent, Session, Vouched } from '@ptyline/protocol';
+import { z } from 'zod';
 import type { Keyring } from '../keyring.ts';
 
 /**
@@ -18,6 +19,14 @@ const NEEDED: Record<string, Level> = {
   'session.resize': 'control',
   'session.signal': 'control',
 };
+
+const claimedCredit = z.object({
+  id: z.string(),
+  name: z.string(),
+  kind: z.literal('agent'),
+  warrant: z.string(),
+  edited: z.boolean(),
+});
 
 function warrantFor(
   keyring: Keyring,
@@ -45,12 +54,51 @@ export function isWarranted(
     outcome === 'refused'
       ? 'watch'
       : (NEEDED[action] ?? (/^(lease|run|command)\./.test(action) && action !== 'lease.force' ? 'control' : 'manage'));
-  const given = Buffer.from(actor.warrant ?? '');
+  return session !== null && reaches(keyring, needed, hostId, session.id, actor);
+}
+
+export function mayControl(keyring: Keyring, hostId: string, sessionId: string, actor: Vouched): boolean {
+  return reaches(keyring, 'control', hostId, sessionId, actor);
+}
+
+/** Its first half says that this assistant suggested something in this session, and its second half what. */
+export function vouchForSuggestion(
+  keyring: Keyring,
+  session: { id: string; host: { id: string } },
+  { id, name, kind }: Actor,
+  command: string,
+): Vouched {
+  const mac = (...more: string[]): string =>
+    keyring.mac('warrant', 'suggestion', session.host.id, session.id, id, name, kind, ...more).toString('base64url');
+  return { id, name, kind, warrant: `${mac()}.${mac(command.trim())}` };
+}
+
+/**
+ * Who suggested a host's command, or null if the relay never vouched for that. The host is believed that it is unedited
+ * only if its text was withheld.
+ */
+export function creditIn(
+  keyring: Keyring,
+  hostId: string,
+  { session, details }: JournalEvent,
+): Command['suggestedBy'] | null {
+  const claim = claimedCredit.safeParse(details.suggestedBy).data;
+  if (!claim || !session) return null;
+  const { id, name, kind, warrant } = claim;
+  const right =
+    vouchForSuggestion(keyring, { id: session.id, host: { id: hostId } }, claim, String(details.command)).warrant ?? '';
+  if (!same(right.split('.')[0] ?? '', warrant.split('.')[0])) return null;
+  return { id, name, kind, edited: claim.edited || (!details.withheld && !same(right, warrant)) };
+}
+
+function reaches(keyring: Keyring, needed: Level, hostId: string, sessionId: string, actor: Vouched): boolean {
+  return LEVELS.slice(LEVELS.indexOf(needed)).some((level) =>
+    same(warrantFor(keyring, level, hostId, sessionId, actor), actor.warrant),
+  );
+}
+
+function same(right: string, given = ''): boolean {
   return (
-    session !== null &&
-    LEVELS.slice(LEVELS.indexOf(needed)).some((level) => {
-      const right = Buffer.from(warrantFor(keyring, level, hostId, session.id, actor));
-      return right.length === given.length && timingSafeEqual(right, given);
-    })
+    Buffer.byteLength(right) === Buffer.byteLength(given) && timingSafeEqual(Buffer.from(right), Buffer.from(given))
   );
 }

@@ -18,7 +18,7 @@ export function byActor(actor: string): SQL {
 const text = z.string().transform((given) => given.replaceAll('\0', ''));
 const time = z.coerce.date().min(0).max(LAST_TIME);
 const count = z.int().nonnegative();
-export const reported = z.object({
+const report = z.object({
   command: text,
   cwd: text,
   withheld: z.boolean().default(false),
@@ -29,7 +29,12 @@ export const reported = z.object({
   endedAt: time.nullable().default(null),
   endOffset: count.nullable().default(null),
   exitCode: z.int32().nullable().default(null),
+  suggestedBy: z.object({ id: text, name: text, edited: z.boolean() }).optional(),
 });
+export const reported = report.transform(({ suggestedBy: by, ...rest }) => ({
+  ...rest,
+  ...{ suggesterId: by?.id ?? null, suggesterName: by?.name ?? null, edited: by?.edited ?? null },
+}));
 
 /** Takes the commands among a host's new audit rows. A row that does not describe one stays in the audit log alone. */
 export async function storeCommands(tx: Db, rows: Appended[]): Promise<void> {
@@ -67,9 +72,11 @@ export function describeCommand(
   place: Pick<ListedCommand, 'session' | 'host' | 'workspace'>,
 ): ListedCommand {
   const { command, cwd, exitCode, runId, sessionId, cursor, endCursor, offset, endOffset, withheld } = row;
+  const { suggesterId: id, suggesterName: name, edited } = row;
   return {
     ...{ command, cwd, exitCode, actor: actorIn(row), runId, withheld, ...place, sessionId },
     ...{ cursor, endCursor, offset, endOffset },
+    ...(id !== null && { suggestedBy: { id, name: name ?? '', kind: 'agent', edited: edited ?? false } }),
     startedAt: row.startedAt.toISOString(),
     endedAt: row.endedAt?.toISOString() ?? null,
   };

@@ -79,6 +79,10 @@ export const commands = pgTable(
     actorName: text('actor_name').notNull(),
     actorKind: text('actor_kind').notNull(),
     runId: text('run_id'),
+    /** The assistant that suggested it, and whether it was changed before it ran. */
+    suggesterId: text('suggester_id'),
+    suggesterName: text('suggester_name'),
+    edited: boolean(),
     endCursor: whole('end_cursor'),
     endOffset: whole('end_offset'),
     endedAt: time('ended_at'),

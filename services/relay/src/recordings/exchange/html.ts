@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { inertJson, labelOf, type TimelineItem } from '@ptyline/protocol';
-import { describeDuration, describeGap, type Chapter, type PageData } from '@ptyline/recording';
+import { describeCredit, describeDuration, describeGap, type Chapter, type PageData } from '@ptyline/recording';
 import { toWire } from '@ptyline/recording/making';
 import { describeRecording } from '../directory.ts';
 import { Timeline } from '../timeline.ts';
@@ -55,6 +55,6 @@ function chapterOf(item: TimelineItem): Chapter | null {
   if (item.kind !== 'command' || item.withheld) return null;
   const { cursor, endCursor, command: text, exitCode, actor, cwd, endedAt } = item;
   const author = actor.kind === 'agent' ? `${actor.name} (agent)` : labelOf(actor);
-  const detail = [author, cwd, lasting(endedAt)].filter(Boolean).join(' · ');
+  const detail = [author, describeCredit(item), cwd, lasting(endedAt)].filter(Boolean).join(' · ');
   return { kind: 'command', time, cursor, endCursor, text, detail, exitCode };
 }

@@ -1,5 +1,5 @@
 import { unmarked, type Actor, type RecordingSummary, type TimelineItem } from '@ptyline/protocol';
-import { describeDuration, describeEvent, describeGap } from '@ptyline/recording';
+import { describeCredit, describeDuration, describeEvent, describeGap } from '@ptyline/recording';
 import { notesSection } from '../../notes/export.ts';
 import { summarise } from '../summary.ts';
 import { textBetween } from '../text.ts';
@@ -81,7 +81,11 @@ function wordsFor(item: TimelineItem): [before: string, subject: string | null, 
     case 'command':
       if (item.host === null) return ['Marker', item.command];
       if (item.withheld) return [`${nameOf(item.actor)} ran a command that was not recorded: ${outcomeOf(item)}`, null];
-      return [`${nameOf(item.actor)} ran`, item.command, `${item.cwd && ` in ${code(item.cwd)}`}: ${outcomeOf(item)}`];
+      return [
+        `${nameOf(item.actor)} ran`,
+        item.command,
+        `${item.cwd && ` in ${code(item.cwd)}`}${item.suggestedBy ? `, ${prose(describeCredit(item))}` : ''}: ${outcomeOf(item)}`,
+      ];
     case 'event': {
       const { text, command } = describeEvent(item);
       return [prose(text) + (command === null ? '' : ':'), command];
