@@ -96,6 +96,9 @@ CREATE TABLE "token_use" (
 	CONSTRAINT "token_use_user_id_day_model_pk" PRIMARY KEY("user_id","day","model")
 );
 --> statement-breakpoint
+ALTER TABLE "commands" ADD COLUMN "suggester_id" text;--> statement-breakpoint
+ALTER TABLE "commands" ADD COLUMN "suggester_name" text;--> statement-breakpoint
+ALTER TABLE "commands" ADD COLUMN "edited" boolean;--> statement-breakpoint
 ALTER TABLE "agents" ADD COLUMN "assistant" boolean DEFAULT false NOT NULL;--> statement-breakpoint
 ALTER TABLE "assistant_places" ADD CONSTRAINT "assistant_places_owner_id_users_id_fk" FOREIGN KEY ("owner_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "assistant_places" ADD CONSTRAINT "assistant_places_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint

@@ -49,7 +49,6 @@ export { MEMORY, type Fact, type Memory } from './methods/memory.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';
 export { NOTES, type NotesEvents, type NotesPresence, type NotesSelection } from './methods/notes.ts';
-export { LONGEST_SUGGESTION } from './methods/suggestions.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';
 export { comparePlaces, readPage, writePage, type Place } from './pages.ts';
 export {
@@ -109,5 +108,5 @@ export type {
   Workspace,
 } from './schemas.ts';
 export { labelOf, SHARING, unmarked } from './sharing.ts';
-export { commandIn, commandsIn, isInsertable, suggestionIn } from './suggestion.ts';
+export { commandIn, commandsIn, isInsertable, lastScriptIn, suggestionIn } from './suggestion.ts';
 export { VirtualSocket } from './virtual-socket.ts';

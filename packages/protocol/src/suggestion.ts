@@ -21,18 +21,30 @@ export function commandIn(language: string | undefined, code: string): string | 
 
 /** `commandIn` for each shell block of some Markdown, in order. A block that was cut short gives null. */
 export function commandsIn(markdown: string): (string | null)[] {
-  const commands: (string | null)[] = [];
+  return blocksIn(markdown).map((block) => block && commandIn(block.language, block.lines.join('\n')));
+}
+
+/** An answer's last shell block, whatever it holds, unless it is a transcript. It is for a person to look over. */
+export function lastScriptIn(markdown: string): string | null {
+  const { language = '', lines = [] } = blocksIn(markdown).at(-1) ?? {};
+  const indent = /^ */.exec(lines[0] ?? '')?.[0] ?? '';
+  const script = lines.map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line)).join('\n');
+  return /console|session/i.test(language) ? null : script.trim() || null;
+}
+
+function blocksIn(markdown: string): ({ language: string; lines: string[] } | null)[] {
+  const blocks: ReturnType<typeof blocksIn> = [];
   let open: { fence: string; language: string; lines: string[] } | null = null;
   for (const line of markdown.split(/\r?\n/)) {
     if (!open) {
       const [, fence, language = ''] = FENCE.exec(line) ?? [];
       if (fence) open = { fence, language, lines: [] };
     } else if (/^(`+|~+)$/.test(line.trim()) && line.trim().startsWith(open.fence)) {
-      if (SHELLS.test(open.language)) commands.push(commandIn(open.language, open.lines.join('\n')));
+      if (SHELLS.test(open.language)) blocks.push(open);
       open = null;
     } else open.lines.push(line);
   }
-  return open && SHELLS.test(open.language) ? [...commands, null] : commands;
+  return open && SHELLS.test(open.language) ? [...blocks, null] : blocks;
 }
 
 /** The one command that an answer suggests, which is that of its last shell block. */

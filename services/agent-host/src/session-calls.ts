@@ -5,6 +5,7 @@ import { inputCalls } from './calls/input.ts';
 import { runCalls } from './calls/runs.ts';
 import { screenCalls } from './calls/screen.ts';
 import { contextCalls } from './context/context.ts';
+import { suggestionCalls } from './calls/suggestions.ts';
 import { pausingCalls } from './recording/pausing.ts';
 import type { LeaseAction } from './session/lease.ts';
 import type { Session } from './session/session.ts';
@@ -52,6 +53,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
     ...inputCalls(sessions),
     ...runCalls(sessions),
     ...pausingCalls(sessions),
+    ...suggestionCalls(sessions),
     'session.start'(input, context, call) {
       protectNamesake(input.name, context);
       const previous = input.replace && input.name ? sessions.named(input.name) : undefined;

@@ -8,6 +8,7 @@ import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
 import type { Origin } from './launch.ts';
 import { directoryToResume, planProgram, type Start } from './program.ts';
+import type { Question } from './questions/questions.ts';
 import { Stopped } from './recording/stopped.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
@@ -50,7 +51,7 @@ export interface Starter {
 type Ending = 'stopped' | 'replaced' | 'restarted';
 
 /** All of this host's sessions, by name and id. */
-export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session] }> {
+export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session]; asked: [Session, Question] }> {
   readonly stopped: Stopped;
   readonly #options: SessionsOptions;
   readonly #sessions = new Map<string, Session>();
@@ -312,6 +313,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       logger: logger.child({ session: stored.id }),
       isShared: this.#isShared,
       changed: (changed) => this.#sessions.has(changed.id) && this.emit('changed', changed),
+      asked: (asker, question) => this.emit('asked', asker, question),
     });
     created?.(session);
     await session.open().catch((error: unknown) => {

@@ -21,6 +21,7 @@ import { memoryHandlers } from './assistant/memory/handlers.ts';
 import { providerHandlers } from './assistant/providers/handlers.ts';
 import { conversationHandlers } from './assistant/conversations/handlers.ts';
 import { turnHandlers } from './assistant/turns/handlers.ts';
+import { suggestionHandlers } from './assistant/terminal/handlers.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { signInHandlers } from './auth/handlers.ts';
@@ -80,6 +81,7 @@ export class Dispatcher {
       ...passedHandlers(relay),
       ...sharingHandlers(relay),
       ...runHandlers(relay),
+      ...suggestionHandlers(relay),
       ...agentHandlers(relay),
       ...approvalHandlers(relay),
       ...notificationHandlers(relay),
