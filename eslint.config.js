@@ -80,5 +80,17 @@ export default defineConfig(
     },
   },
   { files: ['clients/{player,web}/src/**', 'tests/web/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: TESTS,
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "CallExpression[callee.property.name='toMatchObject'] Property > Literal[regex]",
+          message: 'In toMatchObject a bare pattern matches anything. Use expect.stringMatching.',
+        },
+      ],
+    },
+  },
   importDirections,
 );

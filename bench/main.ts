@@ -1,5 +1,5 @@
 /**
- * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,opening,review] [--sizes MB,MB].
+ * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,assistant,opening,review] [--sizes MB,MB].
  * docs/performance.md explains the figures.
  */
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -7,18 +7,18 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
+import { assistant } from './assistant.ts';
 import { slowLink } from './link.ts';
-import { cat, echo, interrupt, memory, percentile, printTable, short, writeLog } from './measures.ts';
+import { cat, echo, interrupt, memory, percentile, printTable, spread, writeLog } from './measures.ts';
 import { opening } from './opening/opening.ts';
-import { barePty, ptyline, sshAndTmux, type Peer } from './peers.ts';
+import { barePty, inShell, ptyline, sshAndTmux, type Peer } from './peers.ts';
 import { review } from './review/review.ts';
-import type { Shell } from './shell.ts';
 
 const SLOW = 1_000_000;
 const { values: options } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,opening,review' },
+    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,assistant,opening,review' },
     sizes: { type: 'string', default: '20,200' },
   },
 });
@@ -33,18 +33,6 @@ const peers: Peer[] = [];
 function note(figure: string, peer: Peer, value: number): void {
   const byPeer = results.get(figure) ?? new Map<Peer, number[]>();
   results.set(figure, byPeer.set(peer, [...(byPeer.get(peer) ?? []), value]));
-}
-
-async function inShell<T>(peer: Peer, port: number | null, use: (shell: Shell) => Promise<T>): Promise<T> {
-  const shell = peer.shell(port);
-  try {
-    await shell.open();
-    await shell.clear();
-    return await use(shell);
-  } finally {
-    peer.endShell();
-    shell.close();
-  }
 }
 
 async function round(peer: Peer): Promise<void> {
@@ -91,8 +79,7 @@ async function live(): Promise<void> {
     [
       ...[...results].map(([figure, byPeer]) => {
         const median = (peer: Peer): number => percentile(byPeer.get(peer) ?? [], 50);
-        const cell = (peer: Peer, values = byPeer.get(peer)): string =>
-          values ? `${short(median(peer))} (${short(Math.min(...values))} to ${short(Math.max(...values))})` : '';
+        const cell = (peer: Peer, values = byPeer.get(peer)): string => (values ? spread(values) : '');
         return [figure, ...peers.map((peer) => cell(peer)), `${(median(ours) / median(tmux)).toFixed(2)}×`];
       }),
       ...(whole.size > 0
@@ -123,6 +110,7 @@ async function live(): Promise<void> {
 try {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}.`);
   if (['echo', 'cat', 'interrupt', 'memory', 'agents'].some(wanted)) await live();
+  if (wanted('assistant')) await assistant(directory, Number(options.rounds));
   if (wanted('opening')) {
     const ours = await ptyline(directory);
     await opening(ours, Number(options.rounds)).finally(() => ours.stop());

@@ -15,6 +15,10 @@ export function percentile(values: number[], rank: number): number {
 export const short = (value: number): string =>
   value >= 100 ? value.toFixed(0) : value.toPrecision(value >= 1 ? 3 : 2);
 
+/** The median, with the least and the most. */
+export const spread = (values: number[]): string =>
+  `${short(percentile(values, 50))} (${short(Math.min(...values))} to ${short(Math.max(...values))})`;
+
 export function printTable(head: string[], rows: string[][]): void {
   console.log(`\n${[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
 }

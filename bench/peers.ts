@@ -38,6 +38,18 @@ async function end(child: ChildProcess): Promise<void> {
   if (child.exitCode === null && child.kill()) await once(child, 'exit');
 }
 
+export async function inShell<T>(peer: Peer, port: number | null, use: (shell: Shell) => Promise<T>): Promise<T> {
+  const shell = peer.shell(port);
+  try {
+    await shell.open();
+    await shell.clear();
+    return await use(shell);
+  } finally {
+    peer.endShell();
+    shell.close();
+  }
+}
+
 export function barePty(): Peer {
   return {
     name: 'bare PTY',

@@ -1,7 +1,7 @@
 /** What a guest waits for: from opening a link on a mobile network, with an empty cache, to a visible prompt. */
 import { execFileSync } from 'node:child_process';
 import { chromium, type Browser } from 'playwright-core';
-import { percentile, printTable, short } from '../measures.ts';
+import { percentile, printTable, spread } from '../measures.ts';
 import type { Ptyline } from '../peers.ts';
 import { barePage } from './bare-page.ts';
 import { mobileLink, type Profile } from './mobile-link.ts';
@@ -65,9 +65,7 @@ export async function opening({ bin, env, url }: Ptyline, rounds: number): Promi
   try {
     const rows: string[][] = [];
     const row = (work: string, peer: number[], ours: number[]): void => {
-      const cell = (values: number[]): string =>
-        `${short(percentile(values, 50))} (${short(Math.min(...values))} to ${short(Math.max(...values))})`;
-      rows.push([work, cell(peer), cell(ours), `${(percentile(ours, 50) / percentile(peer, 50)).toFixed(2)}×`]);
+      rows.push([work, spread(peer), spread(ours), `${(percentile(ours, 50) / percentile(peer, 50)).toFixed(2)}×`]);
     };
     for (const profile of PROFILES) {
       const [peer, ours]: [Visit[], Visit[]] = [[], []];

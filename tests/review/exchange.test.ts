@@ -260,7 +260,10 @@ describe('replay', () => {
     }
     terminal.type('q');
     expect(await terminal.exited).toBe(0);
-    expect(await stack.error(['replay', 'chapters', '--from', '2h'])).toMatchObject({ exit: 2, message: /1:00:00/ });
+    expect(await stack.error(['replay', 'chapters', '--from', '2h'])).toMatchObject({
+      exit: 2,
+      message: expect.stringContaining('1:00:00'),
+    });
   });
 
   test('says what a gap is', async () => {

@@ -5,6 +5,7 @@ import { Command, CommanderError } from 'commander';
 import { examples, examplesOf } from './arguments.ts';
 import { addAgentCommands } from './commands/agents.ts';
 import { addAssistantCommands } from './commands/assistant.ts';
+import { addAskCommands } from './commands/ask.ts';
 import { addAuditCommands } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCallCommands } from './commands/call.ts';
@@ -79,6 +80,7 @@ for (const add of [
   addRecordingCommands,
   addSearchCommand,
   addNotesCommands,
+  addAskCommands,
   addExchangeCommands,
   addEraseCommand,
   addAuditCommands,
