@@ -7,13 +7,13 @@ import { rememberProxy } from '@ptyline/client/network';
 import { isAuthError, PtylineError } from '@ptyline/protocol';
 import { isLocked, isLoopback, readEnrolment, writeEnrolment, type Home, type RelayLaunch } from '@ptyline/system';
 import type { Invocation } from '../invocation.ts';
-import { asVariables, hasFlag, pick, type RelayFlags, type Variables } from '../launch/flags.ts';
+import { asVariables, hasFlag, type RelayFlags, type Variables } from '../launch/flags.ts';
 import { relayToJoin, stopHost, type HostOptions, type HostReady } from '../launch/host.ts';
 import { requireOwnHost, signInLines, type RelayReady } from '../launch/relay.ts';
 import { runningUp } from '../launch/running.ts';
 import { loadBundle } from '../launch/service.ts';
 import { STOP_SECONDS } from './manager.ts';
-import { isCarried, isRelaySetting, readRecord, recordFile, type Kind } from './record.ts';
+import { carried, isRelaySetting, readRecord, recordFile, type Kind } from './record.ts';
 import { installService, uninstallService, type Installed } from './service.ts';
 import { lingerCommand } from './systemd.ts';
 
@@ -102,21 +102,7 @@ function settingsFor(kind: Kind, home: Home, ...sources: Invocation['env'][]): V
     throw conflict(
       `This home has the service of "ptyline ${record.kind} install". Remove that first with "ptyline ${record.kind} uninstall", or set another PTYLINE_HOME.`,
     );
-  const settings = new Map<string, [name: string, value: string]>();
-  for (const source of [record?.settings ?? {}, ...sources]) {
-    // Another provider starts afresh, and a key goes only to the URL that it was given for.
-    const differs = (name: string): boolean => name in source && source[name] !== (settings.get(name)?.[1] ?? '');
-    const stale = differs('PTYLINE_AI_PROVIDER')
-      ? ['URL', 'MODEL', 'CONTEXT', 'KEY']
-      : differs('PTYLINE_AI_URL')
-        ? ['KEY']
-        : [];
-    for (const name of stale) settings.delete(`PTYLINE_AI_${name}`);
-    // https_proxy and HTTPS_PROXY are one setting, and the lower case wins by sorting last.
-    for (const entry of Object.entries(pick(source, (name) => isCarried(kind, name))).sort())
-      settings.set(entry[0].toUpperCase(), entry);
-  }
-  return Object.fromEntries([...settings.values()].filter(([, value]) => value));
+  return carried(kind, record?.settings ?? {}, ...sources);
 }
 
 async function freePort(): Promise<number> {

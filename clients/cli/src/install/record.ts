@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { PROXY_VARIABLE } from '@ptyline/client/network';
 import { readJson, type Environment, type Home } from '@ptyline/system';
-import type { Variables } from '../launch/flags.ts';
+import { pick, type Variables } from '../launch/flags.ts';
 
 export type Kind = 'up' | 'host';
 
@@ -30,6 +30,25 @@ export function readRecord(home: Home): ServiceRecord | null {
 export function isCarried(kind: Kind, name: string): boolean {
   if ([FOR_SESSIONS, FOR_HOST, PROXY_VARIABLE].some((names) => names.test(name))) return true;
   return kind === 'up' && isRelaySetting(name);
+}
+
+/** A service's settings. Later sources win, and an empty value removes one. */
+export function carried(kind: Kind, ...sources: Environment[]): Variables {
+  const settings = new Map<string, [name: string, value: string]>();
+  for (const source of sources) {
+    // Another provider starts afresh, and a key goes only to the URL that it was given for.
+    const differs = (name: string): boolean => name in source && source[name] !== (settings.get(name)?.[1] ?? '');
+    const stale = differs('PTYLINE_AI_PROVIDER')
+      ? ['URL', 'MODEL', 'CONTEXT', 'KEY']
+      : differs('PTYLINE_AI_URL')
+        ? ['KEY']
+        : [];
+    for (const name of stale) settings.delete(`PTYLINE_AI_${name}`);
+    // https_proxy and HTTPS_PROXY are one setting, and the lower case wins by sorting last.
+    for (const entry of Object.entries(pick(source, (name) => isCarried(kind, name))).sort())
+      settings.set(entry[0].toUpperCase(), entry);
+  }
+  return Object.fromEntries([...settings.values()].filter(([, value]) => value));
 }
 
 export function isRelaySetting(name: string): boolean {

@@ -68,13 +68,13 @@ export class Line {
         const text = await new Response(stream).text();
         throw refusalOf({ ...asked, endpoint }, { status, headers: response.headers, body: text });
       }
-      if (first === '<') {
-        await stream.cancel();
-        throw new NoRoute(
-          `${nameOf(endpoint)} answered with a web page, not a model's answer. A relay admin must check the provider's URL.`,
-        );
-      }
-      return { whole: first === '{' || first === '[', response: new Response(stream) };
+      const whole = first === '{' || first === '[';
+      // Events begin with data, event, id, retry or a comment.
+      if (whole || 'deir:'.includes(first)) return { whole, response: new Response(stream) };
+      await stream.cancel();
+      throw new NoRoute(
+        `${nameOf(endpoint)} answered with ${first === '<' ? 'a web page' : 'plain text'}, not a model's answer. A relay admin must check the provider's URL.`,
+      );
     } catch (error) {
       signal.throwIfAborted();
       throw error instanceof ProviderFailure ? error : unreachable(endpoint, error);
