@@ -64,9 +64,7 @@ export default defineConfig(
   {
     files: SOURCE,
     ignores: TESTS,
-    extends: [ts.configs.recommendedTypeChecked],
-    // One program for all that runs in Node, so that the types which its parts share are worked out once.
-    languageOptions: { parserOptions: { project: ['tsconfig.json', 'clients/{player,web}/tsconfig.json'] } },
+    // The rules that need types are in .oxlintrc.json, since oxlint runs them in a fraction of the time.
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/no-non-null-assertion': 'error',

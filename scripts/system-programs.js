@@ -6,6 +6,8 @@ import { delimiter, join } from 'node:path';
 const PROGRAMS = {
   test: [
     { program: 'chromium', apt: 'chromium', brew: 'chromium' },
+    // It draws pages as Chromium does, at two thirds of the CPU. Only Linux has a package of it.
+    ...(process.platform === 'linux' ? [{ program: 'chromium-headless-shell', apt: 'chromium-headless-shell' }] : []),
     { program: 'initdb', apt: 'postgresql', brew: 'postgresql' },
     { program: 'tmux', apt: 'tmux', brew: 'tmux' },
     { program: 'vim', apt: 'vim', brew: 'vim' },

@@ -43,9 +43,12 @@ export class Postgres {
   #databases = 0;
   #server: ChildProcess | undefined;
   #port = 0;
+  #settings = ['unix_socket_directories='];
 
-  static async start(): Promise<Postgres> {
+  /** Each setting is `name=value`. */
+  static async start(...settings: string[]): Promise<Postgres> {
     const server = new Postgres();
+    server.#settings.push(...settings);
     try {
       if (server.#options.uid) chownSync(server.#directory, NOBODY.uid, NOBODY.gid);
       await promisify(execFile)(
@@ -64,7 +67,15 @@ export class Postgres {
 
   async resume(): Promise<void> {
     let log = '';
-    const args = ['-D', 'data', '-h', '127.0.0.1', '-p', String(this.#port), '-c', 'unix_socket_directories='];
+    const args = [
+      '-D',
+      'data',
+      '-h',
+      '127.0.0.1',
+      '-p',
+      String(this.#port),
+      ...this.#settings.flatMap((each) => ['-c', each]),
+    ];
     const server = (this.#server = spawn(join(this.#programs, 'postgres'), args, {
       ...this.#options,
       stdio: ['ignore', 'ignore', 'pipe'],

@@ -1,8 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectToRelay } from '@ptyline/client/node';
 import { inject } from 'vitest';
 import { BASH, Machine, waitFor } from './machine.ts';
+import { query } from './postgres.ts';
 
 export { BASH, BIN, isRunning, Machine, ROOT, waitFor } from './machine.ts';
 
@@ -10,6 +12,14 @@ export { BASH, BIN, isRunning, Machine, ROOT, waitFor } from './machine.ts';
 export function seedDatabase(machine) {
   mkdirSync(join(machine.home, 'relay'), { recursive: true, mode: 0o700 });
   cpSync(inject('emptyDatabase'), join(machine.home, 'relay/database'), { recursive: true });
+}
+
+/** Gives the URL of a new database on the Postgres server that all files share: migrated, unless it is to be `bare`. */
+export async function sharedPostgres({ bare = false } = {}) {
+  const { server, template } = inject('postgres');
+  const name = `relay_${randomUUID().replaceAll('-', '')}`;
+  await query(server, `create database ${name} template ${bare ? 'template0' : template}`);
+  return new URL(name, server).href;
 }
 
 /**
@@ -33,6 +43,11 @@ export class Stack extends Machine {
       await stack.close();
       throw error;
     }
+  }
+
+  /** For a file that is not about what the relay stores. Postgres costs a short-lived relay far less CPU than PGlite. */
+  static async onPostgres(env = {}) {
+    return Stack.start({ DATABASE_URL: await sharedPostgres(), ...env });
   }
 
   /** On the same port as before, if it has run, and with the owner's client connected again. */

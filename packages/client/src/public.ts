@@ -70,7 +70,7 @@ export async function connect(target: Target): Promise<Client> {
     insist: (method, input, options) => client.insist(method, input, options),
     async on(name, listener) {
       await client.watch();
-      return client.on(name, listener as (data: unknown) => void);
+      return client.on(name, listener);
     },
     close: () => client.close(),
   };
