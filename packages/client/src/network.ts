@@ -101,6 +101,7 @@ export function fetchFrom(place: Place): typeof fetch {
           (error: Error) => done(error, null),
         ),
     });
-    return (await fetch(address, { ...(init as undici.RequestInit), dispatcher })) as unknown as Response;
+    const response: unknown = await fetch(address, { ...(init as undici.RequestInit), dispatcher });
+    return response as Response;
   };
 }
