@@ -1,6 +1,7 @@
 import { PtylineError, toPtylineError, type ErrorBody } from './errors.ts';
 import { decodeFrame, encodeFrame, type Frame } from './frames.ts';
 import { LIMITS, PROTOCOL_VERSION } from './limits.ts';
+import type { Draft } from './methods/drafts.ts';
 
 /** What a browser's WebSocket and the `ws` package have in common. */
 export interface Socket {
@@ -23,6 +24,8 @@ export interface Progress {
   /** For a run: its handle, as soon as it has one. */
   runId?: string | undefined;
   status?: string | undefined;
+  /** For `recording.summarise`: the fields of its answer that have changed. */
+  draft?: Partial<Draft> | undefined;
   elapsedMs?: number | undefined;
 }
 

@@ -1,4 +1,5 @@
-import { AGENTS, fresh, MEMBERS, one, OPERATORS, READERS, stack } from './cast.ts';
+import { AGENTS, fresh, MEMBERS, one, OPERATORS, READERS, shell, stack } from './cast.ts';
+import { withProvider } from './conversations.ts';
 
 const ops = { workspace: 'ops' };
 /** Each attempt makes the same fact again, so they never add up to the limit. */
@@ -9,6 +10,7 @@ const fact = async () => {
 
 export default {
   'session.context': { may: READERS, hides: true, input: one },
+  'recording.summarise': { may: MEMBERS, hides: true, input: () => withProvider({ recording: shell }) },
   'memory.get': { may: [...MEMBERS, ...AGENTS], hides: true, input: () => ops },
   'memory.instruct': {
     may: ['workspace-admin'],

@@ -87,7 +87,7 @@ async function refuseWorkspaceAsText(client: Client, word: string | undefined): 
 }
 
 /** A stopped session is known by its recording. */
-async function workspaceOf(client: Client, session: string): Promise<string> {
+export async function workspaceOf(client: Client, session: string): Promise<string> {
   try {
     return (await client.call('session.status', { session })).workspace ?? 'private';
   } catch (error) {

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { href } from '../address.ts';
   import Page from '../frame/Page.svelte';
+  import { memoryPath } from '../memory/path.ts';
   import RecordingSettings from '../recordings/RecordingSettings.svelte';
   import { roomPath } from '../room/path.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -25,6 +26,7 @@
 
 {#snippet room(workspace: string)}
   <span class="grow"></span>
+  <a class="button" href={href(memoryPath(workspace))} title="What the assistant is always told here">Memory</a>
   <a class="button" href={href(roomPath(workspace))}><Icon name="workspace" />Open the room</a>
 {/snippet}
 

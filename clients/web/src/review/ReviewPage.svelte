@@ -2,16 +2,20 @@
   import { hasCode } from '@ptyline/protocol';
   import { untrack } from 'svelte';
   import { href, reviewPath, sessionPath } from '../address.ts';
+  import { statusOf } from '../assistant/status.ts';
   import Bar from '../frame/Bar.svelte';
+  import Lazy from '../frame/Lazy.svelte';
   import Offline from '../frame/Offline.svelte';
   import { takeSought } from '../recordings/hits.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
   import Dot from '../ui/Dot.svelte';
   import Empty from '../ui/Empty.svelte';
+  import Icon from '../ui/Icon.svelte';
   import Problem from '../ui/Problem.svelte';
   import Waiting from '../ui/Waiting.svelte';
   import { describeRecording, describeTab, describeWorkspace } from '../wording.ts';
+  import { Drafting } from './draft/drafting.svelte.ts';
   import FindPane from './FindPane.svelte';
   import { isForPlayer } from './keys.ts';
   import { linkedSpot } from './link.ts';
@@ -32,7 +36,16 @@
   const summary = $derived(gone ? undefined : review.summary.value);
   const playback = $derived(review.playback);
   const hours = $derived(summary ? (Date.parse(summary.endedAt) - Date.parse(summary.startedAt)) / 3_600_000 : 0);
-  let finding = $state(false);
+  const drafting = new Drafting(relay.client, untrack(() => id));
+  const generation = $derived(summary?.generation);
+  const workspace = $derived(relay.workspaces.items.find(({ name }) => name === summary?.workspace)?.id);
+  const assisted = $derived(workspace !== undefined && statusOf(relay, workspace).ready);
+  let pane = $state<'timeline' | 'find' | 'draft'>('timeline');
+  const showTimeline = (): void => void (pane = 'timeline');
+  const loadDraftPane = () => import('./draft/DraftPane.svelte');
+
+  // A draft may hold what has since been erased.
+  $effect(() => (void generation, () => drafting.clear()));
 
   $effect(() => {
     void router.place;
@@ -52,10 +65,15 @@
   });
 
   function onkeydown(event: KeyboardEvent): void {
-    if (event.key === 'Escape' && !document.querySelector('dialog')) finding = false;
+    if (event.key === 'Escape' && !document.querySelector('dialog')) showTimeline();
     if (event.key !== '/' || !isForPlayer(event)) return;
     event.preventDefault();
-    finding = true;
+    pane = 'find';
+  }
+
+  function summarise(): void {
+    pane = pane === 'draft' ? 'timeline' : 'draft';
+    if (pane === 'draft' && drafting.status === 'none') void drafting.start();
   }
 </script>
 
@@ -74,6 +92,9 @@
   </div>
   {#if summary}
     {#if summary.state === 'live'}<a class="button" href={href(sessionPath(id))}>Join live</a>{/if}
+    {#if assisted}
+      <button aria-label="Summarise" title="Have the assistant's model draft what happened" aria-expanded={pane === 'draft'} disabled={!relay.online && drafting.status === 'none'} onclick={summarise}><Icon name="agent" /><span class="wide-only">Summarise</span></button>
+    {/if}
     <ReviewMenu {summary} {review} />
   {/if}
 </Bar>
@@ -87,7 +108,13 @@
     <div class="panes">
       <PlayerPane {id} {review} />
       <aside aria-label="What happened" style:--clock="{hours >= 10 ? 64 : hours >= 1 ? 56 : 44}px">
-        {#if finding}<FindPane {review} {summary} onclose={() => (finding = false)} />{:else}<TimelinePane {review} {summary} find={() => (finding = true)} />{/if}
+        {#if pane === 'find'}
+          <FindPane {review} {summary} onclose={showTimeline} />
+        {:else if pane === 'draft'}
+          <Lazy load={loadDraftPane} what="the summary">{#snippet children(DraftPane)}<DraftPane {drafting} {review} {summary} onclose={showTimeline} />{/snippet}</Lazy>
+        {:else}
+          <TimelinePane {review} {summary} find={() => (pane = 'find')} />
+        {/if}
       </aside>
     </div>
   </div>
