@@ -17,6 +17,7 @@ import { addInputCommands } from './commands/input.ts';
 import { addLeaseCommands } from './commands/lease.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addMcpCommands } from './commands/mcp.ts';
+import { addMemoryCommands } from './commands/memory.ts';
 import { addNotifyCommands } from './commands/notify.ts';
 import { addNotesCommands } from './commands/notes.ts';
 import { addOutputCommand } from './commands/output.ts';
@@ -27,6 +28,7 @@ import { addSearchCommand } from './commands/search.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addSharingCommands } from './commands/sharing.ts';
+import { addSummariseCommand } from './commands/summarise.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { Invocation, usage, type GlobalOptions } from './invocation.ts';
 import { explainLocalOnly } from './local-only.ts';
@@ -81,6 +83,8 @@ for (const add of [
   addSearchCommand,
   addNotesCommands,
   addAskCommands,
+  addMemoryCommands,
+  addSummariseCommand,
   addExchangeCommands,
   addEraseCommand,
   addAuditCommands,

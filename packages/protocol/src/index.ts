@@ -45,6 +45,7 @@ export {
   type Vouched,
 } from './link.ts';
 export type { TerminalContext } from './methods/context.ts';
+export type { Draft } from './methods/drafts.ts';
 export { MEMORY, type Fact, type Memory } from './methods/memory.ts';
 export type { Method, Permission } from './methods/method.ts';
 export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';

@@ -22,6 +22,7 @@ import { providerHandlers } from './assistant/providers/handlers.ts';
 import { conversationHandlers } from './assistant/conversations/handlers.ts';
 import { turnHandlers } from './assistant/turns/handlers.ts';
 import { suggestionHandlers } from './assistant/terminal/handlers.ts';
+import { summaryHandlers } from './assistant/summary/handlers.ts';
 import { auditHandlers } from './audit/handlers.ts';
 import type { AuditEntry } from './audit/log.ts';
 import { signInHandlers } from './auth/handlers.ts';
@@ -96,6 +97,7 @@ export class Dispatcher {
       ...notesHandlers(relay),
       ...contextHandlers(relay),
       ...memoryHandlers(relay),
+      ...summaryHandlers(relay),
       ...exchangeHandlers(relay),
       ...erasureHandlers(relay),
     };

@@ -2,6 +2,7 @@
   import type { Workspace } from '@ptyline/protocol';
   import { RELAY_URL } from '../address.ts';
   import { copyText } from '../clipboard.ts';
+  import { memoryPath } from '../memory/path.ts';
   import { notices } from '../state/notices.svelte.ts';
   import { router } from '../state/router.svelte.ts';
   import FormDialog from '../ui/FormDialog.svelte';
@@ -28,6 +29,7 @@
       ...when(conversation?.shared, { label: 'Copy link', run: () => void copyLink() }),
       ...when(!page, { label: 'Open as a page', run: () => router.go(path) }),
     ],
+    [{ label: 'Workspace memory', run: () => router.go(memoryPath(workspace.name)) }],
     when(conversation?.mine, { label: 'Delete…', danger: true, run: () => (dialog = 'delete') }),
   ]);
 

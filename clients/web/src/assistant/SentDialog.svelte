@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { SentRequest } from '@ptyline/protocol';
   import { Fetched } from '../state/fetched.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import CopyButton from '../ui/CopyButton.svelte';
@@ -7,9 +8,10 @@
   import Problem from '../ui/Problem.svelte';
   import Waiting from '../ui/Waiting.svelte';
 
-  let { turn, onclose }: { turn: string; onclose: () => void } = $props();
+  /** `of` is a turn's id, or the requests themselves. */
+  let { of, onclose }: { of: string | SentRequest[]; onclose: () => void } = $props();
   const relay = useRelay();
-  const sent = new Fetched(relay, () => relay.client.call('turn.sent', { turn }));
+  const sent = new Fetched(relay, async () => (typeof of === 'string' ? relay.client.call('turn.sent', { turn: of }) : of));
   const requests = $derived(sent.value ?? []);
   let picked = $state<number>();
   let exact = $state(false);

@@ -58,7 +58,7 @@
   </footer>
 </article>
 
-{#if showingSent}<SentDialog turn={turn.id} onclose={() => (showingSent = false)} />{/if}
+{#if showingSent}<SentDialog of={turn.id} onclose={() => (showingSent = false)} />{/if}
 
 <style>
   article { gap: 10px; }

@@ -93,6 +93,7 @@ export const ACTIONS: Partial<Record<string, string>> = {
   'recording.read': 'Read a recording',
   'recording.resume': 'Resume recording',
   'recording.start': 'Recording started',
+  'recording.summarise': 'Send a recording to the model for a summary',
   'run.cancel': 'Cancel a command',
   'run.exec': 'Run a command',
   'run.start': 'Run a command',

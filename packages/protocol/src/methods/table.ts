@@ -5,6 +5,7 @@ import { backupMethods } from './backup.ts';
 import { contextMethods } from './context.ts';
 import { controlMethods } from './control.ts';
 import { conversationMethods } from './conversations.ts';
+import { draftMethods } from './drafts.ts';
 import { erasureMethods } from './erasure.ts';
 import { evidenceMethods } from './evidence.ts';
 import { exchangeMethods } from './exchange.ts';
@@ -44,6 +45,7 @@ export const METHODS = {
   ...notesMethods,
   ...contextMethods,
   ...memoryMethods,
+  ...draftMethods,
   ...conversationMethods,
   ...suggestionMethods,
   ...exchangeMethods,
