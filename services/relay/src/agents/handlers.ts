@@ -41,11 +41,14 @@ export function agentHandlers(relay: Relay): Handlers<'agent'> {
     async 'agent.create'({ name, workspace: ref, policy, ttlMs }, context) {
       const { user } = userOf(context);
       const workspace = await findWorkspace(db, userOf(context), ref, context.scope);
+      let displaced = false;
       const created = await context.commit(async (tx) => {
         const [taken] = await tx
           .select()
           .from(agents)
           .where(and(byRef(agents, name), eq(agents.ownerId, user.id), isNull(agents.revokedAt)));
+        // The built-in assistant gives up its name.
+        displaced = taken?.assistant ?? false;
         if (taken?.assistant)
           await tx
             .update(agents)
@@ -63,7 +66,8 @@ export function agentHandlers(relay: Relay): Handlers<'agent'> {
         await tx.insert(policies).values({ agentId: agent.id, workspaceId: workspace.id, policy });
         return issue(tx, context, agent, ttlMs);
       });
-      relay.connections.listChanged('agents');
+      if (displaced) await rightsChanged(relay, [user.id]);
+      else relay.connections.listChanged('agents');
       return created;
     },
 

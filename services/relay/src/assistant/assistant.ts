@@ -21,6 +21,8 @@ export class Assistant {
   closed = false;
   readonly #relay: Relay;
   readonly #answers = new Map<string, Answer>();
+  /** Each user's assistant, as it was at a count of changes to rights. It saves a question six queries. */
+  readonly #known = new Map<string, { assistant: Principal; rightsAt: number }>();
 
   constructor(relay: Relay) {
     this.#relay = relay;
@@ -66,6 +68,15 @@ export class Assistant {
   /** Throws `not_found` unless the principal may read it. */
   read(reader: Principal, turn: string): Promise<{ turn: Turn; conversation: StoredConversation }> {
     return findTurn(this.#relay, reader, turn);
+  }
+
+  know(assistant: Principal, rightsAt: number): void {
+    this.#known.set(assistant.user.id, { assistant, rightsAt });
+  }
+
+  knownFor({ user }: Principal): Principal | undefined {
+    const known = this.#known.get(user.id);
+    return known?.rightsAt === this.#relay.connections.changes ? known.assistant : undefined;
   }
 
   mustHaveRoomFor({ user }: Principal): void {

@@ -61,7 +61,8 @@ export async function takeStep(
   const index = transcript.put(step);
   const show = (change: Partial<Step>): void => void transcript.put((step = { ...step, ...change }), index);
 
-  let [status, text]: [Step['status'], string] = ['done', ''];
+  let status: Step['status'] = 'done';
+  let text: string;
   try {
     if (room === undefined) throw await mandate.refuse('The assistant may only answer here.', step);
     if (!tool)

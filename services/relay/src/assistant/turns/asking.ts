@@ -38,7 +38,14 @@ export async function ask(
   let opened: Opened | undefined;
   const open = async (tx: Db): Promise<Turn> => {
     assistant.mustHaveRoomFor(asker);
-    opened = await openTurn(tx, relay, asker, where, { ...asked, defaultModel: ready.model });
+    opened = await openTurn(
+      tx,
+      relay,
+      asker,
+      where,
+      { ...asked, defaultModel: ready.model },
+      assistant.knownFor(asker),
+    );
     const { turn, conversation } = opened;
     const scope = Object.assign(context?.scope ?? {}, scopeOfConversation(conversation));
     const details = { id: turn.id, conversation: conversation.id, model: turn.model };
@@ -47,7 +54,9 @@ export async function ask(
   };
   const turn = await (context ? context.commit(open) : change(db, open));
   if (!opened) throw new Error('The turn was not opened.');
+  const fresh = opened.assistant !== assistant.knownFor(asker);
+  assistant.know(opened.assistant, rightsAt);
   assistant.add(new Answer(relay, { ...opened, asker, asked, ready, follow, rightsAt }));
-  if (opened.position === 0) connections.listChangedFor('agents', ({ roles }) => roles.has(workspace.id));
+  if (fresh) connections.listChangedFor('agents', ({ roles }) => roles.has(workspace.id));
   return turn;
 }

@@ -3,7 +3,7 @@ import { ASSISTANT, newId, PtylineError, type Conversation, type Turn } from '@p
 import { and, desc, eq } from 'drizzle-orm';
 import type { Principal } from '../../access/principal.ts';
 import { loadAgent } from '../../agents/directory.ts';
-import type { Named } from '../../audit/log.ts';
+import type { AuditLog, Named } from '../../audit/log.ts';
 import type { Relay } from '../../relay.ts';
 import { conversations, turns } from '../../store/conversation-schema.ts';
 import type { Db } from '../../store/store.ts';
@@ -42,19 +42,16 @@ export interface Opened {
   assistant: Principal;
 }
 
-/** `tx` must come from `change`. */
+/** `tx` must come from `change`. `known` is the asker's assistant, if that is at hand. */
 export async function openTurn(
   tx: Db,
   { keyring, audit, assistant: { node } }: Relay,
   asker: Principal,
   where: Where,
   asked: Question & { defaultModel: string },
+  known: Principal | undefined,
 ): Promise<Opened> {
-  const agent = await ensureAssistant(tx, audit, asker.user);
-  await placeAssistant(tx, agent, where.workspace.id);
-  const assistant = await loadAgent(tx, agent.id);
-  if (!assistant?.roles.has(where.workspace.id)) throw takenOut(agent, where.workspace);
-
+  const assistant = known?.roles.has(where.workspace.id) ? known : await admit(tx, audit, asker, where.workspace);
   const now = new Date();
   let [earlier, position] = await continued(tx, asker, where);
   if (!('id' in where) && (!earlier || position >= ASSISTANT.turns)) {
@@ -88,6 +85,15 @@ export async function openTurn(
   await tx.insert(turns).values(row);
   const conversation = { ...earlier, mode, model, updatedAt: now, answering: true };
   return { conversation, turn: describeTurn(keyring, row), position, assistant };
+}
+
+/** The asker's assistant, which is made and given its first policy here if need be. */
+async function admit(tx: Db, audit: AuditLog, { user }: Principal, workspace: Named): Promise<Principal> {
+  const agent = await ensureAssistant(tx, audit, user);
+  await placeAssistant(tx, agent, workspace.id);
+  const assistant = await loadAgent(tx, agent.id);
+  if (!assistant?.roles.has(workspace.id)) throw takenOut(agent, workspace);
+  return assistant;
 }
 
 /** The conversation that is meant, if it exists, and how many turns it has. */

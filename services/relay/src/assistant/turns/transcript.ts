@@ -21,7 +21,7 @@ export class Transcript {
   #turn: Turn;
   #unstored: TurnChange[] = [];
   readonly #changedParts = new Set<number>();
-  #storing: Promise<void> | null = null;
+  #storing = false;
   #requests = 0;
 
   constructor(relay: Relay, turn: Turn, follow: Follow | undefined, failed: (error: unknown) => void) {
@@ -90,12 +90,13 @@ export class Transcript {
     const last = this.#unstored.at(-1);
     if (change.type === 'text' && last?.type === 'text') last.text += change.text;
     else this.#unstored.push(change);
-    this.#storing ??= this.#store().catch(this.#failed);
+    if (!this.#storing) this.#store().catch(this.#failed);
   }
 
   /** After a failure nothing more is stored or told, until the end. */
   async #store(): Promise<void> {
     const { db, keyring, assistant } = this.#relay;
+    this.#storing = true;
     while (this.#unstored.length > 0) {
       const [{ id, conversation, parts }, changes] = [this.#turn, this.#unstored.splice(0)];
       const changed = [...parts.entries()].filter(([index]) => this.#changedParts.delete(index));
@@ -105,7 +106,7 @@ export class Transcript {
       });
       await sleep(GATHER);
     }
-    this.#storing = null;
+    this.#storing = false;
   }
 
   #tell(changes: TurnChange[]): void {
