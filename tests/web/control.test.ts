@@ -46,13 +46,14 @@ test('two people hand over control', async () => {
   expect(await scene.output(id)).not.toContain('unasked');
 });
 
-test("an observer's window shows the whole screen and never changes its size", async () => {
+test("an observer's window can show the whole screen, and never changes its size", async () => {
   const id = await scene.shell();
   const owner = await scene.controller(id);
   const before = await scene.size(id);
   const watcher = await scene.member('watcher', 'observer', id, { viewport: { width: 390, height: 500 } });
   await owner.run(`clear; printf '\\e[999;999H\\e[5Dcorner\\e[H'`);
   await watcher.shows(/ corner$/);
+  await watcher.button('Zoom out').click();
   await expect
     .poll(async () => {
       const { x, y, width, height } = (await watcher.page.locator('.xterm-screen').boundingBox())!;

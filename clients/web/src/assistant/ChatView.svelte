@@ -2,6 +2,7 @@
   import type { Workspace } from '@ptyline/protocol';
   import { untrack } from 'svelte';
   import Offline from '../frame/Offline.svelte';
+  import { sidePanel } from '../frame/panels.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
   import Empty from '../ui/Empty.svelte';
@@ -25,6 +26,7 @@
   const topic = $derived(chat.draft.now.topic);
   const conversation = $derived(chat.conversation);
   const unavailable = $derived(chat.status.value !== undefined && !chat.status.ready);
+  const writable = $derived(!unavailable && conversation?.mine !== false);
   let listing = $state(false);
   let composer = $state<{ focus(): void }>();
   let bar = $state<{ focus(): void }>();
@@ -41,6 +43,11 @@
   // A selection or a failure of this terminal belongs in a conversation about it.
   $effect(() => {
     if (topic) untrack(() => ((listing = false), conversation && !(conversation.mine && conversation.session?.id === session) && chat.open(null)));
+  });
+
+  // The composer goes when it turns out that nothing can be asked, and the keyboard must not go with it.
+  $effect.pre(() => {
+    if (!writable && document.activeElement?.closest('.composer')) untrack(() => (sidePanel.element ?? bar)?.focus());
   });
 
   function open(id: string | null): void {
@@ -78,7 +85,7 @@
   {/if}
   {#if conversation && !conversation.mine}
     <footer class="row hint"><span class="grow">{conversation.owner.name} shared this. Only they can ask in it.</span><button onclick={() => open(null)}>Start your own</button></footer>
-  {:else if !unavailable}
+  {:else if writable}
     <Composer {chat} {page} sent={() => scrolling.follow()} bind:this={composer} />
   {:else if conversation}
     <footer class="hint"><Unavailable {chat} {workspace} /></footer>

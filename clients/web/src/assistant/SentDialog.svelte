@@ -13,9 +13,8 @@
   const relay = useRelay();
   const sent = new Fetched(relay, async () => (typeof of === 'string' ? relay.client.call('turn.sent', { turn: of }) : of));
   const requests = $derived(sent.value ?? []);
-  let picked = $state<number>();
+  let index = $state(0);
   let exact = $state(false);
-  const index = $derived(picked ?? requests.length - 1);
   const request = $derived(requests[index]);
 </script>
 
@@ -31,7 +30,7 @@
       <p class="hint">To {request.model} at {request.provider}, {new Date(request.at).toLocaleString()}.</p>
       <div class="row">
         {#if requests.length > 1}
-          <select aria-label="Request" bind:value={() => index, (value) => (picked = value)}>
+          <select aria-label="Request" bind:value={index}>
             {#each requests.keys() as at (at)}<option value={at}>Request {at + 1} of {requests.length}</option>{/each}
           </select>
         {/if}

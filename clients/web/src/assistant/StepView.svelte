@@ -10,14 +10,15 @@
   import { askedInPlace, requestId } from './in-place.ts';
   import { describeProgress, describeTool, type Step } from './wording.ts';
 
-  let { step, conversation, beside, acted }: { step: Step; conversation: Conversation; beside: boolean; acted: () => void } = $props();
+  /** A card names its session, unless that is the one `beside` it. */
+  let { step, conversation, beside, acted }: { step: Step; conversation: Conversation; beside: string | undefined; acted: () => void } = $props();
   const relay = useRelay();
   const progress = $derived(describeProgress(step));
   const approval = $derived(step.status === 'awaiting_approval' ? relay.pending.find(({ id }) => id === step.approval) : undefined);
-  const session = $derived(step.status === 'awaiting_control' ? relay.sessions.items.find(({ id }) => id === conversation.session?.id) : undefined);
-  const agent = $derived(relay.agents.items.find(({ name, owner }) => name === 'assistant' && owner === conversation.owner.name));
-  const asker = $derived(session && relay.askers(session).find(({ id }) => id === agent?.id));
-  const asked = $derived(approval?.id ?? (session && asker && requestId(session, asker)));
+  const agent = $derived(relay.agents.items.find(({ assistant, owner }) => assistant && owner === conversation.owner.name));
+  const request = $derived(step.status === 'awaiting_control' ? relay.agentRequests.find(({ session, asker }) => asker.id === agent?.id && session.id === step.session?.id) : undefined);
+  const elsewhere = $derived(step.session && step.session.id !== conversation.session?.id ? ` in ${step.session.name}` : '');
+  const asked = $derived(approval?.id ?? (request && requestId(request.session, request.asker)));
   const explains = $derived(step.status === 'refused' || step.status === 'failed');
 
   $effect(() => {
@@ -32,17 +33,17 @@
   <div class="what">
     <div class="row">
       {#if step.status === 'running'}<Spinner />{:else}<Icon name="agent" size={14} />{/if}
-      <span class="grow clip">{describeTool(step.tool)}</span>
+      <span class="grow clip">{describeTool(step.tool)}{elsewhere}</span>
       <span class="tag {progress.tone}">{progress.text}</span>
     </div>
     {#if step.subject && approval?.command !== step.subject}<p><Exact text={step.subject} lines /></p>{/if}
   </div>
   {#if approval}
-    <ApprovalCard {approval} {...beside && { acted }} />
-  {:else if session && asker}
-    <RequestCard {session} {asker} acted={beside ? acted : undefined} grant="Give control" />
+    <ApprovalCard {approval} {...approval.sessionId === beside && { acted }} />
+  {:else if request}
+    <RequestCard {...request} {...request.session.id === beside && { acted }} grant="Give control" />
   {:else if step.result && explains}
-    <p class="hint why">{legible(step.result)}</p>
+    <p class="hint why">It was told: {legible(step.result)}</p>
   {:else if step.result}
     <details>
       <summary class="hint">Result</summary>

@@ -36,7 +36,7 @@
     {#if part.type === 'text'}
       <Markdown text={part.text} growing={answering && index === turn.parts.length - 1} {actions} />
     {:else if part.type === 'step'}
-      <StepView step={part} {conversation} beside={chat.beside} {acted} />
+      <StepView step={part} {conversation} beside={chat.session} {acted} />
     {:else}
       <p class="hint">{legible(part.text)}</p>
     {/if}

@@ -22,10 +22,10 @@
   <span class={['row', { 'wide-only': session.running ?? activity.failure }]}><Activity {activity} program={!session.running} /></span>
   {#if activity.failure && !session.running}
     <Failure failure={activity.failure} />
-    {#if canAsk(relay, session.workspace)}<button class="plain" aria-label="Ask about this failure" onclick={() => askAboutFailure(relay, session)}>Ask<span class="wide-only">about this</span></button>{/if}
+    {#if canAsk(relay, session.workspace)}<button class="plain" aria-label="Ask about this failure" onclick={() => askAboutFailure(relay, session)}><span>Ask<span class="wide-only">&nbsp;about this</span></span></button>{/if}
   {/if}
 {/if}
 
 <style>
-  button.plain { gap: 0.3em; height: 24px; margin-left: -12px; padding: 0 6px; color: var(--accent); font-size: 12px; outline-offset: -2px; }
+  button.plain { height: 24px; margin-left: -12px; padding: 0 6px; color: var(--accent); font-size: 12px; outline-offset: -2px; }
 </style>

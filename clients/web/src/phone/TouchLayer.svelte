@@ -4,6 +4,7 @@
   import type { Attachment } from '../session/attachment.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Icon from '../ui/Icon.svelte';
+  import { device } from './device.svelte.ts';
   import { keepFocus } from './pressing.ts';
   import { viewport } from './viewport.svelte.ts';
 
@@ -19,7 +20,7 @@
   const handles = $derived(selection.handles);
   const askable = $derived(session !== null && canAsk(relay, session.workspace));
   /** A session seldom reaches the bottom of a phone, until the keyboard puts the prompt there. */
-  const low = $derived(!viewport.keyboard);
+  const low = $derived(device.touch && !viewport.keyboard);
 
   async function copy(): Promise<void> {
     await attachment.copy();

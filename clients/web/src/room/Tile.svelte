@@ -11,6 +11,8 @@
 
   /** A narrower bar, in CSS pixels, leaves splitting to the room's menu. */
   const SPLITTABLE = 440;
+  /** A narrower one has no room for whole sentences beside its buttons. */
+  const WORDY = 660;
 
   let { room, pane, pick }: { room: Room; pane: Pane; pick: (spot: Spot) => void } = $props();
   const active = $derived(room.layout.active === pane.id);
@@ -44,7 +46,7 @@
 
 <section class={{ marked: active && room.panes.length > 1 }} aria-label={pane.name} aria-current={active} bind:clientWidth={width} onfocusin={enter} onpointerdowncapture={enter}>
   {#if present}
-    <SessionPane id={pane.id} {heading} {actions} {active} watching keyBar={false} bind:this={terminal} />
+    <SessionPane id={pane.id} {heading} {actions} {active} watching keyBar={false} narrowBelow={WORDY} bind:this={terminal} />
   {:else}
     <div class="gone">
       <Empty icon="terminal" title="{pane.name} is gone">

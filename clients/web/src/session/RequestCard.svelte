@@ -8,7 +8,7 @@
   import { PERIODS } from './periods.ts';
 
   /** `acted` is given where the card is on its session's terminal, which then wants the keyboard back. */
-  let { session, asker, acted, grant = 'Grant' }: { session: Session; asker: Actor; acted?: (() => void) | undefined; grant?: string } = $props();
+  let { session, asker, acted, grant = 'Grant' }: { session: Session; asker: Actor; acted?: () => void; grant?: string } = $props();
   const relay = useRelay();
   const owner = $derived(relay.agents.items.find(({ id }) => id === asker.id)?.owner);
 

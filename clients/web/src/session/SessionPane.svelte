@@ -35,20 +35,22 @@
     watching?: boolean;
     /** False where several panes share one key bar. */
     keyBar?: boolean;
+    /** Narrower than this, in CSS pixels, it shows what a phone would. More `actions` need more. */
+    narrowBelow?: number;
     /** A restart has made a new session under this one's host and name. */
     onrestart?: (id: string) => void;
   }
 
   /** Narrower than this, in CSS pixels, a pane leaves its spare buttons to the menu. */
   const SNUG = 760;
-  /** Narrower than this, it shows what a phone would. */
-  const NARROW = 560;
+  /** Narrower than this, it leaves out who is here, so that who has control still fits. */
+  const TIGHT = 360;
   /** Narrower than this, its bar has only the name and the menu. */
   const SLIVER = 280;
   const loadRewind = () => import('./Rewind.svelte');
 
   /** One session's bar, terminal, cards and status line. It needs a `Relay` in its context, which may be a guest's. */
-  let { id, heading, actions, active = true, watching = false, keyBar = true, onrestart }: Props = $props();
+  let { id, heading, actions, active = true, watching = false, keyBar = true, narrowBelow = 560, onrestart }: Props = $props();
   const relay = useRelay();
   let attachment = $state.raw<Attachment>();
   let root = $state<HTMLElement>();
@@ -118,7 +120,7 @@
 
 <svelte:window {onkeydown} />
 
-<div class={['pane', { snug: width < SNUG, narrow: width < NARROW, sliver: width < SLIVER }]} bind:this={root} bind:clientWidth={width}>
+<div class={['pane', { snug: width < SNUG, narrow: width < narrowBelow, tight: width < TIGHT, sliver: width < SLIVER }]} bind:this={root} bind:clientWidth={width}>
   <header class="row">
     {@render heading(session)}
     {#if attachment && session && view?.status !== 'closed'}
@@ -160,7 +162,7 @@
   .pane { display: flex; flex: 1; flex-direction: column; min-width: 0; min-height: 0; }
   .snug :global(.spare), .narrow :global(.wide-only) { display: none !important; }
   .pane.narrow :global(.narrow-only) { display: block; }
-  .sliver header > :global(:not(.heading, .menu, dialog)) { display: none; }
+  .tight :global(.faces), .sliver header > :global(:not(.heading, .menu, dialog)) { display: none; }
   header { flex: none; height: var(--pane-bar, var(--bar)); padding: 0 10px 0 8px; border-bottom: 1px solid var(--border); }
   .cover { position: absolute; inset: 0; display: flex; background: var(--surface); }
   .stage { position: relative; flex: 1; min-height: 0; overflow: clip; }
