@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { mockModels } from '../support/models.ts';
 import { SHELLS, startShell, until } from '../support/shells.ts';
 import { Stack, waitFor } from '../support/stack.ts';
@@ -9,8 +9,8 @@ const AWKWARD = `what's $(touch ran) \`touch ran\` !! C# issue #12 "é`;
 /** Whatever would change a line that is typed key by key, or run a comment. */
 const HAZARDS = {
   bash: `shopt -u interactive_comments; set -H; bind -m vi-insert Control-l:clear-screen`,
-  zsh: `RPROMPT=right; bindkey -M viins -s '(' '()'; unsetopt interactive_comments`,
-  fish: `abbr -a printf nothing; bind -M insert '(' 'commandline -i "()"'; function fish_right_prompt; echo right; end`,
+  zsh: `RPROMPT=right; pair() LBUFFER+={}; zle -N pair; bindkey '{' pair; unsetopt interactive_comments`,
+  fish: `abbr -a printf nothing; bind -M insert '{' 'commandline -i "{}"'; function fish_right_prompt; echo right; end`,
 };
 const suggest = (command) => `Try this.\n\n\`\`\`sh\n${command}\n\`\`\``;
 
@@ -23,6 +23,8 @@ afterAll(async () => {
   await stack?.close();
   models?.close();
 });
+
+beforeEach(() => models.reset());
 
 async function start(name) {
   const shell = await startShell(stack, stack.owner, name, { host: 'box', workspace: 'ops' });
@@ -71,7 +73,7 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     await endsWith(`assistant is thinking… Ctrl-C stops\nstatus 7\n>`);
     model.text('It **failed**');
     await terminal.shows(/^assistant\nIt failed/m);
-    const command = `printf '%s' "(a)" >made`;
+    const command = `printf '%s' "{a}" >made`;
     model.text(` \x1b[2Jhere.\n\`\`\`sh\n${command}\n\`\`\``);
     model.end();
     await endsWith(
@@ -84,7 +86,7 @@ describe.each(SHELLS)('%s, through attach', (name) => {
       actor: { name: 'owner' },
       suggestedBy: { name: 'assistant', kind: 'agent', edited: false },
     });
-    expect(shell.file('made')).toBe('(a)');
+    expect(shell.file('made')).toBe('{a}');
     expect((await shell.commands()).map((each) => each.command).join()).not.toContain('#');
   });
 
@@ -158,7 +160,7 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     terminal.type('i# in vim\r');
     await terminal.shows('# in vim');
     expect(terminal.text).not.toContain('fourth');
-    terminal.type('\x03:q!\r');
+    terminal.type('\x1b:q!\r');
     await endsWith('assistant, continued\nfourth\n… Ctrl-C stops\nstatus 0\n>');
     expect(await stack.owner.call('session.wait', { ...shell, text: ['^fourth'], since: offset })).toMatchObject({
       met: true,

@@ -12,17 +12,21 @@ __ptyline_end() {
   local code=$? eol
   [[ -o prompt_sp && -o prompt_cr ]] && eol=${(%%)${PROMPT_EOL_MARK-%B%S%#%s%b}}
   __ptyline_restore
-  builtin emulate -L zsh -o no_xtrace
-  (( __ptyline_ended )) || __ptyline_mark "end $code ${(qqqq)PWD} ${(qqqq)eol}"
-  __ptyline_ended=1 __ptyline_env=()
-  __ptyline_hook
+  () {
+    builtin emulate -L zsh -o no_xtrace
+    (( __ptyline_ended )) || __ptyline_mark "end $code ${(qqqq)PWD} ${(qqqq)eol}"
+    __ptyline_ended=1 __ptyline_env=()
+    __ptyline_hook
+  }
 } 2>/dev/null
 
 __ptyline_start() {
   __ptyline_restore
-  builtin emulate -L zsh -o no_xtrace
-  local line=${1:-$3}
-  __ptyline_mark "start ${(qqqq)line[1,8192]} ${(qqqq)PWD}"
+  () {
+    builtin emulate -L zsh -o no_xtrace
+    local line=${1:-$3}
+    __ptyline_mark "start ${(qqqq)line[1,8192]} ${(qqqq)PWD}"
+  } "$@"
 } 2>/dev/null
 
 __ptyline_prompt() {
@@ -72,15 +76,14 @@ __ptyline_without() {
 # A question starts no command, so it has a mark of its own.
 __ptyline_question() {
   builtin emulate -L zsh -o no_xtrace -o extended_glob
-  [[ $CONTEXT == start && $BUFFER == [[:blank:]]#'#'([[:blank:]][^$'\n']#|'#')[[:space:]]# ]] || return
+  [[ $CONTEXT == start && $histchars[3] == '#' ]] || return
+  [[ $BUFFER == [[:blank:]]#'#'([[:blank:]][^$'\n']#|'#')[[:space:]]# ]] || return
   __ptyline_mark "line ${(qqqq)BUFFER[1,8192]}"
 }
 
 # A question is a comment whatever the options say, and so is a remark at the end of a suggestion.
 __ptyline_finish() {
-  if __ptyline_question; then
-    __ptyline_without bang_hist no_interactive_comments
-  elif (( __ptyline_filled )); then
+  if __ptyline_question || (( __ptyline_filled )); then
     __ptyline_without no_interactive_comments
   fi
 } 2>/dev/null
@@ -99,6 +102,7 @@ __ptyline_fill() {
   __ptyline_mark "filled $request[1]"
 } 2>/dev/null
 
+# No caller may use `emulate -L`, which would undo this on its return.
 __ptyline_restore() {
   [[ -z ${__ptyline_options[*]-} ]] || builtin setopt "${__ptyline_options[@]}"
   __ptyline_options=()
