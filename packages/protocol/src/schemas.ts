@@ -102,6 +102,21 @@ export const step = z.object({
   failed: z.boolean().optional(),
 });
 
+/** Where a session's program runs, if not on its host. `id` and `name` are the profile's. */
+export const sessionSsh = z.object({
+  id,
+  name: text(256),
+  /** As in "deploy@db1:2222". */
+  target: text(4096),
+  /** Why it has no shell integration. */
+  plain: text(512).optional(),
+  /** Why the connection ended, unless its program did. */
+  dropped: text(2048).optional(),
+  /** It is one command of `ssh.run`, and is left out of lists. */
+  run: z.literal(true).optional(),
+});
+export type SessionSsh = z.infer<typeof sessionSsh>;
+
 /** A session as its host knows it. */
 export const hostSession = z.object({
   id,
@@ -111,6 +126,7 @@ export const hostSession = z.object({
   pid: z.int().nullable(),
   command: z.array(text(256 * 1024)),
   cwd: text(4096),
+  ssh: sessionSsh.optional(),
   cols,
   rows,
   cursor: z.object({ row: count, col: count }),
@@ -311,6 +327,8 @@ export const run = z.object({
 });
 export type Run = z.infer<typeof run>;
 
+const byteRange = z.object({ from: count, to: count });
+
 export const runOutput = run.extend({
   /** As a person would read it: no escapes, echo or prompt. */
   output: z.string(),
@@ -318,6 +336,10 @@ export const runOutput = run.extend({
   truncated: z.boolean(),
   /** The output offset to pass as `since` for what follows. */
   next: count,
+  /** For `ssh.run`: the two streams apart, as text, and which bytes that is for `ssh.output`. */
+  stdout: z.string().optional(),
+  stderr: z.string().optional(),
+  bytes: z.object({ stdout: byteRange, stderr: byteRange }).optional(),
 });
 export type RunOutput = z.infer<typeof runOutput>;
 
