@@ -20,11 +20,12 @@ async function setUp(provider, changes = () => ({})) {
   const { url, model, key } = models;
   const line = new Line(endpointOf({ provider, url, model, key, ...changes(models) }, {}), fetch);
   const used = [];
-  const stream = ({ patience = 60_000, ...more } = {}) =>
+  const terms = { patience: 60_000, used: async (tokens) => void used.push(tokens) };
+  const stream = (more) =>
     retrying(
       line,
       { model, system: 'Be brief.', messages: [QUESTION], signal: new AbortController().signal, ...more },
-      { patience, used: async (tokens) => void used.push(tokens) },
+      terms,
     );
 
   async function ask(replies, more) {
@@ -48,7 +49,7 @@ async function setUp(provider, changes = () => ({})) {
       tries: models.requests.length,
     };
   }
-  return { models, line, used, stream, ask };
+  return { models, line, used, terms, stream, ask };
 }
 
 describe.each(['anthropic', 'openai', 'ollama', 'openai-compatible'])('%s', (provider) => {
@@ -150,27 +151,31 @@ describe.each(['anthropic', 'openai', 'ollama', 'openai-compatible'])('%s', (pro
 });
 
 test('a stall ends the request, however many pings come', async () => {
-  const { models, ask } = await setUp('anthropic');
-  const pinging = (stream) => {
-    stream.text('Half');
-    const timer = setInterval(() => (stream.request.closed ? clearInterval(timer) : stream.ping()), 20);
-  };
-  const { problem, tries } = await ask([{ held: pinging }], { patience: 400 });
-  expect([problem, tries]).toEqual([expect.stringMatching(/Anthropic sent (nothing more|no answer) for/), 1]);
-  await waitFor('the request to be closed', () => models.requests[0].closed);
+  const { models, terms, stream } = await setUp('anthropic');
+  const [held, events] = [models.hold(), stream()];
+  await events.next();
+  const first = events.next();
+  const reply = await held.asked();
+  reply.text('Half');
+  await first;
+  terms.patience = 200;
+  const pinging = setInterval(reply.ping, 20);
+  await expect(events.next().finally(() => clearInterval(pinging))).rejects.toThrow(
+    'The answer stalled: Anthropic sent nothing more',
+  );
+  await waitFor('the request to be closed', () => reply.request.closed);
+  expect(models.requests).toHaveLength(1);
 });
 
-test('a model that is loading is waited for, with a word', async () => {
-  const { models, stream } = await setUp('ollama');
-  const loaded = {};
-  models.answer(() => new Promise((resolve) => (loaded.resolve = resolve)));
-  const events = stream({ patience: 1000 });
-  await events.next();
-  expect((await events.next()).value.text).toBe('Still waiting for Ollama, which may be loading the model.');
-  await waitFor('the request', () => loaded.resolve);
-  loaded.resolve('<think> Hm. </think> Ready.');
-  expect((await events.next()).value).toEqual({ type: 'text', text: 'Ready.' });
-  await events.return();
+test('a model that may be loading is waited for longer, with a word', async () => {
+  const { models, terms, ask } = await setUp('ollama');
+  expect((await ask(['<think> Hm. </think> Ready.'])).text).toBe('Ready.');
+  models.otherwise = () => new Promise(() => {});
+  terms.patience = 30;
+  expect(await ask([])).toMatchObject({
+    notices: ['Still waiting for Ollama, which may be loading the model.'],
+    problem: expect.stringContaining('The request timed out: Ollama sent no answer'),
+  });
 });
 
 test('stopping closes the request', async () => {

@@ -64,6 +64,18 @@ test('an admin tests and sets a provider, sees what it is used for, and turns it
   await tab.button('Turn off in ops').waitFor();
 });
 
+test('one user has at most 16 requests at once', async () => {
+  const holds = Array.from({ length: 16 }, models.hold);
+  const trials = holds.map(() => scene.owner.call('assistant.test', {}));
+  const replies = await Promise.all(holds.map((held) => held.asked()));
+  expect(await outcome(ask(scene.owner))).toBe('busy');
+  for (const reply of replies) {
+    reply.text('OK');
+    reply.end();
+  }
+  expect((await Promise.all(trials)).filter(({ problem }) => problem)).toEqual([]);
+});
+
 test('the stored key goes to no other URL, and is nowhere in the clear', async () => {
   const { stack, owner } = scene;
   const { key } = models;
@@ -131,7 +143,7 @@ test("the environment's provider wins, is reached through a proxy, within each u
   await stack.startRelay();
   stack.env = env;
 
-  expect(await stack.ok(['assistant'])).toMatch(/model: mock-2\n[^]*from: the relay's environment/);
+  expect(await stack.ok(['assistant', 'status'])).toMatch(/model: mock-2\n[^]*from: the relay's environment/);
   expect(await outcome(owner.call('assistant.configure', { provider: 'openai', url: other.url }))).toBe('conflict');
   const tab = await scene.ownerAt('/assistant');
   await tab.sees('that wins over this page');

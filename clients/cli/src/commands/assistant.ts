@@ -50,7 +50,7 @@ export function addAssistantCommands(program: Command, invocation: Invocation): 
   );
 
   assistant
-    .command('status', { isDefault: true })
+    .command('status')
     .description('show the provider and model; to a relay admin, all their settings')
     .option('--workspace <W>', 'also say whether the assistant is on there')
     .action(async ({ workspace }: { workspace?: string }) => {

@@ -55,6 +55,7 @@ export class Models {
   readonly #running = new Set<{ userId: string; workspaceId: string | null; ending: AbortController }>();
   readonly #listeners = new Set<(workspaceId: string | null, why: NoAssistant) => void>();
   #provider: Provider | undefined;
+  #loading = Promise.resolve();
 
   constructor(relay: Relay) {
     this.#relay = relay;
@@ -66,7 +67,12 @@ export class Models {
   }
 
   /** Reads the settings, at the start and after each change, and stops what they no longer allow. */
-  async load(): Promise<void> {
+  load(): Promise<void> {
+    const read = (): Promise<void> => this.#read();
+    return (this.#loading = this.#loading.then(read, read));
+  }
+
+  async #read(): Promise<void> {
     const { db, keyring, settings } = this.#relay;
     const [[row], off] = await Promise.all([db.select().from(modelProvider), db.select().from(assistantOff)]);
     const stored: Endpoint | undefined = row && {
@@ -83,7 +89,7 @@ export class Models {
     this.#off = new Set(off.map(({ workspaceId }) => workspaceId));
     if (had && !endpoint) this.#stop(null, new NoAssistant('unset'));
     for (const id of this.#off) if (!wasOff.has(id)) this.#stop(id, new NoAssistant('off'));
-    if (endpoint) await import('./retrying.ts');
+    if (endpoint && this.#provider !== had) await (await import('./retrying.ts')).warmUp(endpoint);
   }
 
   open(endpoint: Endpoint): Omit<Provider, 'source'> {

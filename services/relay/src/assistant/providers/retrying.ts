@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, type Terms } from './attempt.ts';
-import { FieldRefused, Passing, spanOf } from './failures.ts';
-import type { Line } from './line.ts';
+import type { Endpoint } from './endpoint.ts';
+import { FieldRefused, Passing, ProviderFailure, spanOf } from './failures.ts';
+import { Line } from './line.ts';
 import type { Step, StepEvent } from './step.ts';
 
 /** Milliseconds before each retry, unless the provider says how long. */
@@ -37,5 +38,19 @@ export async function* retrying(line: Line, step: Step, terms: Terms): AsyncGene
       yield { type: 'notice', text: `${error.brief}. Trying again${when} (${retries} of ${WAITS.length}).` };
       await sleep(wait, undefined, { signal: step.signal }).catch(() => step.signal.throwIfAborted());
     }
+  }
+}
+
+/** The SDK builds its parsers at their first use. This has it do so on a stream with nothing in it, and sends nothing. */
+export async function warmUp(endpoint: Endpoint): Promise<void> {
+  const event = endpoint.provider === 'anthropic' ? { type: 'message_stop' } : { choices: [] };
+  const line = new Line(endpoint, () => Promise.resolve(new Response(`data: ${JSON.stringify(event)}\n\n`)));
+  const messages = [{ role: 'user' as const, content: '.' }];
+  const step = { model: '', system: '.', messages, signal: new AbortController().signal };
+  try {
+    for await (const event of attempt(line, step, { patience: LONGEST_WAIT, used: () => Promise.resolve() }))
+      void event;
+  } catch (error) {
+    if (!(error instanceof ProviderFailure)) throw error;
   }
 }

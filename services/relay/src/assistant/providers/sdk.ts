@@ -55,7 +55,7 @@ export function partsOf(line: Line, step: Step, send: Send, whole: boolean): Asy
     system: step.system,
     messages: step.messages,
     ...(tools.length > 0 && { tools: Object.fromEntries(tools) }),
-    maxOutputTokens: OUTPUT_TOKENS,
+    maxOutputTokens: quirks.includes('max_completion_tokens') ? OUTPUT_TOKENS / 2 : OUTPUT_TOKENS,
     maxRetries: 0,
     // Errors come as parts. By default it also prints them, with the prompt.
     onError: () => undefined,
