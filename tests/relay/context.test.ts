@@ -119,6 +119,7 @@ test('nothing comes from a pause or from below a floor, and an offline host is n
     'before',
     expect.stringMatching(/^early\n\[Output is missing.*\]\n+late$/),
   ]);
+  expect(resumed.screen.text).toMatch(/^before$[^]*^late$[^]*Output is missing.*$/m);
   await person('cd ..; echo after');
   expect(await contextOf(session)).toMatchObject({ directory, screen: { text: expect.stringMatching(/^after$/m) } });
   expect((await contextOf(session)).screen.text).not.toContain('private');

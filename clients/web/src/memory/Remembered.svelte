@@ -89,7 +89,7 @@
         <p class="caution" role="alert">The fact that you were editing was deleted.</p>
         <Editor {edit} label="Deleted fact" most={MEMORY.fact} rows={2} verb="Add it again" save={remember} onclose={() => edits.facts.delete(id)} />
       {/each}
-      {#if can.remember}<Editor edit={edits.fresh} label="New fact" most={MEMORY.fact} rows={2} verb="Remember" placeholder="Production is db1, and db2 is its replica." save={add} />{/if}
+      {#if can.remember}<Editor edit={edits.fresh} label="New fact" most={MEMORY.fact} rows={2} verb="Remember" placeholder="A new fact, such as which server is production" save={add} />{/if}
     </section>
   {/if}
 </Page>

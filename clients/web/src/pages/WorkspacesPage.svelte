@@ -37,7 +37,7 @@
 
   {#each relay.places.filter((place) => !place.private) as workspace (workspace.id)}
     <Halves label={workspace.name}>
-      {#snippet heading()}<h2 class="clip">{workspace.name}</h2><span class="tag">you are {workspace.role}</span>{@render room(workspace.name)}{/snippet}
+      {#snippet heading()}<h2 class="clip">{workspace.name}</h2><span class="tag wide-only">you are {workspace.role}</span>{@render room(workspace.name)}{/snippet}
       {#snippet left()}<WorkspaceMembers {workspace} />{/snippet}
       {#snippet right()}<WorkspaceHosts {workspace} /><RecordingSettings {workspace} />{/snippet}
     </Halves>

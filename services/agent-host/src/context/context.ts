@@ -77,11 +77,11 @@ async function contextOf(
 
   // No cell says when it was drawn, or that it is what remains of a secret. So the screen is drawn again without them.
   const first = entries.find((entry) => momentAfter(entry).offset >= drawn.since) ?? tip;
-  const from = Math.max(floor?.cursor ?? 0, pause?.cursor ?? 0, first.cursor + Math.max(0, drawn.since - first.offset));
+  const from = Math.max(floor?.cursor ?? 0, first.cursor + Math.max(0, drawn.since - first.offset));
   const rows =
     liveRows && !excerpt.secrets.some((offset) => offset > drawn.since)
       ? liveRows
-      : await redrawn(entries, from, size, fullScreen, turn);
+      : await redrawn(entries, from, tip.cursor, size, fullScreen, turn);
   return {
     ...machine,
     paused: false,

@@ -6,10 +6,13 @@ import { positionAfter, type LogRecord, type Position } from '../log/records.ts'
 import { toEntry } from '../recording/entries.ts';
 import { nextStretch, pastStretches, type Stretch } from '../recording/stretches.ts';
 
-/** Bytes before a span that are read only so that a secret which begins there is known. The largest keys fit. */
+/** Bytes before and after a span that are read only so that a secret across its edge is known. The largest keys fit. */
 const RUN_UP = 16 * 1024;
+const RUN_OUT = 256;
 /** Bytes that are masked between two chances for other work. */
-const PIECE = 8 * 1024;
+const PIECE = 2 * 1024;
+
+export const MISSING = '[Output is missing here: it was paused, erased or not logged.]';
 
 /** Some spans of a log, masked as a recording is. */
 export interface Excerpt {
@@ -28,9 +31,11 @@ export async function readExcerpt(
 ): Promise<Excerpt> {
   const runs: LogRecord[][] = [];
   let end = -1;
-  for (const record of log.within(spans.map(({ since, until }) => ({ since: since - RUN_UP, until })))) {
-    if (record.cursor >= tip.cursor) break;
-    if (record.type === 'gap' || record.type === 'exit') continue;
+  const wider = spans.map(({ since, until }) => ({ since: since - RUN_UP, until: until + RUN_OUT }));
+  for (const whole of log.within(wider)) {
+    if (whole.cursor >= tip.cursor) break;
+    if (whole.type === 'gap' || whole.type === 'exit') continue;
+    const record = whole.type === 'output' ? trimmed(whole, wider) : whole;
     if (record.cursor !== end) runs.push([]);
     runs.at(-1)?.push(record);
     end = positionAfter(record).cursor;
@@ -63,6 +68,15 @@ export function* outside(entries: Entry[], stretches: readonly Stretch[]): Gener
       from = to;
     }
   }
+}
+
+/** One record of a flood is far longer than a span. */
+function trimmed(record: LogRecord, spans: Span[]): LogRecord {
+  const { cursor, offset, data } = record;
+  const touched = spans.filter(({ since, until }) => offset <= until && since <= offset + data.length);
+  const start = Math.max(0, Math.min(data.length, ...touched.map(({ since }) => since - offset)));
+  const end = Math.max(start, ...touched.map(({ until }) => until - offset));
+  return { ...record, cursor: cursor + start, offset: offset + start, data: data.subarray(start, end) };
 }
 
 /** Typing makes a record of each key, and masking costs by the entry. */

@@ -4,8 +4,8 @@ import type { Masks } from '@ptyline/recording/masking';
 import type { Size } from '@ptyline/terminal';
 import { plainText, unfinishedBytes } from '@ptyline/terminal/plain-text';
 import type { Span } from '../log/reader.ts';
+import { MISSING } from './excerpt.ts';
 
-const MISSING = '[Output is missing here: it was paused, erased or not logged.]\n';
 /** Bytes that no text has, and what stands for those that are not UTF-8. */
 const NOT_TEXT = /[\ufffd\x01-\x06\x10-\x17]|\0+/g;
 /** Output is binary if it has this many of them, and they are this share of it. Latin-1 text has fewer. */
@@ -36,7 +36,7 @@ export async function outputIn(
     texts.push(await readable(whole.subarray(0, whole.length - unfinishedBytes(whole)), size));
   }
   if (Math.max(end, since) < until) texts.push('');
-  const output = texts.reduce((all, text) => all.replace(/[^\n]$/, '$&\n') + MISSING + text);
+  const output = texts.reduce((all, text) => `${all.replace(/[^\n]$/, '$&\n')}${MISSING}\n${text}`);
   // A secret that was drawn in pieces is whole only now.
   return { output: masks.apply(output).trimEnd(), truncated: since > start };
 }

@@ -3,6 +3,7 @@ import type { Masks } from '@ptyline/recording/masking';
 import type { Turn } from '@ptyline/system';
 import { unwrap, type Line, type Screen, type Size } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
+import { MISSING } from './excerpt.ts';
 
 /** Rows above the screen that are read only so that a secret which begins there is known. */
 const ABOVE = 8;
@@ -12,25 +13,34 @@ export function rowsOf(screen: Screen): Line[] {
   return screen.read(ABOVE);
 }
 
-/** The rows of a blank terminal after the entries from a cursor on. */
+/** The rows of a blank terminal after the entries between two cursors, with a line for each part that is missing. */
 export async function redrawn(
   entries: Entry[],
   from: number,
+  to: number,
   size: Size,
   fullScreen: boolean,
   turn: Turn,
 ): Promise<Line[]> {
   const screen = headlessScreen(size, ABOVE);
-  if (fullScreen) screen.write(Buffer.from('\x1b[?1049h'));
+  const enter = (): string =>
+    fullScreen === screen.inputModes.alternateScreen ? '' : `\x1b[?1049${fullScreen ? 'h' : 'l'}`;
+  const skip = (): void => void screen.write(Buffer.from(`\x18${enter()}\r\n${MISSING}\r\n`));
+  screen.write(Buffer.from(enter()));
+  let at = from;
   for (const whole of entries) {
     if (momentAfter(whole).cursor <= from) continue;
     const entry = slice(whole, from);
+    if (entry.cursor > at) skip();
+    at = momentAfter(entry).cursor;
     if (entry.type === 'resize') screen.resize(entry);
     for (const piece of 'data' in entry ? screen.pieces(entry.data) : []) {
       screen.write(piece);
       if (turn.over) await turn.next();
     }
   }
+  // The exit takes the last position, and is no entry.
+  if (at < to - 1) skip();
   return rowsOf(screen);
 }
 

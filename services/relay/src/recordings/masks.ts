@@ -9,6 +9,14 @@ export function patternsOf(keyring: Keyring, { sealedPatterns }: Pick<WorkspaceR
   return sealedPatterns === null ? [] : (JSON.parse(keyring.unseal(sealedPatterns)) as string[]);
 }
 
+export async function patternsIn(db: Db, keyring: Keyring, workspaceId: string): Promise<string[]> {
+  const [workspace] = await db
+    .select({ sealedPatterns: workspaces.sealedPatterns })
+    .from(workspaces)
+    .where(eq(workspaces.id, workspaceId));
+  return workspace ? patternsOf(keyring, workspace) : [];
+}
+
 /** What is masked in a workspace, with any `texts` that are being erased. Outside any, that is the well-known shapes. */
 export async function masksIn(
   db: Db,
@@ -16,11 +24,5 @@ export async function masksIn(
   workspaceId: string | undefined,
   texts: string[] = [],
 ): Promise<Masks> {
-  const [workspace] = workspaceId
-    ? await db
-        .select({ sealedPatterns: workspaces.sealedPatterns })
-        .from(workspaces)
-        .where(eq(workspaces.id, workspaceId))
-    : [];
-  return new Masks(workspace ? patternsOf(keyring, workspace) : [], texts);
+  return new Masks(workspaceId ? await patternsIn(db, keyring, workspaceId) : [], texts);
 }
