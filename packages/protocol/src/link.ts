@@ -112,6 +112,8 @@ export const HOST_CALLS = {
     input: z.object({ sessions: z.array(s.id), what: erasure }),
     output: z.object({ left: z.array(s.id) }),
   },
+  /** Builds ahead of time what `session.context` needs for a workspace that masks these patterns. */
+  'context.prepare': { input: z.object({ patterns: z.array(z.string()) }), output: s.empty },
   'lease.revoke': { input: session.extend({ id: z.string() }), output: s.empty },
   'view.drop': { input: z.object({ channel: z.uint32(), reason: z.string() }), output: s.empty },
   /** Starts the session's one live stream, and answers with the cursor of its first frame. */

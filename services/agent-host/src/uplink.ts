@@ -20,6 +20,7 @@ import {
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import { keyOf, type SessionContext } from './calls/handlers.ts';
+import { prepareContext } from './context/preparing.ts';
 import { Erasures } from './erasure/erasures.ts';
 import { glanceHandlers } from './glance/handlers.ts';
 import type { Journal } from './journal.ts';
@@ -268,6 +269,7 @@ export class Uplink {
       },
       'journal.flush': async () => (await this.#flushJournal(), {}),
       'recording.erase': async ({ sessions, what }) => ({ left: await this.#erasures.erase(sessions, what) }),
+      'context.prepare': async ({ patterns }) => (await prepareContext(patterns), {}),
       'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
       'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
 

@@ -3,6 +3,7 @@ import { Alerts } from './alerts/alerts.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Models } from './assistant/providers/models.ts';
 import { Assistant } from './assistant/assistant.ts';
+import { prepareContext } from './assistant/context/preparing.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -68,7 +69,10 @@ export class Relay {
     this.audit = new AuditLog(db, keyring);
     this.models = new Models(this);
     this.registry = new Registry(db, keyring, {
-      placed: ({ id, host }) => void this.terms.tell(this.links.get(host.id), [id]),
+      placed: (session) => {
+        void this.terms.tell(this.links.get(session.host.id), [session.id]);
+        void prepareContext(this, session);
+      },
       changed: (session) => this.connections.sessionChanged(session),
       removed: (session, why) => {
         this.connections.sessionRemoved(session, why);
