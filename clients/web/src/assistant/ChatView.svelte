@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Workspace } from '@ptyline/protocol';
   import { untrack } from 'svelte';
+  import { href } from '../address.ts';
   import Offline from '../frame/Offline.svelte';
   import { sidePanel } from '../frame/panels.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -13,6 +14,7 @@
   import Composer from './Composer.svelte';
   import Conversations from './Conversations.svelte';
   import Narration from './Narration.svelte';
+  import { chatPath } from './path.ts';
   import { Scrolling } from './scrolling.svelte.ts';
   import Thread from './Thread.svelte';
   import Unavailable from './Unavailable.svelte';
@@ -36,8 +38,7 @@
     if (linked) untrack(() => linked !== chosen && chat.open(linked));
   });
   $effect(() => {
-    const shown = chosen ?? '';
-    untrack(() => page && router.setParam('conversation', shown));
+    if (page) history.replaceState(null, '', href(chatPath(workspace.name, chosen ?? undefined)));
   });
 
   // A selection or a failure of this terminal belongs in a conversation about it.

@@ -1,21 +1,23 @@
 <script lang="ts">
+  import { toPtylineError } from '@ptyline/protocol';
   import { sidePanel } from '../frame/panels.svelte.ts';
   import { Attempt } from '../state/attempt.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import Icon from '../ui/Icon.svelte';
   import type { Code } from '../ui/markdown.ts';
   import Steady from '../ui/Steady.svelte';
-  import { offerOf } from './commands.ts';
+  import { offerOf, rewordRefusal } from './commands.ts';
 
   let { code, turn, session, moving }: { code: Code; turn: string; session: string; moving: boolean } = $props();
   const relay = useRelay();
   const attempt = new Attempt();
   const offer = $derived(offerOf(code));
-  const usable = $derived(relay.sessions.items.some(({ id, alive, can }) => id === session && alive && can.control));
+  const target = $derived(relay.sessions.items.find(({ id }) => id === session));
 
   /** The second press of a double click is not a second run. */
   async function take(method: 'suggestion.insert' | 'suggestion.run', command: string, { detail }: MouseEvent): Promise<void> {
-    if (detail < 2 && (await attempt.run(() => relay.client.call(method, { session, turn, command })))) sidePanel.leave();
+    const call = () => relay.client.call(method, { session, turn, command }).catch((error: unknown) => Promise.reject(rewordRefusal(toPtylineError(error), target?.controller)));
+    if (detail < 2 && (await attempt.run(call))) sidePanel.leave();
   }
 </script>
 
@@ -26,7 +28,7 @@
   </div>
 {/snippet}
 
-{#if offer && usable}
+{#if offer && target?.alive && target.can.control}
   <div class="actions">
     {#if 'refusal' in offer}<p class="hint">{offer.refusal}</p>
     {:else if moving}<Steady>{@render buttons(offer.command)}</Steady>
