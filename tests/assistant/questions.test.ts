@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { mockModels } from '../support/models.ts';
 import { SHELLS, startShell, until } from '../support/shells.ts';
 import { Stack, waitFor } from '../support/stack.ts';
+import { auditFromNow, codeOf, outcome, rest, Wire } from '../support/wire.ts';
 
 const INSERTED = 'Enter runs it, Backspace edits it, Ctrl-C drops it.';
 const OFFERED = 'Enter ## at an empty prompt to put the command on your line.';
@@ -32,7 +35,7 @@ async function start(name) {
     waitFor(`${command} to end`, async () =>
       (await shell.commands()).findLast((each) => each.command === command && each.endedAt),
     );
-  return { ...shell, ended };
+  return { ...shell, ended, ref: { session: shell.session } };
 }
 
 /** Types a question, and gives the model's side of its answer. */
@@ -139,7 +142,7 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     model.text('first\n');
     await terminal.shows(/^first$/m);
     terminal.resize(50, 14);
-    await waitFor('the new size', async () => (await stack.owner.call('session.status', shell)).cols === 50);
+    await waitFor('the new size', async () => (await stack.owner.call('session.status', shell.ref)).cols === 50);
     model.text('second\n');
     await terminal.shows(/^second$/m);
     terminal.type('\x0c');
@@ -149,11 +152,11 @@ describe.each(SHELLS)('%s, through attach', (name) => {
       /^assistant, continued\nthird\n… Ctrl-C stops\nstatus \d+\n>$/.test(tail(lines)),
     );
 
-    const { offset } = await stack.owner.call('session.view', shell);
+    const { offset } = await stack.owner.call('session.view', shell.ref);
     terminal.type('vim -u NONE\r');
     await terminal.shows(/^~$/m);
     model.text('fourth\n');
-    const [{ id: conversation }] = await stack.owner.call('conversation.list', shell);
+    const [{ id: conversation }] = await stack.owner.call('conversation.list', shell.ref);
     await waitFor('the relay to have it', async () =>
       JSON.stringify(await stack.owner.call('conversation.get', { conversation })).includes('fourth'),
     );
@@ -162,7 +165,7 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     expect(terminal.text).not.toContain('fourth');
     terminal.type('\x1b:q!\r');
     await endsWith('assistant, continued\nfourth\n… Ctrl-C stops\nstatus 0\n>');
-    expect(await stack.owner.call('session.wait', { ...shell, text: ['^fourth'], since: offset })).toMatchObject({
+    expect(await stack.owner.call('session.wait', { ...shell.ref, text: ['^fourth'], since: offset })).toMatchObject({
       met: true,
     });
     expect((await shell.ended('vim -u NONE')).exitCode).toBe(0);
@@ -176,14 +179,35 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     await waitFor('both requests to close', () => model.request.closed && next.request.closed);
   });
 
+  test('a completion menu and a background job lose nothing of it', async () => {
+    await shell.prompt();
+    terminal.type(`clear; touch pick-a pick-b; sh -c "(until [ -e go ]; do sleep 0.02; done; echo from a job) &"\r`);
+    await waitFor('the files', () => shell.file('pick-b') !== null);
+    await shell.prompt();
+    const model = await ask(terminal, '# menu\r');
+    model.text('before\n');
+    await terminal.shows(/^before$/m);
+    terminal.type('cat pick-\t\t');
+    await terminal.shows(/pick-a.* +pick-b/);
+    model.text('during\n');
+    await terminal.shows(/^before\nduring\n[^]*pick-a.* +pick-b/m);
+    shell.create('go');
+    await terminal.shows('from a job');
+    model.text('after\n');
+    model.end();
+    await terminal.shows(/^before\nduring\nafter\nstatus 0\n> cat pick-[^]*from a job/m);
+    terminal.type('\x03');
+    await endsWith('\n>');
+  });
+
   test('other comments ask nothing', async () => {
     await shell.prompt();
     const before = models.requests.length;
     const enter = async (line, prompt) => {
-      const { offset } = await stack.owner.call('session.view', shell);
+      const { offset } = await stack.owner.call('session.view', shell.ref);
       terminal.type(`${line}\r`);
       await stack.owner.call('session.wait', {
-        ...shell,
+        ...shell.ref,
         since: offset,
         ...(prompt ? { text: [prompt] } : { prompt: true }),
       });
@@ -200,12 +224,176 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     await enter('# in a shell', 'a shell');
     await enter('exit');
     await shell.exec('# from exec');
-    await stack.owner.call('session.write', { ...shell, data: '# typed out\r: 4\r', delayMs: 1 });
+    await stack.owner.call('session.write', { ...shell.ref, data: '# typed out\r: 4\r', delayMs: 1 });
     await shell.ended(': 4');
 
     models.answer('Only this.');
     await shell.type('# written\n');
     await shell.shows(/Only this\./);
     expect(questions().slice(before)).toEqual([expect.stringContaining('written')]);
+  });
+});
+
+describe('on record', () => {
+  let shell;
+  beforeAll(async () => void (shell = await start('bash')));
+
+  test('an answer is recorded once and masked, and is no output', async () => {
+    const secret = `ghp_${'Zq7'.repeat(12)}`;
+    await shell.type('seq 30\r');
+    await shell.prompt();
+    const model = await ask(shell, '# what is it\r');
+    await shell.shows(/thinking/);
+    model.text(`The aardvark key is ${secret.slice(0, 20)}`);
+    await shell.shows(/key is ghp_/);
+    await shell.type('echo x y');
+    await shell.shows(/> echo x y/);
+    model.text(`${secret.slice(20)} here.\n${suggest('echo fix')}`);
+    model.end();
+    await shell.shows(new RegExp(`${secret} here[^]*${OFFERED}`));
+    await shell.type('\r');
+    await shell.ended('echo x y');
+    await shell.type('##\r');
+    await shell.shows(/> echo fix$/);
+    await shell.type('\r');
+    await shell.ended('echo fix');
+
+    const exported = (format) => stack.ok(['export', shell.session, '--format', format]);
+    const [text, cast, markdown] = await Promise.all(['text', 'cast', 'markdown'].map(exported));
+    expect(text).toContain(
+      `assistant\nThe aardvark key is ghp_${'*'.repeat(36)} here.\nTry this.\n\n  echo fix\n${OFFERED}\n`,
+    );
+    expect([text.split('aardvark').length, text.includes('Ctrl-C stops')]).toEqual([2, false]);
+    expect([cast.includes('aardvark'), cast.includes('Zq7')]).toEqual([true, false]);
+    expect(markdown).toMatch(/owner ran `echo fix`.*, suggested by assistant: exit 0/);
+    expect(await stack.json(['search', 'aardvark'])).toMatchObject([{ sessionId: shell.session, command: null }]);
+    const { data } = await stack.owner.call('session.output', shell.ref);
+    expect(Buffer.from(data, 'base64').toString()).toMatch(/^(?![^]*aardvark)[^]*echo x y/);
+
+    const suggestedBy = { id: expect.any(String), name: 'assistant', kind: 'agent', edited: false };
+    const { commands } = await stack.owner.call('command.history', shell.ref);
+    expect(commands.map((each) => each.suggestedBy)).toEqual([undefined, undefined, suggestedBy]);
+    const rows = await stack.json(['audit', '-s', shell.session]);
+    expect(rows.findLast(({ action }) => action === 'command.start').details.suggestedBy).toEqual(suggestedBy);
+    await stack.ok(['audit', 'verify']);
+  });
+
+  test("the panel's buttons insert and run only what an answer suggests", async () => {
+    models.answer(suggest('echo button'));
+    const { id: turn } = await stack.owner.call('turn.ask', { question: 'how?', ...shell.ref });
+    await stack.owner.call('turn.wait', { turn });
+    const take = (how, command = 'echo button') =>
+      stack.owner.call(`suggestion.${how}`, { ...shell.ref, turn, command });
+    expect(await outcome(take('run', 'echo other'))).toBe('invalid_input');
+    await take('insert');
+    await shell.shows(/> echo button$/);
+    expect([await outcome(take('insert')), await outcome(take('run'))]).toEqual(['terminal_busy', 'terminal_busy']);
+    await shell.type('\x15echo bottom\r');
+    expect(await shell.ended('echo bottom')).not.toHaveProperty('suggestedBy');
+    const { runId } = await take('run');
+    expect(await shell.ended('echo button')).toMatchObject({
+      runId,
+      actor: { name: 'owner' },
+      suggestedBy: { edited: false },
+    });
+  });
+
+  test('a slow prompt holds nothing back, and a lost lease makes the suggestion an offer', async () => {
+    await shell.exec(`PROMPT_COMMAND+=('[ -e slow ] && ${until('fast').replaceAll("'", '"')}')`);
+    await shell.prompt();
+    shell.create('slow');
+    const model = await ask(shell, '# slow\r');
+    model.text(suggest('echo late'));
+    await shell.shows(/ {2}echo late\n… Ctrl-C stops/);
+    await stack.owner.call('lease.release', shell.ref);
+    model.end();
+    await shell.shows(/echo late\nEnter ## /);
+    shell.create('fast');
+    await shell.shows(/\nstatus 0\n>$/);
+    await shell.exec('rm slow');
+  });
+
+  test('agents and the local socket ask nothing; a guest, the switch and a failure get one line', async () => {
+    const { token } = await stack.owner.call('agent.create', { name: 'bot', workspace: 'ops', policy: 'auto' });
+    await stack.owner.call('lease.release', shell.ref);
+    for (const client of [await stack.client(token), await stack.localClient()]) {
+      await client.call('session.write', { ...shell.ref, data: '# from a program\r' });
+      await shell.prompt();
+      await client.call('lease.release', shell.ref);
+    }
+    const { link } = await stack.owner.call('invite.create', { ...shell.ref, control: true });
+    const guest = await stack.client(
+      (await rest(stack.url, 'invite.join', { secret: codeOf(link), name: 'visitor' })).token,
+    );
+    await stack.owner.call('guest.admit', { who: 'visitor' });
+    await stack.owner.call('lease.grant', { ...shell.ref, to: 'visitor (guest)' });
+    await guest.call('session.write', { ...shell.ref, data: '# from a guest\r' });
+    await shell.shows(/^assistant: Guests cannot ask\./m);
+    await stack.owner.call('lease.take', { ...shell.ref, force: true });
+
+    await stack.owner.call('assistant.enable', { workspace: 'ops', enabled: false });
+    await shell.type('# while off\r');
+    await shell.shows(/^assistant: It is turned off in this workspace\.\nstatus/m);
+    await stack.owner.call('assistant.enable', { workspace: 'ops', enabled: true });
+    models.answer({ error: 'bad_key' });
+    await shell.type('# with a bad key\r');
+    await shell.shows(/^assistant: .*key[^]*>$/m);
+    expect(questions()).toEqual([expect.stringContaining('with a bad key')]);
+  });
+
+  test('a host that dies leaves a label and asks nothing again, and no host can name an asker or a suggester', async () => {
+    await shell.exec('clear');
+    const model = await ask(shell, '# host\r');
+    model.text('half');
+    await shell.shows(/^half$/m);
+    await stack.host.kill();
+
+    const { token } = JSON.parse(readFileSync(join(stack.home, 'host/enrolment.json'), 'utf8'));
+    const events = readFileSync(join(stack.home, 'host/journal.jsonl'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const real = events.findLast(({ action, details }) => action === 'command.start' && details.suggestedBy);
+    const claim = (seq, details) => ({ ...real, seq, details: { ...real.details, ...details } });
+    const [link, audited] = [await Wire.as(stack, token, { path: 'host' }), await auditFromNow(stack.owner)];
+    await link.call('question', {
+      ...shell.ref,
+      actor: { ...real.actor, warrant: 'control.x' },
+      question: 'x',
+      cut: false,
+    });
+    const stranger = { ...real.details.suggestedBy, name: 'stranger' };
+    await link.call('journal', {
+      journal: 'forged',
+      events: [claim(1, { suggestedBy: stranger }), claim(2, { command: 'rm' })],
+    });
+    expect((await audited()).map(({ action, details }) => [action, details.suggestedBy?.edited])).toEqual([
+      ['host.report', undefined],
+      ['command.start', undefined],
+      ['host.report', undefined],
+      ['command.start', true],
+    ]);
+
+    model.end();
+    stack.host = await stack.service(['host']);
+    await stack.online();
+    await shell.shows(/^half\nassistant: Cut off: the host restarted\..*\nstatus 0\n>$/m);
+    expect(models.requests).toHaveLength(1);
+  });
+
+  test('a relay that dies leaves a label, and with no provider a question is a plain comment', async () => {
+    const model = await ask(shell, '# relay\r');
+    model.text('part');
+    await shell.shows(/^part$/m);
+    await stack.relay.kill();
+    for (const name of Object.keys(models.env)) delete stack.env[name];
+    await stack.startRelay();
+    await stack.online();
+    await shell.shows(/^part\nassistant: Cut off: the link to the relay dropped\./m);
+    await shell.exec('clear');
+    await shell.type('# plain\r');
+    await shell.prompt();
+    await shell.exec('echo usable');
+    expect(await shell.screen()).toMatch(/^(?![^]*assistant)[^]*^usable$/m);
   });
 });

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { ListedCommand } from '@ptyline/protocol';
+  import { describeCredit } from '@ptyline/recording';
   import { printable } from '@ptyline/terminal';
   import { href, reviewPath } from '../address.ts';
   import ActorFilter from '../filters/ActorFilter.svelte';
@@ -56,7 +57,7 @@
             <a class={['tag', { bad: command.exitCode }]} href={href(reviewPath(sessionId, { cursor: endCursor ?? cursor }))} title="The screen as it ended">{describeOutcome(command)}</a>
             {#if endedAt}<span class="hint took">{describeLength(startedAt, endedAt)}</span>{/if}
           </td>
-          <td><ActorName actor={command.actor} /></td>
+          <td><ActorName actor={command.actor} /> <span class="hint">{printable(describeCredit(command))}</span></td>
           <td>{command.session} <span class="hint place">in {describeWorkspace(command.workspace, relay.me.name)}</span></td>
           <td class="hint"><Stamp time={startedAt} /></td>
         </tr>

@@ -22,6 +22,8 @@ export interface Shown {
   given: number;
   /** It stayed through a pause in the output. */
   settled: boolean;
+  /** It is inserted text that may yet grow or go. */
+  open?: boolean;
   /** What it had at a mark, such as output without a last newline before the next prompt. */
   part?: { length: number; moment: Moment } | undefined;
 }

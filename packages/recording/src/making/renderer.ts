@@ -137,6 +137,8 @@ export class Renderer {
         yield;
       }
       if (cause) this.#showing.look(this.#now, cause);
+      if (cause && type === 'text')
+        this.#showing.inserted(this.#now, raw[end - 1] === '\n' ? this.#screen.cursor.row - 1 : null);
       at = end;
     }
     this.#recent = raw.slice(-LONGEST_WIPE);

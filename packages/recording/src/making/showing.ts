@@ -76,6 +76,16 @@ export class Showing {
     if (!this.#alternate) this.#lately = new Lately();
   }
 
+  /** What has just arrived is inserted text, of which the line in the row `ended` is final. It may be an empty one. */
+  inserted(now: Moment, ended: number | null): void {
+    for (const line of this.#shown) if (line.moment === now && line.text) line.open = true;
+    let row = ended ?? Infinity;
+    const line = this.#shown.find(({ rows }) => (row -= rows) < 0);
+    if (!line) return;
+    for (const above of this.#shown.slice(0, this.#shown.indexOf(line) + 1)) delete above.open;
+    [line.settled, line.given] = [line.text !== '', line.text ? line.given : -1];
+  }
+
   /** Gives all that shows. Whatever the line in this row gains later is a line of its own. */
   finish(row: number): void {
     this.#giveAbove(this.#shown.findLastIndex(({ text }) => text) + 1);
@@ -164,8 +174,8 @@ export class Showing {
   }
 
   #scrollOut(count: number): void {
+    if (count > 0 && this.#frames.size > 0) this.#frames.clear();
     for (let line; count-- > 0 && (line = this.#shown.shift());) this.#give(line);
-    if (this.#frames.size > 0) this.#frames.clear();
   }
 
   #arrive(line: Shown, index: number): Shown {
@@ -193,13 +203,16 @@ export class Showing {
     const inPlace = alone && !this.#alternate;
     const [index, { part }] = [this.#shown.indexOf(line), line];
     if (line.text && (wiped || ((line.settled || lasted(line)) && !(inPlace && cause === 'edited')))) {
-      this.#giveAbove(index, (above) => !this.#alternate && (wiped || !above.text || above.settled || lasted(above)));
+      this.#giveAbove(
+        wiped ? index : this.#closedAbove(index),
+        (above) => !this.#alternate && (wiped || !above.text || above.settled || lasted(above)),
+      );
       const counting =
         !lasted(line) && (wiped ? cause === 'cleared' && !line.settled && lettersOf(line.text) !== '' : inPlace);
       this.#giveAsFrame(index, { line, time, counting, growing: inPlace && !wiped });
     } else if (part && !this.#alternate) {
       // A shell draws its prompt over output that has no last newline, and also over the prompt itself.
-      this.#giveAbove(index);
+      this.#giveAbove(this.#closedAbove(index));
       [line.text, line.moment] = [line.text.slice(0, part.length), part.moment];
       this.#giveAsFrame(index, { line, time, counting: false, growing: true });
     }
@@ -211,6 +224,12 @@ export class Showing {
     const whole = given >= text.length;
     const until = time + (whole && this.#alternate ? REDRAWN.alternate : REDRAWN.main);
     if (text) this.#lately.add(text, { moment, given: whole, until });
+  }
+
+  /** A prompt is redrawn while an answer grows above it. */
+  #closedAbove(index: number): number {
+    const open = this.#shown.findIndex((line) => line.open);
+    return open < 0 ? index : Math.min(open, index);
   }
 
   /** So that lines are given in the order in which they are read. */
