@@ -17,8 +17,11 @@ export default defineConfig({
     // Tests start relays, hosts and browsers, and wait on conditions. These bounds only end a test that hangs.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    expect: { poll: { timeout: 30_000, interval: 50 } },
+    expect: { poll: { timeout: 30_000, interval: 100 } },
     maxWorkers: 3,
+    // A worker keeps what it has loaded and compiled for its next file, so a file must put back any global that it changes.
+    isolate: false,
+    execArgv: ['--max-semi-space-size=64'],
     sequence: { sequencer: SlowFirst },
     globalSetup: 'tests/support/global-setup.ts',
   },

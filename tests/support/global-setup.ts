@@ -2,9 +2,11 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { openPglite } from '../../services/relay/src/store/pglite.ts';
 import { openPostgres } from '../../services/relay/src/store/postgres.ts';
 import { migrate } from '../../services/relay/src/store/store.ts';
+import { SHORT_LIVED } from './machine.ts';
 import { Postgres } from './postgres.ts';
 
 const inRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -21,6 +23,7 @@ async function emptyPglite() {
   const digest = makings.reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256')).digest('hex');
   const database = join(CACHE, digest);
   if (!existsSync(database)) {
+    for (const flag of SHORT_LIVED) setFlagsFromString(flag);
     rmSync(CACHE, { recursive: true, force: true });
     mkdirSync(CACHE, { recursive: true });
     const fresh = join(mkdtempSync(join(CACHE, 'new-')), 'database');

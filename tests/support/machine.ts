@@ -33,8 +33,11 @@ export function isRunning(pid) {
   }
 }
 
+/** The longer it has waited the less often it asks, since asking takes CPU from what it waits for. */
 export async function waitFor(what, condition, timeout = 30_000) {
-  for (const giveUp = Date.now() + timeout; ; await new Promise((resolve) => setTimeout(resolve, 20))) {
+  const since = Date.now();
+  const pause = () => Math.min(100, 20 + (Date.now() - since) / 8);
+  for (const giveUp = since + timeout; ; await new Promise((resolve) => setTimeout(resolve, pause()))) {
     const value = await condition();
     if (value) return value;
     if (Date.now() > giveUp) throw new Error(`Gave up waiting for ${typeof what === 'function' ? what() : what}`);

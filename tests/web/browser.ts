@@ -11,17 +11,23 @@ const QUIET = [
   '--disable-sync',
 ];
 
-/** Without WebGL the DOM renderer draws, and a test can read the screen as text. */
-export function launch({ webgl = false } = {}): Promise<Browser> {
+const WHOLE = ['chromium', 'chromium-browser', 'google-chrome'];
+
+/**
+ * Without WebGL the DOM renderer draws, and a test can read the screen as text. Chromium's headless shell spares each
+ * profile a window's own pages; notifications and installing an app need the `whole` browser.
+ */
+export function launch({ webgl = false, whole = false } = {}): Promise<Browser> {
   const graphics = webgl
     ? ['--use-angle=swiftshader', '--enable-unsafe-swiftshader']
     : ['--disable-gpu', '--disable-3d-apis'];
-  return chromium.launch({ executablePath: findChromium(), args: [...QUIET, ...graphics] });
+  const executablePath = findProgram(whole ? WHOLE : ['chromium-headless-shell', ...WHOLE]);
+  return chromium.launch({ executablePath, args: [...QUIET, ...graphics] });
 }
 
-function findChromium(): string {
+function findProgram(names: string[]): string {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const found = ['chromium', 'chromium-browser', 'google-chrome']
+  const found = names
     .flatMap((name) => folders.map((folder) => join(folder, name)))
     .find((path) => {
       try {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { PASSWORD, useScene } from './scene.ts';
 
-const scene = useScene();
+const scene = useScene({}, { pglite: true });
 
 test('the login link opens a focused shell that the person controls, and works once', async () => {
   const tab = await scene.tab();

@@ -4,7 +4,7 @@ import { waitFor } from '../support/stack.ts';
 import { seriousFindings } from './axe.ts';
 import { PASSWORD, useScene } from './scene.ts';
 
-const scene = useScene();
+const scene = useScene({}, { whole: true });
 
 test('a device turns push on, its service worker shows what the relay sent, and signing out ends it', async () => {
   const listener = await receiver(scene.stack);

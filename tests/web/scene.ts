@@ -87,12 +87,15 @@ class Scene {
   }
 }
 
-/** Every test that uses it also asserts that no page logged an error or broke the content security policy. */
-export function useScene(env = {}): Scene {
+/**
+ * Every test that uses it also asserts that no page logged an error or broke the content security policy. The relay is
+ * on Postgres unless `pglite` is set; `whole` is as for `launch`.
+ */
+export function useScene(env = {}, { whole = false, pglite = false } = {}): Scene {
   const scene = new Scene();
   beforeAll(async () => {
-    scene.stack = await Stack.start(env);
-    scene.browser = await launch();
+    scene.stack = await (pglite ? Stack.start(env) : Stack.onPostgres(env));
+    scene.browser = await launch({ whole });
   });
   afterEach(async () => {
     const tabs = scene.tabs.splice(0);
