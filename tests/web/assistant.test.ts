@@ -160,6 +160,16 @@ test('a person asks about a failure and a selection, takes up a command, approve
   await other.sees('This conversation cannot be read');
   await scene.owner.call('assistant.enable', { workspace: 'ops', enabled: true });
 
+  await other.page.context().clearCookies();
+  await other.page.goto((await scene.owner.call('invite.create', { session: id })).link);
+  await other.page.getByLabel('Your name').fill('Visitor');
+  await other.page.keyboard.press('Enter');
+  const seen = await other.pointAt('busy-0');
+  await other.page.mouse.dblclick(seen.x, seen.y);
+  await shortcut(other);
+  await other.button('Session menu').click();
+  expect(await other.page.getByText(/Assistant|Ask about/).count()).toBe(0);
+
   await tab.choose('Review');
   await tab.button('Output and details').first().click();
   await tab.button('Ask about this').click();

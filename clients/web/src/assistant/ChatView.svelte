@@ -30,6 +30,7 @@
   const unavailable = $derived(chat.status.value !== undefined && !chat.status.ready);
   const writable = $derived(!unavailable && conversation?.mine !== false);
   let listing = $state(false);
+  let placed: typeof topic = null;
   let composer = $state<{ focus(): void }>();
   let bar = $state<{ focus(): void }>();
 
@@ -41,9 +42,11 @@
     if (page) history.replaceState(null, '', href(chatPath(workspace.name, chosen ?? undefined)));
   });
 
-  // A selection or a failure of this terminal belongs in a conversation about it.
+  // A selection or a failure starts in a conversation of the person's own about this terminal. They may then choose another.
   $effect(() => {
-    if (topic) untrack(() => ((listing = false), conversation && !(conversation.mine && conversation.session?.id === session) && chat.open(null)));
+    if (!topic || topic === placed || chat.loading) return;
+    [placed, listing] = [topic, false];
+    if (conversation && !(conversation.mine && conversation.session?.id === session)) untrack(() => chat.open(null));
   });
 
   // The composer goes when it turns out that nothing can be asked, and the keyboard must not go with it.

@@ -1,12 +1,13 @@
 <script lang="ts">
   import type { Turn } from '@ptyline/protocol';
-  import { narrate } from './wording.ts';
+  import { Narrator } from './narrator.ts';
 
   /** By then it has been queued for speech, and would only be a second copy of the answer. */
   const KEPT_MS = 5000;
 
   /** Reads out the `last` turn if it is seen being answered, and no history. */
   let { last }: { last: Turn | undefined } = $props();
+  const narrator = new Narrator();
   let heard = $state<string>();
 
   $effect(() => {
@@ -18,6 +19,6 @@
 
 <div class="unseen" role="log" aria-label="The answer as it comes">
   {#if last && last.id === heard}
-    {#each narrate(last) as line, index (`${heard} ${index} ${line}`)}<p>{line}</p>{/each}
+    {#each narrator.narrate(last) as line, index (index)}{#key line}<p>{line}</p>{/key}{/each}
   {/if}
 </div>

@@ -104,6 +104,11 @@ export class Chat {
           `A question takes at most ${counted(ASSISTANT.question, 'character')}, and this has ${question.length.toLocaleString()}. Shorten it.`,
         );
       if (this.answering && !key) throw new PtylineError('busy', 'Wait for this answer, or stop it.');
+      if (topic && 'command' in topic && this.conversation && !this.beside)
+        throw new PtylineError(
+          'invalid_input',
+          'That command is from another terminal than this conversation is about. Start a new one, or leave it out.',
+        );
       const chosen = this.draft.now.conversation;
       const turn = await this.#ask(key ?? newId('k'));
       const { now } = this.draft;

@@ -1,5 +1,4 @@
 import type { Turn, TurnPart } from '@ptyline/protocol';
-import { blocksOf, spoken } from '../ui/markdown.ts';
 
 export type Step = TurnPart & { type: 'step' };
 
@@ -41,22 +40,4 @@ export function describeTokens(turns: Pick<Turn, 'tokens'>[]): string | null {
     return counts.length > 0 ? `${sum.toLocaleString()} ${way === 'input' ? 'in' : 'out'}` : [];
   });
   return told.length > 0 ? `Tokens: ${told.join(', ')}` : null;
-}
-
-/** What a screen reader is told of a turn: each paragraph once it is whole, and never a token at a time. */
-export function narrate({ parts, status, error }: Turn): string[] {
-  const said = parts.flatMap((part, index) => {
-    if (part.type === 'notice') return part.text;
-    if (part.type === 'step') return `${describeTool(part.tool)} ${part.subject}: ${describeProgress(part).text}`;
-    const growing = status === 'answering' && index === parts.length - 1;
-    return blocksOf(part.text)
-      .slice(0, growing ? -1 : undefined)
-      .map((block) => spoken([block]));
-  });
-  if (status === 'answering') return ['Answering.', ...said];
-  return [
-    'Answering.',
-    ...said,
-    status === 'done' ? 'End of the answer.' : `${ENDINGS[status].label}. ${error?.message ?? ''}`.trim(),
-  ];
 }

@@ -52,4 +52,7 @@
   .lent { flex: none; color: var(--accent); font-weight: 600; }
   .warn { color: var(--warn); }
   button { height: 20px; padding: 0 6px; font-size: 12px; }
+  @media (max-width: 760px) {
+    .doing:has(:global(button)) .host { display: none; }
+  }
 </style>

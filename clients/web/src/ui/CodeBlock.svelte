@@ -5,11 +5,12 @@
   import type { Code } from './markdown.ts';
 
   let { code, actions }: { code: Code; actions?: Snippet<[Code]> | undefined } = $props();
+  const indented = (line: string): string => line.replace(/^\t+/, (tabs) => '    '.repeat(tabs.length));
 </script>
 
 <div class="block">
   <div class="row top">
-    <div class="grow lines">{#each code.text.split('\n') as line, index (index)}<div><Exact text={line} /></div>{/each}</div>
+    <div class="grow lines">{#each code.text.split('\n') as line, index (index)}<div><Exact text={indented(line)} /></div>{/each}</div>
     <CopyButton text={code.text} what="the code" />
   </div>
   {@render actions?.(code)}

@@ -39,3 +39,13 @@ test('a command is offered only once its fence has closed, and only if it is wha
   expect(offer('```sh\nls\nrm x\n```')).toEqual({ refusal: expect.stringContaining('one whole line') as string });
   expect(offer('```sh\nls\u200b\n```')).toEqual({ refusal: expect.stringContaining('hidden') as string });
 });
+
+test('a text that grows a character at a time has the blocks of the whole', () => {
+  const text =
+    '# A\n\nOne\n===\n\n1. a\n\n2. b\n\n   ```sh\n   ls\n   ```\n\n> q\nlazy\n\n---\n\n    code\n\n    more\n\n```\na\n\nb\n```\nEnd.\r\n\r\nx\r\ny\n\nz\n\nz\n\nz';
+  let blocks = blocksOf('');
+  for (let end = 1; end <= text.length; end++) {
+    blocks = blocksOf(text.slice(0, end), true, blocks);
+    expect(blocks).toEqual(blocksOf(text.slice(0, end), true));
+  }
+});

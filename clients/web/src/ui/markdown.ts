@@ -18,10 +18,23 @@ const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"'
  * A text that is `growing` holds back the start of a table, which would show as a line of bars.
  */
 export function blocksOf(text: string, growing = false, before: MarkedToken[] = []): MarkedToken[] {
-  const blocks = lex(text).filter(({ type }) => type !== 'space');
+  const [kept, rest] = growing ? settled(text, before) : [[], text];
+  const blocks = [...kept, ...lex(rest).filter(({ type }) => type !== 'space')];
   const last = blocks.at(-1);
   if (growing && last?.type === 'paragraph' && /^\|.*(\n[-|: ]*)?$/.test(last.raw)) blocks.pop();
   return blocks.map((block, index) => (before[index]?.raw === block.raw ? before[index] : block));
+}
+
+/** The blocks that more text cannot change, and the text after them. The last block may yet join the one before it. */
+function settled(text: string, before: MarkedToken[]): [MarkedToken[], string] {
+  const kept = before.slice(0, -2);
+  let at = 0;
+  for (const { raw } of kept) {
+    const start = text.indexOf(raw, at);
+    if (start < 0 || text.slice(at, start).trim()) return [[], text];
+    at = start + raw.length;
+  }
+  return [kept, text.slice(at)];
 }
 
 function lex(text: string): MarkedToken[] {
