@@ -17,6 +17,7 @@ import { Journal } from './journal.ts';
 import { createSessionCalls, type SessionCalls } from './session-calls.ts';
 import { Sessions } from './sessions.ts';
 import type { Settings } from './settings.ts';
+import { Ssh } from './ssh/ssh.ts';
 import { Tickets } from './tickets.ts';
 import { Uplink } from './uplink.ts';
 
@@ -39,6 +40,7 @@ export class Host {
   readonly options: HostOptions;
   readonly journal: Journal;
   readonly sessions: Sessions;
+  readonly ssh: Ssh;
   readonly tickets = new Tickets();
   readonly calls: SessionCalls;
   uplink: Uplink | null = null;
@@ -46,6 +48,7 @@ export class Host {
   constructor(options: HostOptions) {
     const { home, env, settings, logger, holderScript } = (this.options = options);
     this.journal = new Journal(join(home.host, 'journal.jsonl'), logger);
+    this.ssh = new Ssh({ directory: join(home.host, 'ssh'), env, config: settings.sshConfig, idle: settings.sshIdle });
     this.sessions = new Sessions({
       directory: join(home.host, 'sessions'),
       journal: this.journal,
@@ -100,11 +103,12 @@ export class Host {
     await Promise.race([this.uplink?.upload(), sleep(1000)]);
     this.uplink?.close();
     for (const session of this.sessions.all) session.close();
+    this.ssh.close();
   }
 
   #dial(enrolment: Enrolment): Uplink {
     this.uplink?.close();
-    const { sessions, journal, calls } = this;
-    return (this.uplink = new Uplink({ enrolment, sessions, journal, calls, logger: this.options.logger }));
+    const { sessions, journal, calls, ssh } = this;
+    return (this.uplink = new Uplink({ enrolment, sessions, journal, calls, ssh, logger: this.options.logger }));
   }
 }

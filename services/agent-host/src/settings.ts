@@ -10,6 +10,9 @@ export interface Settings {
   spoolBytes: number;
   strict: boolean;
   logLevel: string;
+  sshConfig: string | null;
+  /** In seconds. */
+  sshIdle: number;
 }
 
 const schema = z
@@ -18,6 +21,11 @@ const schema = z
     PTYLINE_TAIL_MB: z.coerce.number().min(2).default(16),
     PTYLINE_SPOOL_MB: z.coerce.number().default(256),
     PTYLINE_SPOOL_STRICT: z.stringbool().default(false),
+    PTYLINE_SSH_CONFIG: z
+      .string()
+      .regex(/^~?\/.*$/, 'must be a path that starts with / or ~/')
+      .optional(),
+    PTYLINE_SSH_IDLE: z.coerce.number().int().min(1).max(86_400).default(300),
     PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   })
   .refine((env) => env.PTYLINE_SPOOL_MB >= 2 * env.PTYLINE_TAIL_MB + 2, {
@@ -33,5 +41,7 @@ export function readSettings(environment: Environment): Settings {
     spoolBytes: env.PTYLINE_SPOOL_MB * MiB,
     strict: env.PTYLINE_SPOOL_STRICT,
     logLevel: env.PTYLINE_LOG_LEVEL,
+    sshConfig: env.PTYLINE_SSH_CONFIG ?? null,
+    sshIdle: env.PTYLINE_SSH_IDLE,
   };
 }

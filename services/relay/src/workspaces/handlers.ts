@@ -6,6 +6,7 @@ import { found, userOf, type Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import type { RoomMethod } from '../room/handlers.ts';
 import { sessionsMoved } from '../sessions/placement.ts';
+import { dropClosed } from '../ssh/hosts.ts';
 import { hosts, members, openings, sessions, users, workspaces } from '../store/schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 import { findWorkspace, mustBeShared, PRIVATE, privateWorkspace, type WorkspaceRow } from './directory.ts';
@@ -115,6 +116,7 @@ export function workspaceHandlers(relay: Relay): Omit<Handlers<'workspace'>, Roo
         return {};
       });
       await sessionsMoved(relay, closed.ids, closed.to);
+      await dropClosed(relay, workspace);
       await rightsChanged(relay, [user.id]);
       return {};
     },
@@ -141,6 +143,7 @@ export function workspaceHandlers(relay: Relay): Omit<Handlers<'workspace'>, Roo
         return { moved: closed.ids.map((id) => registry.get(id)?.report.name ?? id) };
       });
       await sessionsMoved(relay, closed.ids, closed.to);
+      await dropClosed(relay, workspace);
       connections.listChanged('hosts', 'workspaces');
       return result;
     },
