@@ -96,6 +96,21 @@ CREATE TABLE "token_use" (
 	CONSTRAINT "token_use_user_id_day_model_pk" PRIMARY KEY("user_id","day","model")
 );
 --> statement-breakpoint
+CREATE TABLE "ssh_profiles" (
+	"id" text PRIMARY KEY NOT NULL,
+	"workspace_id" text NOT NULL,
+	"host_id" text NOT NULL,
+	"name" text NOT NULL,
+	"revision" integer DEFAULT 0 NOT NULL,
+	"target" text NOT NULL,
+	"user_name" text,
+	"port" integer,
+	"jump" text,
+	"identity_file" text,
+	"secret_kind" text,
+	"secret" text
+);
+--> statement-breakpoint
 ALTER TABLE "commands" ADD COLUMN "suggester_id" text;--> statement-breakpoint
 ALTER TABLE "commands" ADD COLUMN "suggester_name" text;--> statement-breakpoint
 ALTER TABLE "commands" ADD COLUMN "edited" boolean;--> statement-breakpoint
@@ -112,9 +127,12 @@ ALTER TABLE "memory_facts" ADD CONSTRAINT "memory_facts_workspace_id_workspaces_
 ALTER TABLE "memory_instructions" ADD CONSTRAINT "memory_instructions_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "assistant_off" ADD CONSTRAINT "assistant_off_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "token_use" ADD CONSTRAINT "token_use_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "ssh_profiles" ADD CONSTRAINT "ssh_profiles_workspace_id_workspaces_id_fk" FOREIGN KEY ("workspace_id") REFERENCES "public"."workspaces"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "ssh_profiles" ADD CONSTRAINT "ssh_profiles_host_id_hosts_id_fk" FOREIGN KEY ("host_id") REFERENCES "public"."hosts"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "conversations_owner" ON "conversations" USING btree ("owner_id","updated_at");--> statement-breakpoint
 CREATE INDEX "conversations_workspace" ON "conversations" USING btree ("workspace_id","updated_at");--> statement-breakpoint
 CREATE INDEX "conversations_sources" ON "conversations" USING gin ("sources");--> statement-breakpoint
 CREATE UNIQUE INDEX "turns_position" ON "turns" USING btree ("conversation_id","position");--> statement-breakpoint
 CREATE UNIQUE INDEX "turns_answering" ON "turns" USING btree ("conversation_id") WHERE "turns"."status" = 'answering';--> statement-breakpoint
-CREATE INDEX "memory_facts_workspace" ON "memory_facts" USING btree ("workspace_id");
+CREATE INDEX "memory_facts_workspace" ON "memory_facts" USING btree ("workspace_id");--> statement-breakpoint
+CREATE UNIQUE INDEX "ssh_profiles_name" ON "ssh_profiles" USING btree ("workspace_id",lower("name"));

@@ -1,7 +1,11 @@
 // Makes sure that the system programs for the tests or the benchmark are there: node scripts/system-programs.js test|bench
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
+import { machine } from 'node:os';
 import { delimiter, join } from 'node:path';
+
+/** It gives a test's sshd a user that the system does not have. */
+const NSS_WRAPPER = process.platform === 'linux' ? [{ program: 'libnss_wrapper.so', apt: 'libnss-wrapper' }] : [];
 
 const PROGRAMS = {
   test: [
@@ -24,11 +28,13 @@ const PROGRAMS = {
     { program: 'asciinema', apt: 'asciinema', brew: 'asciinema' },
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },
     { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
+    ...NSS_WRAPPER,
   ],
   bench: [
     { program: 'chromium', apt: 'chromium', brew: 'chromium' },
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },
     { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
+    ...NSS_WRAPPER,
     { program: 'tmux', apt: 'tmux', brew: 'tmux' },
     { program: 'ps', apt: 'procps' },
     { program: 'initdb', apt: 'postgresql', brew: 'postgresql' },
@@ -40,7 +46,8 @@ function directories() {
   const postgres = existsSync('/usr/lib/postgresql')
     ? readdirSync('/usr/lib/postgresql').map((version) => `/usr/lib/postgresql/${version}/bin`)
     : [];
-  return [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', ...postgres];
+  const libraries = ['/usr/lib', '/usr/lib64', `/usr/lib/${machine()}-linux-gnu`];
+  return [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', ...postgres, ...libraries];
 }
 
 const has = (program) => directories().some((directory) => existsSync(join(directory, program)));

@@ -28,6 +28,7 @@ import { addSearchCommand } from './commands/search.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addSharingCommands } from './commands/sharing.ts';
+import { addSshCommands } from './commands/ssh.ts';
 import { addSummariseCommand } from './commands/summarise.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { Invocation, usage, type GlobalOptions } from './invocation.ts';
@@ -68,6 +69,7 @@ for (const add of [
   addNetworkOption,
   addSessionCommands,
   addSharingCommands,
+  addSshCommands,
   addInputCommands,
   addScreenCommands,
   addOutputCommand,

@@ -21,6 +21,8 @@ export const ERROR_STATUS = {
   terminal_busy: 409,
   no_shell: 409,
   no_assistant: 409,
+  host_key_unknown: 409,
+  host_key_changed: 409,
   too_large: 413,
   cannot_execute: 422,
   rate_limited: 429,
@@ -28,6 +30,7 @@ export const ERROR_STATUS = {
   internal: 500,
   needs_relay: 501,
   provider_failed: 502,
+  ssh_failed: 502,
   host_offline: 503,
   unreachable: 503,
   disconnected: 503,
@@ -41,7 +44,7 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 export interface ErrorBody {
   code: ErrorCode;
   message: string;
-  /** With `awaiting_approval` and `denied`: the approval's id. */
+  /** With `awaiting_approval` and `denied`: the approval's id. With `host_key_unknown`: `PROFILE FINGERPRINT`. */
   handle?: string | undefined;
 }
 

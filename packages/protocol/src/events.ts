@@ -35,6 +35,7 @@ export interface Events extends NotesEvents, AssistantEvents {
       | 'assistant'
       | 'usage'
       | 'memory'
+      | 'ssh'
     )[];
   };
   /** The view's frames have stopped. After `host_offline`, attaching again with the cursor resumes them. */

@@ -109,5 +109,8 @@ export type {
   Workspace,
 } from './schemas.ts';
 export { labelOf, SHARING, unmarked } from './sharing.ts';
+export type { SshOffer, SshProfile, SshProfileMethod } from './methods/ssh.ts';
+export { formatSshAddress, parseSshAddress, sshFields } from './ssh-address.ts';
+export { SSH, SSH_CALLS, sshDial, unknownKeyIn, type ConfigHost, type SshDial } from './ssh.ts';
 export { commandIn, commandsIn, isInsertable, lastScriptIn, suggestionIn } from './suggestion.ts';
 export { VirtualSocket } from './virtual-socket.ts';

@@ -4,6 +4,7 @@ import { notificationMethods } from './methods/notifications.ts';
 import type { Request } from './peer.ts';
 import { GLANCE_CALLS } from './room-schemas.ts';
 import * as s from './schemas.ts';
+import { SSH_CALLS } from './ssh.ts';
 import { erasure, recordingTerms, stopped } from './upload.ts';
 
 /**
@@ -90,6 +91,7 @@ export const HOST_CALLS = {
     output: z.object({ id: s.id.nullable() }),
   },
   ...GLANCE_CALLS,
+  ...SSH_CALLS,
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */

@@ -15,6 +15,7 @@ import {
   type Output,
   type Parsed,
   type Peer,
+  type SSH_CALLS,
   type Subscription,
 } from '@ptyline/protocol';
 import { VERSION, type Enrolment } from '@ptyline/system';
@@ -31,6 +32,8 @@ import { prepare } from './runs/readiness.ts';
 import type { SessionCalls } from './session-calls.ts';
 import { Session } from './session/session.ts';
 import type { Sessions } from './sessions.ts';
+import { sshHandlers } from './ssh/handlers.ts';
+import type { Ssh } from './ssh/ssh.ts';
 
 const EVENTS_PER_CALL = 200;
 const UPLOAD_RETRY = 2000;
@@ -40,8 +43,11 @@ export interface UplinkOptions {
   sessions: Sessions;
   journal: Journal;
   calls: SessionCalls;
+  ssh: Ssh;
   logger: Logger;
 }
+
+type ServedElsewhere = keyof Recordings['handlers'] | keyof typeof GLANCE_CALLS | keyof typeof SSH_CALLS;
 
 /** What lasts as long as one connection to the relay. */
 interface Link {
@@ -75,7 +81,7 @@ export class Uplink {
     this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
     this.#erasures = new Erasures({ ...options, hostId: enrolment.hostId }, (spool) => this.#recordings.rested(spool));
     const glance = glanceHandlers(sessions, (session) => this.#isShared(session));
-    const handlers = { ...this.#handlers, ...this.#recordings.handlers, ...glance };
+    const handlers = { ...this.#handlers, ...this.#recordings.handlers, ...glance, ...sshHandlers(options.ssh) };
     this.#client = connectToRelay(
       enrolment.url,
       {
@@ -237,63 +243,62 @@ export class Uplink {
     refused: () => undefined,
   };
 
-  readonly #handlers: Omit<LinkHandlers<typeof HOST_CALLS>, keyof Recordings['handlers'] | keyof typeof GLANCE_CALLS> =
-    {
-      forward: ({ method, input, key, ...caller }, request) =>
-        dispatch(
-          this.#steps,
-          { ...request, method, input, key },
-          {
-            ...caller,
-            port: this.#current().port,
-            sharedAs: this.enrolment.hostId,
-            isOwner: caller.actor.id === this.enrolment.ownerId,
-          },
-        ),
-      'run.check': ({ session, ...request }) => prepare(this.#find(session), request, null, ({ cwd }) => ({ cwd })),
-      'key.find': ({ actorId: id, key, session }) => {
-        if (session) return { id: this.#find(session).runs.startedUnder({ id }, key)?.runId ?? null };
-        const wanted = keyOf({ actor: { id } }, { name: 'session.start', key });
-        return { id: this.#shared().find(({ stored }) => stored.startKey === wanted)?.id ?? null };
-      },
-      sessions: () => this.#shared().map((session) => session.report()),
-      publish: ({ session: ref, actor }) => {
-        if (actor.id !== this.enrolment.ownerId)
-          throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
-        const session = this.#options.sessions.find(ref);
-        if (!this.#isShared(session)) {
-          session.stored.sharedAs = this.enrolment.hostId;
-          session.save(true);
-        }
-        return session.report();
-      },
-      'journal.flush': async () => (await this.#flushJournal(), {}),
-      'recording.erase': async ({ sessions, what }) => ({ left: await this.#erasures.erase(sessions, what) }),
-      'context.prepare': async ({ patterns }) => (await prepareContext(patterns), {}),
-      'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
-      'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
+  readonly #handlers: Omit<LinkHandlers<typeof HOST_CALLS>, ServedElsewhere> = {
+    forward: ({ method, input, key, ...caller }, request) =>
+      dispatch(
+        this.#steps,
+        { ...request, method, input, key },
+        {
+          ...caller,
+          port: this.#current().port,
+          sharedAs: this.enrolment.hostId,
+          isOwner: caller.actor.id === this.enrolment.ownerId,
+        },
+      ),
+    'run.check': ({ session, ...request }) => prepare(this.#find(session), request, null, ({ cwd }) => ({ cwd })),
+    'key.find': ({ actorId: id, key, session }) => {
+      if (session) return { id: this.#find(session).runs.startedUnder({ id }, key)?.runId ?? null };
+      const wanted = keyOf({ actor: { id } }, { name: 'session.start', key });
+      return { id: this.#shared().find(({ stored }) => stored.startKey === wanted)?.id ?? null };
+    },
+    sessions: () => this.#shared().map((session) => session.report()),
+    publish: ({ session: ref, actor }) => {
+      if (actor.id !== this.enrolment.ownerId)
+        throw new PtylineError('forbidden', "Only the host's owner can share its local sessions.");
+      const session = this.#options.sessions.find(ref);
+      if (!this.#isShared(session)) {
+        session.stored.sharedAs = this.enrolment.hostId;
+        session.save(true);
+      }
+      return session.report();
+    },
+    'journal.flush': async () => (await this.#flushJournal(), {}),
+    'recording.erase': async ({ sessions, what }) => ({ left: await this.#erasures.erase(sessions, what) }),
+    'context.prepare': async ({ patterns }) => (await prepareContext(patterns), {}),
+    'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
+    'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
 
-      'stream.open': ({ session: id, channel }) => {
-        const [session, link] = [this.#find(id), this.#current()];
-        const cursor = session.stream.fanout.cursor;
-        const outlet = {
-          send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
-          failed: (error: unknown) => link.peer.close(toPtylineError(error)),
-        };
-        const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
-        link.streams.set(channel, { session, subscription });
-        this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
-        return { cursor };
-      },
-      'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
-      'stream.floor': ({ session }) => this.#find(session).stream.layFloor(),
-      'stream.keyframe': async ({ session, kind }) => {
-        const keyframe = await this.#find(session).stream.keyframe(kind, kind === 'screen');
-        return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
-      },
-      'stream.read': ({ session, cursor }) =>
-        this.#find(session)
-          .stream.log.items(cursor)
-          .map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
-    };
+    'stream.open': ({ session: id, channel }) => {
+      const [session, link] = [this.#find(id), this.#current()];
+      const cursor = session.stream.fanout.cursor;
+      const outlet = {
+        send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
+        failed: (error: unknown) => link.peer.close(toPtylineError(error)),
+      };
+      const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
+      link.streams.set(channel, { session, subscription });
+      this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
+      return { cursor };
+    },
+    'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
+    'stream.floor': ({ session }) => this.#find(session).stream.layFloor(),
+    'stream.keyframe': async ({ session, kind }) => {
+      const keyframe = await this.#find(session).stream.keyframe(kind, kind === 'screen');
+      return { ...keyframe, data: deflateSync(keyframe.data, { level: 1 }).toString('base64') };
+    },
+    'stream.read': ({ session, cursor }) =>
+      this.#find(session)
+        .stream.log.items(cursor)
+        .map((item) => Buffer.from(encodeFrame(0, item)).toString('base64')),
+  };
 }

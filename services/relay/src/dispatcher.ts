@@ -43,6 +43,7 @@ import { roomHandlers } from './room/handlers.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
 import { passedHandlers } from './sessions/passed.ts';
 import { sharingHandlers } from './sharing/handlers.ts';
+import { sshHandlers } from './ssh/handlers.ts';
 import { explain } from './store/failure.ts';
 import { idempotency } from './store/schema.ts';
 import { change } from './store/store.ts';
@@ -81,6 +82,7 @@ export class Dispatcher {
       ...roomHandlers(relay),
       ...passedHandlers(relay),
       ...sharingHandlers(relay),
+      ...sshHandlers(relay),
       ...runHandlers(relay),
       ...suggestionHandlers(relay),
       ...agentHandlers(relay),
@@ -205,7 +207,10 @@ export class Dispatcher {
     if (key === undefined || !Array.isArray(method.audit) || actor === ANONYMOUS) return null;
     const digest = (...parts: unknown[]): string =>
       this.#relay.keyring.mac('idempotency', ...parts).toString('base64url');
-    return { key: digest(actor.id, name, key), inputDigest: digest({ ...input, password: null, current: null }) };
+    return {
+      key: digest(actor.id, name, key),
+      inputDigest: digest({ ...input, password: null, current: null, passphrase: undefined }),
+    };
   }
 
   async #refused(action: string, error: PtylineError, context: Context): Promise<void> {

@@ -23,6 +23,7 @@ import { searchMethods } from './search.ts';
 import { sessionMethods } from './sessions.ts';
 import { sharingMethods } from './sharing.ts';
 import { signInMethods } from './signing-in.ts';
+import { sshMethods } from './ssh.ts';
 import { suggestionMethods } from './suggestions.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
@@ -35,6 +36,7 @@ export const METHODS = {
   ...screenMethods,
   ...runMethods,
   ...controlMethods,
+  ...sshMethods,
   ...sharingMethods,
   ...agentMethods,
   ...assistantMethods,

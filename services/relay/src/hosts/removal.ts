@@ -3,6 +3,7 @@ import { and, inArray, isNull, type SQL } from 'drizzle-orm';
 import type { Relay } from '../relay.ts';
 import { errands } from '../store/erasure-schema.ts';
 import { hosts, openings, sessions } from '../store/schema.ts';
+import { sshProfiles } from '../store/ssh-schema.ts';
 import type { Db } from '../store/store.ts';
 
 export function hostRemoved(): PtylineError {
@@ -22,6 +23,7 @@ export async function removeHosts(tx: Db, which: SQL): Promise<string[]> {
   const ids = removed.map(({ id }) => id);
   await tx.delete(openings).where(inArray(openings.hostId, ids));
   await tx.delete(errands).where(inArray(errands.hostId, ids));
+  await tx.delete(sshProfiles).where(inArray(sshProfiles.hostId, ids));
   await tx.update(sessions).set({ report: null }).where(inArray(sessions.hostId, ids));
   return ids;
 }
