@@ -216,6 +216,8 @@ test('a summary links only real commands, says what it lacks, and shrinks when i
   expect(shrunk.sent[1].body).toMatch(/ls \/halfway[^]*: 29 /);
   expect(shrunk.statements.map(({ text }) => text)).toEqual(['It began.']);
   expect(shrunk.caveats.join(' ')).toMatch(/\d+ of 32 commands did not fit/);
+  models.answer({ text: ['- Again. [1]\n'.repeat(5000)] });
+  expect((await summarise()).caveats[0]).toMatch(/too long/);
   models.answer('```\n```');
   expect(await outcome(summarise())).toBe('provider_failed');
 

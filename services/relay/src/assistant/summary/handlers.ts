@@ -10,8 +10,8 @@ import { ContextTooLong, messagesOf, ProviderFailure } from '../providers/models
 import { accountOf, type Account, type Source } from './account.ts';
 import { draftOf, type Answer } from './draft.ts';
 
-/** Tokens of a request, however large the model's context is, and characters of its answer. */
-const MOST = { tokens: 30_000, answer: 16_000 };
+/** Tokens of a request, however large the model's context is, and characters and lines of its answer. */
+const MOST = { tokens: 30_000, answer: 16_000, lines: 200 };
 /** Of a timeline: the items in a page, and the pages that are read. */
 const TIMELINE = { limit: 2000, pages: 15 };
 /** How often a request that is too long is halved, and how far. */
@@ -98,8 +98,9 @@ async function ask(relay: Relay, context: Handling, request: Request): Promise<O
       else if (event.type === 'notice') answer.problems.push(event.text);
       if (event.type !== 'text') continue;
       answer.text += event.text;
-      if (answer.text.length > MOST.answer) {
-        answer.text = answer.text.slice(0, MOST.answer);
+      const kept = answer.text.slice(0, MOST.answer).split('\n', MOST.lines).join('\n');
+      if (kept !== answer.text) {
+        answer.text = kept;
         answer.problems.push('The answer was too long, and was cut.');
         break;
       }

@@ -68,7 +68,7 @@ function numbersIn(list: string): number[] {
 function plain(text: string): string {
   return text
     .replace(/(`[^`]*`)|\*\*(?=[^\s*])([^*]+)\*\*|!?\[([^[\]]+)\]\([^()\s]*\)/g, '$1$2$3')
-    .replace(/^[\s:|–-]+|[\s|]+$/g, '');
+    .replace(/^[\s:|–-]+|(?<![\s|])[\s|]+$/g, '');
 }
 
 function fromObject(json: string): Statement[] {
