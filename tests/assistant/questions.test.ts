@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { mockModels } from '../support/models.ts';
 import { SHELLS, startShell, until } from '../support/shells.ts';
 import { Stack, waitFor } from '../support/stack.ts';
 import { auditFromNow, codeOf, outcome, rest, Wire } from '../support/wire.ts';
+import { launch, Tab } from '../web/browser.ts';
 
 const INSERTED = 'Enter runs it, Backspace edits it, Ctrl-C drops it.';
 const OFFERED = 'Enter ## at an empty prompt to put the command on your line.';
@@ -298,6 +299,44 @@ describe('on record', () => {
     });
   });
 
+  test('a shell whose script has no key for suggestions gets them as a paste', async () => {
+    const old = await start('bash');
+    await old.exec(`eval "$(declare -f __ptyline_prompt | sed 's/ fills//')"; bind -r '\\e[23;8~'`);
+    await old.prompt();
+    models.answer(suggest('echo pasted'));
+    await old.type('# old\r');
+    await old.shows(/> echo pasted$/);
+    await old.type('\r');
+    expect((await old.ended('echo pasted')).suggestedBy).toMatchObject({ edited: false });
+  });
+
+  test('in Chromium, a reload mid-answer loses nothing, and the timeline names both', async () => {
+    const [browser, { session, ended }] = await Promise.all([launch(), start('bash')]);
+    onTestFinished(() => browser.close());
+    const tab = await Tab.open(browser);
+    await tab.page.request.post(`${stack.url}/api/v1/auth/redeem`, {
+      data: { code: codeOf(stack.loginUrl), cookie: true },
+      headers: { origin: stack.url },
+    });
+    await tab.page.goto(`${stack.url}/s/${session}`);
+    await tab.hasStatus('Control', 'You have control');
+    await tab.shows('status 0');
+    const model = await ask({ type: () => tab.run('# why did that fail') });
+    model.text('One, ');
+    await tab.shows(/^One,/m);
+    await tab.page.reload();
+    await tab.hasStatus('Control', 'You have control');
+    model.text(`two.\n${suggest('echo web')}`);
+    model.end();
+    await tab.shows(/^assistant\nOne, two\.\nTry this\.\n\n {2}echo web\nEnter runs it/m);
+    await tab.shows(/^> echo web$/m);
+    await tab.page.keyboard.press('Enter');
+    await ended('echo web');
+    await tab.page.goto(`${stack.url}/review/${session}`);
+    await tab.sees('suggested by assistant');
+    expect(tab.problems).toEqual([]);
+  });
+
   test('a slow prompt holds nothing back, and a lost lease makes the suggestion an offer', async () => {
     await shell.exec(`PROMPT_COMMAND+=('[ -e slow ] && ${until('fast').replaceAll("'", '"')}')`);
     await shell.prompt();
@@ -322,12 +361,12 @@ describe('on record', () => {
       await client.call('lease.release', shell.ref);
     }
     const { link } = await stack.owner.call('invite.create', { ...shell.ref, control: true });
-    const guest = await stack.client(
-      (await rest(stack.url, 'invite.join', { secret: codeOf(link), name: 'visitor' })).token,
-    );
+    const pass = await rest(stack.url, 'invite.join', { secret: codeOf(link), name: 'visitor' });
+    const guest = await Wire.as(stack, pass.token);
+    const view = await guest.attach(shell.session);
     await stack.owner.call('guest.admit', { who: 'visitor' });
-    await stack.owner.call('lease.grant', { ...shell.ref, to: 'visitor (guest)' });
-    await guest.call('session.write', { ...shell.ref, data: '# from a guest\r' });
+    const { epoch } = await stack.owner.call('lease.grant', { ...shell.ref, to: 'visitor (guest)' });
+    await guest.type({ ...view, epoch }, '# from a guest\r');
     await shell.shows(/^assistant: Guests cannot ask\./m);
     await stack.owner.call('lease.take', { ...shell.ref, force: true });
 

@@ -69,7 +69,7 @@ export function describeEvent({ action, actor, details }: Event): { text: string
 
 /** Empty unless a command was suggested. It holds a user's text. */
 export function describeCredit({ suggestedBy: by }: Pick<Command, 'suggestedBy'>): string {
-  return by ? `${by.edited ? 'edited from a suggestion' : 'suggested'} by ${by.name}` : '';
+  return by ? `suggested by ${by.name}${by.edited ? ', edited' : ''}` : '';
 }
 
 const GAPS: Record<GapKind, string> = {

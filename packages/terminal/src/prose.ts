@@ -165,7 +165,6 @@ export class Prose {
     this.#restyle(style);
     this.#output += text;
     this.#col += widthOf(text);
-    if (this.#col > this.cols) this.#col = this.#col % this.cols || this.cols;
   }
 
   #restyle(style: string): void {

@@ -12,6 +12,7 @@ const SCROLLBACK = 500;
 const RESIZE_GRACE = 1000;
 /** How long output may be parsed before the keyboard gets a turn. */
 const TURN = 16;
+const CURSOR_UP = /\x1b\[\d*A/;
 
 export interface DisplayOptions {
   write(this: void, text: string): void | Promise<void>;
@@ -40,8 +41,10 @@ export class TerminalDisplay implements Display {
   #picture: string[] = [];
   /** The rows that the overlay covers now, in direct mode. */
   #covered: number[] = [];
-  /** Some of the overlay is left in unknown rows. Redrawing must wait until the sizes agree, or it would scroll. */
+  /** Some of the overlay or the output is left in unknown rows. Redrawing must wait until the sizes agree, or it would scroll. */
   #smudged = false;
+  /** Output that goes back up relies on where the rows were, and they may have moved in a resize that it knew nothing of. */
+  #wentUpAt = -Infinity;
   #grace: NodeJS.Timeout | undefined;
 
   constructor(options: DisplayOptions) {
@@ -72,6 +75,7 @@ export class TerminalDisplay implements Display {
       taken += piece.length;
       if (performance.now() > turnEnds) break;
     }
+    if (CURSOR_UP.test(text)) this.#wentUpAt = performance.now();
     const written =
       this.#mode instanceof Canvas ? this.#mode.took(text) : this.#options.write(uncovered + text + this.#cover());
     if (taken === data.length && performance.now() <= turnEnds) return written;
@@ -84,6 +88,7 @@ export class TerminalDisplay implements Display {
     const leaving = this.#mode === 'direct' && !this.#fits(size) && !this.#options.controlling();
     const before = leaving ? this.#leave() : this.#uncover();
     this.#screen.resize(size);
+    this.#smudged ||= performance.now() - this.#wentUpAt < RESIZE_GRACE;
     void this.#options.write(before + (leaving ? this.#enterCanvas() : this.#cover()));
     this.reconsider();
   }

@@ -204,7 +204,7 @@ export class Showing {
     const [index, { part }] = [this.#shown.indexOf(line), line];
     if (line.text && (wiped || ((line.settled || lasted(line)) && !(inPlace && cause === 'edited')))) {
       this.#giveAbove(
-        wiped ? index : this.#closedAbove(index),
+        cause === 'cleared' ? index : this.#closedAbove(index),
         (above) => !this.#alternate && (wiped || !above.text || above.settled || lasted(above)),
       );
       const counting =
