@@ -110,6 +110,7 @@ test('an agent that must ask gets no byte into a PTY, by any method or transport
     'run.cancel': { run },
     'notification.send': { session, text: 'touch told' },
     'notes.append': { workspace: 'ops', text: 'touch noted' },
+    'memory.remember': { workspace: 'ops', text: 'touch remembered' },
     'notes.quote': { workspace: 'ops', recording: session, text: 'touch quoted' },
     'lease.take': { session, force: true },
     'lease.request': { session },
