@@ -75,6 +75,6 @@
   </FormDialog>
 {:else if dialog === 'revoke'}
   <FormDialog title="Revoke {agent.name}?" verb="Revoke" danger action={() => relay.client.call('agent.revoke', { agent: agent.id })} {onclose}>
-    <p>It is cut off at once, and loses its control and its approvals. {agent.assistant ? 'The next question starts a new one, with these policies but for auto.' : 'This cannot be undone.'}</p>
+    <p>It is cut off at once, and loses its control and its approvals. {agent.assistant ? 'The next question starts a new one, with the same policies, except that Auto becomes Ask.' : 'This cannot be undone.'}</p>
   </FormDialog>
 {/if}
