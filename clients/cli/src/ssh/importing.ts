@@ -1,4 +1,4 @@
-import { shellWords, type SshOffer } from '@ptyline/protocol';
+import { describeOffer, shellWords, type SshOffer } from '@ptyline/protocol';
 import { connectRelay, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { withPrompts } from '../prompt.ts';
@@ -11,11 +11,6 @@ export interface ImportFlags {
   workspace?: string;
 }
 
-function describe({ alias, name, state }: SshOffer): string {
-  if (state === 'unusable') return 'needs a plainer alias';
-  return name === alias ? state : `${state}, as ${name}`;
-}
-
 export function importProfiles(invocation: Invocation, named: string[], flags: ImportFlags): Promise<void> {
   if (flags.all && named.length > 0) throw usage('Give either aliases or --all.');
   return using(connectRelay(invocation), async (client) => {
@@ -23,9 +18,11 @@ export function importProfiles(invocation: Invocation, named: string[], flags: I
     let aliases = flags.all ? undefined : named;
     if (aliases?.length === 0) {
       const { file, offers } = await client.call('ssh.offers', where);
-      const server = ({ user, hostName, alias, port }: SshOffer): string =>
-        `${user ? `${user}@` : ''}${hostName ?? alias}${port ? `:${port}` : ''}`;
-      const columns = { ALIAS: ({ alias }: SshOffer) => alias, SERVER: server, PROFILE: describe };
+      const columns: Record<string, (offer: SshOffer) => string> = {
+        ALIAS: ({ alias }) => alias,
+        SERVER: (offer) => describeOffer(offer).server,
+        PROFILE: (offer) => describeOffer(offer).state,
+      };
       invocation.table(offers, columns, `${file} names no servers. Add one with: ptyline ssh add NAME USER@SERVER`);
       const fresh = offers.filter(({ state }) => state === 'new').map(({ alias }) => alias);
       if (fresh.length === 0 || invocation.options.json) return;

@@ -31,6 +31,16 @@ const offer = configHost.extend({
 });
 export type SshOffer = z.infer<typeof offer>;
 
+export function describeOffer({ alias, hostName, user, port, name, state }: SshOffer): {
+  server: string;
+  state: string;
+} {
+  return {
+    server: `${user ? `${user}@` : ''}${hostName ?? alias}${port ? `:${port}` : ''}`,
+    state: state === 'unusable' ? 'needs a plainer alias' : name === alias ? state : `${state}, as ${name}`,
+  };
+}
+
 const settings = z.object({
   target: s.text(600).describe('[user@]server[:port], an ssh:// URL, or a Host of the ssh config'),
   user: fields.user.nullish(),

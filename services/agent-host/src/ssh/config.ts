@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { PtylineError, type SshDial } from '@ptyline/protocol';
 import { replaceFile } from '@ptyline/system';
-import { explainSsh } from './explain.ts';
+import { explainSsh, failed, lastLine } from './explain.ts';
 import { run, type Command } from './program.ts';
 
 const MOST_HOPS = 10;
@@ -95,7 +95,7 @@ export async function writeRules(ssh: Omit<Command, 'args'>, dial: SshDial, rule
         `The jump hosts of ${dial.name} go in a circle. Check ProxyJump in ${files[0]}.`,
       );
     const { code, stdout, stderr } = await run({ ...ssh, args: ['-G', '-F', trial, ...args] });
-    if (code !== 0) throw explainSsh(stderr, dial) ?? new PtylineError('ssh_failed', `ssh cannot read ${files[0]}.`);
+    if (code !== 0) throw explainSsh(stderr, dial) ?? failed(dial, lastLine(stderr) || `ssh cannot use ${files[0]}`);
     const setting = (name: string): string | undefined => new RegExp(`^${name} (.*)$`, 'm').exec(stdout)?.[1];
     const name = (args.at(-1) ?? '').replace(/^ssh:\/\/(.*@)?\[?|\]?(:\d+)?$/g, '');
     if (/^(\/dev\/null|none)( |$)/.test(setting('userknownhostsfile') ?? 'none'))
@@ -104,4 +104,5 @@ export async function writeRules(ssh: Omit<Command, 'args'>, dial: SshDial, rule
     if (last) waiting.push([...(earlier.length > 0 ? ['-J', earlier.reverse().join(',')] : []), '--', `ssh://${last}`]);
   }
   write(rules.file, forgetful);
+  rmSync(trial);
 }

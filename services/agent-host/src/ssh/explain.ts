@@ -7,6 +7,8 @@ export const tidy = (text: string): string =>
     .trim()
     .slice(0, 200);
 
+export const lastLine = (text: string): string => tidy(text.trim().split('\n').at(-1) ?? '');
+
 export function changedKey(server: string, remove: string): PtylineError {
   return new PtylineError(
     'host_key_changed',
@@ -16,7 +18,10 @@ export function changedKey(server: string, remove: string): PtylineError {
 
 /** The first that matches. A jump's failure is followed by that of the ssh which waited for it, so causes come first. */
 const CAUSES: [RegExp, (...groups: string[]) => string][] = [
-  [/^(\/.* line \d+: .*|Bad owner or permissions on .*)$/m, (line) => `the ssh config is wrong: ${line}`],
+  [
+    /^(\/.* line \d+: (?:[Bb]ad|[Uu]nsupported|[Ii]nvalid|[Mm]issing|no argument|keyword) .*|Bad owner or permissions on .*)$/m,
+    (line) => `the ssh config is wrong: ${line}`,
+  ],
   [/Could not resolve hostname (\S+): /, (name) => `the name ${name} is unknown there. Check its spelling`],
   [
     /connect to host (\S+) port (\d+): Connection refused/,

@@ -19,17 +19,25 @@ function parseLine(line: string): { keyword: string; words: string[] } {
   return { keyword: keyword.toLowerCase(), words: words.slice(0, comment < 0 ? undefined : comment).map(unquote) };
 }
 
+function matcher(glob: string): RegExp {
+  const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+  const source = glob.replace(/\[(!?)([^\]]+)\]|\*+|[^]/gu, (piece, not?: string, set?: string) => {
+    if (set === undefined) return piece.startsWith('*') ? '.*' : piece === '?' ? '.' : literal(piece);
+    // A range that runs backwards is empty to glob(3), and an error to RegExp.
+    const ranges = set.replace(/(.)-(.)/g, (range, from: string, to: string) => (from > to ? '' : range));
+    return `[${not ? '^' : ''}${literal(ranges)}]`;
+  });
+  return new RegExp(`^${source}$`);
+}
+
 /** The paths that glob(3) gives, in its order. */
 async function expand(pattern: string): Promise<string[]> {
   let paths = ['/'];
   for (const part of resolve(homedir(), '.ssh', pattern.replace(/^~(?=\/|$)/, homedir)).split('/')) {
-    const source = part.replace(/\[!?[^\]]+\]|[^]/gu, (piece) => {
-      if (piece.length > 2) return piece.replace(/^\[!/, '[^').replaceAll('\\', '');
-      return piece === '*' ? '.*' : piece === '?' ? '.' : piece.replace(/[$()+.[\\\]^{|}]/, '\\$&');
-    });
+    const wanted = matcher(part);
     const matches = async (directory: string): Promise<string[]> =>
       (await readdir(directory).catch(() => []))
-        .filter((name) => new RegExp(`^${source}$`).test(name) && (part.startsWith('.') || !name.startsWith('.')))
+        .filter((name) => wanted.test(name) && (part.startsWith('.') || !name.startsWith('.')))
         .sort();
     const found = paths.map(async (directory) =>
       (/[*?[]/.test(part) ? await matches(directory) : [part]).map((name) => join(directory, name)),

@@ -6,7 +6,7 @@ import { inheritable, loginOrigin, type Variables } from '../launch.ts';
 import { openChannel } from './channel.ts';
 import { expandHome, optionsOf, writeRules } from './config.ts';
 import { SshDirectory } from './directory.ts';
-import { explainSsh, failed, tidy } from './explain.ts';
+import { explainSsh, failed, lastLine, tidy } from './explain.ts';
 import { Masters, stemOf } from './masters.ts';
 import { findSsh, run, type Command } from './program.ts';
 import { Prompts } from './prompts.ts';
@@ -105,7 +105,10 @@ export class Ssh {
 
   /** Ends a profile's shared connection: with `cut` at once, and otherwise when its work is done. */
   drop(profile: string, cut: boolean): Promise<void> {
-    return this.#inTurn(profile, () => this.#masters.drop(profile, cut));
+    return this.#inTurn(profile, async () => {
+      await this.#masters.drop(profile, cut);
+      if (cut) rmSync(this.#rulesOf({ id: profile }), { force: true });
+    });
   }
 
   close(): void {
@@ -126,7 +129,7 @@ export class Ssh {
     return this.#directory.path(`${randomBytes(7).toString('hex')}.${kind}`);
   }
 
-  #rulesOf(dial: SshDial): string {
+  #rulesOf(dial: Pick<SshDial, 'id'>): string {
     return this.#directory.path(`${stemOf(dial.id)}.config`);
   }
 
@@ -159,7 +162,7 @@ export class Ssh {
       const env = { ...command.env, PTYLINE_SSH_LOG: log };
       const { code, late } = await run({ ...command, env }, LOGIN_TIME, descriptor);
       const said = readFileSync(log, 'utf8').slice(-16_384);
-      const last = tidy(said.trim().split('\n').at(-1) ?? '') || 'it ended, and gave no reason';
+      const last = lastLine(said) || 'it ended, and gave no reason';
       const cause = late ? `the login timed out after ${LOGIN_TIME / 1000} s` : last;
       const failure = code === 0 ? null : (command.explain(said) ?? failed(dial, cause));
       return { failure, said, prompts: command.prompts };
