@@ -111,7 +111,7 @@ export type {
   Workspace,
 } from './schemas.ts';
 export { labelOf, SHARING, unmarked } from './sharing.ts';
-export type { SshOffer, SshProfile, SshProfileMethod } from './methods/ssh.ts';
+export { describeOffer, type SshOffer, type SshProfile, type SshProfileMethod } from './methods/ssh.ts';
 export { formatSshAddress, parseSshAddress, sshFields } from './ssh-address.ts';
 export { SSH, SSH_CALLS, sshDial, unknownKeyIn, type ConfigHost, type SshDial } from './ssh.ts';
 export { commandIn, commandsIn, isInsertable, lastScriptIn, suggestionIn } from './suggestion.ts';

@@ -1,6 +1,7 @@
 // The people, agents, hosts and sessions that the permission cases call with and on.
 import { Postgres } from '../../support/postgres.ts';
 import { TestProvider } from '../../support/provider.ts';
+import { SshWorld } from '../../support/sshd.ts';
 import { Machine, Stack, waitFor } from '../../support/stack.ts';
 import { codeOf, outcome, rest, Wire } from '../../support/wire.ts';
 
@@ -37,6 +38,8 @@ export const LISTERS = [...USERS, ...AGENTS, 'local'];
 
 export let stack, rig, spare, colleague, visitor, target, shell, asker, finished;
 export let provider;
+/** `rig` dials `sshd`, with the config of `sshWorld`. */
+export let sshWorld, sshd;
 let server;
 export const callers = {};
 let count = 0;
@@ -66,7 +69,10 @@ export async function assemble() {
   });
   stack.onClose(() => provider.close());
   provider.serve(stack.url);
-  [rig, spare] = [new Machine(), new Machine()];
+  sshWorld = new SshWorld();
+  stack.onClose(() => sshWorld.close());
+  sshd = await sshWorld.server();
+  [rig, spare] = [new Machine(sshWorld.env), new Machine()];
   colleague = await stack.user('colleague', 'operator');
   const expiring = await colleague.client.call('token.create', { ttlMs: 1000 });
   const invite = async (name, admin) => {

@@ -21,6 +21,7 @@ export const PAGES: Page[] = [
   { path: '/agents', label: 'Agents', icon: 'agent', load: () => import('../agents/AgentsPage.svelte') },
   { path: '/assistant', label: 'Assistant', icon: 'chat', load: () => import('../provider/AssistantPage.svelte') },
   { path: '/hosts', label: 'Hosts', icon: 'host', load: () => import('../pages/HostsPage.svelte') },
+  { path: '/ssh', label: 'SSH', icon: 'link', load: () => import('../ssh/SshPage.svelte') },
   { path: '/workspaces', label: 'Workspaces', icon: 'workspace', load: () => import('../pages/WorkspacesPage.svelte') },
   { path: '/users', label: 'Users', icon: 'users', load: () => import('../pages/UsersPage.svelte') },
   { path: '/notifications', label: 'Notifications', icon: 'bell', load: () => import('../notifications/NotificationsPage.svelte') },
