@@ -20,7 +20,9 @@ async function emptyPglite() {
     inRoot('package-lock.json'),
     ...readdirSync(MIGRATIONS).map((name) => join(MIGRATIONS, name)),
   ];
-  const digest = makings.reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256')).digest('hex');
+  const digest = makings
+    .reduce((hash, path) => hash.update(path).update(readFileSync(path)), createHash('sha256'))
+    .digest('hex');
   const database = join(CACHE, digest);
   if (!existsSync(database)) {
     for (const flag of SHORT_LIVED) setFlagsFromString(flag);
