@@ -103,7 +103,8 @@ export class Chat {
           'too_large',
           `A question takes at most ${counted(ASSISTANT.question, 'character')}, and this has ${question.length.toLocaleString()}. Shorten it.`,
         );
-      if (this.answering && !key) throw new PtylineError('busy', 'Wait for this answer, or stop it.');
+      if (this.answering && !key && this.#relay.online)
+        throw new PtylineError('busy', 'Wait for this answer, or stop it.');
       if (topic && 'command' in topic && this.conversation && !this.beside)
         throw new PtylineError(
           'invalid_input',
