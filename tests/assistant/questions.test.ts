@@ -197,8 +197,8 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     model.text('after\n');
     model.end();
     await terminal.shows(/^before\nduring\nafter\nstatus 0\n> cat pick-[^]*from a job/m);
-    terminal.type('\x03');
-    await endsWith('\n>');
+    terminal.type('\x15: tidy\r');
+    await shell.ended(': tidy');
   });
 
   test('other comments ask nothing', async () => {

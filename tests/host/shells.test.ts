@@ -64,6 +64,14 @@ describe.concurrent.each(SHELLS)('%s', (name) => {
     expect(await shell.exec('exit 3')).toMatchObject({ status: 'done', exitCode: 3 });
   });
 
+  test.skipIf(fish)('expands no history in a first run, and still does in what is typed next', async ({ expect }) => {
+    const shell = await start();
+    expect(result(await shell.exec('echo a!b'))).toEqual(['done', 0, 'a!b\n']);
+    await shell.exec('echo b');
+    await shell.type('!!c\r');
+    await shell.shows(/^bc$/m);
+  });
+
   test("shares its directory and variables, but not one command's own", async ({ expect }) => {
     const shell = await start();
     const value = `it's $private\n${name}`;

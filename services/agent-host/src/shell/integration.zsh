@@ -61,7 +61,9 @@ __ptyline_read() {
 # The line is parsed as it would be in a script. The options are the user's again before it runs.
 __ptyline_load() {
   __ptyline_read || return 0
-  __ptyline_without bang_hist no_interactive_comments correct correct_all rc_quotes
+  __ptyline_without no_interactive_comments correct correct_all rc_quotes
+  # zsh has read BANG_HIST for this line already, so history expansion gets characters that nobody types.
+  __ptyline_histchars=$histchars histchars=$'\x1e\x1f#'
   builtin zle .accept-line
 } 2>/dev/null
 
@@ -105,7 +107,8 @@ __ptyline_fill() {
 # No caller may use `emulate -L`, which would undo this on its return.
 __ptyline_restore() {
   [[ -z ${__ptyline_options[*]-} ]] || builtin setopt "${__ptyline_options[@]}"
-  __ptyline_options=()
+  [[ -z $__ptyline_histchars ]] || histchars=$__ptyline_histchars
+  __ptyline_options=() __ptyline_histchars=
 }
 
 # Puts our hooks around the user's, again if they were displaced.
@@ -133,7 +136,7 @@ __ptyline_install() {
   __ptyline_hook
 } 2>/dev/null
 
-typeset -g __ptyline_ended=1 __ptyline_filled=0 __ptyline_run=
+typeset -g __ptyline_ended=1 __ptyline_filled=0 __ptyline_histchars= __ptyline_run=
 typeset -gaH __ptyline_env __ptyline_options
 __ptyline_mark hello
 # This runs just before the first prompt, whatever the user's files do to the hooks.
