@@ -145,7 +145,8 @@ export class Disk {
       const there = await locate(this.#volume, named, true).catch(unless('ELOOP'));
       const itsOwnName = there?.stat?.id && there.stat.id === source.stat.id && there.real !== source.real;
       if (there?.stat?.kind === 'directory' && !itsOwnName) named = joinPath(named, posix.basename(source.real));
-      else if (named.endsWith('/') && source.stat.kind !== 'directory') throw new Failure('ENOENT');
+      else if (named.endsWith('/.') || (named.endsWith('/') && source.stat.kind !== 'directory'))
+        throw new Failure('ENOENT');
       const target = this.#target(await this.#locate(itself(named), false), force);
       await move(source.real, source.stat, target, signal);
       return { path: source.real, to: target.real };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PtylineError } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import * as s from './schemas.ts';
 import { sshDial } from './ssh.ts';
@@ -114,3 +115,19 @@ export const FILE_CALLS = {
   'file.remove': { ...remove, input: remove.input.extend(wirePlace.shape) },
   'file.move': { ...move, input: move.input.extend(wirePlace.shape) },
 } as const;
+
+/** The bytes of a `file.write`. */
+export function bytesOfData({ data, encoding }: { data: string; encoding: 'utf8' | 'base64' }): Uint8Array {
+  const bytes = encoding === 'utf8' ? new TextEncoder().encode(data) : fromBase64(data);
+  if (bytes.length <= FILES.piece.most) return bytes;
+  throw new PtylineError('too_large', 'file.write takes at most 1 MiB. Send a larger file with: ptyline cp');
+}
+
+function fromBase64(data: string): Uint8Array {
+  try {
+    const text = atob(data);
+    return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  } catch {
+    throw new PtylineError('invalid_input', 'Bad data: it is not base64.');
+  }
+}

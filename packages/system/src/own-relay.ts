@@ -8,6 +8,8 @@ export interface OwnRelay {
   localUrl: string;
   /** Of its certificate, which does not name `localUrl`: the host and the CLI know it by this instead. */
   fingerprint: string | null;
+  /** Its keyring's path, which the host keeps from file commands. Earlier releases wrote none. */
+  keyring?: string;
 }
 
 const pathIn = (home: Home): string => join(home.relay, 'listening.json');

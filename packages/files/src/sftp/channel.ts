@@ -30,8 +30,8 @@ export interface SftpPipe {
   name: string;
   input: Readable;
   output: Writable;
-  /** Why `input` has ended. */
-  whyEnded(): Promise<PtylineError>;
+  /** Why `input` has ended. With `started`, the server had greeted. */
+  whyEnded(started: boolean): Promise<PtylineError>;
   close(): void;
 }
 
@@ -50,6 +50,7 @@ export class SftpChannel {
   /** The greeting has no id, and waits as 0. */
   readonly #pending = new Map<number, Pending>();
   #nextId = 1;
+  #handles = 0;
   #chunks: Buffer[] = [];
   #buffered = 0;
   #needed = 5;
@@ -61,7 +62,7 @@ export class SftpChannel {
     this.#timer = this.#whenSilent(GREETING_TIME, 'did not start SFTP. A start-up file there may be waiting for input');
     pipe.output.on('error', () => undefined);
     pipe.input.on('error', () => undefined);
-    pipe.input.on('close', () => void pipe.whyEnded().then((error) => this.close(error)));
+    pipe.input.on('close', () => void pipe.whyEnded(!this.#pending.has(0)).then((error) => this.close(error)));
     pipe.input.on('data', (chunk: Buffer) => {
       try {
         this.#receive(chunk);
@@ -86,13 +87,14 @@ export class SftpChannel {
     return channel;
   }
 
-  /** Milliseconds since it last had anything to do. */
+  /** Milliseconds since it last had a request under way or a file open. */
   get idleFor(): number {
-    return this.#pending.size > 0 ? 0 : performance.now() - this.#heardAt;
+    return this.#pending.size + this.#handles > 0 ? 0 : performance.now() - this.#heardAt;
   }
 
   /** A status other than success rejects with its errno name, or with `FAILURE` where it names no cause. */
   ask(type: number, fields: Field[], expected: number = ANSWER.status): Promise<Fields> {
+    if (type === ASK.close) this.#handles--;
     const id = this.#nextId;
     this.#nextId = (id % 0xffff_ffff) + 1;
     return this.#send(id, expected, encode(type, [id, ...fields]));
@@ -152,6 +154,7 @@ export class SftpChannel {
     if (!pending || (status === 0 && type !== pending.expected)) throw garbled();
     const said = status === 0 || fields.ended ? '' : fields.text().slice(0, 200);
     this.#pending.delete(id);
+    if (type === ANSWER.handle) this.#handles++;
     if (status === 0) pending.resolve(fields);
     else
       pending.reject(new Failure(STATUS[status] ?? 'FAILURE', `the server says only "${showPath(said || 'Failure')}"`));
