@@ -14,7 +14,16 @@ export {
 } from './errors.ts';
 export type { Events, Welcome } from './events.ts';
 export { isFileName, joinPath, pathFromBytes, pathToBytes, showPath } from './file-names.ts';
-export { FILE_CALLS, filePath, FILES, wirePlace, type FileEntry, type FileKind, type WirePlace } from './files.ts';
+export {
+  bytesOfData,
+  FILE_CALLS,
+  filePath,
+  FILES,
+  wirePlace,
+  type FileEntry,
+  type FileKind,
+  type WirePlace,
+} from './files.ts';
 export { systemClock, type Clock } from './flow/clock.ts';
 export { Fanout, FLOW, type Outlet, type Source, type Subscription } from './flow/fanout.ts';
 export { Intake } from './flow/intake.ts';

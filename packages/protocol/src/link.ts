@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ASSISTANT } from './assistant.ts';
+import { FILE_CALLS } from './files.ts';
 import { notificationMethods } from './methods/notifications.ts';
 import type { Request } from './peer.ts';
 import { GLANCE_CALLS } from './room-schemas.ts';
@@ -92,6 +93,7 @@ export const HOST_CALLS = {
   },
   ...GLANCE_CALLS,
   ...SSH_CALLS,
+  ...FILE_CALLS,
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */

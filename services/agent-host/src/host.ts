@@ -13,6 +13,7 @@ import {
   type Home,
 } from '@ptyline/system';
 import type { Logger } from 'pino';
+import { Files } from './files/files.ts';
 import { Journal } from './journal.ts';
 import { createSessionCalls, type SessionCalls } from './session-calls.ts';
 import { Sessions } from './sessions.ts';
@@ -41,6 +42,7 @@ export class Host {
   readonly journal: Journal;
   readonly sessions: Sessions;
   readonly ssh: Ssh;
+  readonly files: Files;
   readonly tickets = new Tickets();
   readonly calls: SessionCalls;
   uplink: Uplink | null = null;
@@ -49,6 +51,7 @@ export class Host {
     const { home, env, settings, logger, holderScript } = (this.options = options);
     this.journal = new Journal(join(home.host, 'journal.jsonl'), logger);
     this.ssh = new Ssh({ directory: join(home.host, 'ssh'), env, config: settings.sshConfig, idle: settings.sshIdle });
+    this.files = new Files({ home, env, ssh: this.ssh });
     this.sessions = new Sessions({
       directory: join(home.host, 'sessions'),
       journal: this.journal,
@@ -103,12 +106,13 @@ export class Host {
     await Promise.race([this.uplink?.upload(), sleep(1000)]);
     this.uplink?.close();
     for (const session of this.sessions.all) session.close();
+    this.files.close();
     this.ssh.close();
   }
 
   #dial(enrolment: Enrolment): Uplink {
     this.uplink?.close();
-    const { sessions, journal, calls, ssh } = this;
-    return (this.uplink = new Uplink({ enrolment, sessions, journal, calls, ssh, logger: this.options.logger }));
+    const { sessions, journal, calls, ssh, files } = this;
+    return (this.uplink = new Uplink({ enrolment, sessions, journal, calls, ssh, files, logger: this.options.logger }));
   }
 }

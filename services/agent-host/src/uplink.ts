@@ -10,6 +10,7 @@ import {
   sessionNamedIn,
   toPtylineError,
   type DispatchSteps,
+  type FILE_CALLS,
   type GLANCE_CALLS,
   type LinkHandlers,
   type Output,
@@ -23,6 +24,8 @@ import type { Logger } from 'pino';
 import { keyOf, type SessionContext } from './calls/handlers.ts';
 import { prepareContext } from './context/preparing.ts';
 import { Erasures } from './erasure/erasures.ts';
+import type { Files } from './files/files.ts';
+import { fileHandlers } from './files/handlers.ts';
 import { glanceHandlers } from './glance/handlers.ts';
 import type { Journal } from './journal.ts';
 import { Port } from './port.ts';
@@ -44,10 +47,12 @@ export interface UplinkOptions {
   journal: Journal;
   calls: SessionCalls;
   ssh: Ssh;
+  files: Files;
   logger: Logger;
 }
 
-type ServedElsewhere = keyof Recordings['handlers'] | keyof typeof GLANCE_CALLS | keyof typeof SSH_CALLS;
+type ServedElsewhere =
+  keyof Recordings['handlers'] | keyof typeof GLANCE_CALLS | keyof typeof SSH_CALLS | keyof typeof FILE_CALLS;
 
 /** What lasts as long as one connection to the relay. */
 interface Link {
@@ -81,7 +86,13 @@ export class Uplink {
     this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
     this.#erasures = new Erasures({ ...options, hostId: enrolment.hostId }, (spool) => this.#recordings.rested(spool));
     const glance = glanceHandlers(sessions, (session) => this.#isShared(session));
-    const handlers = { ...this.#handlers, ...this.#recordings.handlers, ...glance, ...sshHandlers(options.ssh) };
+    const handlers = {
+      ...this.#handlers,
+      ...this.#recordings.handlers,
+      ...glance,
+      ...sshHandlers(options.ssh),
+      ...fileHandlers(options.files),
+    };
     this.#client = connectToRelay(
       enrolment.url,
       {

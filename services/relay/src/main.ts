@@ -1,4 +1,5 @@
 /** The relay's entry point. The CLI loads it for `ptyline relay`. */
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { newId, toPtylineError } from '@ptyline/protocol';
 import { Masks } from '@ptyline/recording/masking';
@@ -44,7 +45,12 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const { server, port, renew } = await listen(settings.port, settings.listen, certificate);
   const { url, localUrl } = addressesOf(settings, port, certificate?.leaf);
   const publish = (served: Certificate | undefined): void =>
-    writeOwnRelay(launch.home, { url, localUrl, fingerprint: served?.leaf.fingerprint256 ?? null });
+    writeOwnRelay(launch.home, {
+      url,
+      localUrl,
+      fingerprint: served?.leaf.fingerprint256 ?? null,
+      keyring: resolve(settings.keyring),
+    });
   publish(certificate);
   const stopRenewing =
     settings.tls &&
