@@ -1,11 +1,11 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { newId, unknownKeyIn } from '@ptyline/protocol';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { Ssh } from '../../services/agent-host/src/ssh/ssh.ts';
 import { isRunning, waitFor } from '../support/machine.ts';
 import { PASSPHRASE, PASSWORD, SshWorld, USER } from '../support/sshd.ts';
@@ -19,7 +19,7 @@ const ssh = new Ssh(options);
 let keyed, guarded;
 
 beforeAll(async () => ([keyed, guarded] = [await world.server(), await world.server({ login: 'password' })]));
-afterEach(() => world.configure());
+afterEach(() => (vi.unstubAllEnvs(), world.configure()));
 afterAll(async () => (ssh.close(), await world.close()));
 
 const unset = { revision: 0, jump: null, identity: null, secret: null };
@@ -118,6 +118,19 @@ test('a key opens with its passphrase, or comes from the agent', async () => {
   }
 });
 
+test('with no config chosen, the one in HOME applies, and so does its certificate', async () => {
+  const home = join(world.directory, `a "home" [of] it's`);
+  const server = await world.server({ config: ['AuthorizedKeysFile none', `TrustedUserCAKeys ${world.key}.pub`] });
+  await promisify(execFile)('ssh-keygen', ['-s', world.key, '-I', 'test', '-n', USER, `${world.key}.pub`]);
+  world.configure('Host alias', 'HostName 127.0.0.1', `User ${USER}`, 'IdentityAgent none');
+  mkdirSync(join(home, '.ssh'), { recursive: true });
+  writeFileSync(join(home, '.ssh/config'), readFileSync(world.config), { mode: 0o600 });
+  vi.stubEnv('HOME', home);
+  const plain = new Ssh({ ...options, config: null, directory: join(world.directory, 'plain') });
+  expect(await output(dialTo(server, { target: 'alias', user: null }), 'echo in', plain)).toBe('in\n');
+  rmSync(`${world.key}-cert.pub`);
+});
+
 test('in a terminal, a prompt with no stored answer reaches the person, and a first key never does', async () => {
   async function open(dial) {
     const { file, args, env, done } = await ssh.prepare(dial, { tty: true });
@@ -151,6 +164,8 @@ test('first keys need trust and changed ones refuse, on a jump host too, though 
   }
   expect([server.logins, await ssh.trust(dial, server.fingerprint)]).toEqual([0, false]);
   expect(await output(dial, 'echo in')).toBe('in\n');
+  world.configure(...careless, ...gate, 'Host inner', 'HostName 127.0.0.1', 'ProxyJump %r@gate');
+  await ssh.connect(dialTo(server, { target: 'inner' }));
 
   const changed = async (attempt, { port }) =>
     expect(await refusal(attempt)).toMatchObject({

@@ -5,6 +5,7 @@
   import FormDialog from '../ui/FormDialog.svelte';
   import NameField from '../ui/NameField.svelte';
   import { ProfileForm } from './form.svelte.ts';
+  import Pair from './Pair.svelte';
   import { Where } from './where.svelte.ts';
   import WhereFields from './WhereFields.svelte';
 
@@ -30,29 +31,35 @@
   </label>
   <NameField bind:value={form.name} required={before !== null} placeholder="By default the server's" />
   <WhereFields bind:where />
-  <label>
-    Stored secret
-    <select bind:value={form.kind}>
-      <option value="none">None: the host's keys and agent</option>
-      <option value="password">A password</option>
-      <option value="passphrase">A key's passphrase</option>
-    </select>
-  </label>
-  {#if form.kind !== 'none'}
+  <Pair>
     <label>
-      {form.kind === 'password' ? 'Password' : 'Passphrase'}
-      <input type="password" bind:value={form.secret} required={!form.keepsSecret} placeholder={form.keepsSecret ? 'Unchanged' : ''} autocomplete="new-password" />
+      Stored secret
+      <select bind:value={form.kind}>
+        <option value="none">None</option>
+        <option value="password">A password</option>
+        <option value="passphrase">A key's passphrase</option>
+      </select>
     </label>
+    {#if form.kind !== 'none'}
+      <label>
+        {form.kind === 'password' ? 'Password' : 'Passphrase'}
+        <input type="password" bind:value={form.secret} required={!form.keepsSecret} placeholder={form.keepsSecret ? 'Unchanged' : ''} autocomplete="new-password" />
+      </label>
+    {/if}
+  </Pair>
+  {#if form.kind === 'none'}
+    <p class="hint">The host logs in with its own keys and agent.</p>
+  {:else}
     <p class="hint">
       {before?.secret === form.kind && !form.keepsSecret ? 'The stored one was for the old settings, so give it again.' : "It is stored encrypted and never shown. The workspace's operators can log in with it."}
     </p>
   {/if}
   <details open={Boolean(before?.jump ?? before?.identity)}>
     <summary>Key file and jump hosts</summary>
-    <div class="stack">
+    <Pair>
       <label>Key file on the host <input bind:value={form.identity} placeholder="~/.ssh/id_ed25519" {...literal} /></label>
       <label>Jump hosts <input bind:value={form.jump} placeholder="user@bastion:port" {...literal} /></label>
-    </div>
+    </Pair>
   </details>
 </FormDialog>
 

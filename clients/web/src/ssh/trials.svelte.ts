@@ -28,7 +28,10 @@ export class Trials {
     this.latest.set(profile, trying);
     const result = await logIn().then(
       (): Trial => ({ state: 'good', text: 'The login works.' }),
-      (error: unknown): Trial => ({ state: 'bad', text: toPtylineError(error).message }),
+      (error: unknown): Trial => ({
+        state: 'bad',
+        text: toPtylineError(error).message.replace(/with: ptyline ssh edit .*/, 'with Edit.'),
+      }),
     );
     if (this.latest.get(profile) === trying) this.latest.set(profile, result);
   }

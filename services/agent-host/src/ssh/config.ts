@@ -87,22 +87,30 @@ export async function writeRules(ssh: Omit<Command, 'args'>, dial: SshDial, rule
   write(trial, []);
 
   const forgetful: string[] = [];
-  const waiting = [[...optionsOf(dial), '--', dial.target]];
-  for (let hops = 0, args; (args = waiting.shift()); hops++) {
-    if (hops > MOST_HOPS)
-      throw new PtylineError(
-        'ssh_failed',
-        `The jump hosts of ${dial.name} go in a circle. Check ProxyJump in ${files[0]}.`,
-      );
-    const { code, stdout, stderr } = await run({ ...ssh, args: ['-G', '-F', trial, ...args] });
-    if (code !== 0) throw explainSsh(stderr, dial) ?? failed(dial, lastLine(stderr) || `ssh cannot use ${files[0]}`);
-    const setting = (name: string): string | undefined => new RegExp(`^${name} (.*)$`, 'm').exec(stdout)?.[1];
-    const name = (args.at(-1) ?? '').replace(/^ssh:\/\/(.*@)?\[?|\]?(:\d+)?$/g, '');
-    if (/^(\/dev\/null|none)( |$)/.test(setting('userknownhostsfile') ?? 'none'))
-      forgetful.push(hops === 0 ? dial.target : name);
-    const [last, ...earlier] = setting('proxyjump')?.replaceAll('ssh://', '').split(',').reverse() ?? [];
-    if (last) waiting.push([...(earlier.length > 0 ? ['-J', earlier.reverse().join(',')] : []), '--', `ssh://${last}`]);
+  let hop: Hop | null = { name: dial.target, options: optionsOf(dial) };
+  for (let count = 0; hop; count++) {
+    if (count > MOST_HOPS) throw failed(dial, `its jump hosts go in a circle. Check ProxyJump in ${files[0]}`);
+    const { code, stdout, stderr } = await run({ ...ssh, args: ['-G', '-F', trial, ...hop.options, '--', hop.name] });
+    // A jump may be written with tokens, which only the real dial fills in.
+    if (code !== 0 && count === 0)
+      throw explainSsh(stderr, dial) ?? failed(dial, lastLine(stderr) || `ssh cannot use ${files[0]}`);
+    if (/^userknownhostsfile (\/dev\/null|none)( |$)/m.test(stdout)) forgetful.push(hop.name);
+    hop = lastHop(/^proxyjump (.*)$/m.exec(stdout)?.[1]);
   }
   write(rules.file, forgetful);
   rmSync(trial);
+}
+
+interface Hop {
+  name: string;
+  options: string[];
+}
+
+/** As ssh dials the last of some jump hosts: through those before it. */
+function lastHop(jumps: string | undefined): Hop | null {
+  if (!jumps) return null;
+  const [, earlier, user, name = '', port] =
+    /^(?:(.*),)?(?:ssh:\/\/)?(?:(.*)@)?\[?(.*?)\]?(?::(\d+))?$/.exec(jumps) ?? [];
+  const flags = Object.entries({ '-J': earlier, '-l': user, '-p': port });
+  return { name, options: flags.flatMap(([flag, value]) => (value ? [flag, value] : [])) };
 }

@@ -76,5 +76,7 @@ export function explainSsh(stderr: string, dial?: Pick<SshDial, 'name'>): Ptylin
 export const word = (text: string): string => `'${tidy(text).replaceAll("'", "'\\''")}'`;
 
 export function failed(dial: Pick<SshDial, 'name'> | undefined, why: string): PtylineError {
-  return new PtylineError('ssh_failed', `ssh${dial ? ` to ${dial.name}` : ''} failed: ${why.replace(/\.$/, '')}.`);
+  // A full stop would be copied with a command.
+  const end = /\.$|: ptyline /.test(why) ? '' : '.';
+  return new PtylineError('ssh_failed', `ssh${dial ? ` to ${dial.name}` : ''} failed: ${why}${end}`);
 }

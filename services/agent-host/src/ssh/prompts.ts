@@ -108,6 +108,6 @@ export class Prompts {
   }
 
   #advice(kind: string): string {
-    return `Store the right one with: ptyline ssh edit ${this.#asking.dial.name} --${kind}`;
+    return `Store one with: ptyline ssh edit ${this.#asking.dial.name} --${kind}`;
   }
 }
