@@ -9,6 +9,7 @@ import {
 } from '@ptyline/protocol';
 import type { Principal } from './access/principal.ts';
 import type { AuditEntry, Scope } from './audit/log.ts';
+import type { Place } from './files/places.ts';
 import type { HostRow } from './hosts/directory.ts';
 import type { Known } from './recordings/directory.ts';
 import type { Placed } from './sessions/registry.ts';
@@ -59,7 +60,7 @@ export interface Context extends Arrival {
   actor: Actor;
   scope: Scope;
   /** What the method's permission was checked against. */
-  found: { session?: Placed; recording?: Known; workspace?: WorkspaceRow; host?: HostRow };
+  found: { session?: Placed; recording?: Known; workspace?: WorkspaceRow; host?: HostRow; place?: Place };
 }
 
 export interface Handling extends Context {

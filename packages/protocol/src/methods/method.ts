@@ -3,7 +3,7 @@ import type { z } from 'zod';
 /**
  * Who may call a method. A `workspace:`, `session:`, `recording:` or `host:` permission is checked against the input
  * field of that name, or the session of its `run`. A `manager` is the session's owner, while still an operator, or an
- * admin of its workspace.
+ * admin of its workspace. A `place` is a host or an SSH profile, within the input's `workspace` if it has one.
  */
 export type Permission =
   | 'anyone'
@@ -19,6 +19,7 @@ export type Permission =
   | 'recording:manager'
   | 'recording:admin'
   | 'host:owner'
+  | 'place:operator'
   | 'local';
 
 export interface Method {

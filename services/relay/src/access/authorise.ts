@@ -1,5 +1,6 @@
 import { labelOf, PtylineError, sessionNamedIn, type Call, type Role } from '@ptyline/protocol';
 import { userOf, type Context } from '../context.ts';
+import { findPlace } from '../files/places.ts';
 import { findHost } from '../hosts/directory.ts';
 import { findKnown } from '../recordings/directory.ts';
 import type { Relay } from '../relay.ts';
@@ -38,6 +39,11 @@ export async function authorise(relay: Relay, call: Call, context: Context): Pro
       const host = await findHost(db, principal, String(input.host), context.scope);
       if (host.ownerId !== principal.user.id) throw forbidden(`Only the owner of the host ${host.name} can do that.`);
       context.found.host = host;
+      return;
+    }
+    case 'place:operator': {
+      const ref = { place: String(input.place), workspace: input.workspace as string | undefined };
+      context.found.place = await findPlace(db, principal, ref, context.scope);
       return;
     }
     case 'session:observer':
