@@ -34,7 +34,7 @@ const pending = (agent) =>
 const asksForControl = (session) => waitFor('a request', async () => (await status(session)).requests.length > 0);
 
 beforeAll(async () => {
-  stack = await Stack.start({ PTYLINE_HEARTBEAT: '100ms' });
+  stack = await Stack.onPostgres({ PTYLINE_HEARTBEAT: '100ms' });
   writeFileSync(join(stack.directory, 'menu.py'), MENU);
   auto = await newAgent('robot', 'auto');
 });

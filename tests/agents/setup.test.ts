@@ -124,7 +124,7 @@ test("configures Codex in CODEX_HOME, Claude Code in CLAUDE_CONFIG_DIR, and Curs
 });
 
 test('with a relay, it makes the host, workspace and agent once, and none of them if a file is broken', async () => {
-  const stack = await Stack.start();
+  const stack = await Stack.onPostgres();
   onTestFinished(() => stack.close());
   const dev = await stack.user('dev');
   await stack.owner.call('workspace.create', { name: 'claude' });

@@ -6,7 +6,7 @@ import { Stack, waitFor } from '../support/stack.ts';
 let stack;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   await stack.session('echo', ['sh', '-c', 'stty -echo; echo ready; cat']);
   await stack.shows('echo', 'ready');
 });

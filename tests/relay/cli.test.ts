@@ -10,7 +10,7 @@ const saying = (text) => expect.stringContaining(text);
 let stack, laptop;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   laptop = new Machine();
   await Promise.all([stack.session('first', ['cat']), stack.session('second', ['cat'])]);
 });

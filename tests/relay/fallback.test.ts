@@ -10,7 +10,7 @@ import { codeOf, outcome } from '../support/wire.ts';
 let stack, token;
 
 beforeAll(async () => {
-  stack = await Stack.start({ PTYLINE_HEARTBEAT: '200ms', PTYLINE_ACCESS_TTL: '6s' });
+  stack = await Stack.onPostgres({ PTYLINE_HEARTBEAT: '200ms', PTYLINE_ACCESS_TTL: '6s' });
   ({ token } = await stack.owner.call('token.create', {}));
 });
 afterAll(() => stack?.close());

@@ -43,7 +43,7 @@ async function report(...events) {
 }
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   real = await stack.session('real', ['cat']);
   await uploadsSettled(stack);
   tenant = await stack.user('tenant', 'operator');

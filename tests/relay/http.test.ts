@@ -10,7 +10,7 @@ const PUBLIC = 'https://ptyline.example.com';
 let stack, cookie, setCookies;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   await stack.relay.kill('SIGTERM');
   await stack
     .service(['relay', '--port', new URL(stack.url).port, '--public-url', PUBLIC])

@@ -9,7 +9,7 @@ const call = (method, input, options) => rest(stack.url, method, input, options)
 const invite = async (name) => codeOf((await stack.owner.call('user.add', { name })).link);
 const signUp = async (name) => call('auth.redeem', { code: await invite(name), password: PASSWORD });
 
-beforeAll(async () => (stack = await Stack.start()));
+beforeAll(async () => (stack = await Stack.onPostgres()));
 afterAll(() => stack?.close());
 
 describe('an invitation', () => {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import * as Y from 'yjs';
 import { agentAtWork } from '../support/agent.ts';
 import { overHttp } from '../support/mcp.ts';
-import { Postgres, query } from '../support/postgres.ts';
+import { query } from '../support/postgres.ts';
 import { Stack, waitFor } from '../support/stack.ts';
 import { placesInDatabase } from '../support/stored.ts';
 import { outcome, rest } from '../support/wire.ts';
@@ -13,16 +13,14 @@ const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
 const MASKED = `ghp_${'*'.repeat(36)}`;
 const ops = { workspace: 'ops' };
 
-let stack, server, oncall, watcher;
+let stack, oncall, watcher;
 
 beforeAll(async () => {
-  server = await Postgres.start();
-  stack = await Stack.start({ DATABASE_URL: await server.database() });
+  stack = await Stack.onPostgres();
   [oncall, watcher] = [await stack.user('oncall', 'operator'), await stack.user('watcher', 'observer')];
 });
 afterAll(async () => {
   await stack?.close();
-  await server?.close();
 });
 
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');

@@ -10,7 +10,7 @@ const TTL = 8000;
 
 let stack;
 
-beforeAll(async () => (stack = await Stack.start({ PTYLINE_ACCESS_TTL: `${TTL}ms` })));
+beforeAll(async () => (stack = await Stack.onPostgres({ PTYLINE_ACCESS_TTL: `${TTL}ms` })));
 afterAll(() => stack?.close());
 
 const as = (token) => ({ env: { PTYLINE_URL: stack.url, PTYLINE_TOKEN: token } });

@@ -13,7 +13,7 @@ let stack, token, document;
 const ajv = addFormats(new Ajv({ strict: false }));
 
 beforeAll(async () => {
-  stack = await Stack.start({ PTYLINE_HEARTBEAT: '3s' });
+  stack = await Stack.onPostgres({ PTYLINE_HEARTBEAT: '3s' });
   ({ token } = await stack.owner.call('token.create', {}));
   document = await (await fetch(`${stack.url}/api/openapi.json`)).json();
   await stack.session('quiet', ['cat']);

@@ -6,7 +6,7 @@ import { auditFromNow, outcome, rest, summary, Wire } from '../support/wire.ts';
 let stack;
 let count = 0;
 
-beforeAll(async () => (stack = await Stack.start()));
+beforeAll(async () => (stack = await Stack.onPostgres()));
 afterAll(() => stack?.close());
 
 /** A new operator who is attached to a new session, and controls it. */

@@ -7,7 +7,7 @@ import { Stack, waitFor } from '../support/stack.ts';
 
 let stack;
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
 });
 afterAll(() => stack?.close());
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { authorizationUrl, claimsFor } from '../../services/relay/src/auth/sso/provider.ts';
 import { readSsoSettings } from '../../services/relay/src/auth/sso/settings.ts';
-import { Postgres, query } from '../support/postgres.ts';
+import { query } from '../support/postgres.ts';
 import { TestProvider } from '../support/provider.ts';
 import { Machine, Stack, waitFor } from '../support/stack.ts';
 import { keyringOf, placesInDatabase } from '../support/stored.ts';
@@ -10,7 +10,7 @@ import { auditFromNow, codeOf, outcome, rest, summary, Wire } from '../support/w
 
 const PASSWORD = 'a long test password';
 
-let postgres, provider, stack, laptop;
+let provider, stack, laptop;
 const call = (method, input, login) => rest(stack.url, method, input, login);
 const as = (login) => (method, input) => call(method, input, login);
 const bySso = async (subject) => call('sso.finish', await provider.visit(subject));
@@ -20,15 +20,14 @@ const signUp = async (name) =>
   call('auth.redeem', { code: codeOf((await stack.owner.call('user.add', { name })).link), password: PASSWORD });
 
 beforeAll(async () => {
-  [postgres, provider, laptop] = [await Postgres.start(), await TestProvider.listen(), new Machine()];
+  [provider, laptop] = [await TestProvider.listen(), new Machine()];
   // The provider is not answering yet.
-  stack = await Stack.start({ ...provider.env, DATABASE_URL: await postgres.database() });
+  stack = await Stack.onPostgres(provider.env);
   provider.serve(stack.url);
 });
 afterAll(async () => {
   await Promise.all([stack?.close(), laptop?.close()]);
   provider?.close();
-  await postgres?.close();
 });
 
 describe('single sign-on', () => {

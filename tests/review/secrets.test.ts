@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { agentAtWork } from '../support/agent.ts';
-import { Postgres, query } from '../support/postgres.ts';
+import { query } from '../support/postgres.ts';
 import { readRecording } from '../support/recording.ts';
 import { BASH, Stack, waitFor } from '../support/stack.ts';
 import { keyringOf, placesInDatabase, placesInSpool } from '../support/stored.ts';
@@ -11,7 +11,7 @@ import { outcome } from '../support/wire.ts';
 const START = Date.UTC(2025, 0, 1);
 const stars = (text) => '*'.repeat(Buffer.byteLength(text));
 
-let server, stack, local;
+let stack, local;
 const call = (method, input, options) => stack.owner.call(method, input, options);
 const exec = (session, command) => call('run.exec', { session, command });
 const read = (recording) => readRecording(stack.owner, recording);
@@ -51,13 +51,11 @@ async function approve(agent, command) {
 }
 
 beforeAll(async () => {
-  server = await Postgres.start();
-  stack = await Stack.start({ DATABASE_URL: await server.database() });
+  stack = await Stack.onPostgres();
   local = await stack.localClient();
 });
 afterAll(async () => {
   await stack?.close();
-  await server?.close();
 });
 
 describe('masking', () => {

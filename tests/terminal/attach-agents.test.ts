@@ -6,7 +6,7 @@ const MENU = '\x1c';
 
 let stack, agent;
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   agent = await stack.client((await stack.owner.call('agent.create', { name: 'claude', workspace: 'ops' })).token);
 });
 afterAll(() => stack?.close());

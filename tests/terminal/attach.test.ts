@@ -21,7 +21,7 @@ const MESSY = sh(
 
 let stack, guest;
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   guest = await stack.user('oncall', 'operator');
 });
 afterAll(() => stack?.close());

@@ -9,7 +9,7 @@ import { outputOf, sh, statusWhen, TestView } from '../support/view.ts';
 
 let stack, watcher;
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   watcher = await stack.user('watcher', 'observer');
 });
 afterAll(() => stack?.close());

@@ -88,7 +88,7 @@ const PROGRAMS = {
 
 let stack;
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   writeFileSync(
     join(stack.directory, 'text.c'),
     Array.from({ length: 200 }, (_, index) => `static int line${index + 1}; /* 漢 */\n`).join(''),

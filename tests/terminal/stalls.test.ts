@@ -7,7 +7,7 @@ import { outputOf, sh, TestView } from '../support/view.ts';
 
 let stack, operator;
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.onPostgres();
   operator = await stack.user('operator', 'operator');
 });
 afterAll(() => stack?.close());

@@ -1,5 +1,6 @@
 // The people, agents, hosts and sessions that the permission cases call with and on.
-import { Postgres } from '../../support/postgres.ts';
+import { randomBytes, scryptSync } from 'node:crypto';
+import { query } from '../../support/postgres.ts';
 import { TestProvider } from '../../support/provider.ts';
 import { SshWorld } from '../../support/sshd.ts';
 import { Machine, Stack, waitFor } from '../../support/stack.ts';
@@ -40,7 +41,6 @@ export let stack, rig, spare, colleague, visitor, target, shell, asker, finished
 export let provider;
 /** `rig` dials `sshd`, with the config of `sshWorld`. */
 export let sshWorld, sshd;
-let server;
 export const callers = {};
 let count = 0;
 export const fresh = () => `made-${++count}`;
@@ -58,15 +58,18 @@ export const enrolmentCode = async () => (await callers['host-owner'].call('host
 export const newUser = async () => (await stack.owner.call('user.add', { name: fresh(), workspace: 'ops' })).name;
 export const one = () => ({ session: target });
 
+/** A stored hash names its own cost. Every caller signs in as this user, twice. */
+function cheapenPassword(user) {
+  const salt = randomBytes(16);
+  const key = scryptSync(PASSWORD, salt, 32, { N: 16, r: 8, p: 1 });
+  const hash = ['scrypt', 16, 8, 1, salt.toString('base64'), key.toString('base64')].join('$');
+  return query(stack.env.DATABASE_URL, `update users set password_hash = '${hash}' where name = '${user}'`);
+}
+
 export async function assemble() {
   provider = await TestProvider.listen();
-  // Most other tests use PGlite, and this one calls every method.
-  server = await Postgres.start();
-  stack = await Stack.start({
-    ...provider.env,
-    DATABASE_URL: await server.database(),
-    PTYLINE_AUDITED_REFUSALS: '100000',
-  });
+  // Most tests of what is stored use PGlite, and this one calls every method.
+  stack = await Stack.onPostgres({ ...provider.env, PTYLINE_AUDITED_REFUSALS: '100000' });
   stack.onClose(() => provider.close());
   provider.serve(stack.url);
   sshWorld = new SshWorld();
@@ -87,6 +90,7 @@ export async function assemble() {
     return login;
   };
   visitor = await invite('visitor', false);
+  await cheapenPassword('visitor');
   await Promise.all(
     USERS.map(async (name) => {
       const { token } = await signUp(name, ROLES[name]);
@@ -134,5 +138,4 @@ export async function assemble() {
 
 export async function dismiss() {
   await Promise.all([stack, rig, spare].map((machine) => machine?.close()));
-  await server?.close();
 }
