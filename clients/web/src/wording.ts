@@ -34,6 +34,11 @@ export function describeWorkspace(name: string | null, me: string): string {
   return name === null || name === `@${me}` ? 'Private' : name;
 }
 
+/** Where a session's program runs, as in "db1 via bastion". */
+export function describePlace({ host, ssh }: Session): string {
+  return ssh ? `${ssh.name} via ${host}` : host;
+}
+
 export type Tone = 'good' | 'warn' | 'bad' | 'quiet';
 
 export function describeState(session: Session): { text: string; tone: Tone } {

@@ -6,8 +6,10 @@ export function describeExit({
   state,
   exitCode,
   signal,
-}: Pick<Session, 'state' | 'exitCode' | 'signal'>): string | null {
+  ssh,
+}: Pick<Session, 'state' | 'exitCode' | 'signal' | 'ssh'>): string | null {
   if (state === 'running') return null;
+  if (ssh?.dropped) return 'disconnected';
   if (signal) return `killed by signal ${signal}`;
   return exitCode === null ? 'lost, exit status unknown' : `exited with code ${exitCode}`;
 }

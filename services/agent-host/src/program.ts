@@ -13,27 +13,30 @@ import {
   type Origin,
   type Variables,
 } from './launch.ts';
+import type { RemoteProgram } from './remote/program.ts';
 import type { Settings } from './settings.ts';
 import { inject, SWITCH, type Injection } from './shell/injection.ts';
 
 export type Start = Omit<Parsed<'session.start'>, 'host' | 'workspace' | 'ticket' | 'replace'>;
 
 /** The session that is to be, and its host. */
-interface Place {
+export interface Place {
   id: string;
   directory: string;
   socket: string;
+  holderScript: string;
   env: Environment;
   settings: Settings;
 }
 
-interface Program {
+export interface Program {
   /** As people know it, without the shell integration. */
   command: string[];
   injection: Injection | null;
   launch: Launch;
   /** What a restart begins from. */
   origin: Origin;
+  remote?: RemoteProgram;
 }
 
 /** Works out what a holder is to run, and refuses what it could not. `caller` is set if they are on this machine. */

@@ -7,7 +7,7 @@ import { toName, type Environment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Journal } from './journal.ts';
 import type { Origin } from './launch.ts';
-import { directoryToResume, planProgram, type Start } from './program.ts';
+import { directoryToResume, planProgram, type Place, type Program, type Start } from './program.ts';
 import type { Question } from './questions/questions.ts';
 import { Stopped } from './recording/stopped.ts';
 import { HolderLink } from './session/holder-link.ts';
@@ -46,6 +46,8 @@ export interface Starter {
   terms: RecordingTerms | undefined;
   /** The caller's own directory and environment, if they are on this machine. */
   origin: Origin | undefined;
+  /** For a program on an SSH server. */
+  plan?: (input: Start, place: Place) => Program;
 }
 
 type Ending = 'stopped' | 'replaced' | 'restarted';
@@ -154,17 +156,22 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     return session;
   }
 
+  startedUnder(key: string | null): Session | undefined {
+    return key === null ? undefined : this.all.find(({ stored }) => stored.startKey === key);
+  }
+
   /** `replaces` is a live session that the starter may stop. */
   async start(input: Start, starter: Starter, replaces?: Session, restart = false): Promise<Session> {
-    const repeat = starter.key && this.all.find(({ stored }) => stored.startKey === starter.key);
+    const repeat = this.startedUnder(starter.key);
     if (repeat) return repeat;
     const id = starter.id ?? newId('s');
     const directory = join(this.#options.directory, id);
-    const program = planProgram(input, starter.origin, { ...this.#options, id, directory });
-    const { command, injection, launch } = program;
-    const { file, cwd } = launch;
+    const place = { ...this.#options, id, directory };
+    const program = starter.plan?.(input, place) ?? planProgram(input, starter.origin, place);
+    const { command, injection, launch, remote } = program;
+    const { cwd } = remote ?? launch;
 
-    const name = input.name ?? this.#unusedName(toName(basename(file), 'session'));
+    const name = input.name ?? this.#unusedName(remote?.name ?? toName(basename(launch.file), 'session'));
     const previous = this.#takeName(name, replaces, 'Attach to it, choose another name, or start with --replace.');
     if (!previous && this.#sessions.size + this.#starting.size >= MOST_SESSIONS) {
       throw new PtylineError('busy', `A host has at most ${MOST_SESSIONS} sessions. Stop some, ended ones too.`);
@@ -179,6 +186,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       cwd,
       term: input.term,
       shell: injection?.shell,
+      ssh: remote?.ssh,
       strict: launch.strict,
       pid: null,
       createdAt: new Date().toISOString(),
@@ -198,6 +206,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
       // This fails on a full disk before the session that it replaces is touched.
       saveStored(directory, stored, false);
       if (injection) writeScript(injection);
+      remote?.write();
       if (previous) await this.#end(previous, starter.actor, how);
       const holder = await HolderLink.start(this.#options.holderScript, directory, launch);
       if (previous) await this.stop(previous, starter.actor, how);
@@ -206,6 +215,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
         opened.journal(starter.successor ?? starter.actor, restart ? 'session.restart' : 'session.start', {
           command: command.join(' ').slice(0, JOURNALED_COMMAND),
           cwd,
+          ...(remote && { profile: remote.ssh.name, target: remote.ssh.target }),
         });
       });
       this.#origins.set(session, program.origin);
@@ -220,7 +230,9 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
 
   restart(session: Session, starter: Starter, lastDirectory = false): Promise<Session> {
     const { name, command, term, owner, sharedAs } = session.stored;
-    const cwd = (lastDirectory && directoryToResume(session.stored, session.shell.state.cwd)) || session.stored.cwd;
+    const last = session.shell.state.cwd;
+    const cwd =
+      (lastDirectory && (session.remote ? last : directoryToResume(session.stored, last))) || session.stored.cwd;
     if (session.stored.erased)
       throw new PtylineError(
         'conflict',

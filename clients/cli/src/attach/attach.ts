@@ -4,6 +4,7 @@ import { LIMITS, PtylineError, type Session, type Traits } from '@ptyline/protoc
 import { optimiseEarly } from '@ptyline/system';
 import { isReport, type Size } from '@ptyline/terminal';
 import type { Invocation } from '../invocation.ts';
+import { offerToReconnect } from '../remote/sessions.ts';
 import type { Made } from './card.ts';
 import { TerminalDisplay } from './display.ts';
 import { Keyboard, parseMenuKey, PROBE } from './keyboard.ts';
@@ -75,10 +76,12 @@ export async function attach(
     ? () => process.stdin.pause()
     : takeTerminal(() => display.close(view?.state.status === 'finished'));
   let ending: ViewState;
+  const onKeys = (chunk: Buffer): void => keyboard.push(chunk);
+  let [onResize, detach] = [(): void => undefined, (): void => undefined];
   try {
     if (!unseen || !process.stdin.isTTY)
       process.stdin
-        .on('data', (chunk: Buffer) => keyboard.push(chunk))
+        .on('data', onKeys)
         .on('error', () => undefined)
         .resume();
     if (process.stdin.isTTY && process.stdout.isTTY && !/^(dumb|linux)/.test(env.TERM ?? '')) {
@@ -109,13 +112,14 @@ export async function attach(
       readOnly,
       take: take ? 'force' : unseen ? 'no' : 'own',
     }));
-    process.stdout.on('resize', () => {
+    onResize = () => {
       opened.report(ownSize() ?? {});
       display.terminalResized();
       menu?.draw();
-    });
+    };
+    process.stdout.on('resize', onResize);
     ending = await new Promise<ViewState>((resolve) => {
-      const detach = (): void => resolve({ status: 'closed', error: null });
+      detach = () => resolve({ status: 'closed', error: null });
       // A closing terminal may send SIGHUP twice, and the second must not cut the leaving short.
       for (const signal of SIGNALS) process.on(signal, detach);
       menu = new Menu({
@@ -153,6 +157,13 @@ export async function attach(
   const name = view.session?.name;
   const error = ending.status === 'closed' ? ending.error : null;
   if (error && error.code !== 'session_ended') throw error;
+  if (ending.status === 'finished' && view.session?.ssh?.dropped) {
+    process.stdin.off('data', onKeys);
+    process.stdout.off('resize', onResize);
+    for (const signal of SIGNALS) process.off(signal, detach);
+    const next = await offerToReconnect(invocation, client, view.session);
+    return next ? attach(invocation, client, options, () => Promise.resolve(next)) : undefined;
+  }
   const exit = view.session && (view.session.ending ? `was ${view.session.ending}` : describeExit(view.session));
   invocation.note(`[${error?.message ?? (exit ? `${name} ${exit}` : `detached from ${name}; it keeps running`)}]`);
 }

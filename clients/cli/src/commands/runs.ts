@@ -1,6 +1,7 @@
 import type { Client } from '@ptyline/client';
 import {
   isAuthError,
+  isOverSsh,
   LIMITS,
   shellWords,
   toPtylineError,
@@ -13,6 +14,7 @@ import { examples, seconds, variable, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { explainLocalOnly } from '../local-only.ts';
+import { withStreams } from '../remote/streams.ts';
 
 const UNFINISHED = 124;
 const NOT_RUN = 125;
@@ -76,9 +78,11 @@ export function addRunCommands(program: Command, invocation: Invocation): void {
   )
     .option('--since <OFFSET>', 'from this byte offset; 0 gives all of its output', wholeNumber)
     .action((run: string, { timeout = LIMITS.defaultWait, since, maxChars }: Reading) =>
-      follow(invocation, (client, progress) =>
-        client.insist('run.wait', { run, since, timeoutMs: timeout, maxChars }, { progress }),
-      ),
+      follow(invocation, (client, progress) => {
+        const waiting = { timeoutMs: timeout, maxChars };
+        const wait = (reading: typeof waiting) => client.insist('run.wait', { run, since, ...reading }, { progress });
+        return isOverSsh(run) ? withStreams(invocation, client, { ...waiting, progress }, wait) : wait(waiting);
+      }),
     );
 
   onRun('run-status', 'describe a run', 'ptyline run-status RUN --json').action((runId: string) =>
@@ -130,9 +134,10 @@ function target(invocation: Invocation, words: string[]): { session: string; com
 }
 
 /** Prints a run's output, and exits with its code. */
-async function follow(
+export async function follow(
   invocation: Invocation,
   call: (client: Client, progress: (progress: Progress) => void) => Promise<RunOutput>,
+  open = connect,
 ): Promise<void> {
   let handle: string | undefined;
   let asked = false;
@@ -147,7 +152,7 @@ async function follow(
     process.exit(130);
   });
   try {
-    const run = await using(connect(invocation), (client) => call(client, progress));
+    const run = await using(open(invocation), (client) => call(client, progress));
     if (invocation.options.json) invocation.result(run);
     else process.stdout.write(process.stdout.isTTY ? run.output.replace(/[^\n]$/, '$&\n') : run.output);
     const noted = run.status !== 'done' || run.takenOverBy !== null;

@@ -4,15 +4,19 @@ import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
 import { colour, examples, variable, wholeNumber } from '../arguments.ts';
 import type { AttachOptions } from '../attach/attach.ts';
+import { terminalSize, withinLimits } from '../attach/terminal.ts';
 import { connect, connectRelay, isRelay, using } from '../connect.ts';
 import { describeFailure, withActivities, withActivity } from '../glance.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { describeLocalOnly } from '../local-only.ts';
 import { enrolmentHere, place } from '../placement.ts';
+import { startOverSsh } from '../remote/sessions.ts';
+import { withHostKey } from '../ssh/host-key.ts';
 
 interface StartOptions {
   host?: string;
   workspace?: string;
+  ssh?: string;
   cols?: number;
   rows?: number;
   term?: string;
@@ -43,6 +47,7 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
       .argument('[words...]')
       .option('--host <H>', 'the host (default: this machine)')
       .option('--workspace <W>', 'the workspace (default: your private one)')
+      .option('--ssh <PROFILE>', "on this SSH profile's server, with its host and workspace")
       .option('--cwd <D>', 'the directory')
       .option('--env <K=V>', 'an environment variable; may be repeated', variable)
       .option('--term <TERM>', 'the terminal type (default: xterm-256color)')
@@ -73,16 +78,20 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
     starting('new', 'start a session and attach to it; on a running name, just attach'),
     'ptyline new incident --workspace ops',
     'ptyline new build -- make -j8',
+    'ptyline new --ssh db1',
   )
     .usage('[NAME] [options] [-- CMD...]')
     .option(...menuKey)
     .action((words: string[], { menuKey: key, ...options }: StartOptions & AttachOptions) =>
       withClient(async (client) => {
         const { host, ...what } = target(words, options.host, 'name');
-        const running = options.replace
-          ? []
-          : (await client.call('session.list', {})).filter(({ name, alive }) => alive && name === what.name);
-        const here = enrolmentHere(invocation, client)?.hostId;
+        const { ssh: profile } = options;
+        const isWanted = ({ name, alive, ssh }: Session): boolean =>
+          alive &&
+          name === what.name &&
+          (!profile || [ssh?.id, ssh?.name.toLowerCase()].includes(profile.toLowerCase()));
+        const running = options.replace ? [] : (await client.call('session.list', {})).filter(isWanted);
+        const here = profile ? undefined : enrolmentHere(invocation, client)?.hostId;
         const onHost = (host ?? here)?.toLowerCase();
         const [existing, ...others] = running.filter(
           (each) => !onHost || [each.host.toLowerCase(), each.hostId].includes(onHost),
@@ -90,6 +99,17 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         if (existing && others.length === 0) {
           mustBeIn(existing, options.workspace);
           return attach(invocation, client, { menuKey: key }, () => Promise.resolve(existing));
+        }
+        if (profile !== undefined) {
+          // It may have a host key to ask about, so it starts before the terminal is taken.
+          const size = terminalSize();
+          const started = await startOverSsh(invocation, client, {
+            ...options,
+            ...what,
+            host,
+            ...(size && withinLimits(size)),
+          });
+          return attach(invocation, client, { menuKey: key }, () => Promise.resolve(started));
         }
         const placed = await place(invocation, client, host, options.cwd);
         await attach(invocation, client, { menuKey: key }, (terminal) =>
@@ -111,13 +131,14 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
     .action((words: string[], { fg, bg, ...options }: StartOptions & { fg?: string; bg?: string }) =>
       withClient(async (client) => {
         const { host, ...what } = target(words, options.host, 'command');
-        const session = await client.call('session.start', {
-          ...options,
-          ...what,
-          traits: { foreground: fg, background: bg },
-          ...(await place(invocation, client, host, options.cwd)),
-        });
-        const started = `Started ${session.name} on ${session.host}.`;
+        const input = { ...options, ...what, traits: { foreground: fg, background: bg } };
+        const session =
+          options.ssh === undefined
+            ? await client.call('session.start', { ...input, ...(await place(invocation, client, host, options.cwd)) })
+            : await startOverSsh(invocation, client, { ...input, host });
+        const started = `Started ${session.name} on ${session.ssh?.name ?? session.host}.`;
+        if (session.ssh?.plain)
+          invocation.note(`It is a plain terminal, without exec: ${printable(session.ssh.plain)}.`);
         if (what.name === undefined) invocation.result(session, started);
         else confirm(client, session, started);
       }),
@@ -166,11 +187,12 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         {
           NAME: ({ name }) => name,
           HOST: ({ host }) => host,
+          ...(sessions.some(({ ssh }) => ssh) && { SSH: ({ ssh }: Session) => ssh?.name ?? '-' }),
           ...(isRelay(client) && { WORKSPACE: ({ workspace }: Session) => workspace ?? '' }),
           STATE: stateOf,
           CONTROL: ({ controller, online }) => (online && controller ? labelOf(controller) : '-'),
           VIEWS: ({ views }) => String(views.length),
-          COMMAND: ({ command }) => shellWords(command).slice(0, 60),
+          COMMAND: ({ command }) => shellWords(command).slice(0, 60) || '-',
           PROGRAM: ({ activity }) => activity?.program ?? '-',
           DIRECTORY: ({ activity }) => activity?.directory ?? '-',
           'LAST FAILURE': (session) => describeFailure(session, 30) ?? '-',
@@ -201,6 +223,9 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
         name: session.name,
         id: session.id,
         host: session.host,
+        ssh: session.ssh ? `${session.ssh.name} (${session.ssh.target})` : null,
+        plain_terminal: session.ssh?.plain ? printable(session.ssh.plain) : null,
+        disconnected: session.ssh?.dropped ? printable(session.ssh.dropped) : null,
         workspace: session.workspace,
         command: shellWords(session.command),
         pid: session.pid,
@@ -242,9 +267,11 @@ export function addSessionCommands(program: Command, invocation: Invocation): vo
     'ptyline restart -s build',
   ).action((name?: string) =>
     withClient(async (client) => {
-      const { id, hostId } = await client.call('session.status', { session: invocation.session(name) });
-      const { ticket } = await place(invocation, client, isRelay(client) ? hostId : undefined);
-      const session = await client.call('session.restart', { session: id, ticket });
+      const { id, hostId, ssh } = await client.call('session.status', { session: invocation.session(name) });
+      const ticket = ssh ? undefined : (await place(invocation, client, isRelay(client) ? hostId : undefined)).ticket;
+      const session = await withHostKey(invocation, client, () =>
+        client.call('session.restart', { session: id, ticket }),
+      );
       invocation.result(session, `Restarted ${session.name}.`);
     }),
   );

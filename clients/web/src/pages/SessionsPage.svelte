@@ -15,7 +15,7 @@
   import Icon from '../ui/Icon.svelte';
   import Moment from '../ui/Moment.svelte';
   import Table from '../ui/Table.svelte';
-  import { describeState, describeWorkspace } from '../wording.ts';
+  import { describePlace, describeState, describeWorkspace } from '../wording.ts';
 
   const relay = useRelay();
   const activityOf = watchActivities(relay);
@@ -46,7 +46,7 @@
               <Running {session} />
               {#if activity?.failure}<Failure failure={activity.failure} />{/if}
             </td>
-            <td class="wide-only">{session.host}</td>
+            <td class="wide-only">{describePlace(session)}</td>
             <td><span class="row"><Dot {tone} />{text}</span></td>
             <td>
               {#if session.alive && session.controller}

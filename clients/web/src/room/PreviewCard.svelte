@@ -26,7 +26,7 @@
   <div class="row top">
     <Dot tone={relay.online ? tone : 'quiet'} />
     <button class="name" onclick={open}><span class="clip">{session.name}</span></button>
-    <span class="hint clip grow">{session.alive ? session.host : text}</span>
+    <span class="hint clip grow">{session.alive ? (session.ssh?.name ?? session.host) : text}</span>
     {#if waiting > 0}<span class="tag asking">{waiting} waiting</span>{/if}
     {#if session.alive && session.controller}
       <span class="tag row holder"><Icon name="keyboard" size={14} /><span class="clip">{session.controller.name}</span><span class="unseen">has control</span></span>

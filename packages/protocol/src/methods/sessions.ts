@@ -12,6 +12,7 @@ export const sessionMethods = {
       name: s.name.optional(),
       host: s.ref.optional(),
       workspace: s.ref.default('private'),
+      ssh: s.ref.optional().describe('An SSH profile: the session is on its server, and in its host and workspace'),
       command: z
         .array(s.text(256 * 1024))
         .max(4096)

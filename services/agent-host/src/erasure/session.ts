@@ -36,6 +36,7 @@ export async function eraseFromSession(session: Session, eraser: Eraser, scrollb
   if (eraser.masks) await stream.revise((screen) => concealText(screen, eraser));
   else await concealOnScreen(session, scrollback);
   shell.recent.forget();
+  session.remote?.forgetOutput();
   steps.last &&= eraser.fields(steps.last, Date.parse(steps.last.at));
   ledger.rewrite((entry) => eraser.fields(entry, NaN));
   session.announce();

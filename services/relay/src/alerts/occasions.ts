@@ -87,7 +87,7 @@ export async function journalNotice(relay: Relay, row: Appended): Promise<Notice
     const text = offset < session.floor.offset ? undefined : command;
     return startedAt && endedAt ? ended(relay, row, session, { userId, text, startedAt, endedAt, exitCode }) : null;
   }
-  if (action !== 'session.exit' || session.report.shell || session.agentId) return null;
+  if (action !== 'session.exit' || session.report.shell || session.report.ssh?.run || session.agentId) return null;
   const { command, createdAt, endedAt } = session.report;
   return ended(relay, row, session, {
     userId: session.owner.id,

@@ -32,7 +32,7 @@ export async function vitalsOf({ db, links }: Relay, { roles }: Principal): Prom
 export async function activitiesOf(relay: Relay, context: Handling, ids: string[] | undefined): Promise<Activity[]> {
   const principal = userOf(context);
   const wanted = ids && new Set(ids);
-  const sessions = relay.registry.visibleTo(principal).filter(({ id }) => wanted?.has(id) ?? true);
+  const sessions = relay.registry.listedFor(principal).filter(({ id }) => wanted?.has(id) ?? true);
   const { answers } = await askHosts(relay, context, sessions, (link, own) => {
     const floors = own.map((session) => ({ id: session.id, floor: floorFor(principal, session).cursor }));
     return link.call('activities', { sessions: floors }, PATIENCE);

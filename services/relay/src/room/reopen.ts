@@ -13,7 +13,7 @@ export function reopener(relay: Relay): Handlers['workspace.reopen'] {
 
   async function reopenAll(input: Parsed<'workspace.reopen'>, context: Handling): Promise<Reopened[]> {
     const { id } = found(context, 'workspace');
-    const sessions = relay.registry.visibleTo(userOf(context)).filter(({ workspace }) => workspace.id === id);
+    const sessions = relay.registry.listedFor(userOf(context)).filter(({ workspace }) => workspace.id === id);
     const results: Reopened[] = [];
     for (const session of sessions) {
       const named = { id: session.id, name: session.report.name, host: session.host.name };

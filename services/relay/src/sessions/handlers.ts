@@ -5,11 +5,13 @@ import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
 import { answerWith, CONTROL, forward, mustSee, readerOf } from './forward.ts';
 import { findGrantee } from './grantee.ts';
+import { namesakeOn } from './launch.ts';
 import { moveSession } from './move.ts';
 import type { Passed } from './passed.ts';
 import { describeSession } from './placement.ts';
 import { scopeOf } from './registry.ts';
-import { namesakeOn, startHandlers } from './start.ts';
+import { sshRunner } from './ssh-run.ts';
+import { startHandlers } from './start.ts';
 import { View } from './view.ts';
 
 /** A list does not wait longer than this for a host's latest figures. */
@@ -17,6 +19,7 @@ const LIST_TIMEOUT = 1000;
 
 type Name =
   | Exclude<keyof Handlers<'session' | 'lease' | 'view' | 'events'>, Passed | 'session.activities' | 'session.context'>
+  | 'ssh.run'
   | `recording.${'pause' | 'resume'}`;
 
 export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
@@ -40,6 +43,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
 
   return {
     ...startHandlers(relay),
+    'ssh.run': sshRunner(relay),
     async 'session.list'(_input, context) {
       const inUse = new Set(registry.visibleTo(userOf(context)).map(({ host }) => host.id));
       const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === userOf(context).user.id);
@@ -52,7 +56,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
           ]);
         }),
       );
-      return registry.visibleTo(readerOf(context)).map((session) => describeSession(relay, session, readerOf(context)));
+      return registry.listedFor(readerOf(context)).map((session) => describeSession(relay, session, readerOf(context)));
     },
     'session.status': forwardForStatus,
     'session.resize': forwardForStatus,

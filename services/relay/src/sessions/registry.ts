@@ -78,6 +78,11 @@ export class Registry {
       .sort((a, b) => a.report.createdAt.localeCompare(b.report.createdAt));
   }
 
+  /** Without those that are single commands of `ssh.run`. */
+  listedFor(principal: Principal): Placed[] {
+    return this.visibleTo(principal).filter(({ report }) => !report.ssh?.run);
+  }
+
   /** One that the caller may not watch is "not found". `scope` gets it all the same, so that its members see the refusal. */
   find({ roles }: Principal, ref: string, scope: Scope): Placed {
     const byId = this.get(ref);
@@ -100,12 +105,13 @@ export class Registry {
   async expect(id: string, { host, workspace, owner, agentId }: Placement): Promise<void> {
     await this.#db
       .insert(sessions)
-      .values({ id, hostId: host.id, workspaceId: workspace.id, ownerId: owner.id, agentId });
+      .values({ id, hostId: host.id, workspaceId: workspace.id, ownerId: owner.id, agentId })
+      .onConflictDoNothing();
   }
 
-  /** For a session that its host refused to start. */
+  /** For a session that its host refused to start. One that it did start, and gave up, has a name and a record. */
   async unexpect(id: string): Promise<void> {
-    await this.#db.delete(sessions).where(eq(sessions.id, id));
+    await this.#db.delete(sessions).where(and(eq(sessions.id, id), eq(sessions.name, '')));
   }
 
   /** Takes a host's report. Views hear of it at once, and the promise resolves when it is stored. */

@@ -1,70 +1,30 @@
-import {
-  describeRefused,
-  hasCode,
-  newId,
-  PtylineError,
-  shellWords,
-  type ForwardedCall,
-  type Session,
-} from '@ptyline/protocol';
+import { describeRefused, PtylineError, shellWords, type Session } from '@ptyline/protocol';
 import { asks, rightsOn } from '../access/rights.ts';
 import { consentTo, doneBefore, earlierRequest, type Act } from '../approvals/consent.ts';
 import { found, userOf, type Handlers, type Handling } from '../context.ts';
 import { findHost, mustBeOpen, onlyHostOf } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
-import { answerWith, callerOn, EVERYTHING, readerOf } from './forward.ts';
+import { readerOf } from './forward.ts';
+import { launch, type Launch } from './launch.ts';
 import { describeSession } from './placement.ts';
-import type { Placed, Placement } from './registry.ts';
+import { mustBeAsApproved, profileToRestart, profileToStart } from './remote.ts';
 
 export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 'session.restart'> {
-  const { db, registry, links, approvals } = relay;
-
-  /** `replaces` is the session that the new one ends, on the caller's authority. */
-  async function launch(context: Handling, placement: Placement, replaces: Placed | undefined): Promise<Session> {
-    const link = links.to(placement.host);
-    const id = newId('s');
-    const { name: method, input, key } = context.call;
-    const actorOn = (sessionId: string): ForwardedCall['actor'] =>
-      callerOn(relay, context, link.host.id, sessionId, EVERYTHING);
-    const recording = await relay.terms.atStart(placement.workspace);
-    await registry.expect(id, placement);
-    const report = await link
-      .call('forward', {
-        method,
-        key,
-        input: { ...input, session: replaces?.id },
-        can: EVERYTHING,
-        actor: actorOn(replaces?.id ?? id),
-        newActor: actorOn(id),
-        newId: id,
-        recording,
-        replaces: replaces?.id,
-        namesake: namesakeOn(relay, context, placement.host),
-      })
-      .catch(async (error: unknown) => {
-        if (!hasCode(error, 'host_offline', 'timeout')) await registry.unexpect(id);
-        throw error;
-      });
-    return answerWith(relay, context, link, report);
-  }
+  const { db, registry, approvals } = relay;
 
   /** An agent that must ask gets the approval's handle as an error and, when it calls again, what came of it. */
-  async function launchIfAllowed(
-    context: Handling,
-    act: Act,
-    placement: Placement,
-    replaces: Placed | undefined,
-  ): Promise<Session> {
-    const principal = userOf(context);
-    if (!principal.agent || context.consent) return launch(context, placement, replaces);
+  async function launchIfAllowed(context: Handling, act: Act, what: Launch): Promise<Session> {
+    const [principal, { placement }] = [userOf(context), what];
+    if (what.ssh) mustBeAsApproved(context, act);
+    if (!principal.agent || context.consent) return launch(relay, context, what);
     if (!asks(principal, placement.workspace)) {
       const earlier = await earlierRequest(relay, context, act);
-      return earlier ? outcomeOf(context, earlier) : launch(context, placement, replaces);
+      return earlier ? outcomeOf(context, earlier) : launch(relay, context, what);
     }
     const started = registry.get((await doneBefore(relay, context, placement.host)) ?? '');
     if (started) return describeSession(relay, started, readerOf(context));
     const answer = await consentTo(relay, context, act);
-    return 'by' in answer ? launch(context, placement, replaces) : outcomeOf(context, answer.id);
+    return 'by' in answer ? launch(relay, context, what) : outcomeOf(context, answer.id);
   }
 
   async function outcomeOf(context: Handling, approvalId: string): Promise<Session> {
@@ -83,12 +43,19 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
   }
 
   return {
-    async 'session.start'({ host: ref, name, replace, command, cwd, env }, context) {
-      const [principal, workspace] = [userOf(context), found(context, 'workspace')];
-      const named = ref ?? (principal.agent && (await onlyHostOf(db, workspace.id)));
+    async 'session.start'(input, context) {
+      const { host: ref, name, replace, command, cwd = '~', env } = input;
+      const remote = await profileToStart(relay, context, input);
+      const [principal, workspace] = [userOf(context), remote?.workspace ?? found(context, 'workspace')];
+      const named = ref ?? remote?.host.id ?? (principal.agent && (await onlyHostOf(db, workspace.id)));
       if (!named)
         throw new PtylineError('invalid_input', 'Name the host to start it on. List them with: ptyline hosts');
       const host = await findHost(db, principal, named, context.scope);
+      if (remote && host.id !== remote.host.id)
+        throw new PtylineError(
+          'invalid_input',
+          `${remote.dial.name} is dialled from ${remote.host.name}, not from ${host.name}. Leave the host out.`,
+        );
       await mustBeOpen(db, host, workspace);
       const previous = replace
         ? registry.on(host).find((each) => each.report.name === name && rightsOn(principal, each)?.manage)
@@ -109,11 +76,18 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
         workspace,
         session: { id: null, name: name ?? null },
         command: shellWords(command) || '$SHELL -l',
-        cwd: cwd ?? '~',
+        cwd: remote?.where(cwd) ?? cwd,
         env,
-        input: { ...context.call.input, host: host.id, workspace: workspace.id, ticket: undefined },
+        input: {
+          ...context.call.input,
+          host: host.id,
+          workspace: workspace.id,
+          ssh: remote?.dial.id,
+          ticket: undefined,
+        },
+        ssh: remote?.binding,
       };
-      return launchIfAllowed(context, act, placement, previous);
+      return launchIfAllowed(context, act, { placement, replaces: previous, ssh: remote && { dial: remote.dial } });
     },
 
     async 'session.restart'(_input, context) {
@@ -121,29 +95,23 @@ export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 's
       const { id, host, workspace, report } = session;
       // An ended session can be moved anywhere for review, which opens no host.
       await mustBeOpen(db, host, workspace);
+      const remote = await profileToRestart(relay, context, session);
       const act: Act = {
         kind: 'restart',
         host,
         workspace,
         session: { id, name: report.name },
-        command: shellWords(report.command),
-        cwd: report.cwd,
+        command: shellWords(report.command) || '$SHELL -l',
+        cwd: remote?.where(report.cwd) ?? report.cwd,
         env: {},
         input: { session: id },
+        ssh: remote?.binding,
       };
-      return launchIfAllowed(context, act, session, session);
+      return launchIfAllowed(context, act, {
+        placement: session,
+        replaces: session,
+        ssh: remote && { dial: remote.dial },
+      });
     },
   };
-}
-
-/** The session that has the name which the call asks for, if the caller could control it without asking. */
-export function namesakeOn({ registry }: Relay, context: Handling, host: Placed['host']): string | undefined {
-  const principal = userOf(context);
-  return registry
-    .on(host)
-    .find(
-      (each) =>
-        each.report.name === context.call.input.name &&
-        rightsOn(principal, each)?.[asks(principal, each.workspace) ? 'manage' : 'control'],
-    )?.id;
 }

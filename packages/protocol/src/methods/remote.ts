@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import * as s from '../schemas.ts';
+import type { MethodTable } from './method.ts';
+import { runMethods } from './runs.ts';
+
+const { timeoutMs, maxChars } = runMethods['run.exec'].input.shape;
+const PIECE = 512 * 1024;
+
+/** Single commands on an SSH server. `run.wait`, `run.status` and `run.cancel` take their handles. */
+export const remoteMethods = {
+  'ssh.run': {
+    description:
+      "Run one command on an SSH profile's server, with no terminal or stdin, and wait for its exit code, stdout and stderr. A time-out leaves it running.",
+    input: z.object({
+      profile: s.ref,
+      /** It tells apart profiles of one name. */
+      workspace: s.ref.optional(),
+      command: s.text(LIMITS.commandLength).min(1),
+      timeoutMs,
+      maxChars,
+    }),
+    output: s.runOutput,
+    /** The handler finds the profile, among those of workspaces where the caller is an operator. */
+    permission: 'user',
+    agents: true,
+    servedBy: 'relay',
+    changes: true,
+    audit: 'journal',
+    rest: ['POST', '/ssh/profiles/:profile/runs'],
+  },
+  'ssh.output': {
+    description: "Read the exact bytes of an SSH run's stdout or stderr, as base64.",
+    input: z.object({
+      run: s.id,
+      stream: z.enum(['stdout', 'stderr']),
+      offset: s.count.default(0),
+      length: s.count.max(PIECE).default(PIECE),
+    }),
+    output: z.object({
+      data: z.string(),
+      /** Of all that is kept so far. */
+      size: s.count,
+      /** One of the streams had more than is kept. */
+      overflowed: z.boolean(),
+    }),
+    permission: 'session:observer',
+    agents: true,
+    servedBy: 'both',
+    changes: false,
+    rest: ['GET', '/runs/:run/bytes'],
+  },
+} as const satisfies MethodTable;

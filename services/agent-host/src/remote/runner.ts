@@ -1,0 +1,110 @@
+/**
+ * The program of an `ssh run`'s session, so that the run outlasts its host. It keeps the two streams in files, and
+ * shows them on its terminal for the recording. It is given the session's directory.
+ */
+import { spawn } from 'node:child_process';
+import { openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { FILES, KEPT_OUTPUT } from './files.ts';
+import { exitStatusIn, supervised, supervisor } from './supervisor.ts';
+import { isComplaint } from './signals.ts';
+
+export interface RunErrand {
+  secret: string;
+  nonce: string;
+  command: string;
+  ssh: { file: string; args: string[] };
+}
+
+type Stream = 'stdout' | 'stderr';
+
+const STREAMS = ['stdout', 'stderr'] as const;
+/** Bytes that go into the recording. */
+const RECORDED = 4 * 1024 * 1024;
+/** Bytes that wait for the greeting. What start-up files print before it is dropped, as the command reads them again. */
+const HELD = 8192;
+/** Milliseconds that the far side has to end a command, which is a little more than it takes. */
+const GRACE = 3000;
+
+const inSession = (file: string): string => join(process.argv[2] ?? '', file);
+const { secret, nonce, command, ssh } = JSON.parse(readFileSync(inSession(FILES.errand), 'utf8')) as RunErrand;
+const open = (stream: Stream): { fd: number; bytes: number } => ({
+  fd: openSync(inSession(FILES[stream]), 'w', 0o600),
+  bytes: 0,
+});
+const kept = { stdout: open('stdout'), stderr: open('stderr') };
+let recorded = 0;
+let cancelled = false;
+let interrupt = (): void => undefined;
+
+function mark(payload: string): void {
+  process.stdout.write(`\x1b]7770;${secret};${payload}\x07`);
+}
+
+function keep(stream: Stream, data: Buffer): void {
+  const file = kept[stream];
+  const room = KEPT_OUTPUT - file.bytes;
+  if (room > 0) writeFileSync(file.fd, data.subarray(0, room));
+  if (room >= 0 && data.length > room) writeFileSync(inSession(FILES.overflow), '');
+  file.bytes += data.length;
+  if (recorded > RECORDED) return;
+  process.stdout.write(data);
+  recorded += data.length;
+  if (recorded > RECORDED) process.stdout.write('\x18\n[ptyline: the rest of the output is not recorded]\n');
+}
+
+/** Gives the exit code if the server sent one, and `refused` if it would not start the supervisor. */
+async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
+  const log = inSession(FILES.said);
+  rmSync(log, { force: true });
+  // Only ssh's log tells a command's 255 from its own.
+  const args = ['-E', log, '-o', 'LogLevel=DEBUG2', ...ssh.args, supervise ? supervisor(nonce) : command];
+  const child = spawn(ssh.file, args, { detached: true });
+  child.stdin.on('error', () => undefined);
+  if (supervise) child.stdin.write(supervised(command));
+  else child.stdin.end();
+  process.once('exit', () => child.kill());
+  interrupt = () => {
+    child.stdin.end();
+    setTimeout(() => [child.kill(), child.stdout.destroy(), child.stderr.destroy()], supervise ? GRACE : 0);
+  };
+
+  const held = new Map<Stream, Buffer>(supervise ? STREAMS.map((stream) => [stream, Buffer.alloc(0)]) : []);
+  for (const stream of STREAMS)
+    child[stream].on('data', (data: Buffer) => {
+      const earlier = held.get(stream);
+      if (!earlier) return keep(stream, data);
+      const all = Buffer.concat([earlier, data]);
+      const at = all.indexOf(`${nonce}\n`);
+      if (at < 0 && all.length < HELD) return void held.set(stream, all);
+      held.delete(stream);
+      keep(stream, at < 0 ? all : all.subarray(at + nonce.length + 1));
+    });
+  await new Promise((resolve, reject) => child.once('close', resolve).once('error', reject));
+
+  if (held.size === STREAMS.length && isComplaint(Buffer.concat([...held.values()]).toString())) return 'refused';
+  for (const [stream, data] of held) keep(stream, data);
+  return exitStatusIn(readFileSync(log, 'utf8'));
+}
+
+async function main(): Promise<void> {
+  const cancel = (): void => {
+    cancelled = true;
+    interrupt();
+  };
+  process.on('SIGINT', cancel);
+  for (const name of ['SIGHUP', 'SIGTERM'] as const) process.on(name, () => process.exit(1));
+  // Raw, so that the answers to queries in the output are not echoed.
+  process.stdin.setRawMode(true).on('data', (keys: Buffer) => keys.includes(0x03) && cancel());
+  mark('start');
+  let outcome = await attempt(true);
+  if (outcome === 'refused' && !cancelled) outcome = await attempt(false);
+  if (typeof outcome === 'number' || cancelled) mark(`end ${outcome ?? 'unknown'} '~'`);
+  process.exit(typeof outcome === 'number' ? outcome : 255);
+}
+
+main().catch((error: Error) => {
+  process.stdout.write(`\n[ptyline: ${error.message}]\n`);
+  writeFileSync(inSession(FILES.said), error.message);
+  process.exit(255);
+});
