@@ -93,7 +93,10 @@ const programs = {
     // CommonJS, since Node's module loader would cost each session more memory.
     await build({
       ...common,
-      entryPoints: { holder: 'services/agent-host/src/holder/main.ts' },
+      entryPoints: {
+        holder: 'services/agent-host/src/holder/main.ts',
+        runner: 'services/agent-host/src/remote/runner.ts',
+      },
       format: 'cjs',
       banner: {},
       outExtension: { '.js': '.cjs' },

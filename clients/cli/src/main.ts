@@ -28,6 +28,7 @@ import { addSearchCommand } from './commands/search.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addSharingCommands } from './commands/sharing.ts';
+import { addSshRunCommand } from './commands/ssh-run.ts';
 import { addSshCommands } from './commands/ssh.ts';
 import { addSummariseCommand } from './commands/summarise.ts';
 import { addTeamCommands } from './commands/team.ts';
@@ -69,7 +70,7 @@ for (const add of [
   addNetworkOption,
   addSessionCommands,
   addSharingCommands,
-  addSshCommands,
+  (program: Command, invocation: Invocation) => addSshRunCommand(addSshCommands(program, invocation), invocation),
   addInputCommands,
   addScreenCommands,
   addOutputCommand,

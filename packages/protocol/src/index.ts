@@ -85,6 +85,7 @@ export type {
   WireChunk,
 } from './review-schemas.ts';
 export { CONTEXT_TOKENS, PROVIDER_NAMES, PROVIDERS, type ProviderName } from './providers.ts';
+export { describeTarget, isOverSsh, runOf } from './remote.ts';
 export { GLANCE_CALLS, type Activity, type Layout, type Preview, type Vitals } from './room-schemas.ts';
 export { panesOf, ROOM, type Pane, type Split, type Tiling } from './room.ts';
 export {
@@ -114,6 +115,7 @@ export type {
   Run,
   RunOutput,
   Session,
+  SessionSsh,
   Token,
   Traits,
   User,

@@ -5,7 +5,7 @@ import { notificationMethods } from './methods/notifications.ts';
 import type { Request } from './peer.ts';
 import { GLANCE_CALLS } from './room-schemas.ts';
 import * as s from './schemas.ts';
-import { SSH_CALLS } from './ssh.ts';
+import { SSH_CALLS, sshDial } from './ssh.ts';
 import { erasure, recordingTerms, stopped } from './upload.ts';
 
 /**
@@ -63,6 +63,8 @@ export const forwardedCall = z.object({
   floor: z.object({ cursor: s.count, offset: s.count }).optional(),
   /** For `session.context`: what the session's workspace masks. */
   patterns: z.array(z.string()).optional(),
+  /** For `session.start` and `session.restart` on a profile. With `run`, the session is one command of `ssh.run`. */
+  ssh: z.object({ dial: sshDial, run: z.literal(true).optional() }).optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
   /** For `run.start` and `suggestion.insert`: who suggested the command. The warrant is for that command. */

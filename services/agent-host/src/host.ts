@@ -61,7 +61,7 @@ export class Host {
       settings,
       logger,
     });
-    this.calls = createSessionCalls(this.sessions, this.tickets);
+    this.calls = createSessionCalls(this.sessions, this.tickets, this.ssh);
   }
 
   get enrolment(): Enrolment | null {

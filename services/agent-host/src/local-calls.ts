@@ -59,7 +59,8 @@ export function createLocalCalls(host: Host): LocalCalls {
   };
   return {
     'auth.whoami': (_input, actor) => ({ ...actor, admin: false, hasPassword: false, url: null }),
-    'session.list': () => host.sessions.all.map((session) => describeSession(host, session)),
+    'session.list': () =>
+      host.sessions.all.filter(({ stored }) => !stored.ssh?.run).map((session) => describeSession(host, session)),
     'session.activities': ({ ids }) =>
       activitiesOf(
         host.sessions.all.filter(({ id }) => ids?.includes(id) ?? true).map((session) => ({ session, floor: 0 })),

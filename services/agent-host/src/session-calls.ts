@@ -7,9 +7,11 @@ import { screenCalls } from './calls/screen.ts';
 import { contextCalls } from './context/context.ts';
 import { suggestionCalls } from './calls/suggestions.ts';
 import { pausingCalls } from './recording/pausing.ts';
+import { RemoteStarts } from './remote/starts.ts';
 import type { LeaseAction } from './session/lease.ts';
 import type { Session } from './session/session.ts';
 import type { Sessions, Starter } from './sessions.ts';
+import type { Ssh } from './ssh/ssh.ts';
 import type { Tickets } from './tickets.ts';
 
 type Name =
@@ -22,7 +24,8 @@ const REMEMBERED = 1000;
 
 export type SessionCalls = (call: Call, context: SessionContext) => unknown;
 
-export function createSessionCalls(sessions: Sessions, tickets: Tickets): SessionCalls {
+export function createSessionCalls(sessions: Sessions, tickets: Tickets, ssh: Ssh): SessionCalls {
+  const remote = new RemoteStarts(sessions, ssh);
   const starter = (ticket: string | undefined, context: SessionContext, call: Call): Starter => ({
     actor: context.actor,
     id: context.newId,
@@ -63,15 +66,20 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets): Sessio
           'forbidden',
           `Only its owner or a workspace admin can replace ${previous.stored.name}. Choose another name.`,
         );
-      return sessions.start(input, starter(input.ticket, context, call), previous);
+      const start = (by: Starter): Promise<Session> => sessions.start(input, by, previous);
+      const by = starter(input.ticket, context, call);
+      if (input.ssh === undefined) return start(by);
+      return remote.start({ ssh: context.ssh, starter: by, env: input.env, restart: false }, call, start);
     },
     // An agent's approval names the directory that the session started in.
-    'session.restart': ({ session, ticket, lastDirectory }, context, call) =>
-      sessions.restart(
-        sessions.find(session),
-        starter(ticket, context, call),
-        lastDirectory && context.actor.kind !== 'agent',
-      ),
+    'session.restart'({ session: ref, ticket, lastDirectory }, context, call) {
+      const session = sessions.find(ref);
+      const start = (by: Starter): Promise<Session> =>
+        sessions.restart(session, by, lastDirectory && context.actor.kind !== 'agent');
+      if (!session.remote) return start(starter(ticket, context, call));
+      const order = { ssh: context.ssh, starter: starter(undefined, context, call), env: {}, restart: true };
+      return remote.start(order, call, start);
+    },
     'session.status': ({ session }) => sessions.find(session),
     async 'session.stop'({ session: ref }, { actor }) {
       const session = sessions.find(ref);

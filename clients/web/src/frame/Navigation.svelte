@@ -39,7 +39,7 @@
           {#if waiting > 0}
             <span class="tag asking">{waiting} waiting</span>
           {:else}
-            <small class="clip">{session.host}</small>
+            <small class="clip">{session.ssh?.name ?? session.host}</small>
           {/if}
         </a>
       {/each}

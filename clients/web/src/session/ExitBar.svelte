@@ -12,7 +12,7 @@
 
 <span class={['tag clip', { bad: session.exitCode !== 0 }]}>{describeExit(session)}</span>
 {#if !relay.guest}<a class="button wide-only" href={href(reviewPath(session.id))}>Review</a>{/if}
-{#if session.can.manage}
+{#if session.can.manage && !session.ssh?.dropped && !session.ssh?.run}
   <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
 {/if}
 

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { href, sessionPath } from '../address.ts';
+  import { Listing } from '../state/listing.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import { router } from '../state/router.svelte.ts';
   import FormDialog from '../ui/FormDialog.svelte';
@@ -18,13 +19,17 @@
   const places = $derived(relay.places.filter((place) => place.role !== 'observer' && relay.hostsOpenTo(place).length > 0));
   const workspace = $derived(places.find(({ id }) => id === chosenWorkspace) ?? places[0]);
   const hosts = $derived(workspace ? relay.hostsOpenTo(workspace) : []);
+  const allProfiles = new Listing(() => relay.client.call('ssh.list', {}));
+  void allProfiles.refresh();
+  const profiles = $derived(allProfiles.items.filter((each) => each.open && each.workspace === workspace?.name));
+  const profile = $derived(profiles.find(({ id }) => id === chosenHost));
   const host = $derived(hosts.find(({ id }) => id === chosenHost) ?? hosts.find(({ online }) => online) ?? hosts[0]);
 
   async function start(): Promise<void> {
     const session = await startSession(relay, {
       name: name.trim() || undefined,
       workspace: workspace?.id,
-      host: host?.id,
+      ...(profile ? { ssh: profile.id } : { host: host?.id }),
       command: command.trim() ? ['sh', '-c', command] : [],
       cwd: cwd.trim() || undefined,
     });
@@ -34,7 +39,7 @@
   }
 </script>
 
-<FormDialog title="New session" verb="Start" disabled={!host?.online} action={start} {onclose}>
+<FormDialog title="New session" verb="Start" disabled={!(profile ?? host)?.online} action={start} {onclose}>
   {#if workspace}
     <NameField bind:value={name} required={false} placeholder="Optional" />
     <div class="pair">
@@ -46,8 +51,13 @@
       </label>
       <label>
         Host
-        <select bind:value={() => host?.id, (id) => (chosenHost = id)}>
+        <select bind:value={() => (profile ?? host)?.id, (id) => (chosenHost = id)}>
           {#each hosts as { id, name, online } (id)}<option value={id} disabled={!online}>{name}{online ? '' : ' (offline)'}</option>{/each}
+          {#if profiles.length > 0}
+            <optgroup label="SSH servers">
+              {#each profiles as { id, name, online } (id)}<option value={id} disabled={!online}>{name}{online ? '' : ' (host offline)'}</option>{/each}
+            </optgroup>
+          {/if}
         </select>
       </label>
     </div>

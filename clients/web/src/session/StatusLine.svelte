@@ -3,7 +3,7 @@
   import Doing from '../glance/Doing.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
   import Dot from '../ui/Dot.svelte';
-  import { describeState, type Tone } from '../wording.ts';
+  import { describePlace, describeState, type Tone } from '../wording.ts';
   import type { Attachment } from './attachment.svelte.ts';
   import RecordingMark from './RecordingMark.svelte';
   import Running from './Running.svelte';
@@ -36,7 +36,7 @@
   {:else if session?.warning}
     <span class="grow clip warn" title={session.warning}>{session.warning}</span>
   {:else if session}
-    <span class="grow row doing"><span class={['host clip', { 'wide-only': session.running }]}>{session.host}</span>{#if !relay.guest}<Doing {session} />{/if}<Running {session} /></span>
+    <span class="grow row doing"><span class={['host clip', { 'wide-only': session.running }]} title={session.ssh?.target}>{describePlace(session)}</span>{#if session.ssh?.plain}<span class="clip" title="No commands, timeline or # questions: {session.ssh.plain}">plain terminal</span>{/if}{#if !relay.guest}<Doing {session} />{/if}<Running {session} /></span>
   {/if}
   {#if lent}<span class="lent">Typing takes it back</span>{/if}
   {#if session && attachment?.drawn}

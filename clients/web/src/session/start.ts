@@ -1,5 +1,6 @@
 import type { Input, Session } from '@ptyline/protocol';
 import { sessionPath } from '../address.ts';
+import { withHostKey } from '../ssh/host-key.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { router } from '../state/router.svelte.ts';
 import { theme } from '../state/theme.svelte.ts';
@@ -17,14 +18,17 @@ export async function startSession(relay: Relay, input: Input<'session.start'>):
   await loadFont();
   const { clientWidth, clientHeight } = document.querySelector('main') ?? document.body;
   const grid = gridFor({ width: clientWidth - AROUND_TERMINAL.width, height: clientHeight - AROUND_TERMINAL.height });
-  const session = await relay.client.call('session.start', { ...grid, traits: traitsOf(theme.scheme), ...input });
+  const request = { ...grid, traits: traitsOf(theme.scheme), ...input };
+  const session = await withHostKey(relay.client, () => relay.client.call('session.start', request));
   relay.sessions.upsert(session);
   claim(session.id);
   return session;
 }
 
-export async function restartSession(relay: Relay, id: string): Promise<void> {
-  const session = await relay.client.call('session.restart', { session: id });
+export async function restartSession(relay: Relay, id: string, lastDirectory = false): Promise<void> {
+  const session = await withHostKey(relay.client, () =>
+    relay.client.call('session.restart', { session: id, lastDirectory }),
+  );
   claim(session.id);
   if (router.place.path === sessionPath(id)) router.replace(sessionPath(session.id));
 }

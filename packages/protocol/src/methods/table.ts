@@ -16,6 +16,7 @@ import { notificationMethods } from './notifications.ts';
 import { notesMethods } from './notes.ts';
 import { placeMethods } from './places.ts';
 import { recordingMethods } from './recordings.ts';
+import { remoteMethods } from './remote.ts';
 import { roomMethods } from './room.ts';
 import { runMethods } from './runs.ts';
 import { screenMethods } from './screen.ts';
@@ -35,6 +36,7 @@ export const METHODS = {
   ...roomMethods,
   ...screenMethods,
   ...runMethods,
+  ...remoteMethods,
   ...controlMethods,
   ...sshMethods,
   ...sharingMethods,

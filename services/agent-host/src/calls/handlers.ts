@@ -10,7 +10,7 @@ export interface SessionContext
     Caller,
     Pick<
       ForwardedCall,
-      'newId' | 'newActor' | 'replaces' | 'namesake' | 'recording' | 'grantee' | 'floor' | 'patterns'
+      'newId' | 'newActor' | 'replaces' | 'namesake' | 'recording' | 'grantee' | 'floor' | 'patterns' | 'ssh'
     > {
   port: Port;
   /** The enrolment that new sessions belong to. */

@@ -33,6 +33,11 @@ export function inputCalls(sessions: Sessions): Handlers<Name> {
     },
     'session.signal'({ session: ref, signal: given }, caller, call) {
       const [session, signal] = [sessions.find(ref), signalNamed(given)];
+      if (session.remote)
+        throw new PtylineError(
+          'conflict',
+          'A signal would reach ssh, and not the program on the server. None was sent. Use: ptyline send-key Ctrl-C',
+        );
       takeTerminal(session, caller, call);
       const { offset } = session.stream.position;
       const group = session.stored.pid && foregroundGroup(session.stored.pid);

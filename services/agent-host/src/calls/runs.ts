@@ -1,4 +1,5 @@
 import { PtylineError, sessionNamedIn, type Call, type Parsed, type Run, type RunOutput } from '@ptyline/protocol';
+import { readPiece, readStreams } from '../remote/streams.ts';
 import type { StoredRun } from '../runs/ledger.ts';
 import { readOutput } from '../runs/output.ts';
 import { seemsToWait, waitFor } from '../runs/waiting.ts';
@@ -8,7 +9,7 @@ import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
 import { keyOf, type Handlers, type SessionContext } from './handlers.ts';
 
-type Name = `run.${'exec' | 'start' | 'status' | 'wait' | 'cancel'}` | 'command.list' | 'session.step';
+type Name = `run.${'exec' | 'start' | 'status' | 'wait' | 'cancel'}` | 'command.list' | 'session.step' | 'ssh.output';
 
 /** Commands in a session's live shell. */
 export function runCalls(sessions: Sessions): Handlers<Name> {
@@ -45,6 +46,7 @@ export function runCalls(sessions: Sessions): Handlers<Name> {
       await session.runs.cancel(run, context);
       return describe(session, run);
     },
+    'ssh.output': (input, context) => readPiece(find(input.run, context)[0], input),
     'command.list': ({ session, limit }, { floor }) =>
       [...sessions.find(session).ledger.commands.values()]
         .filter(({ id }) => id >= (floor?.cursor ?? 0))
@@ -65,12 +67,15 @@ async function read(
   const key = keyOf(caller, call);
   const last = run.read[actor.id];
   // A repeated call may never have had its answer.
-  const from = options.since ?? (key !== null && last?.key === key ? last.from : (last?.next ?? 0));
+  const again = key !== null && last?.key === key;
+  const from = options.since ?? (again ? last.from : (last?.next ?? 0));
   const waitingForInput = await waitFor(session, run, options, actor, call);
   const described = session.runs.describe(run, waitingForInput);
   const output = await readOutput(session, { ...run }, from, options.maxChars);
   const told = described.takenOverBy !== null;
   if (!call.signal?.aborted)
     session.runs.update(run, { read: { ...run.read, [actor.id]: { from, next: output.next, key, told } } });
-  return { ...described, ...output };
+  if (!session.stored.ssh?.run) return { ...described, ...output };
+  const streams = readStreams(session, run, { ...options, again, reader: call.signal?.aborted ? null : actor.id });
+  return { ...described, ...output, ...streams, truncated: output.truncated || streams?.truncated === true };
 }

@@ -37,7 +37,11 @@ async function contextOf(
 ): Promise<TerminalContext> {
   const { stream, spool, ledger, alive } = session;
   await stream.caughtUp();
-  const machine = { host: hostname(), os: operatingSystem(), shell: session.shell.report().shell?.name ?? null, alive };
+  const machine = {
+    ...(session.remote?.machine ?? { host: hostname(), os: operatingSystem() }),
+    shell: session.shell.report().shell?.name ?? null,
+    alive,
+  };
   if (spool.state === 'paused')
     return { ...machine, paused: true, directory: null, screen: null, commands: [], focus: null };
 
@@ -94,8 +98,8 @@ async function contextOf(
 
 /** After a pause, only a directory that a command outside it was given in: any other may have been entered within it. */
 function directoryAfter(session: Session, pause: Stretch['to'] | undefined, readable: StoredCommand[]): string | null {
-  const { alive, stored, shell } = session;
-  const directory = shell.report().shell?.cwd ?? (alive && stored.pid ? directoryOf(stored.pid) : null) ?? stored.cwd;
+  const { alive, stored, shell, ownPid } = session;
+  const directory = shell.report().shell?.cwd ?? (alive && ownPid ? directoryOf(ownPid) : null) ?? stored.cwd;
   if (!pause || directory === stored.cwd) return directory;
   return readable.some(({ id, cwd }) => id >= pause.cursor || cwd === directory) ? directory : null;
 }

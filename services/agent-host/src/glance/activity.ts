@@ -10,13 +10,11 @@ const BY_KEY = [128 + constants.signals.SIGINT, 128 + constants.signals.SIGTSTP]
 export function activitiesOf(wanted: { session: Session; floor: number }[]): Activity[] {
   const known = wanted.map((each) => ({ ...each, shell: each.session.shell.report().shell }));
   const names = foregroundNames(
-    known.flatMap(({ session: { alive, stored }, shell }) =>
-      alive && stored.pid && !shell?.atPrompt ? stored.pid : [],
-    ),
+    known.flatMap(({ session: { alive, ownPid }, shell }) => (alive && ownPid && !shell?.atPrompt ? ownPid : [])),
   );
   return known.map(({ session, floor, shell }) => {
-    const pid = session.alive ? session.stored.pid : null;
-    const program = pid ? (shell?.atPrompt ? shell.name : names.get(pid)) : undefined;
+    const pid = session.alive ? session.ownPid : null;
+    const program = shell?.atPrompt ? shell.name : pid ? names.get(pid) : undefined;
     return {
       sessionId: session.id,
       directory: (shell?.cwd ?? (pid ? directoryOf(pid) : null) ?? session.stored.cwd).slice(0, 4096),

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Command, Run, Vouched } from '@ptyline/protocol';
 import { readIfPresent, replaceFile } from '@ptyline/system';
 import type { Credit, HeldSuggestion } from '../questions/suggestions.ts';
+import type { Positions } from '../remote/streams.ts';
 
 const KEPT = { commands: 1000, runs: 500 };
 /** The file is written afresh once this much has been added to it. */
@@ -58,6 +59,8 @@ export interface StoredRun extends Pick<
   takenOverBy: string | null;
   /** By actor: where their last read began and ended, its idempotency key, and whether it told of a takeover. */
   read: Record<string, { from: number; next: number; key: string | null; told: boolean }>;
+  /** The same for the two streams of an `ssh run`. */
+  streamsRead?: Record<string, { from: Positions; next: Positions }>;
 }
 
 export function newRun(

@@ -68,11 +68,11 @@ export async function atEmptyPrompt<T>(
 }
 
 function shellOf(session: Session): Injection['shell'] {
-  const { shell, name, command } = session.stored;
+  const { shell, name, command, ssh } = session.stored;
   session.mustBeAlive();
   if (shell) return shell;
   throw noShell(
-    `${name} runs ${basename(command[0] ?? '')}, and not a bash, zsh or fish with ptyline's shell integration`,
+    `${name} runs ${basename(command[0] ?? ssh?.login ?? 'a plain terminal')}, and not a bash, zsh or fish with ptyline's shell integration`,
   );
 }
 
@@ -95,16 +95,16 @@ function mustHaveAWayIn({ control }: Session, { actor, approval }: Caller): void
   if (holder && !isAgent(holder)) throw held(holder);
 }
 
-function isReady({ shell, runs, stream, stored }: Session): boolean {
+function isReady({ shell, runs, stream, ownPid }: Session): boolean {
   const { phase, typed, column } = shell.state;
   if (phase !== 'prompt' || runs.active) return false;
   // The shell looks at its line too, before it takes a run. The rest only spares sending it the key.
   if (!typed) return true;
   // A key may have started a picker such as fzf, which writes at the prompt too.
   if (shell.overwritten && !shell.authors.entered)
-    return programsInForeground(stored.pid).every(({ pid }) => pid === stored.pid);
+    return programsInForeground(ownPid).every(({ pid }) => pid === ownPid);
   if (performance.now() - shell.activeAt < QUIET[shell.authors.entered ? 'entered' : 'typed']) return false;
-  return stream.screen.cursor.col === column && isAsleep(stored.pid);
+  return stream.screen.cursor.col === column && isAsleep(ownPid);
 }
 
 async function whyNot(session: Session, floor: number): Promise<PtylineError> {
@@ -119,10 +119,10 @@ async function whyNot(session: Session, floor: number): Promise<PtylineError> {
       'Finish it, or clear it with: ptyline send-key Ctrl-C',
     );
 
-  const programs = programsInForeground(stored.pid);
+  const programs = programsInForeground(session.ownPid);
   const nested = nestedShell(programs, stored);
   if (nested) return noShell(`${nested} has the terminal, and commands inside it are not reported`);
-  const modes = await terminalModes(session.tty);
+  const modes = session.remote ? null : await terminalModes(session.tty);
   const names = [...new Set(programs.filter(({ pid }) => pid !== stored.pid).map(({ name }) => name))]
     .slice(0, 3)
     .join(', ');
@@ -132,7 +132,8 @@ async function whyNot(session: Session, floor: number): Promise<PtylineError> {
   const what = command
     ? `${labelOf(command.actor)}'s command ${JSON.stringify(command.command.slice(0, 200))}`
     : "the shell's start-up files or prompt";
-  const subject = modes?.lines && !modes.echo ? 'A password prompt' : names || 'A command';
+  const password = session.remote?.asksForPassword ?? (modes?.lines && !modes.echo);
+  const subject = password ? 'A password prompt' : names || 'A command';
   return busy(
     session,
     `${subject} has the terminal, from ${what}`,
@@ -140,11 +141,11 @@ async function whyNot(session: Session, floor: number): Promise<PtylineError> {
   );
 }
 
-function directoryFor({ shell }: Session, given: string | undefined): string {
+function directoryFor({ shell, remote }: Session, given: string | undefined): string {
   const { cwd, home } = shell.state;
   if (given === undefined) return cwd;
   const directory = resolve(cwd, home ? given.replace(/^~(?=\/|$)/, () => home) : given);
-  const problem = problemWith(directory, 'directory');
+  const problem = !remote && problemWith(directory, 'directory');
   if (problem) throw new PtylineError('cannot_execute', `Cannot run in ${directory}: ${problem}. Nothing was typed.`);
   return directory;
 }

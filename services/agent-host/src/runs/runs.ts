@@ -22,7 +22,7 @@ const ACCEPT_WAIT = { typed: 10_000, adopted: 2000 };
 /** Milliseconds that a command may be on its way: enough for a relay to restart, and less than its caller waits. */
 const LATEST = 30_000;
 /** How long a cancel waits for the end, and how long after it even a clean exit counts as its doing. */
-const CANCEL = { wait: 2000, effect: 10_000 };
+const CANCEL = { wait: 2000, overSsh: 5000, effect: 10_000 };
 
 /** One session's runs. Each is stored before its key is typed, and that key is typed once at most. */
 export class Runs {
@@ -119,12 +119,14 @@ export class Runs {
     // Before its start, an interrupt would reach the editor or one of our hooks.
     await stream.until(() => run.status !== 'running' || run.offset !== null, CANCEL.wait);
     if (run.status !== 'running') return;
-    control.takeForCancel(caller);
+    // Nobody types at an `ssh run`, so there is no lease to take.
+    const overSsh = this.#session.stored.ssh?.run;
+    if (!overSsh) control.takeForCancel(caller);
     this.update(run, { cancel: { by: actor.name, at: Date.now() } });
     this.#session.journal(actor, 'run.cancel', { runId: run.runId });
     const receipt = await input.fromCall(actor, newWriter(), INTERRUPT);
     if (receipt !== 'written' && receipt !== 'ended') throw WRITE_REFUSALS[receipt]();
-    await stream.until(() => run.status !== 'running', CANCEL.wait);
+    await stream.until(() => run.status !== 'running', overSsh ? CANCEL.overSsh : CANCEL.wait);
   }
 
   update({ runId }: StoredRun, change: Partial<StoredRun>): void {

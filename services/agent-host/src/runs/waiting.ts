@@ -52,6 +52,7 @@ export async function seemsToWait(session: Session, run: StoredRun): Promise<boo
   const { shell, stored, stream, tty } = session;
   const { activeAt } = shell;
   if (run.status !== 'running' || !run.accepted || !tty || performance.now() - activeAt < LOOK.quiet) return false;
+  if (session.remote) return session.remote.seemsToWait;
   const programs = programsInForeground(stored.pid);
   const successor = nestedShell(
     programs.filter(({ pid }) => pid === stored.pid),

@@ -20,6 +20,8 @@ export interface InputEvents {
   refused(actor: Vouched, receipt: Receipt): void;
   /** Keys are on their way to the program. */
   typed(actor: Vouched, data: Uint8Array, ofScript?: boolean): void;
+  /** The same for all input, a run's own key included. */
+  sent(data: Uint8Array): void;
 }
 
 /** The way from a controller to the PTY, and back for the holder's receipts. */
@@ -94,6 +96,7 @@ export class InputPath {
       return answer({ type: 'receipt', writer, seq, receipt: 'not_controller' });
     const accepted = epoch !== NO_EPOCH && !late;
     if (accepted) this.#typing.begin(actor);
+    if (accepted) this.#events.sent(data);
     this.#link.send({ type: 'input', epoch, writer, seq, late }, accepted ? data : undefined);
     this.#writers.set(writer, { actor, seq, answer });
     if (accepted) this.#control.apply({ type: 'active' });

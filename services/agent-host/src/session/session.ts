@@ -8,6 +8,7 @@ import { Questions, type Question } from '../questions/questions.ts';
 import { Suggestions } from '../questions/suggestions.ts';
 import type { Tip } from '../recording/job.ts';
 import { Spool } from '../recording/spool.ts';
+import { Remote } from '../remote/remote.ts';
 import { Ledger } from '../runs/ledger.ts';
 import { Runs } from '../runs/runs.ts';
 import type { Settings } from '../settings.ts';
@@ -55,6 +56,8 @@ export class Session {
   readonly ledger: Ledger;
   readonly shell: Shell;
   readonly runs: Runs;
+  /** Set where its program runs on an SSH server. */
+  readonly remote: Remote | undefined;
   readonly steps = new Steps(this);
   readonly suggestions = new Suggestions(this);
   readonly questions = new Questions(this, (question) => this.#options.asked(this, question));
@@ -97,15 +100,17 @@ export class Session {
       freed: () => this.stream.trim(),
     });
     this.#holding = holder !== null;
+    const reply = (text: string): void => this.#link?.send({ type: 'reply' }, Buffer.from(text));
+    this.remote = stored.ssh && new Remote(this, stored.ssh, reply);
     this.stream = new Stream(directory, settings, logger, {
       credit: (cursor) => this.#link?.send({ type: 'credit', cursor }),
-      reply: (text) => this.#link?.send({ type: 'reply' }, Buffer.from(text)),
+      reply,
       traits: () => (this.#traits = this.control.controllingView?.traits ?? this.#traits),
       changed: () => this.#streamChanged(),
       gap: (details) => this.journal(SYSTEM, 'session.gap', details),
       keepFrom: () => this.spool.keepFrom,
       advanced: () => this.spool.grew(),
-      record: (record) => this.shell.follow(record),
+      record: (record) => (this.remote?.follow(record), this.shell.follow(record)),
     });
     // The journal is ahead where the last host died, or found the disk full, between writing it and storing this.
     stored.typing.journaled = Math.max(stored.typing.journaled, options.journal.bytesTyped(stored.id));
@@ -121,6 +126,7 @@ export class Session {
       refused: (actor, receipt) =>
         this.journal(actor, 'session.input', { code: receipt === 'late' ? 'input_late' : 'lease_held' }, 'refused'),
       typed: (...input) => this.shell.typed(...input),
+      sent: (data) => this.remote?.courier.typed(data),
     });
     this.ledger = new Ledger(directory);
     this.runs = new Runs(this, this.ledger);
@@ -136,6 +142,11 @@ export class Session {
 
   get alive(): boolean {
     return !this.stream.exit;
+  }
+
+  /** The process to look at for what the program is doing. Null if that is on another machine. */
+  get ownPid(): number | null {
+    return this.remote ? null : this.stored.pid;
   }
 
   get closed(): boolean {
@@ -164,6 +175,7 @@ export class Session {
     await this.settled();
     this.runs.resume();
     this.questions.resume();
+    this.remote?.resume();
   }
 
   /** Resolves once the screen shows the effect of everything sent to the holder so far. */
@@ -271,6 +283,7 @@ export class Session {
       name,
       command,
       cwd,
+      ssh: this.remote?.report(),
       pid,
       createdAt,
       endedAt,
@@ -374,8 +387,9 @@ export class Session {
     if (exit && !this.stored.endedAt && !this.#closed) {
       const lost = exit.exitCode === null && exit.signal === null;
       this.stored.endedAt = new Date(lost ? Date.now() : lastAt).toISOString();
-      this.shell.exited(exit, lost ? Date.now() : lastAt);
-      this.journal(SYSTEM, lost ? 'session.lost' : 'session.exit', lost ? {} : { ...exit });
+      const dropped = this.remote?.ended(exit);
+      this.shell.exited(exit, lost ? Date.now() : lastAt, dropped);
+      this.journal(SYSTEM, lost ? 'session.lost' : 'session.exit', lost ? {} : { ...exit, dropped });
       this.control.clear();
     } else this.changed();
   }

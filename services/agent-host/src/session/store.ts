@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { Exit } from '../log/records.ts';
 import type { Tip } from '../recording/job.ts';
 import type { Keeping } from '../recording/spool.ts';
+import type { StoredSsh } from '../remote/remote.ts';
 import type { Injection } from '../shell/injection.ts';
 import { FREE, SYSTEM, type Lease } from './lease-state.ts';
 
@@ -21,6 +22,7 @@ export interface Stored {
   term: string;
   /** Absent unless it was started with shell integration. */
   shell?: Injection['shell'] | undefined;
+  ssh?: StoredSsh | undefined;
   /** Its holder holds the program back while the log cannot be stored. */
   strict?: boolean;
   pid: number | null;

@@ -24,13 +24,13 @@ export interface Injection {
 }
 
 /** `startup` is the part of the script that undoes the injection and reads what the shell would have read. */
-interface Plan {
+export interface Plan {
   args: string[];
   env: Variables;
   startup: string[];
 }
 
-const SHELLS = {
+export const SHELLS = {
   bash: { file: 'init.bash', text: bash, plan: planBash },
   zsh: { file: '.zshenv', text: zsh, plan: planZsh },
   fish: { file: 'init.fish', text: fish, plan: planFish },

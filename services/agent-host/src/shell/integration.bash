@@ -101,10 +101,13 @@ __ptyline_question() {
   set +H
 }
 
+# Sets `request` to the fields of one of the host's files.
+__ptyline_fetch() { mapfile -d '' request <"$1"; }
+
 # A suggestion: its id and its line, which is left for the person to enter.
 __ptyline_fill() {
   local request=()
-  [[ ${__ptyline_start-0} != 0 ]] && mapfile -d '' request <@FILL@ || return 0
+  [[ ${__ptyline_start-0} != 0 ]] && __ptyline_fetch @FILL@ || return 0
   if [[ -n $READLINE_LINE$__ptyline_more ]]; then
     __ptyline_mark "kept ${request[0]}"
     return
@@ -118,7 +121,7 @@ __ptyline_fill() {
 __ptyline_load() {
   local request=() cwd=${PWD-}
   __ptyline_bind '"\e[7772~": redraw-current-line'
-  [[ ${__ptyline_start-0} != 0 ]] && mapfile -d '' request <@REQUEST@ || return 0
+  [[ ${__ptyline_start-0} != 0 ]] && __ptyline_fetch @REQUEST@ || return 0
   [[ ${request[0]} != "$__ptyline_run" ]] || return 0
   __ptyline_run=${request[0]}
   if [[ -n $READLINE_LINE || ${request[1]:-$cwd} != "$cwd" ]]; then

@@ -76,10 +76,15 @@ function __ptyline_prompt --on-event fish_prompt
     __ptyline_mark prompt $PWD "$HOME" fills
 end
 
+# The fields of one of the host's files.
+function __ptyline_fetch
+    test -r $argv[1] && string split0 <$argv[1]
+end
+
 # A suggestion: its id and its line, which is left for the person to enter.
 function __ptyline_fill
-    test -r @FILL@ || return
-    set -l request (string split0 <@FILL@)
+    set -l request (__ptyline_fetch @FILL@)
+    set -q request[1] || return
     set -l typed (commandline)
     if test -n "$typed"
         __ptyline_mark kept $request[1]
@@ -99,8 +104,8 @@ end
 
 # A run: its id, the directory that it must find, its line, and the values of its variables.
 function __ptyline_load
-    test -r @REQUEST@ || return
-    set -l request (string split0 <@REQUEST@)
+    set -l request (__ptyline_fetch @REQUEST@)
+    set -q request[1] || return
     test "$request[1]" != "$__ptyline_run" || return
     set -g __ptyline_run $request[1]
     set -l typed (commandline)

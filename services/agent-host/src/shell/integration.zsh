@@ -43,11 +43,14 @@ __ptyline_prompt() {
   return 0
 } 2>/dev/null
 
+# Sets `request` to the fields of one of the host's files.
+__ptyline_fetch() { [[ -r $1 ]] && request=("${(@0)"$(<$1)"}") }
+
 # A run: its id, the directory that it must find, its line, and the values of its variables.
 __ptyline_read() {
   builtin emulate -L zsh -o no_xtrace
-  [[ -r @REQUEST@ ]] || return
-  local -a request=("${(@0)"$(<@REQUEST@)"}")
+  local -a request
+  __ptyline_fetch @REQUEST@ || return
   [[ $request[1] != $__ptyline_run ]] || return
   __ptyline_run=$request[1]
   if [[ -n $BUFFER || $CONTEXT != start || ${request[2]:-$PWD} != $PWD ]]; then
@@ -93,8 +96,8 @@ __ptyline_finish() {
 # A suggestion: its id and its line, which is left for the person to enter.
 __ptyline_fill() {
   builtin emulate -L zsh -o no_xtrace
-  [[ -r @FILL@ ]] || return 0
-  local -a request=("${(@0)"$(<@FILL@)"}")
+  local -a request
+  __ptyline_fetch @FILL@ || return 0
   if [[ -n $BUFFER || $CONTEXT != start ]]; then
     __ptyline_mark "kept $request[1]"
     return 0

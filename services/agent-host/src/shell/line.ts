@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
-import type { Variables } from '../launch.ts';
+import { problemWith, type Variables } from '../launch.ts';
 import type { Injection } from './injection.ts';
 import { quote, type ShellName } from './quote.ts';
 
@@ -18,6 +18,12 @@ const ONLY_COMMENTS = /^(\s*#.*(\n|$))*\s*$/;
 const OPEN_QUOTE = /looking for matching `["'`]'|unmatched ["'`]|quotes are not balanced/;
 const PARSE_ONLY = { bash: ['--norc', '-O', 'extglob', '-n'], zsh: ['-f', '-n'], fish: ['--no-config', '-n'] };
 const PARSE_TIMEOUT = 5000;
+const SHELL_DIRECTORIES = ['/opt/homebrew/bin', '/usr/local/bin', '/usr/bin', '/bin'];
+
+/** For a shell on another machine: its namesake here, or else sh, whose language bash and zsh include. */
+export function parserFor(name: ShellName): string {
+  return SHELL_DIRECTORIES.map((each) => join(each, name)).find((path) => !problemWith(path, 'file')) ?? '/bin/sh';
+}
 
 /**
  * Whether the shell's editor can be given the command as it stands. If not it goes through `eval`, which neither
@@ -32,6 +38,7 @@ export async function isWhole(
   if (ONLY_COMMENTS.test(command)) return false;
   // fish cannot read a script from Node's pipes, which are sockets, and an argument would be shown by `ps`.
   const path = join(directory, `parse-${randomUUID()}`);
+  const standIn = basename(program) === 'sh';
   let complaint: string | null;
   try {
     // An open here-document or a trailing backslash swallows the closing word, and so shows as an error.
@@ -39,7 +46,7 @@ export async function isWhole(
     complaint = await new Promise((resolve) => {
       execFile(
         program,
-        [...PARSE_ONLY[name], path],
+        [...(standIn ? ['-n'] : PARSE_ONLY[name]), path],
         { env: { LC_ALL: 'C' }, timeout: PARSE_TIMEOUT },
         (error, _out, stderr) => resolve(error || stderr ? stderr : null),
       );
@@ -47,7 +54,7 @@ export async function isWhole(
   } finally {
     rmSync(path, { force: true });
   }
-  if (complaint && OPEN_QUOTE.test(complaint))
+  if (complaint && !standIn && OPEN_QUOTE.test(complaint))
     throw new PtylineError(
       'invalid_input',
       'The command has a quote that is never closed, so nothing was typed. Close it.',

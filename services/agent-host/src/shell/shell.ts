@@ -25,9 +25,9 @@ const INTERRUPT = /\x03|\x1b\[(99;5u|27;5;99~)/;
 
 /** What a session's shell is doing, as its marks tell it. Each mark counts once, however many hosts read the log. */
 export class Shell {
-  readonly recent: RecentOutput;
+  recent!: RecentOutput;
   readonly authors = new Authors();
-  readonly prompt: PromptShape;
+  prompt!: PromptShape;
   /** When there was last any input, output or mark. */
   activeAt = performance.now();
   /** Something other than typing has written at this prompt, such as a background job, so its cursor says nothing. */
@@ -44,10 +44,15 @@ export class Shell {
   constructor(session: Session, ledger: Ledger, journaled: number) {
     this.#session = session;
     this.#ledger = ledger;
-    this.recent = new RecentOutput(session.stored.shell?.name === 'zsh');
-    this.prompt = new PromptShape(session.stored.shell?.name);
+    this.identify();
     this.#journaled = journaled;
     this.#current = [...ledger.commands.values()].findLast(({ endedAt }) => endedAt === null);
+  }
+
+  /** Again for a shell on an SSH server, which is known only by its first mark. */
+  identify(): void {
+    const name = this.#session.stored.shell?.name;
+    [this.recent, this.prompt] = [new RecentOutput(name === 'zsh'), new PromptShape(name)];
   }
 
   get state(): ShellState {
@@ -121,11 +126,11 @@ export class Shell {
     this.#changed();
   }
 
-  /** The shell's process has ended, and a command in progress with it. */
-  exited({ exitCode, signal }: Exit, time: number): void {
+  /** The shell's process has ended, and a command in progress with it. Or the link to it has `dropped`. */
+  exited({ exitCode, signal }: Exit, time: number, dropped?: string): void {
     const how = signal ? `was killed by ${signal}` : exitCode === null ? 'was lost' : 'ended';
     this.#removeScript();
-    this.#abandon(exitCode, time, `The session ${how} first.`);
+    this.#abandon(dropped ? null : exitCode, time, dropped ?? `The session ${how} first.`);
     this.#changed();
   }
 

@@ -5,6 +5,7 @@ import { findHost } from '../hosts/directory.ts';
 import { findKnown } from '../recordings/directory.ts';
 import type { Relay } from '../relay.ts';
 import { scopeOf } from '../sessions/registry.ts';
+import { authoriseUnstarted } from '../sessions/unstarted.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
 import { authoriseGuest } from './authorise-guest.ts';
 import { Concealed, onlyObserves, rightsOn } from './rights.ts';
@@ -52,6 +53,7 @@ export async function authorise(relay: Relay, call: Call, context: Context): Pro
       const ref = String(sessionNamedIn(input));
       if (input.run === ref)
         throw new Concealed(`There is no run "${ref}". A run's handle starts with r_, and comes from exec or run.`);
+      if (input.run && !registry.get(ref) && (await authoriseUnstarted(relay, call, context))) return;
       const session = registry.find(principal, ref, context.scope);
       const can = rightsOn(principal, session);
       Object.assign(context.scope, scopeOf(session));

@@ -31,6 +31,8 @@ export interface Wish {
   env: Record<string, string>;
   /** For the call that does it, with ids in place of names. */
   input: Record<string, unknown>;
+  /** On an SSH server: the profile and all that decides where it leads. A remembered approval holds for those alone. */
+  ssh?: unknown[] | undefined;
 }
 
 export interface Act extends Wish {
@@ -38,6 +40,8 @@ export interface Act extends Wish {
   cwd: string | PtylineError;
   /** Why it is not worth a person's time. */
   refusal?: PtylineError | undefined;
+  /** For `ssh.run`, whose session starts with it. */
+  runId?: string;
 }
 
 /** What an approval and the calls that repeat it have in common. */
@@ -106,6 +110,7 @@ function digestsOf({ keyring }: Relay, { actor, call }: Handling, act: Wish): Di
       command,
       env,
       kind === 'restart' ? session.id : kind === 'replace' && session.name,
+      ...(act.ssh ?? []),
     ),
     inputDigest: mac({ ...act.input, env }),
     keys: call.key === undefined ? [] : [mac('key', call.key)],
@@ -167,7 +172,7 @@ async function ask(
       'busy',
       `An agent has at most ${MOST_PENDING} approvals waiting. Wait for an answer, or cancel one.`,
     );
-  const call: SealedCall = { method: METHOD[kind], input, exact: { command, cwd } };
+  const call: SealedCall = { method: act.runId ? 'ssh.run' : METHOD[kind], input, exact: { command, cwd } };
   const masks = await masksIn(tx, keyring, workspace.id);
   const approval = {
     ...digests,
@@ -182,7 +187,7 @@ async function ask(
     sealedCall: keyring.seal(JSON.stringify(call)),
     sessionId: session.id,
     sessionName: session.name,
-    runId: kind === 'run' && session.id ? newRunId(session.id) : null,
+    runId: act.runId ?? (kind === 'run' && session.id ? newRunId(session.id) : null),
     expiresAt: new Date(Date.now() + settings.approvalTtl),
   };
   await tx

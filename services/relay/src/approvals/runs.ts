@@ -2,6 +2,7 @@ import {
   hasCode,
   newRunId,
   PtylineError,
+  sessionNamedIn,
   toPtylineError,
   type ForwardedCall,
   type Output,
@@ -61,7 +62,7 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
     const lost = !waiting && status === 'approved';
     return {
       runId: runId ?? '',
-      sessionId: sessionId ?? '',
+      sessionId: sessionId ?? sessionNamedIn({ run: runId }) ?? '',
       status: waiting ? 'awaiting_approval' : lost ? 'lost' : status === 'withdrawn' ? 'cancelled' : 'denied',
       command,
       actor: agentActor(agent),
@@ -76,7 +77,7 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
           : (reason ?? `${decider?.name} denied it, and gave no reason.`),
       approvalId: id,
       takenOverBy: waiting
-        ? (found(context, 'session').report.takenOver.find((each) => each.agent.id === agent.id)?.by ?? null)
+        ? (context.found.session?.report.takenOver.find((each) => each.agent.id === agent.id)?.by ?? null)
         : null,
       waitingForInput: false,
     };
@@ -94,6 +95,9 @@ export function runHandlers(relay: Relay): Handlers<'run'> {
     if (beginning) await approvals.begin(known.id).catch(() => undefined);
     const approval = beginning ? await approvals.get(known.id) : known;
     if (approval && (approval.sealedCall || approval.status !== 'approved')) return notBegun(context, approval);
+    // An `ssh.run` has a session only once it has begun.
+    context.found.session ??= relay.registry.get(sessionNamedIn(input) ?? '');
+    if (approval && !context.found.session) return notBegun(context, approval);
     return askHost(relay, context, method, { input }).catch((error: unknown) => {
       if (approval && hasCode(error, 'not_found')) return notBegun(context, approval);
       throw error;

@@ -73,7 +73,7 @@ export class Connections {
     for (const connection of this.#connections) {
       const views = viewsOf(connection, session);
       for (const view of views) view.recheck();
-      if (connection.watching || views.length > 0) this.#tell(connection, session);
+      if ((connection.watching && !session.report.ssh?.run) || views.length > 0) this.#tell(connection, session);
     }
   }
 
