@@ -8,3 +8,8 @@ export function exactly(texts: string[]): { show: (text: string) => string; note
     note: ['It has hidden characters, shown as escapes. A real \\ is doubled.'],
   };
 }
+
+/** Of what an agent wants to write. The newline that ends a file begins no line. */
+export function linesOfContent(content: string | undefined): string[] {
+  return content?.replace(/\n$/, '').split('\n') ?? [];
+}

@@ -1,4 +1,4 @@
-import type { Actor, Session } from '@ptyline/protocol';
+import type { Actor, Approval, Session } from '@ptyline/protocol';
 
 /** Whether a person may grant, decline and hand back: a free lease and an agent's are any operator's to decide on. */
 export function canDecide({ can, controller }: Session, me: Pick<Actor, 'id'>): boolean {
@@ -24,3 +24,14 @@ export const ACTS = {
   replace: 'end a session and start another',
   restart: 'restart a session',
 } as const;
+
+/** What an approval asks for, or a rule allows. */
+export function describeWish({ kind, files }: Pick<Approval, 'kind' | 'files'>): string {
+  return files ? `${files === 'read' ? 'read' : 'change'} files` : ACTS[kind];
+}
+
+/** Whether to ask on a session's terminal. An act on files or over SSH belongs to no session, but to a host and workspace. */
+export function isAskedIn({ kind, sessionId, host, workspace }: Approval, session: Session): boolean {
+  if (sessionId !== null || kind !== 'run') return sessionId === session.id;
+  return host === session.host && workspace === session.workspace;
+}

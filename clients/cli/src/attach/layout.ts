@@ -1,8 +1,8 @@
 /** The menu's rows, fitted to a terminal. The overlay cuts a row that is too wide, and drops rows that are too many. */
-import { ACTS } from '@ptyline/client';
+import { describeWish } from '@ptyline/client';
 import { labelOf, type Approval } from '@ptyline/protocol';
 import type { Size } from '@ptyline/terminal';
-import { exactly } from '../exactly.ts';
+import { exactly, linesOfContent } from '../exactly.ts';
 import type { Waiter } from './queue.ts';
 
 /** The overlay puts a space on each side of a row. */
@@ -29,7 +29,7 @@ export function listWaiting(
 ): { rows: string[]; whole: boolean } {
   const title = (waiter: Waiter): string =>
     waiter.approval
-      ? `${waiter.approval.agent} asks to ${ACTS[waiter.approval.kind]}`
+      ? `${waiter.approval.agent} asks to ${describeWish(waiter.approval)}`
       : `${nameOf(waiter.asker)} ${waiter.admission ? 'waits to be admitted' : 'asks for control'}`;
   const say = (...pieces: string[]): string[] => pack(pieces, ' ', room.cols);
   const passed = (waiter: Waiter): string[] => say(`${title(waiter)}:`, 'Tab to choose');
@@ -55,9 +55,10 @@ export function nameOf({ name, kind }: { name: string; kind: string }): string {
 }
 
 /** Every row of the agent's text starts with a label or an indent, so none of it can pass for a row of the menu. */
-function spell({ command, host, cwd, env }: Approval, cols: number): string[] {
+function spell({ command, host, cwd, env, files, content }: Approval, cols: number): string[] {
   const fields = [
-    ...command.split('\n').map((line, index) => [index === 0 ? '$' : '>', line] as const),
+    ...command.split('\n').map((line, index) => [index > 0 ? '>' : files ? 'to' : '$', line] as const),
+    ...linesOfContent(content).map((line) => ['+', line] as const),
     ['on', host] as const,
     ['in', cwd] as const,
     ...Object.entries(env).map(([name, value]) => ['env', `${name}=${value}`] as const),

@@ -1,4 +1,4 @@
-import { ACTS, canDecide, describeLoan, describeRefusal, type Client, type View } from '@ptyline/client';
+import { describeWish, canDecide, describeLoan, describeRefusal, type Client, type View } from '@ptyline/client';
 import type { Actor, Session } from '@ptyline/protocol';
 import type { Size } from '@ptyline/terminal';
 import { cardOf, type Made } from './card.ts';
@@ -44,9 +44,9 @@ export class Menu {
     const { client, view, me, key, readOnly } = (this.#options = options);
     this.#listener = { me, view: view.id, key, readOnly };
     this.#queue = new Queue(client, view, me, {
-      asked: ({ agent, kind }) => {
+      asked: (approval) => {
         options.bell();
-        this.notify(`${agent} asks to ${ACTS[kind]}. ${howToAnswer(key, 'approvals')}`);
+        this.notify(`${approval.agent} asks to ${describeWish(approval)}. ${howToAnswer(key, 'approvals')}`);
       },
       changed: () => this.#open && this.draw(),
     });

@@ -1,4 +1,4 @@
-import { canDecide, type Client, type View } from '@ptyline/client';
+import { canDecide, isAskedIn, type Client, type View } from '@ptyline/client';
 import type { Actor, Approval } from '@ptyline/protocol';
 
 /** An `asker` wants control or, with `admission`, is a guest who may not yet ask for it. */
@@ -67,8 +67,10 @@ export class Queue {
   #become(reports: Approval[]): void {
     const before = this.#approvals;
     this.#approvals = new Map(reports.map((approval) => [approval.id, approval]));
-    for (const { id, status, canAnswer, sessionId } of this.#approvals.values())
-      if (status !== 'pending' || !canAnswer || sessionId !== this.#view.session?.id) this.#approvals.delete(id);
+    const { session } = this.#view;
+    for (const [id, approval] of this.#approvals)
+      if (approval.status !== 'pending' || !approval.canAnswer || !session || !isAskedIn(approval, session))
+        this.#approvals.delete(id);
     const newcomer = [...this.#approvals.values()].find(({ id }) => !before.has(id));
     if (newcomer) this.#events.asked(newcomer);
     else this.#events.changed();

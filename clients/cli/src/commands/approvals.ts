@@ -1,9 +1,10 @@
+import { describeWish } from '@ptyline/client';
 import { describeRefused, PtylineError, shellWords, type Approval, type Session } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { callRelay, connectRelay, using } from '../connect.ts';
-import { exactly } from '../exactly.ts';
+import { exactly, linesOfContent } from '../exactly.ts';
 import type { Invocation } from '../invocation.ts';
 
 export function addApprovalCommands(program: Command, invocation: Invocation): void {
@@ -104,27 +105,33 @@ export function addApprovalCommands(program: Command, invocation: Invocation): v
 }
 
 /** Every line of the command has its own margin, so that none can pass for a field or for another request. */
-function card({ id, agent, owner, kind, session, host, cwd, workspace, env, command, expiresAt }: Approval): string[] {
+function card(approval: Approval): string[] {
+  const { id, agent, owner, kind, files, session, host, cwd, workspace, env, command, expiresAt } = approval;
   const wish = {
-    run: `run a command in ${session}`,
+    run: `${describeWish(approval)}${session === null ? '' : ` in ${session}`}`,
     start: `start ${session ?? 'a session'}`,
     replace: `start ${session}, ending the session of that name`,
     restart: `restart ${session}`,
   }[kind];
   const minutes = Math.max(1, Math.round((Date.parse(expiresAt) - Date.now()) / 60_000));
   const variables = Object.entries(env).map(([name, value]) => `${shellWords([name])}=${shellWords([value])}`);
-  const { show, note } = exactly([cwd, ...variables, ...command.split('\n')]);
+  const [lines, content] = [command.split('\n'), linesOfContent(approval.content)];
+  const { show, note } = exactly([cwd, ...variables, ...lines, ...content]);
+  const block = (label: string, texts: string[]): string[] =>
+    texts.map((text, index) => `  ${(index === 0 ? label : '').padEnd(7)}  │ ${show(text)}`);
   return [
     `${id}  ${agent} (${owner}'s agent) wants to ${wish}, in ${workspace}; expires in ${minutes} min`,
     `  host       ${host}`,
     `  directory  ${show(cwd)}`,
     ...variables.map((variable) => `  variable   ${show(variable)}`),
-    ...command.split('\n').map((line, index) => `  ${index === 0 ? 'command' : '       '}  │ ${show(line)}`),
+    ...block(files ? 'act' : 'command', lines),
+    ...block('content', content),
     ...note.map((line) => `  ${line}`),
   ];
 }
 
-function outcome({ runId, session, sessionId }: Approval): string {
+function outcome({ agent, files, runId, session, sessionId }: Approval): string {
+  if (files) return `It is done when ${agent} repeats its call.`;
   if (runId) return `Follow it with: ptyline run-wait ${runId}`;
   return sessionId ? `Its session is ${session}.` : 'It starts when its host is back.';
 }

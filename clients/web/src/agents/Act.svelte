@@ -15,6 +15,9 @@
 <p class="command">
   {#if act.command}<Exact text={act.command} lines />{:else}<span class="muted">The login shell</span>{/if}
 </p>
+{#if 'content' in act && act.content}
+  <p class="command"><span class="hint">Content</span><br /><Exact text={act.content.replace(/\n$/, '')} lines /></p>
+{/if}
 <dl>
   <dt>Host</dt>
   <dd>{act.host}</dd>

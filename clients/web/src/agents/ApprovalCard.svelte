@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { ACTS } from '@ptyline/client';
+  import { describeWish } from '@ptyline/client';
   import type { Approval } from '@ptyline/protocol';
   import { href, sessionPath } from '../address.ts';
   import { Attempt } from '../state/attempt.svelte.ts';
@@ -31,7 +31,7 @@
 <article class="stack" aria-label="Approval for {approval.agent}">
   <header class="row">
     <Avatar name={approval.agent} kind="agent" />
-    <p class="grow"><span class="name">{approval.agent}</span> <span class="muted">({approval.owner}'s agent)</span> asks to {ACTS[approval.kind]}</p>
+    <p class="grow"><span class="name">{approval.agent}</span> <span class="muted">({approval.owner}'s agent)</span> asks to {describeWish(approval)}</p>
   </header>
   <Act act={approval}>
     {#if approval.session && !acted}
@@ -44,7 +44,7 @@
   {#if approval.canAnswer}
     <Steady>
       <form class="stack" onsubmit={deny}>
-        <label class="check"><input type="checkbox" bind:checked={remember} />Always allow this exact command here</label>
+        <label class="check"><input type="checkbox" bind:checked={remember} />Always allow this exact {approval.files ? 'act' : 'command here'}</label>
         <div class="row">
           <input class="grow" bind:value={reason} maxlength="1024" aria-label="Reason for denying" placeholder="Reason (optional)" autocomplete="off" />
           <button disabled={attempt.busy || !relay.online}>Deny</button>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { ACTS } from '@ptyline/client';
+  import { describeWish } from '@ptyline/client';
   import type { Rule } from '@ptyline/protocol';
   import { notices } from '../state/notices.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -15,7 +15,7 @@
 <article class="card stack" aria-label="Remembered for {rule.agent}">
   <header class="row">
     <Avatar name={rule.agent} kind="agent" />
-    <p class="grow"><span class="name">{rule.agent}</span> <span class="muted">({rule.owner}'s agent)</span> may {ACTS[rule.kind]}</p>
+    <p class="grow"><span class="name">{rule.agent}</span> <span class="muted">({rule.owner}'s agent)</span> may {describeWish(rule)}</p>
     {#if relay.roleIn(rule.workspace) !== 'observer'}
       <Steady>
         <button class="plain danger" disabled={!relay.online} onclick={() => notices.report(relay.client.call('approval.forget', { id: rule.id }))}>Withdraw</button>

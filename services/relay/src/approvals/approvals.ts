@@ -150,18 +150,19 @@ export class Approvals {
   }
 
   async #begin(id: string): Promise<void> {
-    const { db, keyring, dispatcher } = this.#relay;
+    const { db, keyring, dispatcher, settings } = this.#relay;
     const approval = await this.get(id);
     const { runId, decider, expiresAt } = approval;
     const { cwd } = exactOf(keyring, approval);
     const call = callOf(keyring, approval);
     if (approval.status !== 'approved' || !call || !decider) return;
-    let started = {};
+    // An agent has as long to come back for its act on files as the person had to answer.
+    let started: object = call.method ? {} : { expiresAt: new Date(Date.now() + settings.approvalTtl) };
     try {
       const principal = await loadAgent(db, approval.agentId);
       if (!principal) throw new PtylineError('forbidden', "The agent's token was revoked.");
       // Past its time it is not sent again. If it did reach its host, the host has the run.
-      if (expiresAt.getTime() > Date.now()) {
+      if (call.method && expiresAt.getTime() > Date.now()) {
         const consent = { by: actorOf(decider), cwd, runId, remembered: false };
         const output = await dispatcher.call(
           { method: call.method, input: call.input, key: id, age: 0 },

@@ -1,4 +1,4 @@
-import { newId, newRunId, PtylineError, type Approval, type SessionReport } from '@ptyline/protocol';
+import { newId, newRunId, PtylineError, type SessionReport } from '@ptyline/protocol';
 import { and, arrayContains, eq, gt, isNotNull, isNull, lt, sql } from 'drizzle-orm';
 import { actorOf } from '../access/principal.ts';
 import type { Named } from '../audit/log.ts';
@@ -7,7 +7,7 @@ import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
 import { approvals, rules } from '../store/schema.ts';
 import { change, type Db } from '../store/store.ts';
-import { directoryOf, exactOf, selectRules, type SealedCall, type StoredRule } from './records.ts';
+import { directoryOf, exactOf, isOnFiles, selectRules, type SealedCall, type StoredRule } from './records.ts';
 
 /** Past this an agent is burying the request that matters. */
 const MOST_PENDING = 20;
@@ -19,11 +19,13 @@ const METHOD = {
   start: 'session.start',
   replace: 'session.start',
   restart: 'session.restart',
+  read: null,
+  write: null,
 } as const;
 
 /** What an agent wants to do. */
 export interface Wish {
-  kind: Approval['kind'];
+  kind: StoredRule['kind'];
   host: Named;
   workspace: Named;
   session: { id: string | null; name: string | null };
@@ -36,6 +38,8 @@ export interface Wish {
 }
 
 export interface Act extends Wish {
+  /** An act on files that may go on from an earlier call. */
+  continues?: boolean | undefined;
   /** The directory, or why the host would not run it now. An earlier request or run may be that very reason. */
   cwd: string | PtylineError;
   /** Why it is not worth a person's time. */
@@ -117,11 +121,14 @@ function digestsOf({ keyring }: Relay, { actor, call }: Handling, act: Wish): Di
   };
 }
 
-/** The approval that a call repeats: one under its key, one that is pending, or a start whose outcome its agent has not heard. */
+/**
+ * The approval that a call repeats: one under its key, one that is pending, a start whose outcome its agent has not
+ * heard, or an act on files that is yet to be done.
+ */
 async function join(
   { registry, keyring }: Relay,
   tx: Db,
-  { kind, cwd, workspace }: Wish & Partial<Act>,
+  { kind, cwd, workspace, continues }: Wish & Partial<Act>,
   { agentId, inputDigest, keys }: Digests,
 ): Promise<string | undefined> {
   const own = eq(approvals.agentId, agentId);
@@ -143,6 +150,7 @@ async function join(
   const masks = await masksIn(tx, keyring, alike.length > 0 ? workspace.id : undefined);
   const joined = alike.find((approval) => {
     const { status, sealedCall, collected, sessionId } = approval;
+    if (isOnFiles(kind)) return !collected || (continues && status === 'approved');
     const unheardOf =
       kind !== 'run' && !collected && (status !== 'approved' || (kind !== 'restart' && registry.get(sessionId ?? '')));
     return (

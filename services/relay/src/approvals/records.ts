@@ -22,8 +22,9 @@ export type StoredRule = typeof rules.$inferSelect & Names & { decider: Named };
 type Exact = Pick<StoredApproval, 'command' | 'cwd'>;
 
 export interface SealedCall {
-  method: MethodName;
-  input: { command?: string; cwd?: string; env?: Record<string, string> };
+  /** Null for an act on files, whose call the agent repeats. */
+  method: MethodName | null;
+  input: { command?: string; cwd?: string; env?: Record<string, string>; content?: string };
   /** What the approver is shown. The row has these masked. */
   exact?: Exact;
 }
@@ -67,6 +68,10 @@ export async function selectRules(db: Db, ...where: SQL[]): Promise<StoredRule[]
     )
     .orderBy(asc(rules.createdAt));
   return rows.map(({ row, ...names }) => ({ ...row, ...names }));
+}
+
+export function isOnFiles(kind: StoredRule['kind']): kind is 'read' | 'write' {
+  return kind === 'read' || kind === 'write';
 }
 
 export function callOf(keyring: Keyring, { sealedCall }: Pick<StoredApproval, 'sealedCall'>): SealedCall | null {
@@ -113,7 +118,7 @@ function describeAct({
 }: StoredApproval | StoredRule): Omit<Rule, 'envNames' | 'approvedBy'> {
   return {
     id,
-    kind,
+    ...(isOnFiles(kind) ? { kind: 'run', files: kind } : { kind }),
     agent: agent.name,
     agentId: agent.id,
     owner: owner.name,
@@ -128,12 +133,13 @@ function describeAct({
 export function describeApproval(keyring: Keyring, principal: Principal, approval: StoredApproval): Approval {
   const { status, envNames, sessionName, sessionId, runId, expiresAt, decider, reason } = approval;
   const canAnswer = status === 'pending' && mayAnswer(principal, approval);
-  const values = canAnswer ? callOf(keyring, approval)?.input.env : undefined;
+  const { env: values, content } = (canAnswer ? callOf(keyring, approval)?.input : undefined) ?? {};
   return {
     ...describeAct(approval),
     ...exactOf(keyring, approval),
     status,
     env: values ?? Object.fromEntries(envNames.map((name) => [name, '…'])),
+    ...(content !== undefined && { content }),
     session: sessionName,
     sessionId,
     runId,
