@@ -270,6 +270,8 @@ export type Agent = z.infer<typeof agent>;
 const act = {
   /** `replace` is a start that ends the session which has its name. */
   kind: z.enum(['run', 'start', 'replace', 'restart']),
+  /** Set for an act on files, whose `kind` is `run` and whose `command` describes it. The agent repeats its call. */
+  files: z.enum(['read', 'write']).optional(),
   agent: z.string(),
   agentId: id,
   /** The agent's user. */
@@ -286,6 +288,8 @@ export const approval = z.object({
   ...act,
   /** Variables set for the command. Their values are kept only while it is pending. */
   env: z.record(z.string(), z.string()),
+  /** The short text that it writes to a file, for someone who can answer. */
+  content: z.string().optional(),
   /** The session that it runs in or restarts; for a start, its name if it has one, and its id once started. */
   session: z.string().nullable(),
   sessionId: id.nullable(),

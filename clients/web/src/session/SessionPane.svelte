@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { isAskedIn } from '@ptyline/client';
   import { hasCode, type Session } from '@ptyline/protocol';
   import { tick, untrack, type Snippet } from 'svelte';
   import { askedInPlace, requestId } from '../assistant/in-place.ts';
@@ -63,7 +64,7 @@
   const view = $derived(attachment?.state);
   const live = $derived(view?.status === 'live' && session?.alive);
   const askers = $derived(live && session ? relay.askers(session).filter((asker) => !askedInPlace.has(requestId(session, asker))) : []);
-  const approvals = $derived(relay.pending.filter((approval) => approval.sessionId === id && !askedInPlace.has(approval.id)));
+  const approvals = $derived(relay.pending.filter((approval) => (session ? isAskedIn(approval, session) : approval.sessionId === id) && !askedInPlace.has(approval.id)));
   const acted = (): void => attachment?.focus();
 
   function attach(element: HTMLElement): () => void {

@@ -24,6 +24,8 @@ const ACTS = {
   start: 'start a session',
   replace: 'replace a session',
   restart: 'restart a session',
+  read: 'read files',
+  write: 'change files',
 } as const;
 
 /** The parts of a notice that say which session it is about, and lead there. */

@@ -221,7 +221,8 @@ const act = () => ({
   hostId: text('host_id')
     .notNull()
     .references(() => hosts.id),
-  kind: text({ enum: ['run', 'start', 'replace', 'restart'] }).notNull(),
+  /** `read` and `write` are acts on files. */
+  kind: text({ enum: ['run', 'start', 'replace', 'restart', 'read', 'write'] }).notNull(),
   /** These two are masked. */
   command: text().notNull(),
   cwd: text().notNull(),
@@ -244,7 +245,7 @@ export const approvals = pgTable(
     sessionId: text('session_id'),
     sessionName: text('session_name'),
     runId: text('run_id').unique(),
-    /** The agent has been told what came of its start, so that asking again is a new request. */
+    /** The agent has been told what came of its start, or has begun its act on files, so that asking again is a new request. */
     collected: boolean().notNull().default(false),
     expiresAt: time('expires_at').notNull(),
     decidedBy: text('decided_by').references(() => users.id),

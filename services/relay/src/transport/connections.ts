@@ -91,8 +91,12 @@ export class Connections {
   approvalChanged(describe: (principal: Principal) => Approval | null): void {
     for (const { principal, peer, watching, views } of this.#connections) {
       const approval = principal.guest ? null : describe(principal);
+      const sessionless = approval?.kind === 'run' && approval.sessionId === null;
       const concerned =
-        watching || principal.agent || [...views.values()].some(({ session }) => session.id === approval?.sessionId);
+        watching ||
+        principal.agent ||
+        (sessionless && views.size > 0) ||
+        [...views.values()].some(({ session }) => session.id === approval?.sessionId);
       if (!approval || !concerned) continue;
       peer.emit('approval.changed', approval);
       if (watching) peer.emit('list.changed', { lists: ['approvals'] });
