@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { FILES, joinPath, pathFromBytes, pathToBytes, type FileEntry } from '@ptyline/protocol';
+import { FILES, joinPath, type FileEntry } from '@ptyline/protocol';
 import { attempt, explain, Failure, refusal, unless } from './failures.ts';
 import { Guard } from './guard.ts';
 import { LocalVolume } from './local.ts';
@@ -9,6 +9,7 @@ import { makeSymlink, type Target } from './naming.ts';
 import { entryOf, Pages, type Page } from './pages.ts';
 import { readFile, type Stretch } from './reading.ts';
 import { checkExpendable, removeTree } from './removing.ts';
+import { canonical } from './spelling.ts';
 import { Staged, type StageOptions } from './staged.ts';
 import { TreeWriter, type TreeOptions } from './tree.ts';
 import type { Stat, Volume } from './volume.ts';
@@ -40,7 +41,7 @@ export class Disk {
 
   /** It keeps `..`, whose meaning depends on symlinks. */
   absolute(path: string): string {
-    const own = pathFromBytes(pathToBytes(path));
+    const own = canonical(path);
     if (/^~(\/|$)/.test(own)) return joinPath(this.home, own.slice(2));
     return own.startsWith('/') ? own : joinPath(this.#options.cwd ?? this.home, own);
   }

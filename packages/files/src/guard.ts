@@ -29,8 +29,7 @@ export class Guard {
   }
 
   check({ real, passed }: Located): void {
-    if (this.covers(real) || passed.some((step) => isWithin(real, step.real) && this.covers(step.real, step.id)))
-      throw offLimits();
+    if (this.covers(real) || passed.some((step) => this.covers(step.real, step.id))) throw offLimits();
   }
 
   /** Refuses to take away a directory or symlink on the way to what is kept. */

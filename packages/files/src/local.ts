@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { promisify } from 'node:util';
 import { pathFromBytes, pathToBytes, type FileKind } from '@ptyline/protocol';
 import { failedWith, ignore } from './failures.ts';
+import { hasRawBytes } from './spelling.ts';
 import { kindOf, type Attributes, type Listed, type OpenFile, type Stat, type Volume } from './volume.ts';
 
 const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = fs.constants;
@@ -14,7 +15,7 @@ const [open, close, read, write] = [promisify(fs.open), promisify(fs.close), pro
 const [fstat, fsync, fchmod] = [promisify(fs.fstat), promisify(fs.fsync), promisify(fs.fchmod)];
 const [fchown, futimes] = [promisify(fs.fchown), promisify(fs.futimes)];
 
-const raw = (path: string): Buffer => Buffer.from(pathToBytes(path));
+const raw = (path: string): Buffer | string => (hasRawBytes(path) ? Buffer.from(pathToBytes(path)) : path);
 
 function statOf({ mode, size, mtimeMs, uid, gid, dev, ino }: fs.BigIntStats): Stat {
   return {

@@ -20,15 +20,18 @@ export async function* piecesOf(
   const { offset = 0, length = Infinity } = stretch;
   const end = offset + length;
   const ahead: { wanted: number; answer: Promise<Buffer> }[] = [];
+  const ask = (from: number, wanted: number): (typeof ahead)[number] => {
+    const answer = file.read(from, wanted);
+    answer.catch(ignore);
+    return { wanted, answer };
+  };
   let [position, asked, piece] = [offset, offset, volume.piece];
   try {
     while (position < end) {
       while (asked < end && (ahead.length === 0 || (asked < size && ahead.length < volume.depth))) {
         // One byte more than is left shows, with no further read, that the file ends where it said.
         const wanted = Math.min(piece, end - asked, asked < size ? size - asked + 1 : BEYOND);
-        const answer = file.read(asked, wanted);
-        answer.catch(ignore);
-        ahead.push({ wanted, answer });
+        ahead.push(ask(asked, wanted));
         asked += wanted;
       }
       const next = ahead.shift();
@@ -38,10 +41,9 @@ export async function* piecesOf(
       yield bytes;
       if (bytes.length === next.wanted) continue;
       if (position === size) return;
-      // A short read: what was asked for after it starts in the wrong place.
-      await Promise.allSettled(ahead.splice(0).map(({ answer }) => answer));
-      asked = position;
-      piece = Math.min(piece, Math.max(bytes.length, 4096));
+      // A short read. Its length is most likely the server's limit.
+      ahead.unshift(ask(position, next.wanted - bytes.length));
+      if (next.wanted === piece) piece = Math.min(piece, Math.max(bytes.length, 512));
     }
   } finally {
     await Promise.allSettled(ahead.map(({ answer }) => answer));

@@ -1,4 +1,4 @@
-import { joinPath } from '@ptyline/protocol';
+import { joinPath, PtylineError, toPtylineError } from '@ptyline/protocol';
 import { attempt, refusal, unless } from './failures.ts';
 import { offLimits, type Guard } from './guard.ts';
 import { allDone, inBatches, sortedEntries, statOfListed } from './listing.ts';
@@ -17,25 +17,46 @@ export interface Removal {
   signal?: AbortSignal | undefined;
 }
 
+/** A removal that failed after a part of the tree had gone. */
+export class PartlyRemoved extends PtylineError {
+  readonly path: string;
+  readonly removed: number;
+
+  constructor({ code, message }: PtylineError, path: string, removed: number) {
+    super(code, `${message} ${removed.toLocaleString('en-US')} of the entries had been removed.`);
+    [this.path, this.removed] = [path, removed];
+  }
+}
+
 /** Follows no symlink, and stops at the first failure. Gives how many entries it removed. */
-export function removeTree(removal: Removal, real: string, stat: Stat): Promise<number> {
-  const { volume, guard, signal } = removal;
-  return attempt('remove', real, async () => {
-    if (signal?.aborted) throw refusal('conflict', 'the call was cancelled');
-    if (guard.covers(real, stat.id)) throw offLimits();
-    if (stat.kind !== 'directory') return (await volume.unlink(real).catch(unless('ENOENT')), 1);
-    let removed = 1;
+export async function removeTree({ volume, guard, signal }: Removal, root: string, top: Stat): Promise<number> {
+  let removed = 0;
+
+  async function empty(real: string): Promise<void> {
     for (const batch of inBatches(await sortedEntries(volume, real))) {
       const directories: [string, Stat][] = [];
       const files = batch.map(async (entry) => {
-        const [path, child] = [joinPath(real, entry.name), await statOfListed(volume, real, entry)];
-        if (child?.kind === 'directory') directories.push([path, child]);
-        return child && child.kind !== 'directory' ? removeTree(removal, path, child) : 0;
+        const [path, stat] = [joinPath(real, entry.name), await statOfListed(volume, real, entry)];
+        if (stat?.kind === 'directory') directories.push([path, stat]);
+        else if (stat) await remove(path, stat);
       });
-      for (const count of await allDone(files)) removed += count;
-      for (const directory of directories) removed += await removeTree(removal, ...directory);
+      await allDone(files);
+      for (const directory of directories) await remove(...directory);
     }
-    await volume.rmdir(real);
-    return removed;
+  }
+
+  function remove(real: string, { kind, id }: Stat): Promise<void> {
+    return attempt('remove', real, async () => {
+      if (signal?.aborted) throw refusal('conflict', 'the call was cancelled');
+      if (guard.covers(real, id)) throw offLimits();
+      if (kind === 'directory') await empty(real);
+      await (kind === 'directory' ? volume.rmdir(real) : volume.unlink(real).catch(unless('ENOENT')));
+      removed++;
+    });
+  }
+
+  await remove(root, top).catch((error: unknown) => {
+    throw removed > 0 ? new PartlyRemoved(toPtylineError(error), root, removed) : error;
   });
+  return removed;
 }

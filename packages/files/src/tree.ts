@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
-import { isFileName, joinPath, pathFromBytes, pathToBytes, showPath } from '@ptyline/protocol';
+import { isFileName, joinPath, showPath } from '@ptyline/protocol';
 import { attempt, failedWith, refusal, unless } from './failures.ts';
 import { offLimits, type Guard } from './guard.ts';
 import { allDone, inBatches } from './listing.ts';
 import { makeSymlink, probe, type Target } from './naming.ts';
+import { canonical } from './spelling.ts';
 import { Staged, unlessUnkept, type StageOptions } from './staged.ts';
 import type { Attributes, Stat, Volume } from './volume.ts';
 
@@ -159,5 +160,3 @@ export class TreeWriter {
 
 const DONE = { abandoned: false };
 const twice = (): Error => refusal('conflict', 'it was sent twice');
-/** Bytes can be spelled as text in more than one way. */
-const canonical = (path: string): string => pathFromBytes(pathToBytes(path));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PtylineError } from './errors.ts';
+import { ERROR_STATUS, PtylineError, type ErrorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import * as s from './schemas.ts';
 import { sshDial } from './ssh.ts';
@@ -36,6 +36,7 @@ export type FileKind = FileEntry['kind'];
 const one = z.object({ path: filePath });
 const force = z.boolean().default(false);
 const sha256 = z.string().regex(/^[\da-f]{64}$/);
+const errorCode = z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]);
 const encoding = z.enum(['utf8', 'base64']);
 
 /** What each `file.*` method takes besides its place, and what it gives. A `path` that it gives is absolute. */
@@ -46,6 +47,8 @@ export const FILE_SHAPES = {
       path: filePath.default(''),
       /** The `next` of the page before. */
       after: filePath.optional(),
+      /** A path that is no directory gives its own entry, as with ls. */
+      orItself: z.boolean().default(false),
       limit: z.int().min(1).max(FILES.page.most).default(FILES.page.usual),
     }),
     output: one.extend({
@@ -112,7 +115,11 @@ export const FILE_CALLS = {
   'file.read': { ...read, input: read.input.extend(wirePlace.shape) },
   'file.write': { ...write, input: write.input.extend(wirePlace.shape) },
   'file.mkdir': { ...mkdir, input: mkdir.input.extend(wirePlace.shape) },
-  'file.remove': { ...remove, input: remove.input.extend(wirePlace.shape) },
+  /** `stopped` is why it removed only some of a tree. */
+  'file.remove': {
+    input: remove.input.extend(wirePlace.shape),
+    output: remove.output.extend({ stopped: z.object({ code: errorCode, message: z.string() }).optional() }),
+  },
   'file.move': { ...move, input: move.input.extend(wirePlace.shape) },
 } as const;
 

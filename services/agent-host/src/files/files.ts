@@ -1,3 +1,4 @@
+import { lstatSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { LocalDisk, SftpDisk, type Disk } from '@ptyline/files';
@@ -47,9 +48,12 @@ export class Files {
   #offLimits(): string[] {
     const { home, env } = this.#options;
     const named = env.PTYLINE_KEYRING && resolve(env.PWD ?? '/', env.PTYLINE_KEYRING);
-    const paths = [home.root, '~/.ptyline', named, readOwnRelay(home)?.keyring];
-    const inState = (path: string): boolean => path.startsWith(`${home.root}/`);
-    return [...new Set(paths.flatMap((path) => (path && !inState(path) ? [path] : [])))];
+    // A part of the state may have been moved to another disk, with a symlink left in its place.
+    const moved = [home.relay, home.host].filter((path) =>
+      lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink(),
+    );
+    const keyrings = [named, readOwnRelay(home)?.keyring].flatMap((path) => path || []);
+    return [...new Set([home.root, '~/.ptyline', ...moved, ...keyrings])];
   }
 
   async #sftp(dial: SshDial): Promise<SftpDisk> {

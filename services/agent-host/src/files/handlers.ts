@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
+import { PartlyRemoved } from '@ptyline/files';
 import { bytesOfData, type FILE_CALLS, type LinkHandlers } from '@ptyline/protocol';
 import type { Files } from './files.ts';
 
@@ -21,7 +22,10 @@ export function fileHandlers(files: Files): LinkHandlers<typeof FILE_CALLS> {
     'file.stat': async (input) => (await files.diskOf(input)).describe(input.path, input),
     async 'file.list'(input) {
       const disk = await files.diskOf(input);
-      return { ...(await disk.list(input.path, input)), home: disk.home };
+      const itself = input.orItself ? await disk.describe(input.path) : null;
+      if (!itself || (itself.link ?? itself).kind === 'directory')
+        return { ...(await disk.list(input.path, input)), home: disk.home };
+      return { path: itself.path, home: disk.home, entries: [itself], total: 1, next: null };
     },
     async 'file.read'(input) {
       const disk = await files.diskOf(input);
@@ -48,7 +52,13 @@ export function fileHandlers(files: Files): LinkHandlers<typeof FILE_CALLS> {
       return { path: staged.path, size: bytes.length, sha256: hashOf(bytes) };
     },
     'file.mkdir': async (input) => (await files.diskOf(input)).mkdir(input.path, input),
-    'file.remove': async (input) => (await files.diskOf(input)).remove(input.path, input),
-    'file.move': async (input) => (await files.diskOf(input)).move(input.path, input.to, input),
+    async 'file.remove'(input, { signal }) {
+      return (await files.diskOf(input)).remove(input.path, { ...input, signal }).catch((error: unknown) => {
+        if (!(error instanceof PartlyRemoved)) throw error;
+        return { path: error.path, removed: error.removed, stopped: error.toJSON() };
+      });
+    },
+    'file.move': async (input, { signal }) =>
+      (await files.diskOf(input)).move(input.path, input.to, { ...input, signal }),
   };
 }
