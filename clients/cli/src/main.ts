@@ -12,6 +12,7 @@ import { addCallCommands } from './commands/call.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEraseCommand } from './commands/erase.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
+import { addFsCommands } from './commands/fs.ts';
 import { addHistoryCommand } from './commands/history.ts';
 import { addInputCommands } from './commands/input.ts';
 import { addLeaseCommands } from './commands/lease.ts';
@@ -76,6 +77,7 @@ for (const add of [
   addOutputCommand,
   addRunCommands,
   addHistoryCommand,
+  addFsCommands,
   addLeaseCommands,
   addAgentCommands,
   addAssistantCommands,

@@ -30,6 +30,7 @@ import { tokenHandlers } from './auth/token-handlers.ts';
 import { userHandlers } from './auth/user-handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
 import type { Arrival, Context, Handlers, Handling, RelayMethod } from './context.ts';
+import { fileHandlers } from './files/handlers.ts';
 import { hostHandlers } from './hosts/handlers.ts';
 import { notesHandlers } from './notes/handlers.ts';
 import { erasureHandlers } from './recordings/erasure/handlers.ts';
@@ -80,6 +81,7 @@ export class Dispatcher {
       ...hostHandlers(relay),
       ...sessionHandlers(relay),
       ...roomHandlers(relay),
+      ...fileHandlers(relay),
       ...passedHandlers(relay),
       ...sharingHandlers(relay),
       ...sshHandlers(relay),

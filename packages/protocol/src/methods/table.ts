@@ -9,6 +9,7 @@ import { draftMethods } from './drafts.ts';
 import { erasureMethods } from './erasure.ts';
 import { evidenceMethods } from './evidence.ts';
 import { exchangeMethods } from './exchange.ts';
+import { fileMethods } from './files.ts';
 import { identityMethods } from './identity.ts';
 import { keepingMethods } from './keeping.ts';
 import { memoryMethods } from './memory.ts';
@@ -39,6 +40,7 @@ export const METHODS = {
   ...remoteMethods,
   ...controlMethods,
   ...sshMethods,
+  ...fileMethods,
   ...sharingMethods,
   ...agentMethods,
   ...assistantMethods,
