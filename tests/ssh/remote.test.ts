@@ -112,6 +112,16 @@ test('anything else is a plain terminal that says so, and a forced command runs 
   expect((await call('session.list', {})).map(({ name }) => name)).not.toContain('astray');
 });
 
+test('a password that the profile lacks is asked for in the terminal, and the integration follows', async () => {
+  await profile('locked', { login: 'password' });
+  const { id: session } = await call('session.start', { ssh: 'locked' });
+  await scene.stack.shows(session, 'password:');
+  await call('session.write', { session, data: `${PASSWORD}\r` });
+  await waitFor('the shell', async () => (await call('session.status', { session })).shell);
+  expect(await exec(session, 'echo in')).toMatchObject({ output: 'in\n' });
+  expect(await scene.output(session)).not.toContain('battery');
+});
+
 describe('on one server', () => {
   let server;
   const read = (name) => (existsSync(join(server.home, name)) ? readFileSync(join(server.home, name), 'utf8') : '');

@@ -1,0 +1,15 @@
+import { fresh, OPERATORS, READERS, sshd, stack } from './cast.ts';
+
+let made, ran;
+const add = () => stack.owner.call('ssh.add', { workspace: 'ops', host: 'rig', name: fresh(), target: sshd.address });
+const command = async () => ({ profile: (await (made ??= add())).id, command: 'true' });
+const finished = async () => (await stack.owner.call('ssh.run', await command())).runId;
+
+export default {
+  'ssh.run': { may: [...OPERATORS, 'auto'], hides: true, input: command },
+  'ssh.output': {
+    may: READERS,
+    hides: true,
+    input: async () => ({ run: await (ran ??= finished()), stream: 'stdout' }),
+  },
+};
