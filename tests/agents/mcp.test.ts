@@ -205,6 +205,9 @@ describe('/mcp', () => {
       'view_screen',
       'screenshot',
       'wait_for',
+      'list_places',
+      'list_files',
+      'read_file',
       'read_notes',
       'list_methods',
     ]);

@@ -11,7 +11,7 @@ export function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): Tool['inp
       for (const keyword of BOUNDS) delete node[keyword];
       if (node.default === false || (typeof node.default === 'object' && !Object.keys(node.default ?? {}).length))
         delete node.default;
-      if (io === 'output' && node.additionalProperties === false) delete node.additionalProperties;
+      if (node.additionalProperties === false) delete node.additionalProperties;
     },
   });
   return json as Tool['inputSchema'];

@@ -60,6 +60,11 @@ export function tool<I extends z.ZodRawShape, O extends z.ZodObject>(
   return { ...plain, listing: { ...plain.listing, outputSchema } };
 }
 
+/** A tool with a structured result that explains itself, and so spends none of the list on an output schema. */
+export function briefTool<I extends z.ZodRawShape>(definition: Definition<I, Record<string, unknown>>): Tool {
+  return plainTool({ ...definition, run: async (input, use) => structured(await definition.run(input, use)) });
+}
+
 /** Clients show a model either form, so each says everything. In the text, what the terminal showed stays unescaped. */
 function structured(value: Record<string, unknown>): CallToolResult {
   const { output, screen, ...rest } = value;

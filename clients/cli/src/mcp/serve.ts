@@ -57,8 +57,9 @@ function dialler(invocation: Invocation): (forMs: number, signal?: AbortSignal) 
 async function placeHere(
   invocation: Invocation,
   client: Client,
-  { host, cwd = '.' }: Input<'session.start'>,
+  { host, ssh, cwd = '.' }: Input<'session.start'>,
 ): Promise<Partial<Input<'session.start'>>> {
+  if (ssh !== undefined) return {};
   const hosts = await client.insist('host.list', {}, { forMs: OUTAGE });
   const here = isRelay(client) ? hosts.find(({ id }) => id === enrolmentHere(invocation, client)?.hostId) : hosts[0];
   if (!here || typeof cwd !== 'string' || ![undefined, here.id, here.name].includes(host)) return {};

@@ -1,5 +1,6 @@
 import type { Tool } from '../tool.ts';
 import { typingTools } from './typing.ts';
+import { fileTools } from './files.ts';
 import { methodTools } from './methods.ts';
 import { notesTools } from './notes.ts';
 import { notifyTool } from './notify.ts';
@@ -12,6 +13,7 @@ export const TOOLS: Tool[] = [
   ...runTools,
   ...screenTools,
   ...typingTools,
+  ...fileTools,
   ...notesTools,
   notifyTool,
   ...methodTools,

@@ -35,7 +35,7 @@ export const methodTools = [
   tool({
     name: 'call',
     description:
-      'Call any method from list_methods, for what no other tool does: the mouse, signals, resizing, command history, giving up control.',
+      'Call any method from list_methods, for what no other tool does: the mouse, signals, history, giving up control, copying files.',
     annotations: CHANGES,
     input: {
       method: z.string(),

@@ -1,12 +1,14 @@
 import { METHODS, type Run, type RunOutput } from '@ptyline/protocol';
 import { z } from 'zod';
-import { CHANGES, hint, READS, tool } from '../tool.ts';
+import { whoAnswers } from '../approval.ts';
+import { briefTool, CHANGES, hint, READS, tool } from '../tool.ts';
 
 const exec = METHODS['run.exec'];
 const wait = METHODS['run.wait'].input.shape;
 const fields = exec.output.shape;
 /** About 4,000 tokens. */
-const maxChars = wait.maxChars.unwrap().default(16_000);
+const MAX_CHARS = 16_000;
+const maxChars = wait.maxChars.unwrap().default(MAX_CHARS);
 
 const outcome = z.object({
   runId: fields.runId,
@@ -28,7 +30,7 @@ function nextStep({ status, approvalId, takenOverBy, waitingForInput }: Run): st
     return `${takenOverBy} took over this terminal. Leave it alone: watch with view_screen, or wait with request_control.`;
   switch (status) {
     case 'awaiting_approval':
-      return `Tell your user, who answers in the web app or with "ptyline approve ${approvalId}". Go on waiting with wait_run.`;
+      return `${whoAnswers(approvalId)} Go on waiting with wait_run.`;
     case 'denied':
       return 'It did not run. Do not try it another way: follow the reason, or ask your user.';
     case 'lost':
@@ -46,11 +48,15 @@ function outcomeOf(run: Run): z.input<typeof outcome> {
   return { ...run, exitCode: run.exitCode ?? undefined, reason: run.reason ?? undefined, hint: nextStep(run) };
 }
 
-function resultOf(run: RunOutput): z.input<typeof result> {
+const waited = result.extend({ stderr: fields.stderr });
+
+/** Over SSH, `output` is stdout alone. */
+function resultOf(run: RunOutput): z.input<typeof waited> {
   const rest = run.truncated && 'The middle was cut. For all of it, use wait_run with since 0 and a larger maxChars.';
   return {
     ...outcomeOf(run),
-    output: run.output,
+    output: run.stdout ?? run.output,
+    stderr: run.stderr || undefined,
     cwd: run.cwd,
     truncated: run.truncated || undefined,
     waitingForInput: run.waitingForInput || undefined,
@@ -74,18 +80,25 @@ export const runTools = [
     output: result,
     run: async (input, { call }) => resultOf(await call('run.exec', { ...input, untilInput: true })),
   }),
+  briefTool({
+    name: 'ssh_run',
+    description: "As exec, on an SSH profile's server, with no terminal or stdin.",
+    annotations: CHANGES,
+    input: METHODS['ssh.run'].input.pick({ profile: true, command: true, timeoutMs: true }).shape,
+    run: async (input, { call }) => waited.parse(resultOf(await call('ssh.run', { ...input, maxChars: MAX_CHARS }))),
+  }),
   tool({
     name: 'wait_run',
     description:
-      'Go on waiting for a command from exec, until it ends or wants input. Gives only the output that is new to you.',
+      'Go on waiting for a command from exec or ssh_run, until it ends or wants input. Gives only the output that is new to you.',
     annotations: READS,
     input: { runId: wait.run, timeoutMs: wait.timeoutMs, since: wait.since.describe('0 for all its output'), maxChars },
-    output: result,
+    output: waited,
     run: async ({ runId: run, ...input }, { call }) => resultOf(await call('run.wait', { run, ...input })),
   }),
   tool({
     name: 'cancel_run',
-    description: 'Interrupt a command from exec as Ctrl-C would, or withdraw one that awaits approval.',
+    description: 'Interrupt a command as Ctrl-C would, or withdraw one that awaits approval.',
     annotations: CHANGES,
     input: { runId: wait.run },
     output: outcome,

@@ -1,6 +1,7 @@
-import { describeRefused, hasCode, labelOf, METHODS, PtylineError, type Input, type Session } from '@ptyline/protocol';
+import { labelOf, METHODS, type Session } from '@ptyline/protocol';
 import { z } from 'zod';
-import { CHANGES, hint, READS, tool, type Use } from '../tool.ts';
+import { approved, orApproval, whoAnswers } from '../approval.ts';
+import { CHANGES, hint, READS, tool } from '../tool.ts';
 
 const start = METHODS['session.start'];
 const status = start.output.shape;
@@ -11,6 +12,7 @@ const summary = z.object({
   exitCode: status.exitCode.unwrap().optional(),
   running: z.string().optional(),
   controller: z.string().optional(),
+  ssh: z.string().optional(),
 });
 
 function summarise(session: Session): z.input<typeof summary> {
@@ -20,25 +22,9 @@ function summarise(session: Session): z.input<typeof summary> {
     cwd: shell?.cwd ?? session.cwd,
     exitCode: session.exitCode ?? undefined,
     running: session.alive ? (shell ? running?.command : command.join(' '))?.slice(0, 200) : undefined,
+    ssh: session.ssh?.name,
     controller: controller ? labelOf(controller) : undefined,
   };
-}
-
-/** Gives the id of the approval that it waits for, if it cannot start yet. */
-function tryToStart({ call }: Use, input: Input<'session.start'>): Promise<Session | string> {
-  return call('session.start', input).catch((error: unknown) => {
-    if (hasCode(error, 'awaiting_approval') && error.handle) return error.handle;
-    throw error;
-  });
-}
-
-/** False if it is still unanswered after `timeoutMs`. Throws if it never will be approved. */
-async function approved(use: Use, id: string, timeoutMs: number): Promise<boolean> {
-  use.say(`Waiting for a person to approve ${id}`);
-  const approval = await use.call('approval.wait', { id, timeoutMs });
-  const { status } = approval;
-  if (status === 'pending' || status === 'approved') return status === 'approved';
-  throw new PtylineError('denied', describeRefused(approval), id);
 }
 
 export const sessionTools = [
@@ -63,6 +49,7 @@ export const sessionTools = [
     input: {
       ...start.input.pick({ name: true, cwd: true, host: true, cols: true, rows: true }).shape,
       command: start.input.shape.command.describe('Program and arguments. Leave out for a shell'),
+      ssh: start.input.shape.ssh.describe('A profile, to start on its server'),
       workspace: start.input.shape.workspace.unwrap().optional(),
       approvalId: approval.id.optional().describe('To go on waiting for an earlier request'),
       timeoutMs: approval.timeoutMs,
@@ -72,14 +59,14 @@ export const sessionTools = [
       .partial()
       .extend({ state: z.string(), approvalId: z.string().optional(), hint }),
     async run({ approvalId, timeoutMs, ...input }, use) {
-      let started = approvalId ?? (await tryToStart(use, input));
+      let started = approvalId ?? (await orApproval(use.call('session.start', input)));
       if (typeof started === 'string' && (await approved(use, started, timeoutMs)))
-        started = await tryToStart(use, input);
+        started = await orApproval(use.call('session.start', input));
       if (typeof started !== 'string') return summarise(started);
       return {
         state: 'awaiting_approval',
         approvalId: started,
-        hint: `Tell your user, who answers in the web app or with "ptyline approve ${started}". Call start_session again with the same arguments and this approvalId.`,
+        hint: `${whoAnswers(started)} Call start_session again with the same arguments and this approvalId.`,
       };
     },
   }),
