@@ -97,8 +97,15 @@ test('the web app imports, adds, trusts, edits and removes, and the command line
   await button('Save').click();
   await page.getByText('The login works.').waitFor();
   expect(await seriousFindings(page)).toEqual([]);
+  await button('Open router').click();
+  await page.waitForURL(/\/s\//);
+  const session = page.url().split('/').at(-1);
+  const before = disconnects(server);
+  await page.goBack();
   await button('Remove router').click();
   await button('Remove').click();
-  await waitFor('the removal to end the connection', () => disconnects(server) === 1);
+  await waitFor('the removal to end the shared connection', () => disconnects(server) > before);
   await button('Edit router').waitFor({ state: 'detached' });
+  await owner.call('session.write', { session, data: 'echo "home is $HOME"\r' });
+  await stack.shows(session, `home is ${server.home}`);
 });

@@ -1,8 +1,10 @@
 <script lang="ts">
   import { formatSshAddress, type SshProfile } from '@ptyline/protocol';
-  import { href } from '../address.ts';
+  import { href, sessionPath } from '../address.ts';
   import Page from '../frame/Page.svelte';
+  import { startSession } from '../session/start.ts';
   import { useRelay } from '../state/relay.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
   import Copyable from '../ui/Copyable.svelte';
   import Dot from '../ui/Dot.svelte';
   import Empty from '../ui/Empty.svelte';
@@ -31,6 +33,7 @@
     if (profile.open && profile.online) void trials.test(profile.id);
   }
 
+  const open = ({ id }: SshProfile) => trials.attempt(id, async () => router.go(sessionPath((await startSession(relay, { ssh: id })).id)));
 </script>
 
 <Page title="SSH" needs={[profiles, relay.hosts, relay.workspaces]}>
@@ -61,6 +64,7 @@
           </td>
           <td class="muted">{describeWorkspace(profile.workspace, relay.me.name)}</td>
           <td class="actions">
+            <button class="plain" disabled={idle} aria-label="Open {profile.name}" onclick={() => open(profile)}>Open</button>
             <button class="plain" disabled={idle} aria-label="Test {profile.name}" onclick={() => trials.test(profile.id)}>Test</button>
             <button class="plain" aria-label="Edit {profile.name}" onclick={() => (editing = { profile })}>Edit</button>
             <button class="plain danger" aria-label="Remove {profile.name}" onclick={() => (removing = profile)}>Remove</button>
