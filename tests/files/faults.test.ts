@@ -37,7 +37,7 @@ test.runIf(spawnSync('unshare', ['-rm', 'true']).status === 0)(
       expect(outcomes).toMatchObject({
         full: like(/^disk_full .*small\/old: the disk is full/),
         readOnly: Array(2).fill(like(/^forbidden .*frozen\/new: the disk is read-only/)),
-        denied: Array(4).fill(like(/closed\/.*: permission denied/)),
+        denied: Array(3).fill(like(/closed\/.*: permission denied/)),
         tooLarge: like(/^disk_full Nothing was moved.*small\/large\/file: the disk is full/),
         moved: 'done',
         small: ['old', 'tree', 'tree/link', 'tree/sub', 'tree/sub/file'],

@@ -1,4 +1,4 @@
-import { ignore, refusal, type Failure } from './failures.ts';
+import { refusal, type Failure } from './failures.ts';
 import { isWithin, locate, type Located } from './locate.ts';
 import type { Stat, Volume } from './volume.ts';
 
@@ -16,10 +16,10 @@ export class Guard {
     this.#kept = kept;
   }
 
-  /** A path that cannot be resolved cannot be reached either. */
+  /** A path that cannot be resolved is refused as it is written. */
   static async of(volume: Volume, paths: string[]): Promise<Guard> {
-    const kept = await Promise.all(paths.map((path) => locate(volume, path, true).catch(ignore)));
-    return new Guard(kept.filter((each) => each !== null));
+    const asWritten = (real: string): Located => ({ real, stat: null, missing: [], passed: [] });
+    return new Guard(await Promise.all(paths.map((path) => locate(volume, path, true).catch(() => asWritten(path)))));
   }
 
   /** The inode finds it under another name too, as in a bind mount or a hard link. */

@@ -1,4 +1,4 @@
-import { joinPath, type FileEntry } from '@ptyline/protocol';
+import { joinPath, PtylineError, type FileEntry } from '@ptyline/protocol';
 import { ignore } from './failures.ts';
 import { inBatches, sortedEntries, statOfListed } from './listing.ts';
 import { locate } from './locate.ts';
@@ -20,6 +20,12 @@ export async function entryOf(volume: Volume, real: string, stat: Stat): Promise
   ]);
   const leadsTo = end?.stat?.kind ?? null;
   return { ...entry, link: { target: target ?? '', kind: leadsTo === 'symlink' ? null : leadsTo } };
+}
+
+/** One entry that cannot be looked at, such as another user's FUSE mount, must not hide the rest. */
+function unknown(error: unknown): Stat {
+  if (error instanceof PtylineError) throw error;
+  return { kind: 'other', size: 0, mode: 0, modified: 0, owner: null, id: null };
 }
 
 export interface Page {
@@ -50,7 +56,7 @@ export class Pages {
     const entries: FileEntry[] = [];
     for (const batch of inBatches(wanted)) {
       const described = batch.map(async (each) => {
-        const stat = await statOfListed(this.#volume, real, each);
+        const stat = await statOfListed(this.#volume, real, each).catch(unknown);
         return stat ? [await entryOf(this.#volume, joinPath(real, each.name), stat)] : [];
       });
       entries.push(...(await Promise.all(described)).flat());

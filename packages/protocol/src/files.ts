@@ -21,7 +21,7 @@ export const filePath = s.text(FILES.path).refine((path) => !/\p{Cs}/u.test(path
 
 export const fileEntry = z.object({
   name: filePath,
-  /** `other` is a FIFO, a socket or a device. */
+  /** `other` is a FIFO, a socket, a device, or in a listing what could not be looked at. */
   kind: z.enum(['file', 'directory', 'symlink', 'other']),
   size: s.count,
   /** The permission bits, as chmod takes them. */

@@ -23,7 +23,8 @@ export async function startSftp(ssh: Ssh, dial: SshDial): Promise<SftpPipe> {
     async whyEnded(started) {
       const code = await ended;
       const cause = prepared.explain(said);
-      if (NO_SFTP.test(said) || (!started && !cause && code !== null && code !== 255))
+      // Over a shared connection, ssh may end without a word when the server refuses the subsystem.
+      if (NO_SFTP.test(said) || (!started && !cause && code !== null))
         return new PtylineError(
           'ssh_failed',
           `${dial.name} has no SFTP${said.trim() && ` (${tidy(said)})`}, which files need. Add "Subsystem sftp internal-sftp" to its sshd_config, or use: ptyline ssh run`,
