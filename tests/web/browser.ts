@@ -66,6 +66,8 @@ export class Tab {
     const context = await browser.newContext({
       viewport: { width: 1280, height: 760 },
       permissions: ['clipboard-read', 'clipboard-write'],
+      // Without a GPU, drawing animations is a large part of a test's CPU.
+      reducedMotion: 'reduce',
       ...options,
     });
     return new Tab(await context.newPage());

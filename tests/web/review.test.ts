@@ -230,7 +230,7 @@ test('a live session shows that it is recorded, is paused, rewound and rejoined,
 
   await tab.button('Rewind').click();
   const rewound = tab.page.getByRole('region', { name: 'Recording' });
-  await rewound.getByText('$').waitFor();
+  await rewound.getByText('$').first().waitFor();
   await expect.poll(() => rewound.locator('path.commands').getAttribute('d')).toContain('M');
   await tab.page.keyboard.press('[');
   await rewound.getByText('early-2').waitFor();
