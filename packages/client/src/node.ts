@@ -16,14 +16,16 @@ export function connectToRelay(url: string, options: Options, path: 'socket' | '
   return new Client({ ...options, address: url, socketOnly: path !== 'socket', open: () => openSocket(url, path) });
 }
 
-export function openSocket(url: string, path: 'socket' | 'host' | 'upload'): WebSocket {
+export function openSocket(url: string, path: 'socket' | 'host' | 'upload' | 'transfer'): WebSocket {
+  // ws masks byte by byte in JavaScript, unless the mask is zero.
+  const options = path === 'transfer' ? { ...SOCKET, generateMask: () => undefined } : SOCKET;
   const address = `${url.replace(/^http/, 'ws')}/api/v1/${path}`;
   const detour = detours.to(new URL(url));
-  if (!detour) return new WebSocket(address, SOCKET);
+  if (!detour) return new WebSocket(address, options);
   // Node takes a connection by callback too, which the types of ws leave out.
   const createConnection = (_options: unknown, done: (error: unknown, socket?: Socket) => void): void =>
     void detour().then((socket) => done(null, socket), done);
-  return new WebSocket(address, { ...SOCKET, createConnection: createConnection as never });
+  return new WebSocket(address, { ...options, createConnection: createConnection as never });
 }
 
 /** `prepare` runs before each attempt, and may start the host. */

@@ -10,6 +10,8 @@ import { sql } from 'drizzle-orm';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { WebSocketServer } from 'ws';
+import { transferRoutes } from '../files/transfers/routes.ts';
+import { acceptTransfer } from '../files/transfers/transfers.ts';
 import { acceptHost } from '../hosts/link.ts';
 import { acceptUploads } from '../recordings/keeping/upload.ts';
 import type { Relay } from '../relay.ts';
@@ -89,6 +91,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     .get('/api/openapi.json', (http) => http.json((description ??= describeApi(relay.url))))
     .route('/api/v1', streamRoutes(relay))
     .route('/api/v1', fileRoutes(relay))
+    .route('/api/v1', transferRoutes(relay))
     .route('/api/v1', restRoutes(relay))
     .route('/', mcpRoutes(relay))
     .all('/api/*', (http) => {
@@ -107,6 +110,11 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     '/api/v1/socket': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.clientMessage }),
     '/api/v1/host': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.serverMessage }),
     '/api/v1/upload': new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.clientMessage }),
+    '/api/v1/transfer': new WebSocketServer({
+      noServer: true,
+      clientTracking: false,
+      maxPayload: LIMITS.serverMessage,
+    }),
   };
   server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     const path = request.url?.split('?')[0];
@@ -116,7 +124,12 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
       void socket
         .on('error', () => undefined)
         .end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`);
-    if (path !== '/api/v1/socket' && path !== '/api/v1/host' && path !== '/api/v1/upload')
+    if (
+      path !== '/api/v1/socket' &&
+      path !== '/api/v1/host' &&
+      path !== '/api/v1/upload' &&
+      path !== '/api/v1/transfer'
+    )
       return refuse('404 Not Found');
     if (foreignCookie) {
       void refuseForeignCookie(relay, address);
@@ -126,7 +139,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
       const peer =
         path === '/api/v1/socket'
           ? new Connection(relay, opened, address, token).peer
-          : (path === '/api/v1/host' ? acceptHost : acceptUploads)(
+          : { '/api/v1/host': acceptHost, '/api/v1/upload': acceptUploads, '/api/v1/transfer': acceptTransfer }[path](
               relay,
               opened,
               address,
