@@ -88,7 +88,11 @@ const programs = {
   async host() {
     await build({
       ...common,
-      entryPoints: { main: 'services/agent-host/src/main.ts', upload: 'services/agent-host/src/recording/worker.ts' },
+      entryPoints: {
+        main: 'services/agent-host/src/main.ts',
+        upload: 'services/agent-host/src/recording/worker.ts',
+        transfer: 'services/agent-host/src/transfer/worker.ts',
+      },
     });
     // CommonJS, since Node's module loader would cost each session more memory.
     await build({

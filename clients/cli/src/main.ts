@@ -9,6 +9,7 @@ import { addAskCommands } from './commands/ask.ts';
 import { addAuditCommands } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCallCommands } from './commands/call.ts';
+import { addTransferCommands } from './commands/cp.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEraseCommand } from './commands/erase.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
@@ -78,6 +79,7 @@ for (const add of [
   addRunCommands,
   addHistoryCommand,
   addFsCommands,
+  addTransferCommands,
   addLeaseCommands,
   addAgentCommands,
   addAssistantCommands,

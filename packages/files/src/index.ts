@@ -4,6 +4,8 @@ export { PartlyRemoved } from './removing.ts';
 export type { SftpPipe } from './sftp/channel.ts';
 export { SftpDisk } from './sftp/disk.ts';
 export type { Staged, StageOptions } from './staged.ts';
+export { Receiver } from './transfer/receiver.ts';
+export { newSha256, sendFrom } from './transfer/sending.ts';
 export type { TreeOptions, TreeWriter } from './tree.ts';
 export type { Attributes, Stat } from './volume.ts';
 export type { Walked } from './walk.ts';

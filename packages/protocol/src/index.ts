@@ -127,3 +127,4 @@ export { formatSshAddress, parseSshAddress, sshFields } from './ssh-address.ts';
 export { SSH, SSH_CALLS, sshDial, unknownKeyIn, type ConfigHost, type SshDial } from './ssh.ts';
 export { commandIn, commandsIn, isInsertable, lastScriptIn, suggestionIn } from './suggestion.ts';
 export { VirtualSocket } from './virtual-socket.ts';
+export * from './transfer/index.ts';

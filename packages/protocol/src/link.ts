@@ -6,6 +6,7 @@ import type { Request } from './peer.ts';
 import { GLANCE_CALLS } from './room-schemas.ts';
 import * as s from './schemas.ts';
 import { SSH_CALLS, sshDial } from './ssh.ts';
+import { TRANSFER_CALLS } from './transfer/steps.ts';
 import { erasure, recordingTerms, stopped } from './upload.ts';
 
 /**
@@ -96,6 +97,7 @@ export const HOST_CALLS = {
   ...GLANCE_CALLS,
   ...SSH_CALLS,
   ...FILE_CALLS,
+  ...TRANSFER_CALLS,
   sessions: { input: s.empty, output: z.array(sessionReport) },
   publish: { input: z.object({ session: s.ref, actor: vouched }), output: sessionReport },
   /** Answers once the relay has every event so far, typing in progress included. */

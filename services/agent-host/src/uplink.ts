@@ -18,6 +18,7 @@ import {
   type Peer,
   type SSH_CALLS,
   type Subscription,
+  type TRANSFER_CALLS,
 } from '@ptyline/protocol';
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
@@ -37,6 +38,7 @@ import { Session } from './session/session.ts';
 import type { Sessions } from './sessions.ts';
 import { sshHandlers } from './ssh/handlers.ts';
 import type { Ssh } from './ssh/ssh.ts';
+import { TransferThread } from './transfer/thread.ts';
 
 const EVENTS_PER_CALL = 200;
 const UPLOAD_RETRY = 2000;
@@ -52,7 +54,11 @@ export interface UplinkOptions {
 }
 
 type ServedElsewhere =
-  keyof Recordings['handlers'] | keyof typeof GLANCE_CALLS | keyof typeof SSH_CALLS | keyof typeof FILE_CALLS;
+  | keyof Recordings['handlers']
+  | keyof typeof GLANCE_CALLS
+  | keyof typeof SSH_CALLS
+  | keyof typeof FILE_CALLS
+  | keyof typeof TRANSFER_CALLS;
 
 /** What lasts as long as one connection to the relay. */
 interface Link {
@@ -69,6 +75,7 @@ export class Uplink {
   readonly #options: UplinkOptions;
   readonly #client: Client;
   readonly #recordings: Recordings;
+  readonly #transfers: TransferThread;
   readonly #erasures: Erasures;
   #link: Link | null = null;
   #synced = false;
@@ -85,6 +92,7 @@ export class Uplink {
     this.accepted.catch(() => undefined);
     this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
     this.#erasures = new Erasures({ ...options, hostId: enrolment.hostId }, (spool) => this.#recordings.rested(spool));
+    this.#transfers = new TransferThread(options);
     const glance = glanceHandlers(sessions, (session) => this.#isShared(session));
     const handlers = {
       ...this.#handlers,
@@ -92,6 +100,7 @@ export class Uplink {
       ...glance,
       ...sshHandlers(options.ssh),
       ...fileHandlers(options.files),
+      ...this.#transfers.handlers,
     };
     this.#client = connectToRelay(
       enrolment.url,
@@ -115,6 +124,7 @@ export class Uplink {
     this.#options.sessions.off('changed', this.#changed).off('removed', this.#removed).off('asked', this.#asked);
     this.#client.close();
     this.#recordings.close();
+    this.#transfers.close();
   }
 
   /** Resolves once the relay has every event so far, or cannot be given them now. */

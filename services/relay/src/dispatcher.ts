@@ -31,6 +31,7 @@ import { userHandlers } from './auth/user-handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
 import type { Arrival, Context, Handlers, Handling, RelayMethod } from './context.ts';
 import { fileHandlers } from './files/handlers.ts';
+import { transferHandlers } from './files/transfers/handlers.ts';
 import { hostHandlers } from './hosts/handlers.ts';
 import { notesHandlers } from './notes/handlers.ts';
 import { erasureHandlers } from './recordings/erasure/handlers.ts';
@@ -79,6 +80,7 @@ export class Dispatcher {
       ...tokenHandlers(relay),
       ...workspaceHandlers(relay),
       ...hostHandlers(relay),
+      ...transferHandlers(relay),
       ...sessionHandlers(relay),
       ...roomHandlers(relay),
       ...fileHandlers(relay),

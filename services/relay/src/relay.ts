@@ -7,6 +7,7 @@ import { prepareContext } from './assistant/context/preparing.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { Transfers } from './files/transfers/transfers.ts';
 import { Links } from './hosts/link.ts';
 import type { Keyring } from './keyring.ts';
 import { Notes } from './notes/notes.ts';
@@ -44,6 +45,7 @@ export class Relay {
   readonly notes: Notes = new Notes(this);
   readonly terms: Terms = new Terms(this);
   readonly erasures: Erasures = new Erasures(this);
+  readonly transfers: Transfers = new Transfers(this);
   readonly assistant: Assistant = new Assistant(this);
   /** When each login last made a request, in Unix milliseconds. The database has only its last refresh. */
   readonly lastUse = new Map<string, number>();

@@ -27,6 +27,7 @@ import { sharingMethods } from './sharing.ts';
 import { signInMethods } from './signing-in.ts';
 import { sshMethods } from './ssh.ts';
 import { suggestionMethods } from './suggestions.ts';
+import { transferMethods } from './transfers.ts';
 
 /** Every method, declared once. Sockets, REST routes, permissions and audit rows are derived from this. */
 export const METHODS = {
@@ -41,6 +42,7 @@ export const METHODS = {
   ...controlMethods,
   ...sshMethods,
   ...fileMethods,
+  ...transferMethods,
   ...sharingMethods,
   ...agentMethods,
   ...assistantMethods,

@@ -27,7 +27,7 @@ export class Files {
   /** Disks are shared, and close by themselves. Ask again for each call or transfer, since a link may have dropped. */
   async diskOf({ ssh }: WirePlace): Promise<Disk> {
     if (ssh) return this.#sftp(ssh);
-    const offLimits = this.#offLimits();
+    const offLimits = this.offLimits();
     if (this.#local?.offLimits !== offLimits.join('\0'))
       this.#local = {
         offLimits: offLimits.join('\0'),
@@ -45,7 +45,7 @@ export class Files {
   }
 
   /** The same paths are refused over SFTP, since a profile may lead back to this machine. */
-  #offLimits(): string[] {
+  offLimits(): string[] {
     const { home, env } = this.#options;
     const named = env.PTYLINE_KEYRING && resolve(env.PWD ?? '/', env.PTYLINE_KEYRING);
     // A part of the state may have been moved to another disk, with a symlink left in its place.
@@ -68,7 +68,7 @@ export class Files {
 
   #open(key: string, dial: SshDial): Promise<SftpDisk> {
     const { ssh } = this.#options;
-    const offLimits = this.#offLimits();
+    const offLimits = this.offLimits();
     const opening = startSftp(ssh, dial).then((pipe) => SftpDisk.open(pipe, { offLimits }));
     const forget = (): void => void (this.#remote.get(key) === opening && this.#remote.delete(key));
     const closeWhenIdle = (disk: SftpDisk): void => {

@@ -9,7 +9,7 @@ const MOST_SAID = 16 * 1024;
 const NO_SFTP = /subsystem request failed|sftp-server: .*(not found|No such file)/;
 
 /** Starts a profile's SFTP server over its shared connection. */
-export async function startSftp(ssh: Ssh, dial: SshDial): Promise<SftpPipe> {
+export async function startSftp(ssh: Pick<Ssh, 'prepare'>, dial: SshDial): Promise<SftpPipe> {
   const prepared = await ssh.prepare(dial, { shared: true, options: ['-s'] });
   const child = spawn(prepared.file, [...prepared.args, 'sftp'], { env: prepared.env, detached: true });
   let said = '';
