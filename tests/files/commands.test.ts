@@ -17,6 +17,11 @@ beforeAll(async () => {
   world = new SshWorld();
   keyring = join(world.directory, 'keyring.json');
   stack = await Stack.onPostgres({ ...world.env, PTYLINE_KEYRING: keyring });
+  // The host is not told of the keyring, and learns of it from the relay of its home.
+  await stack.host.kill();
+  delete stack.env.PTYLINE_KEYRING;
+  await stack.startHost();
+  await stack.online();
   sshd = await world.server();
   await addProfile('far', sshd);
 });

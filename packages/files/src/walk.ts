@@ -44,7 +44,7 @@ export async function* walk(volume: Volume, guard: Guard, root: string, top: Sta
     };
   }
 
-  async function* visit(entry: Walked): AsyncGenerator<Walked> {
+  async function* visit(entry: Walked): AsyncGenerator<Walked, void, void> {
     if (entry.kind !== 'directory') return yield entry;
     const real = joinPath(root, entry.path);
     const listed = await sortedEntries(volume, real).catch((error: unknown) => skipped(entry.path, 'failed', error));

@@ -67,7 +67,7 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
       return using(connectRelay(invocation), async (client) => {
         const entries = await withHostKey(invocation, client, () => entriesOf(client, named));
         if (invocation.options.json) return invocation.result(entries);
-        if (entries.length === 0) return invocation.note(`${shown(named.place, named.path)} is empty.`);
+        if (entries.length === 0) return invocation.note(`${shown(named.place, named.path || '~')} is empty.`);
         process.stdout.write(`${linesOf(entries, options.long ?? false).join('\n')}\n`);
       });
     });
