@@ -33,7 +33,7 @@
     {#if relay.rules.items.length > 0}
       <header>
         <h2>Always allowed</h2>
-        <p class="hint">Each covers one exact command in one place, until it is withdrawn.</p>
+        <p class="hint">Each covers one exact command or act on files in one place, until it is withdrawn.</p>
       </header>
       {#each relay.rules.items as rule (rule.id)}<RuleCard {rule} />{/each}
     {/if}

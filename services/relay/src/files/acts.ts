@@ -21,8 +21,8 @@ export interface FileAct extends Located, Partial<Record<(typeof FLAGS)[number],
   /** What an upload is called, if `path` is a directory. */
   name?: string | undefined;
   mode?: string | undefined;
-  /** What is written. The caller sees to it that nothing else is. `files` counts those of a tree. */
-  content?: Uint8Array | { size: number; sha256: string; files?: number | undefined } | undefined;
+  /** What is written. The caller sees to it that nothing else is. A tree has `files` and a `listing`. */
+  content?: Uint8Array | { size: number; sha256: string; files?: number; listing?: string } | undefined;
   /** It may go on from an earlier call, whose approval then covers it: a later page or piece, or any transfer. */
   continues?: boolean | undefined;
 }
@@ -57,9 +57,10 @@ export function describeHomes(act: FileAct): string {
   return [...new Set(homes)].join(' and ') || '~';
 }
 
-/** What it writes, if that is a short text. */
+/** What it writes, if that is a short text or a small tree. */
 export function textOf({ content }: FileAct): string | undefined {
-  if (!(content instanceof Uint8Array) || content.length === 0 || content.length > SHOWN) return undefined;
+  if (!(content instanceof Uint8Array)) return (content?.listing?.length ?? 0) > SHOWN ? undefined : content?.listing;
+  if (content.length === 0 || content.length > SHOWN) return undefined;
   return isUtf8(content) && !content.includes(0) ? Buffer.from(content).toString() : undefined;
 }
 
