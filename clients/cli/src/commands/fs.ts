@@ -4,7 +4,8 @@ import type { Command } from 'commander';
 import { examples } from '../arguments.ts';
 import { connectRelay, using } from '../connect.ts';
 import { linesOf } from '../files/listing.ts';
-import { exactArguments, remoteSideOf, sideOf } from '../files/sides.ts';
+import { withResume } from '../files/resume.ts';
+import { exactArguments, remoteSideOf, sideOf, type Side } from '../files/sides.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { withHostKey } from '../ssh/host-key.ts';
 
@@ -40,13 +41,16 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
     named: Named[],
     act: (client: Client, each: Named, options: CallOptions) => Promise<T>,
     say: (done: T, each: Named) => string,
+    target?: Side,
   ): Promise<void> {
     return using(connectRelay(invocation), async (client) => {
       const results: T[] = [];
       // A large tree takes its time.
       const options = { timeout: LIMITS.longestWait };
       for (const each of named) {
-        const done = await withHostKey(invocation, client, () => act(client, each, options));
+        const done = await withHostKey(invocation, client, () => act(client, each, options)).catch((error: unknown) => {
+          throw withResume(invocation, error, named, results.length, target);
+        });
         results.push(done);
         if (!invocation.options.json) invocation.result(done, say(done, each));
       }
@@ -65,7 +69,11 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
     .action((word: string, options: FsOptions) => {
       const [named] = namedBy([/[:/]|^[.~]/.test(word) ? word : `${word}:`], options) as [Named];
       return using(connectRelay(invocation), async (client) => {
-        const entries = await withHostKey(invocation, client, () => entriesOf(client, named));
+        const entries = await withHostKey(invocation, client, () => entriesOf(client, named)).catch(
+          (error: unknown) => {
+            throw withResume(invocation, error);
+          },
+        );
         if (invocation.options.json) return invocation.result(entries);
         if (entries.length === 0) return invocation.note(`${shown(named.place, named.path || '~')} is empty.`);
         process.stdout.write(`${linesOf(entries, options.long ?? false).join('\n')}\n`);
@@ -118,6 +126,7 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
         sources.map(({ path }) => ({ place, path, workspace })),
         (client, each, how) => client.call('file.move', { ...each, to, force }, how),
         (moved) => `Moved ${shown(place, moved.path)} to ${showPath(moved.to)}`,
+        target,
       );
     });
 }

@@ -3,6 +3,7 @@ import { openDownload } from '@ptyline/client';
 import { newSha256 } from '@ptyline/files';
 import { copy, inSequence, PtylineError, showPath, type TransferSink } from '@ptyline/protocol';
 import { connectRelay, relayOf, using } from '../connect.ts';
+import { withResume } from '../files/resume.ts';
 import { exactArguments, remoteSideOf } from '../files/sides.ts';
 import type { Invocation } from '../invocation.ts';
 import { withHostKey } from '../ssh/host-key.ts';
@@ -11,10 +12,14 @@ export async function cat(invocation: Invocation, words: string[], workspace: st
   const sides = exactArguments(words).map(remoteSideOf);
   await using(connectRelay(invocation), async (client) => {
     const relay = { url: relayOf(invocation).url, client };
-    for (const side of sides) {
+    for (const [at, side] of sides.entries()) {
       const sink = printer(`${side.place}:${showPath(side.path)}`);
       const openSource = () => openDownload(relay, { ...side, workspace });
-      await withHostKey(invocation, client, () => copy({ openSource, openSink: () => Promise.resolve(sink) }));
+      await withHostKey(invocation, client, () => copy({ openSource, openSink: () => Promise.resolve(sink) })).catch(
+        (error: unknown) => {
+          throw withResume(invocation, error, sides, at);
+        },
+      );
     }
   });
 }

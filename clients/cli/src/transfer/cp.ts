@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { formatBytes, hasCode, PtylineError, showPath, toPtylineError, type Copied } from '@ptyline/protocol';
 import { connectRelay, relayOf, using } from '../connect.ts';
+import { withResume } from '../files/resume.ts';
 import { exactArguments, sideOf, type Side } from '../files/sides.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { showProgress } from '../progress.ts';
@@ -30,7 +31,7 @@ export async function cp(invocation: Invocation, words: string[], options: CpOpt
 
   await using(connectRelay(invocation), async (client) => {
     const relay = { url: relayOf(invocation).url, client };
-    for (const source of sources) {
+    for (const [at, source] of sources.entries()) {
       try {
         const copied = await withHostKey(invocation, client, () =>
           showProgress(invocation, (show) => copyOne({ relay, source, target, options, signal, show })),
@@ -39,7 +40,7 @@ export async function cp(invocation: Invocation, words: string[], options: CpOpt
         errors.push(...copied.failures.map(({ error }) => PtylineError.from(error)));
         if (!invocation.options.json) invocation.result(copied, describe(copied, target));
       } catch (thrown) {
-        errors.push(toPtylineError(thrown));
+        errors.push(toPtylineError(withResume(invocation, thrown, sources, at, given)));
         // What is wrong with one file need not be with the next.
         if (signal.aborted || !hasCode(thrown, 'not_found', 'forbidden', 'conflict', 'too_large')) break;
       }

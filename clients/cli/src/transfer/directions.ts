@@ -18,6 +18,7 @@ import {
 } from '@ptyline/protocol';
 import type { Side } from '../files/sides.ts';
 import type { CpOptions } from './cp.ts';
+import { promiseOf } from './promise.ts';
 
 /** Milliseconds between two lines of progress. */
 const REDRAW = 100;
@@ -31,13 +32,17 @@ export interface Order {
   show(this: void, news: string): void;
 }
 
-export function copyOne(order: Order): Promise<Copied> {
+export async function copyOne(order: Order): Promise<Copied> {
   const { relay, source, target, options, signal } = order;
   const { recursive = false, force = false, workspace } = options;
   if (source.place !== null && target.place !== null) return copyBetween(order, source.place, target.place);
   const here = new LocalDisk({ home: homedir(), cwd: process.cwd() });
   const origin = source.place === null ? [hostname(), here.absolute(source.path)] : [source.place, source.path];
   const into = { path: target.path, name: nameOfSource(source.path), force, source: JSON.stringify(origin) };
+  const byAgent = source.place === null && (await relay.client.ready()).actor.kind === 'agent';
+  const promised = byAgent
+    ? await promiseOf(await sendFrom(here, { path: source.path, recursive }), signal)
+    : undefined;
   return copy({
     signal,
     progress: meter(order.show),
@@ -48,7 +53,7 @@ export function copyOne(order: Order): Promise<Copied> {
     openSink: (terms) =>
       target.place === null
         ? Receiver.open(here, { ...into, ...terms, recursive: recursive && terms.recursive })
-        : openUpload(relay, { ...into, ...terms, place: target.place, workspace }),
+        : openUpload(relay, { ...into, ...terms, place: target.place, workspace, promised }),
   });
 }
 

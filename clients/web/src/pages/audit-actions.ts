@@ -9,6 +9,7 @@ export const ACTIONS: Partial<Record<string, string>> = {
   'approval.expire': 'Approval expired',
   'approval.forget': 'Withdraw a remembered approval',
   'approval.request': 'Ask for approval',
+  'approval.reuse': 'Use a remembered approval',
   'approval.withdraw': 'Withdraw a request for approval',
   'assistant.configure': "Set the assistant's provider",
   'assistant.enable': 'Turn the assistant on or off in a workspace',

@@ -4,6 +4,7 @@ import * as s from '../schemas.ts';
 import { sinkTerms, sourceTerms, transferFailure } from '../transfer/steps.ts';
 import { placeFields } from './files.ts';
 import type { MethodTable } from './method.ts';
+import { promisedEntries } from './promised.ts';
 
 const onPlace = { permission: 'place:operator', agents: true, servedBy: 'relay' } as const;
 const { force, again } = sinkTerms.shape;
@@ -14,7 +15,7 @@ const opened = z.object({ transfer: s.id, ticket: z.string(), path: filePath });
 export const transferMethods = {
   'transfer.upload': {
     description: 'Open the receiving end of a transfer, whose steps go by HTTP. "ptyline cp" does all of that.',
-    input: sinkTerms.extend(placeFields),
+    input: sinkTerms.extend({ ...placeFields, promised: promisedEntries.optional() }),
     output: opened,
     ...onPlace,
     changes: true,

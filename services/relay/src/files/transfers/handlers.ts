@@ -3,6 +3,7 @@ import { found, userOf, type Handlers, type Handling } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
 import { mustBeAllowed, type FileAct } from '../allowed.ts';
 import { findPlace, idOf, nameOf, type Place } from '../places.ts';
+import { Promised } from '../promised.ts';
 import { mustStillReach } from './standing.ts';
 import { handOver } from './steps.ts';
 import type { Transfer } from './transfer.ts';
@@ -20,9 +21,11 @@ export function transferHandlers(relay: Relay): Handlers<'transfer'> & Pick<Hand
   }
 
   return {
-    async 'transfer.upload'({ place: _place, workspace: _workspace, ...terms }, context) {
+    async 'transfer.upload'({ place: _place, workspace: _workspace, promised: entries, ...terms }, context) {
       const { path, name, recursive, force } = terms;
-      return handOver(await open(context, { verb: 'upload', path, name, recursive, force }, { receive: terms }));
+      const promised = entries && new Promised(entries);
+      const act = { verb: 'upload', path, name, recursive, force, ...promised?.act } as const;
+      return handOver(await open(context, act, { receive: terms }), promised);
     },
     async 'transfer.download'({ path, recursive }, context) {
       const transfer = await open(context, { verb: 'download', path, recursive }, { send: { path, recursive } });

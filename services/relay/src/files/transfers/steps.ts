@@ -18,6 +18,7 @@ import {
 import { z } from 'zod';
 import type { Relay } from '../../relay.ts';
 import type { Http } from '../../transport/arrival.ts';
+import type { Promised } from '../promised.ts';
 import type { Transfer } from './transfer.ts';
 
 /** Requests at once: the window, and room for `wait` and `end`. */
@@ -38,13 +39,15 @@ const digestOf = (text: string): Buffer => createHash('sha256').update(text).dig
 /** A transfer whose steps come as HTTP requests, which may overtake each other. */
 class Stepper {
   readonly #transfer: Transfer;
+  readonly #promised: Promised | undefined;
   readonly #turns = new EventEmitter();
   readonly #idle: NodeJS.Timeout;
   #next = 0;
   #requests = 0;
 
-  constructor(transfer: Transfer) {
+  constructor(transfer: Transfer, promised: Promised | undefined) {
     this.#transfer = transfer;
+    this.#promised = promised;
     const gone = (): void => transfer.close(new PtylineError('disconnected', 'Its client has gone.'));
     this.#idle = setTimeout(gone, TRANSFER.idle).unref();
     transfer.closed.addEventListener('abort', () => clearTimeout(this.#idle));
@@ -70,6 +73,8 @@ class Stepper {
       await once(this.#turns, String(seq), { signal: closed }).catch(() => closed.throwIfAborted());
     // A proxy may have repeated a request, and the client mends that by starting again.
     if (seq !== this.#next) throw new PtylineError('disconnected', `Step ${this.#next} was due, and not ${seq}.`);
+    const breach = this.#promised?.breachBy(input);
+    if (breach) this.#transfer.close(breach);
     const answer = this.#transfer.step(step, input, parcel.bytes);
     this.#turns.emit(String(++this.#next));
     return answer;
@@ -79,8 +84,8 @@ class Stepper {
 const steppers = new WeakMap<Transfer, Stepper>();
 
 /** From now on its client takes it through its steps, and it ends if the client does not. */
-export function handOver(transfer: Transfer): { transfer: string; ticket: string; path: string } {
-  steppers.set(transfer, new Stepper(transfer));
+export function handOver(transfer: Transfer, promised?: Promised): { transfer: string; ticket: string; path: string } {
+  steppers.set(transfer, new Stepper(transfer, promised));
   return { transfer: transfer.id, ticket: transfer.ticket, path: transfer.path };
 }
 
