@@ -38,6 +38,8 @@ describe('someone who does not have control', () => {
     'run.exec': { command: 'echo intruding' },
     'run.start': { command: 'echo intruding' },
     'run.cancel': {},
+    'suggestion.insert': { turn: 'any', command: 'echo intruding' },
+    'suggestion.run': { turn: 'any', command: 'echo intruding' },
     'lease.handBack': {},
     'session.resize': { cols: 33, rows: 11 },
     'session.rename': { name: 'renamed' },

@@ -77,14 +77,14 @@ export class Wire {
   }
 
   /** Sends one input frame as a writer of its own, and gives its receipt. */
-  async type({ channel, epoch }, text) {
+  async type({ channel, epoch }, text, at = performance.now()) {
     const writer = ++this.#seq + Math.floor(Math.random() * 2 ** 40);
     this.peer.sendFrame(channel, {
       type: 'input',
       epoch,
       writer,
       seq: 1,
-      at: this.peer.toRemoteTime(performance.now()),
+      at: this.peer.toRemoteTime(at),
       data: Buffer.from(text),
     });
     return (await waitFor('a receipt', () => this.frames.find((frame) => frame.writer === writer))).receipt;
