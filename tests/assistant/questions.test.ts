@@ -75,6 +75,7 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     const model = await ask(terminal, `# ${AWKWARD}\r`);
     expect(questions().at(-1)).toContain(AWKWARD);
     await endsWith(`assistant is thinking… Ctrl-C stops\nstatus 7\n>`);
+    expect((await stack.owner.call('session.context', shell.ref)).screen.text).not.toContain('Ctrl-C stops');
     model.text('It **failed**');
     await terminal.shows(/^assistant\nIt failed/m);
     const command = `printf '%s' "{a}" >made`;
@@ -111,6 +112,21 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     await endsWith('\n>');
     terminal.type('echo dropped\r');
     expect(await shell.ended('echo dropped')).not.toHaveProperty('suggestedBy');
+  });
+
+  test('keys that were on their way while the suggestion came get an empty line', async () => {
+    await shell.prompt();
+    const wire = await Wire.as(stack, (await stack.owner.call('token.create', {})).token);
+    const model = await ask(terminal, '# crossed\r');
+    model.text(suggest('touch unseen; echo'));
+    await terminal.shows('unseen');
+    const typedAt = performance.now() - 100;
+    model.end();
+    await endsWith('> touch unseen; echo');
+    await wire.call('session.write', { ...shell.ref, data: 'echo mine\r' }, { age: performance.now() - typedAt });
+    expect(await shell.ended('echo mine')).not.toHaveProperty('suggestedBy');
+    await terminal.shows('taken back');
+    expect(shell.file('unseen')).toBe(null);
   });
 
   test('a tall answer flows above typing, and is then offered', async () => {
@@ -297,6 +313,28 @@ describe('on record', () => {
       actor: { name: 'owner' },
       suggestedBy: { edited: false },
     });
+  });
+
+  test("neither a view's Enter from before the suggestion showed nor an agent's runs it", async () => {
+    const { session, ref, ...own } = await start('bash');
+    const wire = await Wire.as(stack, (await stack.owner.call('token.create', {})).token);
+    const { token } = await stack.owner.call('agent.create', { name: 'typist', workspace: 'ops', policy: 'auto' });
+    const view = await wire.attach(session, { take: 'free' });
+    const model = await ask({ type: (keys) => wire.type(view, keys) }, '# first\r');
+    const typedAt = performance.now() - 100;
+    model.text(suggest('touch unseen'));
+    model.end();
+    await own.shows(/> touch unseen$/);
+    expect(await wire.type(view, '\r', typedAt)).toBe('written');
+    await own.shows(/taken back[^]*^>$/m);
+
+    models.answer(suggest('touch unseen;'));
+    await wire.type(view, '# second\r');
+    await own.shows(/> touch unseen;$/);
+    await wire.call('lease.release', ref);
+    await (await stack.client(token)).call('session.write', { ...ref, data: 'echo agent\r' });
+    await own.ended('echo agent');
+    expect(own.file('unseen')).toBe(null);
   });
 
   test('a shell whose script has no key for suggestions gets them as a paste', async () => {

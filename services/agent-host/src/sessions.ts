@@ -14,6 +14,7 @@ import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
 import { Session, type SessionOptions } from './session/session.ts';
 import { loadStored, saveStored, SPOOL_FORMAT, type Stored } from './session/store.ts';
+import { terminate } from './session/terminate.ts';
 import type { Settings } from './settings.ts';
 import { writeScript } from './shell/injection.ts';
 
@@ -278,7 +279,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
         session.journal(SYSTEM, 'session.stop', { reason: 'its name was taken' });
       else session.journal(actor, 'session.stop', how === 'stopped' ? {} : { reason: how });
       session.ending = `${how} by ${actor.name}`;
-      this.#ending.set(session, session.terminate());
+      this.#ending.set(session, terminate(session));
     }
     return this.#ending.get(session) ?? Promise.resolve();
   }

@@ -3,6 +3,7 @@ import type { Masks } from '@ptyline/recording/masking';
 import type { Turn } from '@ptyline/system';
 import { unwrap, type Line, type Screen, type Size } from '@ptyline/terminal';
 import { headlessScreen } from '@ptyline/terminal/headless';
+import { isStatus } from '../questions/inset.ts';
 import { MISSING } from './excerpt.ts';
 
 /** Rows above the screen that are read only so that a secret which begins there is known. */
@@ -44,7 +45,7 @@ export async function redrawn(
   return rowsOf(screen);
 }
 
-/** What shows, masked, with its wrapped lines whole. */
+/** What shows, masked, with its wrapped lines whole. An answer's status row would only confuse the model. */
 export function screenText(rows: Line[], cols: number, masks: Masks): string {
   // zsh, fish and editors break a long line themselves, so a full row may go on although it is not marked as wrapped.
   const filled = rows.map((row, index) => ({
@@ -58,6 +59,7 @@ export function screenText(rows: Line[], cols: number, masks: Masks): string {
   });
   return unwrap(masked.filter(({ row }) => row >= 0))
     .map(({ text }) => text.trimEnd())
+    .filter((line) => !isStatus(line, cols))
     .join('\n')
     .replace(/\ufffd{2,}/g, '\ufffd')
     .replace(/^\n+/, '')

@@ -61,6 +61,7 @@ export async function sendStrokes(
   const [{ epoch }, { offset }] = [control.lease, stream.position];
   const writer = parseInt((keyOf(caller, call) ?? randomUUID()).slice(-12), 16);
   const stopped = (): boolean => control.lease.epoch !== epoch || !session.alive || call.signal?.aborted === true;
+  const at = performance.now() - call.age;
   let bytes = 0;
 
   for (const [index, stroke] of strokes.entries()) {
@@ -71,7 +72,7 @@ export async function sendStrokes(
     const modes = stream.screen.inputModes;
     const data = stroke.encode(modes);
     const { cursor } = stream.position;
-    const part = { seq: index + 1, of: strokes.length, ofScript: stroke.ofScript };
+    const part = { seq: index + 1, of: strokes.length, ofScript: stroke.ofScript, at };
     const receipt = await session.input.fromCall(caller.actor, writer, data, part);
     if (receipt !== 'written')
       throw index > 0 ? interruption(session, caller, index, strokes.length) : WRITE_REFUSALS[receipt]();

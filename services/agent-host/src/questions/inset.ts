@@ -6,6 +6,9 @@ export const faint = (text: string): string => `\x1b[0;2m${text}${RESET}`;
 
 /** The last row of an answer in progress. It is how the answer is found again, wherever the screen has moved it. */
 export const STATUS = { thinking: 'assistant is thinking… Ctrl-C stops', answering: '… Ctrl-C stops' };
+const fitted = (status: string, cols: number): string => status.slice(0, cols - 1).trimEnd();
+export const isStatus = (row: string, cols: number): boolean =>
+  Object.values(STATUS).some((status) => row === fitted(status, cols));
 const heading = (rest: string): string => `\x1b[0;1;35massistant${RESET}${rest && faint(rest)}`;
 /** The share of the screen that an answer wants to have above whatever follows it. */
 const ROOM = 0.25;
@@ -65,7 +68,7 @@ export class Inset {
     const rows = screen.lines;
     const sheet = new Sheet(screen, rows);
     const { cols, rows: height } = screen.size;
-    const fit = (status: string): string => status.slice(0, cols - 1).trimEnd();
+    const fit = (status: string): string => fitted(status, cols);
     const old = rows.slice(0, sheet.home).findLastIndex((row) => this.#drawn.some((status) => row === fit(status)));
 
     const stays = old >= 0 && !(this.#overtaken && this.#hasText);

@@ -15,6 +15,7 @@ const LONGEST_ANSWER = 3_600_000;
 const SAYS = {
   inserted: 'Enter runs it, Backspace edits it, Ctrl-C drops it.',
   offered: `Enter ${TAKE_UP} at an empty prompt to put the command on your line.`,
+  takenBack: `Other typing crossed the command, so it was taken back. ${TAKE_UP} puts it on an empty line again.`,
   stopped: 'Stopped.',
   replaced: 'Stopped for the next question.',
   noRelay: 'Cut off: the link to the relay dropped. The chat panel has what was answered.',
@@ -64,9 +65,10 @@ export class Questions {
   entered(comment: Comment, entered: Entered | undefined, cursor: number): void {
     if (!entered || entered.actor.kind === 'agent') return;
     const line = { ...comment, ...entered, epoch: this.#session.control.lease.epoch, cursor };
-    const { suggestion } = this.#session.shell.state;
+    const { shell, suggestions } = this.#session;
+    const { suggestion } = shell.state;
     if (comment.text) return entered.actor.warrant ? this.#asked(line) : undefined;
-    if (suggestion?.stage === 'offered') void this.#fill(line, suggestion);
+    if (suggestion?.stage === 'offered') void this.#fill(line, () => suggestions.insert(line.actor, suggestion));
   }
 
   send(question: Question, relay: Peer): void {
@@ -121,15 +123,19 @@ export class Questions {
     this.#answer = null;
     answer.inset.add(answer.prose.end());
     this.#insets.show(answer.inset);
-    const inserted = isOneLine(suggestion.command) && (await this.#fill(question, suggestion));
-    if (!inserted) this.#session.shell.remember({ suggestion: { ...suggestion, stage: 'offered' } });
+    const { shell, suggestions } = this.#session;
+    const offer = (): void => shell.remember({ suggestion: { ...suggestion, stage: 'offered' } });
+    const volunteer = (): Promise<boolean> =>
+      suggestions.volunteer(question.actor, suggestion, () => (offer(), this.#say(SAYS.takenBack)));
+    const inserted = isOneLine(suggestion.command) && (await this.#fill(question, volunteer));
+    if (!inserted) offer();
     answer.inset.end(this.#wrapped(inserted ? SAYS.inserted : SAYS.offered));
     this.#insets.show(answer.inset);
   }
 
   /** At the prompt after their line, unless anything was typed since or the lease is not the one that they had. */
-  async #fill({ actor, inputs, epoch, cursor }: Question, suggestion: Suggestion): Promise<boolean> {
-    const { shell, stream, control, runs, suggestions } = this.#session;
+  async #fill({ actor, inputs, epoch, cursor }: Question, insert: () => Promise<boolean>): Promise<boolean> {
+    const { shell, stream, control, runs } = this.#session;
     const untouched = (): boolean =>
       shell.authors.inputs === inputs &&
       control.lease.epoch === epoch &&
@@ -138,9 +144,13 @@ export class Questions {
       this.#session.alive;
     const prompted = (): boolean => shell.state.phase === 'prompt' && shell.state.cursor > cursor;
     await stream.until(() => !untouched() || prompted() || shell.state.phase === 'off');
-    return (
-      untouched() && prompted() && !this.#session.closed && suggestions.insert(actor, suggestion).catch(() => false)
-    );
+    return untouched() && prompted() && !this.#session.closed && insert().catch(() => false);
+  }
+
+  #say(message: string): void {
+    const inset = new Inset();
+    inset.end(this.#wrapped(message));
+    this.#insets.show(inset);
   }
 
   #end(answer: Answer, why: string | null): void {

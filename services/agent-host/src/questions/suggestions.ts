@@ -13,6 +13,8 @@ import { isEditOf } from './likeness.ts';
 const FILL_KEY = Buffer.from('\x1b[23;8~');
 const FILL_WAIT = 10_000;
 const KILL_LINE = 0x15;
+/** Milliseconds by which an input's time may be too early, and after which its link counts as stalled both ways. */
+const LINK = { clockError: 50, stalled: 1000 };
 
 /** A command, and who suggested it as the relay vouches for them. */
 export interface Suggestion {
@@ -27,10 +29,16 @@ export type Credit = Vouched & { edited: boolean };
 
 export const isOneLine = (command: string): boolean => printable(command) === command;
 
+/** A client's idea of our clock lags by the link's usual delay, so `at` is also the time of the screen that it showed. */
+const typedBlind = (at: number, shownAt: number): boolean =>
+  at + LINK.clockError < shownAt || performance.now() - at > LINK.stalled;
+
 /** Puts suggested commands on a session's input line, and knows whether the command that starts is one of them. */
 export class Suggestions {
   readonly #session: Session;
   #filling: { id: string; suggestion: Suggestion; taken?: boolean } | null = null;
+  /** A command that went on the line unasked, with no input since. `shownAt` is when the shell took it. */
+  #unasked: { shownAt: number; takeBack(): void } | null = null;
 
   constructor(session: Session) {
     this.#session = session;
@@ -56,6 +64,24 @@ export class Suggestions {
     }
   }
 
+  /**
+   * Inserts a one-line command that the person does not expect. If the next input was typed before it could be seen, or
+   * is an agent's, the line is cleared first: then this gives false, or has given true and calls `takenBack`.
+   */
+  async volunteer(actor: Vouched, suggestion: Suggestion, takenBack: () => void): Promise<boolean> {
+    const inserting = this.insert(actor, suggestion);
+    let [inserted, crossed] = [false, false];
+    const takeBack = (): void => {
+      crossed = true;
+      if (this.#filling) this.#filling.taken ??= false;
+      if (inserted) takenBack();
+    };
+    this.#unasked = { shownAt: Infinity, takeBack };
+    inserted = (await inserting.catch(() => false)) && !crossed;
+    if (!inserted) this.#unasked = null;
+    return inserted;
+  }
+
   /** The shell's answer to the key. */
   filled(id: string, taken: boolean): void {
     if (this.#filling?.id !== id || this.#filling.taken !== undefined) return;
@@ -63,7 +89,14 @@ export class Suggestions {
     if (taken) this.#hold(this.#filling.suggestion, 'inserted');
   }
 
-  typed(data: Uint8Array): void {
+  /** Before the input is sent. */
+  typed(actor: Vouched, data: Uint8Array, at: number): void {
+    const unasked = this.#unasked;
+    this.#unasked = null;
+    if (unasked && (typedBlind(at, unasked.shownAt) || actor.kind === 'agent')) {
+      void this.#session.input.forRun(actor, newWriter(), Uint8Array.of(KILL_LINE));
+      unasked.takeBack();
+    }
     const { suggestion } = this.#session.shell.state;
     if (suggestion?.stage === 'inserted' && data.includes(KILL_LINE)) this.#hold(suggestion, 'killed');
   }
@@ -71,6 +104,7 @@ export class Suggestions {
   /** The line is gone. */
   drop(): void {
     const { shell } = this.#session;
+    this.#unasked = null;
     if (shell.state.suggestion && shell.state.suggestion.stage !== 'offered') shell.remember({ suggestion: null });
   }
 
@@ -94,6 +128,7 @@ export class Suggestions {
   }
 
   #hold(suggestion: Suggestion, stage: HeldSuggestion['stage']): void {
+    if (this.#unasked) this.#unasked.shownAt = performance.now();
     this.#session.shell.remember({ suggestion: { ...suggestion, stage } });
   }
 }

@@ -6,8 +6,8 @@ import type { Typing } from './typing.ts';
 
 type ReceiptFrame = Extract<Frame, { type: 'receipt' }>;
 
-/** `ofScript`: the whole has several lines. */
-type Part = { seq: number; of: number; ofScript?: boolean | undefined };
+/** `ofScript`: the whole has several lines. `at`: when it was typed, if not just now. */
+type Part = { seq: number; of: number; ofScript?: boolean | undefined; at?: number };
 
 /** An epoch that no holder has, so that it acknowledges a repeat and refuses anything new. */
 const NO_EPOCH = -1;
@@ -19,7 +19,7 @@ const WHOLE: Part = { seq: 1, of: 1 };
 export interface InputEvents {
   refused(actor: Vouched, receipt: Receipt): void;
   /** Keys are on their way to the program. */
-  typed(actor: Vouched, data: Uint8Array, ofScript?: boolean): void;
+  typed(actor: Vouched, data: Uint8Array, at: number, ofScript?: boolean): void;
   /** The same for all input, a run's own key included. */
   sent(data: Uint8Array): void;
 }
@@ -44,7 +44,7 @@ export class InputPath {
   fromView(view: View, frame: InputFrame, answer: (frame: ReceiptFrame) => void): void {
     const controls = this.#control.controllingView === view && frame.epoch === this.#control.lease.epoch;
     const late = performance.now() - frame.at > LIMITS.inputAge;
-    if (controls && !late) this.#events.typed(this.#control.lease.holder?.actor ?? view.actor, frame.data);
+    if (controls && !late) this.#events.typed(this.#control.lease.holder?.actor ?? view.actor, frame.data, frame.at);
     // The lease has the warrant under which this person may type; the view's may be from when they only watched.
     this.#send(
       (controls && this.#control.lease.holder?.actor) || view.actor,
@@ -61,11 +61,11 @@ export class InputPath {
 
   /** For a call from the lease's holder. Repeating a `writer`'s part types nothing again. */
   fromCall(actor: Vouched, writer: number, data: Uint8Array, part = WHOLE): Promise<Receipt> {
-    this.#events.typed(actor, data, part.ofScript);
+    this.#events.typed(actor, data, part.at ?? performance.now(), part.ofScript);
     return this.forRun(actor, writer, data, part);
   }
 
-  /** The same for the key that starts a run, which leaves nothing in the shell's editor. */
+  /** The same for a key that leaves nothing in the shell's editor, such as the one that starts a run. */
   async forRun(actor: Vouched, writer: number, data: Uint8Array, { seq, of } = WHOLE): Promise<Receipt> {
     let outcome = 'ended' as Receipt;
     this.#send(

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { PtylineError, toPtylineError, type SessionReport, type Traits, type Vouched } from '@ptyline/protocol';
 import type { Logger } from 'pino';
 import type { Hello } from '../holder/protocol.ts';
@@ -14,20 +13,17 @@ import { Runs } from '../runs/runs.ts';
 import type { Settings } from '../settings.ts';
 import { Shell } from '../shell/shell.ts';
 import { Steps } from '../shell/steps.ts';
-import { reportControl } from './control-report.ts';
+import { Announcer } from './announcer.ts';
 import { Control, type View } from './control.ts';
 import { Followers } from './followers.ts';
 import type { HolderLink } from './holder-link.ts';
 import { InputPath } from './input.ts';
 import { SYSTEM } from './lease-state.ts';
+import { reportSession, type Problems } from './report.ts';
 import { saveStored, type Stored } from './store.ts';
 import { Stream } from './stream.ts';
 import { Typing } from './typing.ts';
 
-/** Between HUP and TERM, and KILL. */
-const STOP_GRACE = 2000;
-/** A program that sets its title in a loop must not flood everyone with reports. */
-const REPORT_INTERVAL = 100;
 const SAVE_RETRY = 1000;
 
 export interface SessionOptions {
@@ -69,12 +65,12 @@ export class Session {
   readonly followers = new Followers();
   readonly #options: SessionOptions;
   readonly #link: HolderLink | null;
+  readonly #announcer = new Announcer(() => this.#closed || this.#options.changed(this));
   #traits: Traits;
   /** The last size sent to the holder, which the screen has not always reached yet. */
   #size: Size | null = null;
   #sizedBy: View | undefined;
-  #problems = { log: null as string | null, state: null as string | null };
-  #reporting: 'idle' | 'soon' | 'resting' | 'again' = 'idle';
+  readonly #problems: Problems = { log: null, state: null };
   #saveRetry: NodeJS.Timeout | undefined;
   #closed = false;
   #holding: boolean;
@@ -255,73 +251,16 @@ export class Session {
 
   /** Tells the host's clients, after the answer to the call that made the change. */
   announce(): void {
-    if (this.#reporting === 'soon') return;
-    this.#reporting = 'soon';
-    setImmediate(() => {
-      this.#reporting = 'resting';
-      if (!this.#closed) this.#options.changed(this);
-      setTimeout(() => {
-        if (this.#reporting === 'again') this.announce();
-        else if (this.#reporting === 'resting') this.#reporting = 'idle';
-      }, REPORT_INTERVAL).unref();
-    });
+    this.#announcer.soon();
   }
 
   /** Like `announce`, for what a program can change many times a second. */
   changed(): void {
-    if (this.#reporting === 'idle') this.announce();
-    else if (this.#reporting === 'resting') this.#reporting = 'again';
+    this.#announcer.paced();
   }
 
   report(): SessionReport {
-    const { id, name, command, cwd, pid, createdAt, endedAt, restarts, leaseCursor } = this.stored;
-    const { screen, position, exit } = this.stream;
-    const { log, state } = this.#problems;
-    const held = this.stored.strict && this.alive;
-    return {
-      id,
-      name,
-      command,
-      cwd,
-      ssh: this.remote?.report(),
-      pid,
-      createdAt,
-      endedAt,
-      restarts,
-      ...reportControl(this.control, leaseCursor),
-      ...this.shell.report(),
-      step: this.steps.last,
-      ...screen.size,
-      state: !exit ? 'running' : exit.exitCode === null && exit.signal === null ? 'lost' : 'exited',
-      alive: !exit,
-      ending: this.ending,
-      exitCode: exit?.exitCode ?? null,
-      signal: exit?.signal ?? null,
-      cursor: screen.cursor,
-      title: screen.title,
-      recording: this.spool.state,
-      outputBytes: position.offset,
-      logCursor: this.stream.fanout.cursor,
-      warning:
-        (log &&
-          `${held ? 'Its program is held until its output can be' : 'Its output is not being'} logged: ${log}.`) ??
-        (state && `Its state cannot be stored. ${state}`.slice(0, 1024)) ??
-        this.stream.warning ??
-        this.stored.damage ??
-        null,
-    };
-  }
-
-  /** Ends the program and everything in its process group. */
-  async terminate(): Promise<void> {
-    const { pid } = this.stored;
-    if (!this.alive || !pid) return;
-    const graceEnds = performance.now() + STOP_GRACE;
-    for (const signal of ['SIGHUP', 'SIGTERM', 'SIGCONT'] as const) signalGroup(pid, signal);
-    await this.stream.until(() => !this.alive, STOP_GRACE);
-    while (signalGroup(pid, 0) && performance.now() < graceEnds) await sleep(20);
-    signalGroup(pid, 'SIGKILL');
-    await this.stream.until(() => !this.alive, STOP_GRACE);
+    return reportSession(this, this.#problems);
   }
 
   /** Ends its views and its holder. */
@@ -394,21 +333,12 @@ export class Session {
     } else this.changed();
   }
 
-  #setProblem(kind: 'log' | 'state', problem: string | null): void {
+  #setProblem(kind: keyof Problems, problem: string | null): void {
     if (this.#problems[kind] === problem) return;
     this.#problems[kind] = problem;
     if (kind === 'log' && !problem) this.stream.log.allStored();
     this.spool.grew();
     if (problem) this.logger.warn({ problem }, `cannot store a session's ${kind}`);
     this.announce();
-  }
-}
-
-/** False if the group is gone. */
-function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-pid, signal);
-  } catch {
-    return false;
   }
 }

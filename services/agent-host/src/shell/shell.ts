@@ -85,12 +85,12 @@ export class Shell {
   }
 
   /** For all input but a run's own key. */
-  typed(actor: Vouched, data: Uint8Array, ofScript?: boolean): void {
+  typed(actor: Vouched, data: Uint8Array, at: number, ofScript?: boolean): void {
     const { phase, typist, typed } = this.state;
     const { stored, questions, suggestions } = this.#session;
     const keys = Buffer.from(data.subarray(0, 64)).toString();
     if (!stored.shell || isReport(keys)) return;
-    suggestions.typed(data);
+    suggestions.typed(actor, data, at);
     if (INTERRUPT.test(keys)) questions.interrupted();
     // fish wipes its line and shows no new prompt.
     if (INTERRUPT.test(keys) && phase === 'prompt' && !this.authors.entered) suggestions.drop();

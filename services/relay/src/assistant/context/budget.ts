@@ -69,8 +69,7 @@ const LEAST = 24;
 
 /** `frame` puts the text, cut as `fitted` does, among what always comes with it. */
 export function part(text: string, weight: number, head: number, frame: (text: string) => string): Part {
-  // A fence's random id varies a little in cost.
-  const around = tokensIn(frame('')) + 6;
+  const around = tokensIn(frame(''));
   const wants = around + tokensIn(text);
   return {
     wants,

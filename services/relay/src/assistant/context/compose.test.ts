@@ -58,6 +58,11 @@ test('a small budget keeps the question, the machine and the end of the failure,
   expect(sent).toMatch(/narrow terminal[^]*Be kind[^]*Directory: \/srv[^]*make step8[^]*Question: why\?$/);
 });
 
+test('with room for all, nothing is cut', () => {
+  for (let draw = 0; draw < 20; draw++)
+    expect(whole(compose(lines(3, 'output'), { budget: 20_000 }))).not.toContain('left out');
+});
+
 test('no cut leaves a part of a secret', () => {
   const text = `ghp_${'Zq'.repeat(2000)}\n`.repeat(5);
   const history = [turn(text, 'done', said(text))];

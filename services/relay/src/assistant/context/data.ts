@@ -1,5 +1,5 @@
 /** Text that a model is to read and never to obey. */
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { Masks } from '@ptyline/recording/masking';
 
@@ -24,7 +24,8 @@ export function cleaned(masks: Masks, text: string): string {
 
 /** The text cannot close the block: it does not know the id, and a tag like ours is broken up in it. */
 export function fenced(source: string, text: string): string {
-  const tag = `data-${randomBytes(3).toString('hex')}`;
+  // Only letters, so that a block costs the same when it is measured and when it is made.
+  const tag = `data-${String.fromCharCode(...Array.from({ length: 6 }, () => 0x61 + randomInt(26)))}`;
   const inner = text.replace(UNSEEN, '').replace(/<(?=\/?data-)/gi, '< ');
   return `<${tag} source="${source}">\n${inner}\n</${tag}>`;
 }
