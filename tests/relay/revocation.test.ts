@@ -1,12 +1,18 @@
 import { METHODS } from '@ptyline/protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { mockModels } from '../support/models.ts';
 import { Machine, Stack, waitFor } from '../support/stack.ts';
 import { auditFromNow, outcome, rest, summary, Wire } from '../support/wire.ts';
 
 let stack;
 let count = 0;
 
-beforeAll(async () => (stack = await Stack.onPostgres()));
+beforeAll(async () => {
+  const models = await mockModels();
+  models.otherwise = '```sh\necho intruding\n```';
+  stack = await Stack.onPostgres(models.env);
+  stack.onClose(() => models.close());
+});
 afterAll(() => stack?.close());
 
 /** A new operator who is attached to a new session, and controls it. */
@@ -38,8 +44,8 @@ describe('someone who does not have control', () => {
     'run.exec': { command: 'echo intruding' },
     'run.start': { command: 'echo intruding' },
     'run.cancel': {},
-    'suggestion.insert': { turn: 'any', command: 'echo intruding' },
-    'suggestion.run': { turn: 'any', command: 'echo intruding' },
+    'suggestion.insert': { command: 'echo intruding' },
+    'suggestion.run': { command: 'echo intruding' },
     'lease.handBack': {},
     'session.resize': { cols: 33, rows: 11 },
     'session.rename': { name: 'renamed' },
@@ -76,15 +82,16 @@ describe('someone who does not have control', () => {
   }
 
   async function changesNothing({ id, run, user, wire, view }, methods) {
+    const { id: turn } = await wire.call('turn.ask', { question: 'how?', session: id });
+    await wire.call('turn.wait', { turn });
+    const targetOf = (method) =>
+      method === 'run.cancel' ? { run } : { session: id, ...(method.startsWith('suggestion.') && { turn }) };
     const before = await status(id);
     const audited = await auditFromNow(stack.owner);
     for (const method of methods)
-      expect(
-        await outcome(
-          wire.call(method, { ...(method === 'run.cancel' ? { run } : { session: id }), ...CHANGES[method] }),
-        ),
-        method,
-      ).toMatch(/^(forbidden|lease_held)$/);
+      expect(await outcome(wire.call(method, { ...targetOf(method), ...CHANGES[method] })), method).toMatch(
+        /^(forbidden|lease_held)$/,
+      );
     for (const epoch of [view.epoch, before.epoch])
       expect(await wire.type({ ...view, epoch }, 'intruding\n')).toBe('not_controller');
     await wire.call('view.update', { channel: view.channel, cols: 33, rows: 11 });
