@@ -212,7 +212,9 @@ describe.each(SHELLS)('%s, through attach', (name) => {
     await terminal.shows('from a job');
     model.text('after\n');
     model.end();
-    await terminal.shows(/^before\nduring\nafter\nstatus 0\n> cat pick-[^]*from a job/m);
+    await terminal.shows(({ lines }) =>
+      /^before\nduring\nafter\nstatus 0\n> cat pick-[^]*from a job/m.test(tail(lines)),
+    );
     terminal.type('\x15: tidy\r');
     await shell.ended(': tidy');
   });
@@ -315,7 +317,7 @@ describe('on record', () => {
     });
   });
 
-  test("neither a view's Enter from before the suggestion showed nor an agent's runs it", async () => {
+  test("a view's Enter from before it showed, the next question and an agent's line run no suggestion", async () => {
     const { session, ref, ...own } = await start('bash');
     const wire = await Wire.as(stack, (await stack.owner.call('token.create', {})).token);
     const { token } = await stack.owner.call('agent.create', { name: 'typist', workspace: 'ops', policy: 'auto' });
@@ -328,8 +330,10 @@ describe('on record', () => {
     expect(await wire.type(view, '\r', typedAt)).toBe('written');
     await own.shows(/taken back[^]*^>$/m);
 
-    models.answer(suggest('touch unseen;'));
+    models.answer(suggest('touch unseen; :'), suggest('touch unseen;'));
     await wire.type(view, '# second\r');
+    await own.shows(/> touch unseen; :$/);
+    await wire.type(view, '# third\r');
     await own.shows(/> touch unseen;$/);
     await wire.call('lease.release', ref);
     await (await stack.client(token)).call('session.write', { ...ref, data: 'echo agent\r' });
@@ -410,7 +414,7 @@ describe('on record', () => {
 
     await stack.owner.call('assistant.enable', { workspace: 'ops', enabled: false });
     await shell.type('# while off\r');
-    await shell.shows(/^assistant: It is turned off in this workspace\.\nstatus/m);
+    await shell.shows(/^assistant: It is turned off in this workspace\.\n(from a hook\n)?status/m);
     await stack.owner.call('assistant.enable', { workspace: 'ops', enabled: true });
     models.answer({ error: 'bad_key' });
     await shell.type('# with a bad key\r');
@@ -454,7 +458,7 @@ describe('on record', () => {
     model.end();
     stack.host = await stack.service(['host']);
     await stack.online();
-    await shell.shows(/^half\nassistant: Cut off: the host restarted\..*\nstatus 0\n>$/m);
+    await shell.shows(/^half\nassistant: Cut off: the host restarted\..*\n(from a hook\n)?status 0\n>$/m);
     expect(models.requests).toHaveLength(1);
   });
 

@@ -15,7 +15,7 @@ const LONGEST_ANSWER = 3_600_000;
 const SAYS = {
   inserted: 'Enter runs it, Backspace edits it, Ctrl-C drops it.',
   offered: `Enter ${TAKE_UP} at an empty prompt to put the command on your line.`,
-  takenBack: `Other typing crossed the command, so it was taken back. ${TAKE_UP} puts it on an empty line again.`,
+  takenBack: `The command was taken back for other typing. Enter ${TAKE_UP} to get it again.`,
   stopped: 'Stopped.',
   replaced: 'Stopped for the next question.',
   noRelay: 'Cut off: the link to the relay dropped. The chat panel has what was answered.',

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Vouched } from '@ptyline/protocol';
 import { replaceFile } from '@ptyline/system';
-import { paste, printable } from '@ptyline/terminal';
+import { paste, PASTE_START, printable } from '@ptyline/terminal';
 import { newWriter } from '../runs/runs.ts';
 import type { Session } from '../session/session.ts';
 import { FILL_FILE } from '../shell/injection.ts';
@@ -32,6 +32,10 @@ export const isOneLine = (command: string): boolean => printable(command) === co
 /** A client's idea of our clock lags by the link's usual delay, so `at` is also the time of the screen that it showed. */
 const typedBlind = (at: number, shownAt: number): boolean =>
   at + LINK.clockError < shownAt || performance.now() - at > LINK.stalled;
+
+/** Added to a command, a next question would run it. */
+const startsQuestion = (data: Uint8Array): boolean =>
+  Buffer.from(data.subarray(0, 8)).toString().replace(PASTE_START, '').startsWith('#');
 
 /** Puts suggested commands on a session's input line, and knows whether the command that starts is one of them. */
 export class Suggestions {
@@ -65,8 +69,8 @@ export class Suggestions {
   }
 
   /**
-   * Inserts a one-line command that the person does not expect. If the next input was typed before it could be seen, or
-   * is an agent's, the line is cleared first: then this gives false, or has given true and calls `takenBack`.
+   * Inserts a one-line command that the person does not expect. If the next input was typed before it could be seen, is
+   * an agent's or starts a question, the line is cleared first: this gives false, or has given true and calls `takenBack`.
    */
   async volunteer(actor: Vouched, suggestion: Suggestion, takenBack: () => void): Promise<boolean> {
     const inserting = this.insert(actor, suggestion);
@@ -93,7 +97,7 @@ export class Suggestions {
   typed(actor: Vouched, data: Uint8Array, at: number): void {
     const unasked = this.#unasked;
     this.#unasked = null;
-    if (unasked && (typedBlind(at, unasked.shownAt) || actor.kind === 'agent')) {
+    if (unasked && (typedBlind(at, unasked.shownAt) || actor.kind === 'agent' || startsQuestion(data))) {
       void this.#session.input.forRun(actor, newWriter(), Uint8Array.of(KILL_LINE));
       unasked.takeBack();
     }
