@@ -20,32 +20,45 @@ import { causeOf, unreachable } from './http.ts';
 /** Milliseconds of silence that end a step. The relay is never silent for long, but a step has to reach it first. */
 const SILENCE = { step: 45_000, giveUp: 3000 };
 
+/** Makes a POST, gives each chunk of the answer to `heard`, and then resolves with its status. */
+export type Exchange = (
+  address: string,
+  request: { headers: Record<string, string>; body: Uint8Array[]; signal: AbortSignal },
+  heard: (chunk: Uint8Array) => void,
+) => Promise<number>;
+
+const byFetch: Exchange = async (address, { body, ...request }, heard) => {
+  const whole = concatBytes(body) as Uint8Array<ArrayBuffer>;
+  const response = await fetch(address, { ...request, method: 'POST', redirect: 'error', body: whole });
+  const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
+  for (let part; (part = await reader?.read()) && !part.done;) heard(part.value);
+  return response.status;
+};
+
 /** The end of a transfer that a relay has opened. Each step is a request of its own, so that any proxy passes it. */
-export function endAt(url: string, opened: Output<'transfer.upload'>): TransferSource & TransferSink {
+export function endAt(
+  url: string,
+  opened: Output<'transfer.upload'>,
+  exchange = byFetch,
+): TransferSource & TransferSink {
   const requests = new Set<AbortController>();
   let [seq, ended] = [0, false];
 
   async function post(head: object, bytes: Uint8Array[] = [], silence = SILENCE.step) {
     const request = new AbortController();
     const wait = () => setTimeout(() => request.abort(new Error('the connection went silent')), silence);
-    let [timer, status] = [wait(), 0];
+    let timer = wait();
+    let status: number;
     const chunks: Uint8Array[] = [];
     requests.add(request);
     try {
-      const response = await fetch(`${url}/api/v1/transfers/${opened.transfer}`, {
-        method: 'POST',
-        redirect: 'error',
-        headers: { 'content-type': 'application/octet-stream', ...bearer(opened.ticket) },
-        body: concatBytes(packParcel(head, bytes)) as Uint8Array<ArrayBuffer>,
-        signal: request.signal,
-      });
-      status = response.status;
-      const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
-      for (let part; (part = await reader?.read()) && !part.done;) {
-        chunks.push(part.value);
+      const headers = { 'content-type': 'application/octet-stream', ...bearer(opened.ticket) };
+      const init = { headers, body: packParcel(head, bytes), signal: request.signal };
+      status = await exchange(`${url}/api/v1/transfers/${opened.transfer}`, init, (chunk) => {
+        chunks.push(chunk);
         clearTimeout(timer);
         timer = wait();
-      }
+      });
     } catch (error) {
       throw unreachable(url, causeOf(error));
     } finally {

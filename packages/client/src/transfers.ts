@@ -8,12 +8,14 @@ import {
   type TransferSource,
 } from '@ptyline/protocol';
 import type { Client } from './client.ts';
-import { endAt } from './steps.ts';
+import { endAt, type Exchange } from './steps.ts';
 
 /** A relay's address, and a connection to it. */
 export interface RelayLink {
   url: string;
   client: Client;
+  /** In place of `fetch`. */
+  exchange?: Exchange;
 }
 
 export type TransferOptions = Pick<CopyOptions, 'progress' | 'signal'>;
@@ -34,11 +36,11 @@ export interface UploadTarget {
 }
 
 export async function openDownload(relay: RelayLink, input: Input<'transfer.download'>): Promise<TransferSource> {
-  return endAt(relay.url, await redialled(relay).call('transfer.download', input));
+  return endAt(relay.url, await redialled(relay).call('transfer.download', input), relay.exchange);
 }
 
 export async function openUpload(relay: RelayLink, input: Input<'transfer.upload'>): Promise<TransferSink> {
-  return endAt(relay.url, await redialled(relay).call('transfer.upload', input));
+  return endAt(relay.url, await redialled(relay).call('transfer.upload', input), relay.exchange);
 }
 
 function redialled({ client }: RelayLink): Client {
@@ -60,7 +62,11 @@ export async function upload(
   const { sendBlobs } = await import('./blobs.ts');
   const entries = Array.isArray(what) ? [{ path: '' }, ...what] : [{ path: '', blob: what }];
   // The last `.` refuses a directory that is not there.
-  const into = { path: name === undefined ? path : `${path || '~'}/.`, name, source: `upload ${name ?? path}` };
+  const into = {
+    path: name === undefined ? path : `${path || '~'}/.`,
+    name,
+    source: JSON.stringify(['upload', path, name]),
+  };
   return copy({
     ...options,
     openSource: () => Promise.resolve(sendBlobs(name ?? path, entries)),

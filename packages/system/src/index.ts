@@ -1,5 +1,6 @@
 export { addressRange, bareHost, isLoopback } from './addresses.ts';
 export { archiveLines, fromNewer, isArchive, readArchive, type Archive, type ArchivePage } from './archive.ts';
+export { releaseBuffers } from './buffers.ts';
 export { covers, namesIn, outOfDate, readCertificates, readTlsFile } from './certificates.ts';
 export { readEnrolment, writeEnrolment, type Enrolment } from './enrolment.ts';
 export { readIfPresent, readJson, replaceFile, writeJson } from './files.ts';

@@ -2,16 +2,17 @@ import { once } from 'node:events';
 import { openDownload } from '@ptyline/client';
 import { newSha256 } from '@ptyline/files';
 import { copy, inSequence, PtylineError, showPath, type TransferSink } from '@ptyline/protocol';
-import { connectRelay, relayOf, using } from '../connect.ts';
+import { connectRelay, using } from '../connect.ts';
 import { withResume } from '../files/resume.ts';
 import { exactArguments, remoteSideOf } from '../files/sides.ts';
 import type { Invocation } from '../invocation.ts';
 import { withHostKey } from '../ssh/host-key.ts';
+import { linkOf } from './link.ts';
 
 export async function cat(invocation: Invocation, words: string[], workspace: string | undefined): Promise<void> {
   const sides = exactArguments(words).map(remoteSideOf);
   await using(connectRelay(invocation), async (client) => {
-    const relay = { url: relayOf(invocation).url, client };
+    const relay = linkOf(invocation, client);
     for (const [at, side] of sides.entries()) {
       const sink = printer(`${side.place}:${showPath(side.path)}`);
       const openSource = () => openDownload(relay, { ...side, workspace });

@@ -1,12 +1,13 @@
 import { constants } from 'node:os';
 import { formatBytes, hasCode, PtylineError, showPath, toPtylineError, type Copied } from '@ptyline/protocol';
-import { connectRelay, relayOf, using } from '../connect.ts';
+import { connectRelay, using } from '../connect.ts';
 import { withResume } from '../files/resume.ts';
 import { exactArguments, sideOf, type Side } from '../files/sides.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { showProgress } from '../progress.ts';
 import { withHostKey } from '../ssh/host-key.ts';
 import { copyOne } from './directions.ts';
+import { linkOf } from './link.ts';
 
 export interface CpOptions {
   recursive?: boolean;
@@ -30,7 +31,7 @@ export async function cp(invocation: Invocation, words: string[], options: CpOpt
   const errors: PtylineError[] = [];
 
   await using(connectRelay(invocation), async (client) => {
-    const relay = { url: relayOf(invocation).url, client };
+    const relay = linkOf(invocation, client);
     for (const [at, source] of sources.entries()) {
       try {
         const copied = await withHostKey(invocation, client, () =>

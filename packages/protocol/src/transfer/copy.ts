@@ -2,6 +2,7 @@ import { backoff } from '../duration.ts';
 import { hasCode, PtylineError } from '../errors.ts';
 import { isFileName } from '../file-names.ts';
 import { formatBytes } from '../words.ts';
+import { lengthOf } from './parcels.ts';
 import { isCut, listAll } from './sender.ts';
 import { inSteps, TRANSFER, type TransferFailure, type TransferSink, type TransferSource } from './steps.ts';
 import { Tally, type Copied, type TransferProgress } from './tally.ts';
@@ -102,18 +103,19 @@ class Copying {
 
   async #pump(source: TransferSource, sink: TransferSink): Promise<void> {
     const { tally } = this;
-    const reads: { at: number; batch: ReturnType<TransferSource['read']> }[] = [];
+    const reads: { at: number; asked: number; batch: ReturnType<TransferSource['read']> }[] = [];
     const writes: Promise<void>[] = [];
     let [budget, unasked] = [Math.min(BUDGET.first, this.#most), tally.progress.totalBytes - tally.progress.bytes];
     let skip: string | undefined;
     this.#options.progress?.(tally.progress);
     for (let more = true; more;) {
       for (; reads.length === 0 || (reads.length < TRANSFER.window && unasked > 0); unasked -= budget)
-        reads.push({ at: performance.now(), batch: handled(source.read({ budget, skip })) });
-      const [{ at, batch: reading }] = reads.splice(0, 1) as [(typeof reads)[number]];
+        reads.push({ at: performance.now(), asked: budget, batch: handled(source.read({ budget, skip })) });
+      const [{ at, asked, batch: reading }] = reads.splice(0, 1) as [(typeof reads)[number]];
       const batch = await reading;
       this.#options.signal?.throwIfAborted();
       more = batch.more;
+      unasked += asked - lengthOf(batch.bytes);
       this.#failed(batch.parts.flatMap(({ path, error }) => (error ? [{ path, error }] : [])));
       if (writes.length === TRANSFER.window) await writes.shift();
       // The receiver needs no words, and they could make the step too large.

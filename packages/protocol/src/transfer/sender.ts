@@ -15,6 +15,8 @@ import {
 /** Files up to this size are read whole and side by side, so that a disk's round trips do not add up. */
 const SMALL = 64 * 1024;
 const READ_AHEAD = 32;
+/** Files in one step. The relay audits them in one go, while keystrokes wait. */
+const MOST_PARTS = 100;
 
 export interface Sha256 {
   update(bytes: Uint8Array): unknown;
@@ -100,7 +102,7 @@ export class Sender implements TransferSource {
       const [parts, bytes]: [TransferPart[], Uint8Array[]] = [[], []];
       for (let room = budget, file; room > 0 && (file = this.#current());) {
         let part = parts.at(-1)?.path === file.path ? parts.at(-1) : undefined;
-        if (!part && parts.length > 0 && (parts.length === TRANSFER.batch || weightOf(file) >= room)) break;
+        if (!part && parts.length > 0 && (parts.length === MOST_PARTS || weightOf(file) >= room)) break;
         if (!part) room = Math.max(1, room - weightOf(file));
         const { value: piece } = await (file.next ?? file.pieces.next());
         if (!piece || this.#ended) throw transferEnded();

@@ -1,12 +1,13 @@
 /** The thread that serves transfers. Each has a socket of its own, and ends when that does. */
 import { once } from 'node:events';
-import { homedir } from 'node:os';
+import { getPriority, homedir, setPriority } from 'node:os';
 import { getEnvironmentData, parentPort, workerData } from 'node:worker_threads';
 import { dialFrom, type Place } from '@ptyline/client/network';
 import { openSocket } from '@ptyline/client/node';
 import { LocalDisk, Receiver, sendFrom, SftpDisk, type Disk } from '@ptyline/files';
 import {
   ArrivedBytes,
+  lengthOf,
   Peer,
   PROTOCOL_VERSION,
   PtylineError,
@@ -17,12 +18,16 @@ import {
   validate,
   type Request,
 } from '@ptyline/protocol';
+import { releaseBuffers } from '@ptyline/system';
 import { startSftp } from '../files/sftp.ts';
 import { explainSsh } from '../ssh/explain.ts';
 import type { Job, Report } from './thread.ts';
 
 const DIAL_TIME = 15_000;
+const NICENESS = 5;
 
+// Keystrokes go first. Elsewhere a priority is the whole process's.
+if (process.platform === 'linux') setPriority(Math.max(NICENESS, getPriority()));
 dialFrom(getEnvironmentData('place') as Place);
 const { url, token } = workerData as { url: string; token: string };
 const report = (news: Report): void => parentPort?.postMessage(news);
@@ -47,6 +52,7 @@ async function step(end: Sender | Receiver, { method, input }: Request, peer: Pe
   else if (method === 'read') {
     const { bytes, ...batch } = await end.read(validate(TRANSFER_STEPS.read.input, input));
     sendBytes(peer, seq, bytes);
+    releaseBuffers(lengthOf(bytes));
     return batch;
   }
   throw new PtylineError('invalid_input', `This end of a transfer has no step "${method}".`);
@@ -66,7 +72,11 @@ async function serve(job: Job, end: Sender | Receiver): Promise<PtylineError> {
     const arrived = new ArrivedBytes();
     const peer: Peer = new Peer(socket, {
       request: (request) => step(end, request, peer, arrived),
-      frame: (channel, frame) => frame.type === 'output' && arrived.add(channel, frame.data),
+      frame(channel, frame) {
+        if (frame.type !== 'output') return;
+        arrived.add(channel, frame.data);
+        releaseBuffers(frame.data.length);
+      },
       closed,
     });
     peer.call('hello', { protocol: PROTOCOL_VERSION, token, transfer: job.id }).then(

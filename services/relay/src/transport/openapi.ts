@@ -169,24 +169,26 @@ function otherPaths(): object {
 }
 
 function filePaths(): object {
-  const downloads = Object.entries(DOWNLOADS).map(([path, name]): [string, object] => [
-    template(path),
-    {
-      get: {
-        operationId: `${name}.file`,
-        tags: name.split('.', 1),
-        summary: `Download the file of \`${name}\`. That is audited.`,
-        parameters: parameters(toJsonSchema(METHODS[name].input, 'input'), path, true),
-        responses: {
-          200: {
-            description: 'The file, as an attachment. A failure half way resets the connection.',
-            content: { '*/*': {} },
+  const downloads = Object.entries({ ...DOWNLOADS, '/places/:place/file': 'transfer.download' } as const).map(
+    ([path, name]): [string, object] => [
+      template(path),
+      {
+        get: {
+          operationId: `${name}.file`,
+          tags: name.split('.', 1),
+          summary: `Download the file of \`${name}\`. That is audited.`,
+          parameters: parameters(toJsonSchema(METHODS[name].input, 'input'), path, true),
+          responses: {
+            200: {
+              description: 'The file, as an attachment. A failure half way resets the connection.',
+              content: { '*/*': {} },
+            },
+            ...FAILURES,
           },
-          ...FAILURES,
         },
       },
-    },
-  ]);
+    ],
+  );
   const upload = {
     operationId: 'recording.import.file',
     tags: ['recording'],

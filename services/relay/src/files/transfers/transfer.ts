@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import {
   farEnd,
+  lengthOf,
   LIMITS,
   newId,
   PtylineError,
@@ -14,6 +15,7 @@ import {
   type TransferSource,
   type WithBytes,
 } from '@ptyline/protocol';
+import { releaseBuffers } from '@ptyline/system';
 import type { Named } from '../../audit/log.ts';
 import type { Context } from '../../context.ts';
 import { checkAnswer } from '../../hosts/answers.ts';
@@ -96,6 +98,7 @@ export class Transfer {
       const answer = await peer.call(name, { ...input, seq }, { timeout: givenUp ? TIDYING : LIMITS.longestWait });
       const output = checkAnswer(this.place.host, TRANSFER_STEPS[name].output, answer);
       const sent = arrived.take(seq);
+      releaseBuffers(lengthOf(bytes) + lengthOf(sent));
       await trail.note(name, input, output);
       if (name !== 'end') this.closed.throwIfAborted();
       else this.close(new PtylineError('disconnected', givenUp ? 'Its client stopped it.' : 'It is over.'), !givenUp);
