@@ -1,5 +1,6 @@
 /**
- * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,assistant,opening,review] [--sizes MB,MB].
+ * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,assistant,opening,review,files]
+ * [--sizes MB,MB] [--copy MB].
  * docs/performance.md explains the figures.
  */
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -8,6 +9,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
 import { assistant } from './assistant.ts';
+import { files } from './files.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, printTable, spread, writeLog } from './measures.ts';
 import { opening } from './opening/opening.ts';
@@ -18,7 +20,8 @@ const SLOW = 1_000_000;
 const { values: options } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,assistant,opening,review' },
+    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,assistant,opening,review,files' },
+    copy: { type: 'string', default: '1000' },
     sizes: { type: 'string', default: '20,200' },
   },
 });
@@ -116,6 +119,7 @@ try {
     await opening(ours, Number(options.rounds)).finally(() => ours.stop());
   }
   if (wanted('review')) await review(directory, options.sizes.split(',').map(Number), Number(options.rounds));
+  if (wanted('files')) await files(directory, Number(options.copy), Number(options.rounds));
 } finally {
   for (const peer of peers) await peer.stop();
   rmSync(directory, { recursive: true, force: true });

@@ -61,7 +61,7 @@ export function barePty(): Peer {
   };
 }
 
-export async function sshAndTmux(directory: string): Promise<Peer> {
+export async function sshAndTmux(directory: string): Promise<Peer & { scp: string[] }> {
   const file = (name: string): string => join(directory, name);
   for (const key of ['host_key', 'user_key'])
     execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file(key)]);
@@ -78,6 +78,7 @@ export async function sshAndTmux(directory: string): Promise<Peer> {
       'PidFile none',
       'StrictModes no',
       'UsePAM no',
+      'Subsystem sftp internal-sftp',
       'PasswordAuthentication no',
       'KbdInteractiveAuthentication no',
       '',
@@ -115,6 +116,7 @@ export async function sshAndTmux(directory: string): Promise<Peer> {
   return {
     name: 'ssh + tmux',
     port,
+    scp: ['scp', '-q', ...options, '-P', String(port)],
     endShell,
     shell: (through) =>
       new Shell(['ssh', ...options, '-t', '-p', String(through), '127.0.0.1', ...tmux, 'new', ...BASH], ENV),

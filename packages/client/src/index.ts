@@ -4,6 +4,7 @@ export { followConversation, type Thread, type ThreadFollower } from './conversa
 export { post, readAnswer, relayUrl } from './http.ts';
 export { download, uploadCast, type Account } from './files.ts';
 export { describeAdmission, describeTerms, readLink, secretIn } from './invitations.ts';
+export type { Exchange } from './steps.ts';
 export { downloadPath, openDownload, openUpload, upload } from './transfers.ts';
 export type { RelayLink, TransferOptions, UploadEntry, UploadTarget } from './transfers.ts';
 export type { InputRefusal } from './typist.ts';
