@@ -52,19 +52,20 @@ beforeAll(async () => {
 afterAll(async () => (await stack?.close(), await world.close()));
 
 /** Copies `from` on this machine to a place, and waits for `midway` once, when a part of it has arrived. */
-function send(from, to, midway, { place = 'box', via = relay, force = false, signal } = {}) {
+function send(from, to, midway, { place = 'box', via = relay, signal, offsets = [] } = {}) {
   let waiting = Boolean(midway);
   return copy({
     signal,
     openSource: () => sendFrom(here, { path: from, recursive: true }),
     async openSink(terms) {
-      const sink = await openUpload(via, { place, path: to, name: from, source: from, force, ...terms });
+      const sink = await openUpload(via, { place, path: to, name: from, source: from, ...terms });
       let [last, arrived] = [Promise.resolve(), 0];
       async function write(batch) {
         if (waiting && arrived > 1_000_000) {
           waiting = false;
           await midway(arrived);
         }
+        offsets.push(...batch.parts.map(({ offset }) => offset));
         arrived += lengthOf(batch.bytes);
         return sink.write(batch);
       }
@@ -119,15 +120,16 @@ test('it goes on after a cut link, a cut SSH connection and a restarted host or 
     ['relay', () => stack.relay.kill().then(() => stack.startRelay())],
   ]) {
     let happened = false;
+    const offsets = [];
     async function cut(arrived) {
       const sizes = () => partialsIn(at(name)).map((partial) => fs.statSync(at(name, partial)).size);
       await waitFor('it to be on the disk', () => sizes().includes(arrived));
       await midway();
       happened = true;
     }
-    const { sent, sha256 } = await send('big', folder(name), cut, options);
+    const { sha256 } = await send('big', folder(name), cut, { ...options, offsets });
     expect([happened, sha256, hashAt(at(name, 'big'))], name).toEqual([true, hashOf(BIG), hashOf(BIG)]);
-    expect([sent <= BIG.length, fs.readdirSync(at(name))], name).toEqual([true, ['big']]);
+    expect([offsets.lastIndexOf(0), fs.readdirSync(at(name))], name).toEqual([0, ['big']]);
   }
 });
 
@@ -175,6 +177,19 @@ test('a file may grow while it is read, but not change, and of two transfers to 
   const rewrite = () => fs.writeFileSync(at('live'), 'other', { flag: 'r+' });
   await expect(send('live', folder('torn'), rewrite)).rejects.toThrow(/changed while it was being read/);
   expect(fs.readdirSync(at('torn'))).toEqual([]);
+
+  folder('busy');
+  for (const [name, size] of Object.entries({ large: 100_000, small: 1 }))
+    fs.writeFileSync(at('busy', name), BIG.subarray(-size));
+  const terms = { path: 'later', force: false, source: '' };
+  await copy({
+    openSource: () => sendFrom(here, { path: 'busy', recursive: true }),
+    openSink(more) {
+      for (const name of ['large', 'small']) fs.writeFileSync(at('busy', name), BIG.subarray(0, 200_000));
+      return Receiver.open(here, { ...terms, ...more });
+    },
+  });
+  for (const name of ['large', 'small']) expect(hashAt(at('later', name))).toBe(hashAt(at('busy', name)));
 
   const contested = join(folder('race'), 'name');
   await expect(send('live', contested, () => send('big', contested))).rejects.toThrow(/already exists/);
@@ -240,6 +255,25 @@ test('a browser uploads blobs, and saves a file, a range or an archive that it c
   ])
     expect(zip.includes(part)).toBe(true);
   expect([zip.includes('tree/out'), zip.readUInt16LE(zip.length - 12)]).toEqual([false, 13]);
+});
+
+test("an agent that must ask copies once for each approval, and steps shrink to a proxy's limit", async () => {
+  const { token } = await stack.owner.call('agent.create', { name: 'bot', workspace: 'ops', policy: 'ask' });
+  const [client, input] = [await stack.client(token), { place: 'box', path: 'big', toPlace: 'db', to: 'asked' }];
+  const refusal = (attempt) => attempt.catch((error) => error);
+  for (const act of [
+    () => client.call('file.copy', input),
+    () => send('big', 'asked', null, { via: { ...relay, client } }),
+  ]) {
+    const { code, handle } = await refusal(act());
+    expect(code).toBe('awaiting_approval');
+    await stack.ok(['approve', handle]);
+    expect(await act()).toMatchObject({ sha256: hashOf(BIG) });
+    await waitFor('the approval to be spent', async () => (await refusal(act())).code === 'awaiting_approval');
+  }
+
+  const url = await startNginx(stack, '60s', 'client_max_body_size 200k;');
+  expect(await send('big', 'narrow', null, { via: { ...relay, url } })).toMatchObject({ sha256: hashOf(BIG) });
 });
 
 test('transfers at once are bounded, and losing the right cuts one', async () => {

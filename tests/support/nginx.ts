@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
 import { waitFor } from './machine.ts';
@@ -10,14 +10,13 @@ import { freePort } from './postgres.ts';
  * A real nginx in front of a stack's relay, which buffers as it does by default and closes with the stack. Behind
  * `/silent` is a server that never answers, so a request for that ends when the read time-out has passed.
  */
-export async function startNginx(stack, readTimeout) {
+export async function startNginx(stack, readTimeout, more = '') {
   const silent = createServer().listen(0, '127.0.0.1');
   stack.onClose(() => silent.close().closeAllConnections());
   await once(silent, 'listening');
 
-  const [directory, port] = [join(stack.directory, 'nginx'), await freePort()];
+  const [directory, port] = [mkdtempSync(join(stack.directory, 'nginx-')), await freePort()];
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${kind};`);
-  mkdirSync(directory);
   writeFileSync(
     join(directory, 'nginx.conf'),
     `daemon off; master_process off; pid pid; events {}
@@ -26,7 +25,7 @@ export async function startNginx(stack, readTimeout) {
       map $http_upgrade $onward { default upgrade; '' close; }
       server {
         listen 127.0.0.1:${port};
-        proxy_read_timeout ${readTimeout};
+        proxy_read_timeout ${readTimeout}; ${more}
         proxy_http_version 1.1;
         proxy_set_header Host $http_host;
         proxy_set_header Upgrade $http_upgrade;

@@ -3,8 +3,8 @@ import { hasCode, PtylineError } from '../errors.ts';
 import { isFileName } from '../file-names.ts';
 import { formatBytes } from '../words.ts';
 import { lengthOf } from './parcels.ts';
-import { isCut, listAll } from './sender.ts';
-import { inSteps, TRANSFER, type TransferFailure, type TransferSink, type TransferSource } from './steps.ts';
+import { listAll } from './sender.ts';
+import { inSteps, isCut, TRANSFER, type TransferFailure, type TransferSink, type TransferSource } from './steps.ts';
 import { Tally, type Copied, type TransferProgress } from './tally.ts';
 
 /** A step's bytes, at first and at least. They double or halve to keep its way, in milliseconds, within `PACE`. */

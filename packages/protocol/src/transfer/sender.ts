@@ -1,8 +1,10 @@
-import { hasCode, PtylineError, toPtylineError } from '../errors.ts';
-import { joinPath, showPath } from '../file-names.ts';
+import { PtylineError } from '../errors.ts';
+import { showPath } from '../file-names.ts';
+import { piecesOf, SMALL, type Piece, type SendableFile, type Sha256 } from './pieces.ts';
 import {
   inSequence,
   TRANSFER,
+  transferEnded,
   weightOf,
   type Step,
   type TransferEntry,
@@ -12,27 +14,12 @@ import {
   type WithBytes,
 } from './steps.ts';
 
-/** Files up to this size are read whole and side by side, so that a disk's round trips do not add up. */
-const SMALL = 64 * 1024;
+/** Small files that are read side by side, so that a disk's round trips do not add up. */
 const READ_AHEAD = 32;
 /** Files in one step. The relay audits them in one go, while keystrokes wait. */
 const MOST_PARTS = 100;
 
-export interface Sha256 {
-  update(bytes: Uint8Array): unknown;
-  /** Of what it has had so far. More may follow. */
-  hex(): string;
-}
-
-export type SendableFile = Extract<TransferEntry, { kind: 'file' }> & {
-  read(stretch: { offset: number; length?: number }): AsyncIterable<Uint8Array>;
-  /** Whether it may have been written to since it was listed. */
-  touched?(): Promise<boolean>;
-};
 export type Sendable = Exclude<TransferEntry, { kind: 'file' }> | SendableFile;
-
-/** The last piece of a file has its hash or its error. */
-type Piece = Omit<TransferPart, 'length' | 'path'> & { bytes: Uint8Array };
 
 interface Reading {
   path: string;
@@ -40,15 +27,7 @@ interface Reading {
   next: Promise<IteratorResult<Piece, void>> | null;
 }
 
-const NOTHING = new Uint8Array();
-
-/** The link is gone, which is no fault of one file. */
-export const isCut = (error: unknown): error is PtylineError =>
-  hasCode(error, 'disconnected', 'unreachable', 'host_offline', 'timeout', 'ssh_failed');
-
-export const transferEnded = (): PtylineError => new PtylineError('disconnected', 'The transfer was ended.');
-
-/** The sending end. A file is sent at the size that it was listed with, so a log that grows has an end. */
+/** The sending end, which packs the files that are wanted into steps. */
 export class Sender implements TransferSource {
   readonly path: string;
   readonly #entries: AsyncIterator<Sendable> | Iterator<Sendable>;
@@ -131,52 +110,12 @@ export class Sender implements TransferSource {
   #current(): Reading | undefined {
     if (this.#ended) throw transferEnded();
     for (let wanted; this.#reading.length < READ_AHEAD && (wanted = this.#wanted[this.#begun]); this.#begun++) {
-      const pieces = this.#piecesOf(...wanted);
+      const pieces = piecesOf(...wanted, { root: this.path, newHash: this.#newHash, ended: () => this.#ended });
       const next = wanted[0].size <= SMALL ? pieces.next() : null;
       next?.catch(() => undefined);
       this.#reading.push({ path: wanted[0].path, pieces, next });
     }
     return this.#reading[0];
-  }
-
-  async *#piecesOf(file: SendableFile, { has, range }: TransferWant): AsyncGenerator<Piece, void> {
-    let offset = range?.offset ?? 0;
-    try {
-      let hash = this.#newHash();
-      const comparable = has && !range && has.length <= file.size && (!has.whole || has.length === file.size);
-      const start = comparable ? await this.#hashOf(file, 0, has.length) : null;
-      if (start && start.hex() === has?.sha256) [hash, offset] = [start, has.length];
-      // The files of /proc say that they are empty.
-      const end = range ? offset + range.length : file.size === 0 && !has ? Infinity : file.size;
-      let held: Uint8Array = NOTHING;
-      if (offset < end)
-        for await (const bytes of file.read({ offset, ...(end < Infinity && { length: end - offset }) })) {
-          if (held.length > 0) yield { offset, bytes: held };
-          offset += held.length;
-          hash.update((held = bytes));
-        }
-      const [from, reached, sha256] = [range?.offset ?? 0, offset + held.length, hash.hex()];
-      const short = reached < end && end < Infinity;
-      // What was only added to is still what was read.
-      if ((short || file.size > SMALL) && (await file.touched?.()))
-        if (short || (await this.#hashOf(file, from, reached - from)).hex() !== sha256) {
-          const shown = showPath(joinPath(this.path, file.path));
-          throw new PtylineError('conflict', `Cannot copy ${shown}: it changed while it was being read. Try again.`);
-        }
-      yield { offset, bytes: held, sha256 };
-    } catch (error) {
-      if (isCut(error)) throw error;
-      yield { offset, bytes: NOTHING, error: toPtylineError(error).toJSON() };
-    }
-  }
-
-  async #hashOf(file: SendableFile, offset: number, length: number): Promise<Sha256> {
-    const hash = this.#newHash();
-    for await (const bytes of file.read({ offset, length })) {
-      if (this.#ended) throw transferEnded();
-      hash.update(bytes);
-    }
-    return hash;
   }
 }
 

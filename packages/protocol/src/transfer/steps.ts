@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ERROR_STATUS, type ErrorCode } from '../errors.ts';
+import { ERROR_STATUS, hasCode, PtylineError, type ErrorCode } from '../errors.ts';
 import { filePath, wirePlace } from '../files.ts';
 import * as s from '../schemas.ts';
 
@@ -136,6 +136,12 @@ export const TRANSFER_CALLS = {
   },
 } as const;
 export type TransferOrder = z.infer<(typeof TRANSFER_CALLS)['transfer.open']['input']>;
+
+/** The link is gone, which is no fault of one file. */
+export const isCut = (error: unknown): error is PtylineError =>
+  hasCode(error, 'disconnected', 'unreachable', 'host_offline', 'timeout', 'ssh_failed');
+
+export const transferEnded = (): PtylineError => new PtylineError('disconnected', 'The transfer was ended.');
 
 /** The most that describing an entry or a part adds to a step. */
 export function weightOf(item: { path: string; target?: string }): number {

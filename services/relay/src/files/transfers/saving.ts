@@ -35,7 +35,7 @@ const INERT = {
 
 interface Answer {
   status: number;
-  headers: Record<string, string | number>;
+  headers: Record<string, string>;
   body(): AsyncIterable<Uint8Array> | Uint8Array[];
 }
 
@@ -54,8 +54,11 @@ export async function serveFile(relay: Relay, http: Http): Promise<Response> {
       ? await fileAnswer(http, transfer, root, name)
       : { status: 200, headers: attachment(`${name}.zip`), body: () => archiveOf(transfer.end, entries, name) };
 
-  outgoing.strictContentLength = incoming.method !== 'HEAD';
-  outgoing.writeHead(answer.status, { ...INERT, ...answer.headers });
+  const headers = { ...INERT, ...answer.headers };
+  if (incoming.method === 'HEAD') return new Response(null, { status: answer.status, headers });
+  // Written past Hono, whose middleware would put the app's own content policy in place of this one.
+  outgoing.strictContentLength = true;
+  outgoing.writeHead(answer.status, headers);
   // A plain close would be the file's end to a proxy that speaks HTTP/1.0. TLS has no reset.
   const cut = (): void =>
     void ('encrypted' in incoming.socket ? outgoing.destroy() : incoming.socket.resetAndDestroy());
@@ -63,7 +66,7 @@ export async function serveFile(relay: Relay, http: Http): Promise<Response> {
   transfer.closed.addEventListener('abort', cut);
   async function* body(): AsyncGenerator<Uint8Array> {
     try {
-      for await (const bytes of incoming.method === 'HEAD' ? [] : answer.body()) yield (stalled.refresh(), bytes);
+      for await (const bytes of answer.body()) yield (stalled.refresh(), bytes);
       transfer.closed.removeEventListener('abort', cut);
       signal.removeEventListener('abort', stop);
       await transfer.end.end({ how: 'done' }).catch(() => undefined);
@@ -98,7 +101,7 @@ async function fileAnswer(
   const headers = { ...attachment(name), etag, 'accept-ranges': 'bytes' };
   const range = (http.req.header('if-range') ?? etag) === etag ? rangeOf(http.req.header('range'), size) : undefined;
   if (range?.length === 0)
-    return { status: 416, headers: { 'content-range': `bytes */${size}`, 'content-length': 0 }, body: () => [] };
+    return { status: 416, headers: { 'content-range': `bytes */${size}`, 'content-length': '0' }, body: () => [] };
   const contents = new Contents(transfer.end);
   if (http.env.incoming.method !== 'HEAD') {
     await transfer.end.want({ wants: [{ path: '', range }] });
@@ -107,9 +110,14 @@ async function fileAnswer(
   }
   const body = (): AsyncIterable<Uint8Array> => contents.next();
   const length = contents.sizeOfNext ?? size;
-  if (!range) return { status: 200, headers: { ...headers, ...(length > 0 && { 'content-length': length }) }, body };
+  if (!range)
+    return { status: 200, headers: { ...headers, ...(length > 0 && { 'content-length': String(length) }) }, body };
   const stretch = `bytes ${range.offset}-${range.offset + range.length - 1}/${size}`;
-  return { status: 206, headers: { ...headers, 'content-range': stretch, 'content-length': range.length }, body };
+  return {
+    status: 206,
+    headers: { ...headers, 'content-range': stretch, 'content-length': String(range.length) },
+    body,
+  };
 }
 
 /** One range. Anything else is ignored, as HTTP allows, and so is a range of a file that gives no size. */
