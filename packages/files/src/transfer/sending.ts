@@ -1,6 +1,15 @@
 import { createHash } from 'node:crypto';
-import { joinPath, PtylineError, Sender, showPath, type Sendable, type Sha256 } from '@ptyline/protocol';
+import {
+  joinPath,
+  PtylineError,
+  Sender,
+  showPath,
+  type Sendable,
+  type SendableFile,
+  type Sha256,
+} from '@ptyline/protocol';
 import type { Disk } from '../disk.ts';
+import type { Stat } from '../volume.ts';
 import { isPartial } from './partials.ts';
 
 export function newSha256(): Sha256 {
@@ -23,14 +32,17 @@ async function* entriesOf(disk: Disk, root: string, recursive: boolean): AsyncGe
     if (entry.kind === 'skipped') yield { kind: 'skipped', path, error: entry.error.toJSON() };
     else if (entry.kind === 'symlink') yield { kind: 'symlink', path, target: entry.target };
     else if (entry.kind === 'directory') yield { kind: 'directory', path, mode: entry.mode, modified: entry.modified };
-    else if (!isPartial(path))
-      yield {
-        ...entry,
-        async touched() {
-          const now = await disk.find(joinPath(root, path));
-          // A log that was rotated away has been read whole, through the handle that was open.
-          return now?.id === entry.id && (now.size !== entry.size || now.modified !== entry.modified);
-        },
-      };
+    else if (!isPartial(path)) yield { ...entry, look: watcher(disk, joinPath(root, path), entry) };
   }
+}
+
+function watcher(disk: Disk, path: string, listed: Stat): NonNullable<SendableFile['look']> {
+  let last = listed;
+  return async () => {
+    const [before, now] = [last, await disk.find(path)];
+    if (!now) return { size: before.size, since: 'replaced' };
+    last = now;
+    const written = now.size !== before.size || now.modified !== before.modified;
+    return { size: now.size, since: now.id !== before.id ? 'replaced' : written ? 'written' : null };
+  };
 }
