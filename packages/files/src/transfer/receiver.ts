@@ -145,15 +145,8 @@ export class Receiver implements TransferSink {
       await this.#disk.remove(partialOf(joinPath(this.path, path), this.#terms.source), { force: true }).catch(ignore);
       return { path, size: offset, sha256 };
     }
-    if (!file.staged) {
-      // Even a small file has a key, so that a repeat finds what a killed process left of it.
-      const options = { resume: this.#terms.source };
-      file.staged = await this.#tree.stage(path, options);
-      if (offset === 0) file.hash = newSha256();
-      if (offset === 0 && file.staged.offset > 0)
-        file.staged = await file.staged.discard().then(() => this.#tree.stage(path, options));
-    }
-    const { staged, hash } = file;
+    if (!file.staged && offset === 0) file.hash = newSha256();
+    const [staged, { hash }] = [(file.staged ??= await this.#stage(path, offset)), file];
     if (!hash || staged.offset !== offset) throw refusal('conflict', 'another transfer is writing the same file');
     await staged.write(bytes);
     hash.update(bytes);
@@ -163,6 +156,13 @@ export class Receiver implements TransferSink {
     await staged.commit(file.entry);
     this.#awaited.delete(path);
     return { path, size: staged.offset, sha256 };
+  }
+
+  /** Even a small file has a key, so that a repeat finds what a killed process left of it. */
+  async #stage(path: string, offset: number): Promise<Staged> {
+    const open = (): Promise<Staged> => this.#tree.stage(path, { resume: this.#terms.source });
+    const staged = await open();
+    return offset === 0 && staged.offset > 0 ? staged.discard().then(open) : staged;
   }
 
   async #drop(path: string): Promise<null> {
