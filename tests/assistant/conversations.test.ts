@@ -125,7 +125,7 @@ describe('a conversation', () => {
 
   test('is private until it is shared, and closes for those who lose it', async () => {
     const carol = await stack.user('carol', 'operator');
-    const { conversation } = await ask(carol, { workspace: 'ops' });
+    const { conversation } = await ask(carol, { workspace: 'ops', question: 'carol wonders' });
     const listed = async (client) => (await client.call('conversation.list', {})).some(({ id }) => id === conversation);
     const share = (shared) => carol.client.call('conversation.update', { conversation, shared });
     const closed = ({ heard }) => waitFor('it to close', () => heard('conversation.closed').length === 1);
@@ -150,9 +150,10 @@ describe('a conversation', () => {
     expect(await ending(carol, turns[1])).toMatchObject({ status: 'failed', error: { code: 'forbidden' } });
     await carol.client.call('conversation.delete', { conversation });
     expect(await listed(carol.client)).toBe(false);
+    expect(await placesInDatabase(stack, 'carol wonders')).toEqual([]);
     await ask(carol, { question: 'only carol knows' });
     await owner.call('user.remove', { user: 'carol' });
-    expect((await placesInDatabase(stack, 'only carol knows')).filter((at) => at !== 'idempotency.output')).toEqual([]);
+    expect(await placesInDatabase(stack, 'only carol knows')).toEqual([]);
   });
 
   test('adapts to a model with no tools or a small context, and says when it cannot', async () => {

@@ -252,7 +252,7 @@ test('with no model named, the first that the server lists for chat is taken', a
   const catalogue = new Catalogue(line);
   models.names = null;
   await expect(catalogue.defaultModel()).rejects.toThrow('No model is set, and Ollama lists none');
-  models.names = ['nomic-embed-text', 'qwen', 'gemma'];
+  models.names = ['nomic-embed-text', 'qwen', 'gemma', 'qwen:latest'];
   expect([await catalogue.defaultModel(), await catalogue.names()]).toEqual(['qwen', ['qwen', 'gemma']]);
   models.close();
   expect((await ask([])).problem).toMatch(/cannot reach Ollama at 127.* Start it with: ollama serve/);

@@ -105,9 +105,7 @@ test('a person asks about a failure and a selection, takes up a command, approve
   await tab.button('Ask about this').click();
   await focused(field(tab));
   await tab.page.getByLabel('How it works').selectOption('Work step by step');
-  await expect.poll(() => tab.page.getByLabel('How it works').inputValue()).toBe('act');
   await tab.page.getByLabel('Model').selectOption('mock-2');
-  await expect.poll(() => tab.page.getByLabel('Model').inputValue()).toBe('mock-2');
   models.answer(
     { text: 'I will look.', tools: [{ name: 'run_command', input: { command: 'echo step-$((1 + 1))' } }] },
     { tools: [{ name: 'send_keys', input: { keys: ['Enter'] } }] },
@@ -132,6 +130,7 @@ test('a person asks about a failure and a selection, takes up a command, approve
   await has(lastTurn(tab), /exit 0[^]*step-2/);
   await passesAxe(tab);
   expect(models.requests.at(-1)!.model).toBe('mock-2');
+  expect(await tab.page.getByLabel('Model').inputValue()).toBe('mock-2');
 
   await tab.choose('Rename…', 'Conversation menu');
   await tab.page.getByLabel('Title').fill('The <b>missing</b> path');

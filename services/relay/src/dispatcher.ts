@@ -33,13 +33,13 @@ import type { Arrival, Context, Handlers, Handling, RelayMethod } from './contex
 import { fileHandlers } from './files/handlers.ts';
 import { transferHandlers } from './files/transfers/handlers.ts';
 import { hostHandlers } from './hosts/handlers.ts';
+import { outputOf } from './idempotency.ts';
 import { notesHandlers } from './notes/handlers.ts';
 import { erasureHandlers } from './recordings/erasure/handlers.ts';
 import { exchangeHandlers } from './recordings/exchange/handlers.ts';
 import { recordingHandlers } from './recordings/handlers.ts';
 import { keepingHandlers } from './recordings/keeping/handlers.ts';
 import { searchHandlers } from './recordings/search/handlers.ts';
-import type { Keyring } from './keyring.ts';
 import type { Relay } from './relay.ts';
 import { roomHandlers } from './room/handlers.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
@@ -56,11 +56,6 @@ const IDEMPOTENCY_LIFETIME = 24 * 3_600_000;
 interface IdempotencyRecord {
   key: string;
   inputDigest: string;
-}
-
-/** An idempotency record's answer. Releases before recordings stored it as plain JSON. */
-export function outputOf(keyring: Keyring, stored: string): unknown {
-  return JSON.parse(/^[[{]/.test(stored) ? stored : keyring.unseal(stored));
 }
 
 /** Every call to the relay goes through here, whatever its transport. */
@@ -172,7 +167,10 @@ export class Dispatcher {
       throw new PtylineError('conflict', 'This idempotency key was used with other input.');
     if (earlier?.output) return outputOf(this.#relay.keyring, earlier.output);
     if (earlier)
-      throw new PtylineError('conflict', 'That was done already. Its answer held a secret, which is not kept.');
+      throw new PtylineError(
+        'conflict',
+        'That was done already. Its answer is not kept: it held a secret, or what it was about is deleted.',
+      );
 
     const commit: Handling['commit'] = (work) =>
       change(this.#relay.db, async (tx) => {

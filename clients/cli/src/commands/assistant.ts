@@ -45,8 +45,11 @@ export function addAssistantCommands(program: Command, invocation: Invocation): 
     'ptyline assistant set ollama --model qwen3:8b',
     'ptyline assistant set openai-compatible --url https://openrouter.ai/api/v1 --key --model MODEL',
     'ptyline assistant test',
+    'ptyline assistant models',
     'ptyline assistant usage --days 7',
     'ptyline assistant off ops',
+    'ptyline assistant on ops',
+    'ptyline assistant unset',
   );
 
   assistant

@@ -25,7 +25,7 @@
   }
 </script>
 
-{#if chat.conversation?.origin !== 'terminal'}
+{#if chat.conversation?.origin !== 'terminal' || mode === 'act'}
   <select class="mode" aria-label="How it works" value={mode} onchange={({ currentTarget }) => pick(currentTarget, mode, (value) => chat.choose({ mode: value as Conversation['mode'] }))}>
     <option value="answer">Answer only</option>
     <option value="act">Work step by step</option>

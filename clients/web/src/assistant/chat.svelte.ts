@@ -1,5 +1,14 @@
 import { followConversation, type Thread } from '@ptyline/client';
-import { ASSISTANT, hasCode, newId, PtylineError, type Conversation, type Input, type Turn } from '@ptyline/protocol';
+import {
+  ASSISTANT,
+  hasCode,
+  newId,
+  PtylineError,
+  toPtylineError,
+  type Conversation,
+  type Input,
+  type Turn,
+} from '@ptyline/protocol';
 import { untrack } from 'svelte';
 import { Attempt } from '../state/attempt.svelte.ts';
 import { Paged } from '../state/paged.svelte.ts';
@@ -26,6 +35,8 @@ export class Chat {
   /** Whatever the person last did from the composer or a turn. */
   readonly attempt = new Attempt();
   readonly #relay: Relay;
+  /** The last choice or question that the relay has yet to take. */
+  #underWay: Promise<unknown> | undefined;
 
   constructor(relay: Relay, workspace: string, session: string | undefined) {
     this.#relay = relay;
@@ -79,8 +90,13 @@ export class Chat {
   }
 
   async choose(choices: Partial<Choices>): Promise<void> {
-    if (this.conversation) await this.attempt.run(() => this.update(choices));
-    else this.draft.change(choices);
+    this.attempt.error = null;
+    await this.#inOrder(async () => {
+      const { conversation } = this.draft.now;
+      if (conversation && !this.lost)
+        await this.#relay.client.call('conversation.update', { conversation, ...choices });
+      else this.draft.change(choices);
+    }).catch((error: unknown) => (this.attempt.error = toPtylineError(error).message));
   }
 
   async update(change: Omit<Input<'conversation.update'>, 'conversation'>): Promise<void> {
@@ -94,31 +110,8 @@ export class Chat {
     this.open(null);
   }
 
-  /** The draft goes only once the relay has it. */
   send(): Promise<boolean> {
-    return this.attempt.run(async () => {
-      const { question, topic, key } = this.draft.now;
-      if (question.length > ASSISTANT.question)
-        throw new PtylineError(
-          'too_large',
-          `A question takes at most ${counted(ASSISTANT.question, 'character')}, and this has ${question.length.toLocaleString()}. Shorten it.`,
-        );
-      if (this.answering && !key && this.#relay.online)
-        throw new PtylineError('busy', 'Wait for this answer, or stop it.');
-      if (topic && 'command' in topic && this.conversation && !this.beside)
-        throw new PtylineError(
-          'invalid_input',
-          'That command is from another terminal than this conversation is about. Start a new one, or leave it out.',
-        );
-      const chosen = this.draft.now.conversation;
-      const turn = await this.#ask(key ?? newId('k'));
-      const { now } = this.draft;
-      this.draft.change({
-        question: now.question.startsWith(question) ? now.question.slice(question.length) : now.question,
-        ...(now.topic === topic && { topic: null }),
-        ...(now.conversation === chosen && { conversation: turn.conversation }),
-      });
-    });
+    return this.attempt.run(() => this.#inOrder(() => this.#send()));
   }
 
   stop({ id: turn }: Turn): void {
@@ -126,7 +119,38 @@ export class Chat {
   }
 
   retry({ id: turn }: Turn): void {
-    void this.attempt.run(() => this.#relay.client.call('turn.retry', { turn }));
+    void this.attempt.run(() => this.#inOrder(() => this.#relay.client.call('turn.retry', { turn })));
+  }
+
+  /** A question is asked with what was chosen before it, and a choice goes to the conversation that a question began. */
+  #inOrder(work: () => Promise<unknown>): Promise<unknown> {
+    const result = (this.#underWay = this.#underWay?.then(work) ?? work());
+    return result.finally(() => this.#underWay === result && (this.#underWay = undefined));
+  }
+
+  /** The draft goes only once the relay has it. */
+  async #send(): Promise<void> {
+    const { question, topic, key } = this.draft.now;
+    if (question.length > ASSISTANT.question)
+      throw new PtylineError(
+        'too_large',
+        `A question takes at most ${counted(ASSISTANT.question, 'character')}, and this has ${question.length.toLocaleString()}. Shorten it.`,
+      );
+    if (this.answering && !key && this.#relay.online)
+      throw new PtylineError('busy', 'Wait for this answer, or stop it.');
+    if (topic && 'command' in topic && this.conversation && !this.beside)
+      throw new PtylineError(
+        'invalid_input',
+        'That command is from another terminal than this conversation is about. Start a new one, or leave it out.',
+      );
+    const chosen = this.draft.now.conversation;
+    const turn = await this.#ask(key ?? newId('k'));
+    const { now } = this.draft;
+    this.draft.change({
+      question: now.question.startsWith(question) ? now.question.slice(question.length) : now.question,
+      ...(now.topic === topic && { topic: null }),
+      ...(now.conversation === chosen && { conversation: turn.conversation }),
+    });
   }
 
   async #ask(key: string): Promise<Turn> {

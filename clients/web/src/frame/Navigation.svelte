@@ -48,7 +48,7 @@
     {/each}
   </div>
 
-  <div class="pages">
+  <div class="pages listed">
     {#each PAGES.filter(({ unlisted }) => !unlisted) as { path, label, icon } (path)}
       <a class="item" {...link(path)}>
         <Icon name={icon} /><span class="grow">{label}</span>
@@ -69,10 +69,12 @@
 <style>
   nav { display: flex; flex-direction: column; height: 100%; overflow-y: auto; }
   header { flex: none; gap: 2px; height: var(--bar); padding: 0 8px 0 14px; }
-  .sessions { flex: 1; min-height: 110px; padding: 0 8px 8px; overflow-y: auto; }
+  .sessions { flex: 1 1 auto; min-height: 110px; padding: 0 8px 8px; overflow-y: auto; }
   h2, p { margin-top: 6px; color: var(--muted); font-size: 12px; }
   p { padding: 6px 8px; }
   .pages { padding: 8px; border-top: 1px solid var(--border); }
+  /* Sessions take their room first. The half row that is left showing says that there are more pages. */
+  .listed { flex-shrink: 10000; min-height: calc(5.5 * var(--control) + 9px); overflow-y: auto; }
   .pages .item { color: var(--muted); }
   .item { display: flex; align-items: center; gap: 9px; height: var(--control); padding: 0 8px; border-radius: var(--radius); outline-offset: -2px; transition: background var(--motion); }
   .item:hover, .item[aria-current] { background: var(--hover); color: var(--text); }

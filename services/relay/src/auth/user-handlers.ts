@@ -67,7 +67,7 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
         await tx.update(agents).set({ revokedAt: new Date() }).where(eq(agents.ownerId, id));
         await tx.delete(codes).where(and(eq(codes.userId, id), ne(codes.kind, 'spent')));
         await dropTotp(tx, id);
-        await dropPrivateConversations(tx, id);
+        await dropPrivateConversations(tx, relay.keyring, id);
         for (const { workspaceId } of await tx.delete(members).where(eq(members.userId, id)).returning()) {
           const heir = await ensureAdmin(tx, workspaceId);
           if (!heir) continue;

@@ -1,6 +1,7 @@
 /** What was sent to the provider is a copy of terminal text, and goes when that does. */
 import { ASSISTANT, type TurnPart } from '@ptyline/protocol';
 import { and, arrayContains, eq, exists, isNotNull, or, sql, type SQL } from 'drizzle-orm';
+import { forgetAnswers } from '../../idempotency.ts';
 import type { Keyring } from '../../keyring.ts';
 import { conversations, sentRequests, turns } from '../../store/conversation-schema.ts';
 import { workspaces } from '../../store/schema.ts';
@@ -25,6 +26,12 @@ export async function forgetSent(db: Db, keyring: Keyring, which: SQL | undefine
     await db.update(turns).set({ sealedAttachment: null }).where(eq(turns.id, id));
     await db.delete(sentRequests).where(eq(sentRequests.turnId, id));
   }
+  // The answer to `turn.stop` has the steps' results.
+  await forgetAnswers(
+    db,
+    keyring,
+    kept.map(({ id }) => id),
+  );
 }
 
 /** For a recording that is being deleted. */
@@ -38,7 +45,17 @@ export function expireSent(db: Db, keyring: Keyring): Promise<void> {
   return forgetSent(db, keyring, sql`${turns.endedAt} + make_interval(days => ${days}) < now()`);
 }
 
+/** With the copies of their questions and titles that are kept for a repeated call. */
+export async function dropConversations(db: Db, keyring: Keyring, which: SQL | undefined): Promise<void> {
+  const dropped = await db.delete(conversations).where(which).returning({ id: conversations.id });
+  await forgetAnswers(
+    db,
+    keyring,
+    dropped.map(({ id }) => id),
+  );
+}
+
 /** For a user who is being removed. Nobody could read these again, whereas what they shared stays with its workspace. */
-export async function dropPrivateConversations(db: Db, ownerId: string): Promise<void> {
-  await db.delete(conversations).where(and(eq(conversations.ownerId, ownerId), eq(conversations.shared, false)));
+export function dropPrivateConversations(db: Db, keyring: Keyring, ownerId: string): Promise<void> {
+  return dropConversations(db, keyring, and(eq(conversations.ownerId, ownerId), eq(conversations.shared, false)));
 }

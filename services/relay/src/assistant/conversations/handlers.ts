@@ -8,6 +8,7 @@ import { storableTime } from '../../store/columns.ts';
 import { conversations, turns } from '../../store/conversation-schema.ts';
 import { findWorkspace } from '../../workspaces/directory.ts';
 import { findConversation, mustOwn } from './directory.ts';
+import { dropConversations } from './forgetting.ts';
 import {
   describeConversation,
   readBy,
@@ -83,7 +84,7 @@ export function conversationHandlers(relay: Relay): Handlers<'conversation'> {
       const before = mustOwn(userOf(context), await find(id, context));
       await assistant.stopIn([id]);
       return readers.inOrder(id, async () => {
-        await context.commit(async (tx) => (await tx.delete(conversations).where(eq(conversations.id, id)), {}));
+        await context.commit(async (tx) => (await dropConversations(tx, keyring, eq(conversations.id, id)), {}));
         await readers.announce(before);
         return {};
       });

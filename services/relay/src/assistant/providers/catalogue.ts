@@ -32,7 +32,9 @@ export class Catalogue {
     if (!this.#kept || Date.now() - this.#kept.at > FRESH_FOR)
       this.#kept = { names: this.#fetch().catch(() => []), at: Date.now() };
     const listed = await this.#kept.names;
-    return [...new Set([...(this.known ? [this.known] : []), ...listed])];
+    const { known } = this;
+    // Ollama takes a name without a tag for the one tagged `latest`, and lists only that.
+    return [...new Set(known ? [known, ...listed.filter((name) => name !== `${known}:latest`)] : listed)];
   }
 
   async defaultModel(): Promise<string> {

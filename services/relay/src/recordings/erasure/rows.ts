@@ -1,12 +1,12 @@
 /** Erasure from the rows that tell of what was typed: the audit log, commands, approvals, rules, conversations and kept answers. */
 import type { Eraser } from '@ptyline/recording/erasing';
-import { and, asc, between, eq, gt, inArray, isNotNull, notLike, sql } from 'drizzle-orm';
+import { and, asc, between, eq, gt, inArray, notLike, sql } from 'drizzle-orm';
 import { callOf, directoryOf, selectApprovals } from '../../approvals/records.ts';
-import { outputOf } from '../../dispatcher.ts';
+import { forgetAnswers } from '../../idempotency.ts';
 import type { Relay } from '../../relay.ts';
 import { storableTime } from '../../store/columns.ts';
 import { commands } from '../../store/recording-schema.ts';
-import { approvals, audit, idempotency, rules, sessions } from '../../store/schema.ts';
+import { approvals, audit, rules, sessions } from '../../store/schema.ts';
 import { change } from '../../store/store.ts';
 import type { CommandRow } from '../commands.ts';
 import { eraseFromConversations } from './conversations.ts';
@@ -63,22 +63,14 @@ async function eraseFromRules({ db, keyring }: Relay, order: Order, eraser: Eras
   await db.delete(rules).where(inArray(rules.id, ids));
 }
 
-/** An idempotency record names no workspace, so it goes by what its answer mentions. A repeat is then refused. */
-async function eraseFromAnswers(
+function eraseFromAnswers(
   { db, keyring }: Relay,
   order: Order,
   eraser: Eraser,
   conversations: string[],
 ): Promise<void> {
-  const names = [...order.sessions, ...conversations, ...(eraser.masks ? [order.workspace.name] : [])].map(
-    (name) => `"${name}"`,
-  );
-  for (const { key, output, createdAt } of await db.select().from(idempotency).where(isNotNull(idempotency.output))) {
-    const answer = outputOf(keyring, output ?? '');
-    const json = JSON.stringify(answer);
-    if ((eraser.finds(answer) || eraser.covers(createdAt.getTime())) && names.some((name) => json.includes(name)))
-      await db.update(idempotency).set({ output: null }).where(eq(idempotency.key, key));
-  }
+  const names = [...order.sessions, ...conversations, ...(eraser.masks ? [order.workspace.name] : [])];
+  return forgetAnswers(db, keyring, names, (answer, at) => eraser.finds(answer) || eraser.covers(at.getTime()));
 }
 
 async function eraseFromAudit({ db, audit: log }: Relay, order: Order, eraser: Eraser): Promise<number> {
