@@ -77,7 +77,8 @@ export async function attach(
     : takeTerminal(() => display.close(view?.state.status === 'finished'));
   let ending: ViewState;
   const onKeys = (chunk: Buffer): void => keyboard.push(chunk);
-  let [onResize, detach] = [(): void => undefined, (): void => undefined];
+  let onResize = (): void => undefined;
+  let detach = onResize;
   try {
     if (!unseen || !process.stdin.isTTY)
       process.stdin
