@@ -6,6 +6,8 @@ import { Assistant } from './assistant/assistant.ts';
 import { prepareContext } from './assistant/context/preparing.ts';
 import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
+import { Cluster } from './cluster/cluster.ts';
+import { Drain } from './cluster/drain.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Transfers } from './files/transfers/transfers.ts';
 import { Links } from './hosts/link.ts';
@@ -35,6 +37,8 @@ export class Relay {
   readonly audit: AuditLog;
   readonly registry: Registry;
   readonly models: Models;
+  readonly cluster = new Cluster();
+  readonly drain = new Drain();
   readonly links = new Links();
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
@@ -82,5 +86,10 @@ export class Relay {
       },
     });
     this.dispatcher = new Dispatcher(this);
+  }
+
+  /** It is stopping, and is not ready for anything new. */
+  get draining(): boolean {
+    return this.drain.begun;
   }
 }
