@@ -13,7 +13,15 @@ export function embeddedDirectory(home: Home): string {
   return join(home.relay, 'database');
 }
 
-/** The server at `url` or, with none, PGlite in `directory`. `lost` is called if it can no longer be used. */
-export function openStore(url: string | undefined, directory: string, lost: (error: unknown) => void): Promise<Driver> {
-  return url ? openPostgres(url, lost) : openPglite(directory, WORKER, lost);
+/**
+ * The server at `url` or, with none, PGlite in `directory`. `lost` is called if it can no longer be used. With `shared`,
+ * other nodes may use the server too.
+ */
+export function openStore(
+  url: string | undefined,
+  directory: string,
+  lost: (error: unknown) => void,
+  shared = false,
+): Promise<Driver> {
+  return url ? openPostgres(url, lost, shared) : openPglite(directory, WORKER, lost);
 }

@@ -6,6 +6,7 @@ import type { PGlite } from '@electric-sql/pglite';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import { drizzle } from 'drizzle-orm/pglite';
 import { Bulk } from './bulk.ts';
+import { Locks } from './locks.ts';
 import type { WorkerAnswer, WorkerRequest } from './pglite-worker.ts';
 import { byTriggers, dropTriggers } from './snapshot.ts';
 import type { Driver } from './store.ts';
@@ -83,6 +84,7 @@ export async function openPglite(
   await dropTriggers(db);
   return {
     db,
+    locks: new Locks(),
     inBulk: (transaction) => bulk.run(transaction),
     snapshot: (use) => byTriggers(db, use),
     checkpoint: (tx) => tx.execute('checkpoint'),

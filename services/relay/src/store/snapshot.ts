@@ -14,10 +14,12 @@ export type Snapshot = AsyncIterable<ArchivePage>;
 
 /** On a Postgres server, which keeps a transaction's view for it. */
 export function inTransaction<T>(db: Db, use: (snapshot: Snapshot) => Promise<T>): Promise<T> {
-  return db.transaction(async (tx) => use(pagesOf(tx, await storedTables(tx), false)), {
-    isolationLevel: 'repeatable read',
-    accessMode: 'read only',
-  });
+  const read = async (tx: Db): Promise<T> => {
+    // It waits for its reader, and holds up no change meanwhile.
+    await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
+    return use(pagesOf(tx, await storedTables(tx), false));
+  };
+  return db.transaction(read, { isolationLevel: 'repeatable read', accessMode: 'read only' });
 }
 
 /** The first change to a place in a table notes what it held: a row, or null for nothing. */

@@ -3,13 +3,24 @@ import { join } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import { sql, type SQL } from 'drizzle-orm';
 import { pgTable, text, type AnyPgColumn, type PgDatabase, type PgQueryResultHKT } from 'drizzle-orm/pg-core';
+import type { Locks } from './locks.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** A database or a transaction, on either driver. */
 export type Db = PgDatabase<PgQueryResultHKT>;
 
+/** Connections for short statements, which wait for no transaction and fail when the server is silent. */
+export interface Aside {
+  db: Db;
+  /** As node-postgres has it. */
+  query(statement: { text: string; values: (string | number)[] }): Promise<{ rows: unknown[]; rowCount: number }>;
+}
+
 export interface Driver {
   db: Db;
+  locks: Locks;
+  /** Only where several nodes share the database. */
+  aside?: Aside | undefined;
   /** For one of a run of long transactions, so that calls come first. */
   inBulk<T>(transaction: () => Promise<T>): Promise<T>;
   snapshot<T>(use: (snapshot: Snapshot) => Promise<T>): Promise<T>;
@@ -19,7 +30,7 @@ export interface Driver {
 }
 
 /** Advisory lock numbers. */
-export const LOCKS = { changes: 0x70_74_79_01, relay: 0x70_74_79_02 } as const;
+export const LOCKS = { changes: 0x70_74_79_01, relay: 0x70_74_79_02, bulletins: 0x70_74_79_03 } as const;
 
 const migrations = pgTable('migrations', { name: text().primaryKey() });
 

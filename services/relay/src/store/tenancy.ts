@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PtylineError, toPtylineError } from '@ptyline/protocol';
+import postgres from 'postgres';
+import type { LockServer } from './locks.ts';
+import { LOCKS } from './store.ts';
+
+const LOCK_NOT_AVAILABLE = '55P03';
+/** How often the relay makes sure that it still has its locks, which Postgres drops with the connection. */
+const LOCK_CHECK = 1000;
+/** Milliseconds of silence after which Postgres takes a node to be frozen, and frees what the others wait for. */
+export const FROZEN = 10_000;
+
+export const CONNECTING = { onnotice: () => undefined, connect_timeout: 10, backoff: () => 0 };
+/** Seconds. A node must find out that the server has gone silent, which TCP would not say for minutes. */
+export const IMPATIENT = { query_timeout: 5, cancel_timeout: 2 };
+
+/**
+ * A relay's hold on its Postgres database, through one connection. A lone relay has the database to itself, since it
+ * would miss another's revocations. Nodes share it.
+ */
+export class Tenancy implements LockServer {
+  readonly #sql: postgres.Sql;
+  readonly #where: string;
+  readonly #shared: boolean;
+  /** Counts the connections that were lost. */
+  #era = 0;
+  #enteredIn = -1;
+  /** The era in which each lock was taken. */
+  readonly #held = new Map<string, number>();
+  #closed = false;
+
+  constructor(url: string, shared: boolean) {
+    const { host, pathname } = new URL(url);
+    this.#where = `${host}${pathname}`;
+    this.#shared = shared;
+    this.#sql = postgres(url, {
+      ...{ ...CONNECTING, ...(shared && IMPATIENT), max: 1, max_lifetime: null },
+      onclose: () => void this.#era++,
+    });
+  }
+
+  /** `displaced` is called if another relay takes the database while this one is cut off from it. */
+  async open(displaced: (error: unknown) => void): Promise<void> {
+    await this.#enter();
+    void this.#stay(displaced);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#sql.end({ timeout: 1 });
+  }
+
+  async take(name: string): Promise<boolean> {
+    const taken = await this.#call('pg_try_advisory_lock', name);
+    if (taken) this.#held.set(name, this.#era);
+    return taken;
+  }
+
+  async release(name: string): Promise<void> {
+    this.#held.delete(name);
+    // Letting go can fail only with the connection, which takes the lock with it.
+    await this.#call('pg_advisory_unlock', name).catch(() => undefined);
+  }
+
+  async isHeldElsewhere(name: string): Promise<boolean> {
+    return !(await this.#call('pg_try_advisory_xact_lock_shared', name));
+  }
+
+  async #call(action: string, name: string): Promise<boolean> {
+    const key = createHash('sha256').update(name).digest().readBigInt64BE();
+    const [row] = await this.#sql.unsafe<{ done: boolean }[]>(`select ${action}($1::bigint) as done`, [String(key)]);
+    return row?.done ?? false;
+  }
+
+  async #enter(): Promise<void> {
+    const sql = this.#sql;
+    try {
+      await sql`set lock_timeout = '2s'`;
+      if (this.#shared) {
+        await sql.unsafe(`set idle_session_timeout = ${FROZEN}`);
+        await sql`select pg_advisory_lock_shared(${LOCKS.relay})`;
+      } else await sql`select pg_advisory_lock(${LOCKS.relay})`;
+      this.#enteredIn = this.#era;
+    } catch (error) {
+      const { code } = error as { code?: string };
+      if (code === LOCK_NOT_AVAILABLE)
+        throw new PtylineError(
+          'conflict',
+          `Another relay is already using the database ${this.#where}. Stop it first. To run several nodes, give each of them REDIS_URL.`,
+        );
+      throw new PtylineError(
+        'unreachable',
+        `Cannot use the database ${this.#where} from DATABASE_URL: ${toPtylineError(error).message || code}.`,
+      );
+    }
+  }
+
+  async #stay(displaced: (error: unknown) => void): Promise<void> {
+    while (!this.#closed) {
+      if (this.#enteredIn !== this.#era)
+        await this.#enter().catch((error: PtylineError) => error.code === 'conflict' && displaced(error));
+      if (this.#shared) await this.#renew().catch(() => undefined);
+      await sleep(LOCK_CHECK, undefined, { ref: false });
+    }
+  }
+
+  async #renew(): Promise<void> {
+    await this.#sql`select 1`;
+    for (const [name, era] of this.#held)
+      if (era !== this.#era && (await this.#call('pg_try_advisory_lock', name)) && this.#held.has(name))
+        this.#held.set(name, this.#era);
+  }
+}
