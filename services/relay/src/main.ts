@@ -7,6 +7,7 @@ import { lockDirectory, osUser, toName, writeOwnRelay, type RelayLaunch, type Ru
 import pino from 'pino';
 import { addressesOf } from './addresses.ts';
 import { ensureOwner } from './auth/owner.ts';
+import { joinCluster } from './cluster/joining.ts';
 import { Keyring } from './keyring.ts';
 import { discardImports } from './recordings/exchange/import.ts';
 import { keepExpiring } from './recordings/keeping/retention.ts';
@@ -73,6 +74,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   if (!known) await db.insert(identity).values({ relayId: id, keyringId: keyring.id });
 
   const relay = new Relay({ id, url, settings, logger, driver, keyring });
+  await joinCluster(relay);
   await discardImports(db);
   await upgradeSessions(db);
   await relay.registry.load();
@@ -101,6 +103,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
       await relay.assistant.close();
       await stopServing();
       relay.approvals.close();
+      await relay.cluster.leave();
       await driver.close();
       logger.info('stopped; the sessions keep running');
     },

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { newId } from '@ptyline/protocol';
 import { Asks, outOfContact, type AskMessage } from './asks.ts';
+import { Inbox } from './inbox.ts';
 import { topic, type Answerer, type AskOptions, type Topic } from './topic.ts';
 
 /** What carries messages to the other nodes. */
@@ -11,7 +12,8 @@ export interface Bus {
   isAlive(node: string): boolean;
   /** With no `node`, to all the others. */
   send(node: string | null, name: string, message: unknown): void;
-  open(events: BusEvents): Promise<void>;
+  timeOn(node: string, local: number): number;
+  open(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -60,15 +62,22 @@ export class Cluster {
   }
 
   /** It comes before anything is read from the database, so that no change falls between the two. */
-  join(bus: Bus): Promise<void> {
-    this.#bus = bus;
-    return bus.open({
-      message: (from, name, message) => this.#topics.emit(name, message, from),
-      met: (node) => this.#changes.emit('met', node),
-      lost: (node) => this.#changes.emit('lost', node),
-      gone: (node) => this.#changes.emit('gone', node),
-      resumed: () => this.#changes.emit('resumed'),
+  join(busFor: (events: BusEvents) => Bus, failed: (error: unknown) => void): Promise<void> {
+    const inbox = new Inbox(failed);
+    this.on(ASK, ({ type }) => type === 'answer' && inbox.pause());
+    this.#bus = busFor({
+      message: (from, name, message) => inbox.add(() => this.#topics.emit(name, message, from)),
+      met: (node) => inbox.add(() => this.#changes.emit('met', node)),
+      lost: (node) => inbox.add(() => this.#changes.emit('lost', node)),
+      gone: (node) => inbox.add(() => this.#changes.emit('gone', node)),
+      resumed: () => inbox.add(() => this.#changes.emit('resumed')),
     });
+    return this.#bus.open();
+  }
+
+  /** A moment on `performance.now()`, as another node's had it. It tells that node how long something was under way. */
+  timeOn(node: string, local: number): number {
+    return this.#bus?.timeOn(node, local) ?? local;
   }
 
   async leave(): Promise<void> {
