@@ -18,6 +18,7 @@ const PROGRAMS = {
     { program: 'zsh', apt: 'zsh', brew: 'zsh' },
     { program: 'fish', apt: 'fish', brew: 'fish' },
     { program: 'nginx', apt: 'nginx', brew: 'nginx' },
+    { program: 'redis-server', apt: 'redis-server', brew: 'redis' },
     { program: 'python3', apt: 'python3', brew: 'python' },
     { program: 'curl', apt: 'curl', brew: 'curl' },
     { program: 'less', apt: 'less', brew: 'less' },

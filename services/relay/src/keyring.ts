@@ -89,6 +89,7 @@ export class Keyring {
       | 'push endpoint'
       | 'chunk'
       | 'recording'
+      | 'cluster'
       | 'backup',
     ...parts: unknown[]
   ): Buffer {

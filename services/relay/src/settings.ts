@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Endpoint } from './assistant/providers/endpoint.ts';
 import { readEndpoint } from './assistant/providers/settings.ts';
 import { readSsoSettings, type SsoSettings } from './auth/sso/settings.ts';
+import { readRedisUrl } from './cluster/settings.ts';
 import type { TlsFiles } from './transport/certificate.ts';
 import { readTrust, type Trust } from './transport/forwarded.ts';
 
@@ -15,6 +16,8 @@ export interface Settings {
   tls: TlsFiles | undefined;
   trustProxy: Trust | undefined;
   databaseUrl: string | undefined;
+  /** With it, this relay is one of several nodes. */
+  redisUrl: string | undefined;
   keyring: string;
   /** Milliseconds that an access token lasts. */
   accessTtl: number;
@@ -65,6 +68,7 @@ const schema = z.object({
   PTYLINE_OWNER: nameSchema.optional(),
   PTYLINE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   DATABASE_URL: z.string().optional(),
+  REDIS_URL: z.string().optional(),
 });
 
 export function readSettings(launch: RelayLaunch): Settings {
@@ -80,6 +84,7 @@ export function readSettings(launch: RelayLaunch): Settings {
     tls: tlsFiles(launch.tlsCert ?? env.PTYLINE_TLS_CERT, launch.tlsKey ?? env.PTYLINE_TLS_KEY),
     trustProxy: readTrust(launch.trustProxy ?? env.PTYLINE_TRUST_PROXY),
     databaseUrl: env.DATABASE_URL,
+    redisUrl: readRedisUrl(env.REDIS_URL, env.DATABASE_URL),
     keyring: env.PTYLINE_KEYRING ?? join(launch.home.relay, 'keyring.json'),
     accessTtl: durationOf('PTYLINE_ACCESS_TTL', env.PTYLINE_ACCESS_TTL, '2s', '24h'),
     heartbeat: durationOf('PTYLINE_HEARTBEAT', env.PTYLINE_HEARTBEAT, '100ms', '10m'),
