@@ -3,6 +3,8 @@ import { defineConfig } from 'vite';
 
 export default defineConfig({
   plugins: [svelte()],
+  // One build serves under any base path.
+  base: './',
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,

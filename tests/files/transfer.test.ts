@@ -6,7 +6,7 @@ import { downloadPath, openDownload, openUpload, upload } from '@ptyline/client'
 import { LocalDisk, Receiver, sendFrom } from '@ptyline/files';
 import { copy, lengthOf, TRANSFER } from '@ptyline/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startNginx } from '../support/nginx.ts';
+import { runNginx } from '../support/nginx.ts';
 import { Proxy } from '../support/proxy.ts';
 import { SshWorld } from '../support/sshd.ts';
 import { Stack, waitFor } from '../support/stack.ts';
@@ -75,7 +75,9 @@ function send(from, to, midway, { place = 'box', via = relay, signal, offsets = 
 }
 
 test('a tree goes up, across and down as it was, through nginx, and each file is audited', async () => {
-  const env = { ...operator.env, PTYLINE_URL: await startNginx(stack, '60s') };
+  // That is nginx's own default.
+  const { url } = await runNginx(stack, { nodes: [stack.url], bodyLimit: '1m' });
+  const env = { ...operator.env, PTYLINE_URL: url };
   const audited = await auditFromNow(stack.owner);
   expect(await stack.ok(['cp', '-r', 'tree', 'box:up'], { env })).toBe(`Copied 9 files, 1.4 MiB to box:${at('up')}\n`);
   expect(await stack.json(['cp', '-r', 'box:up/', 'db:'], { env })).toMatchObject({ path: join(server.home, 'up') });
@@ -272,7 +274,7 @@ test("an agent that must ask copies once for each approval, and steps shrink to 
     await waitFor('the approval to be spent', async () => (await refusal(act())).code === 'awaiting_approval');
   }
 
-  const url = await startNginx(stack, '60s', 'client_max_body_size 200k;');
+  const { url } = await runNginx(stack, { nodes: [stack.url], bodyLimit: '200k' });
   expect(await send('big', 'narrow', null, { via: { ...relay, url } })).toMatchObject({ sha256: hashOf(BIG) });
 });
 

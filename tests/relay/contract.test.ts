@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { METHODS } from '@ptyline/protocol';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { readEvents } from '../support/events.ts';
-import { startNginx } from '../support/nginx.ts';
-import { BASH, Stack, waitFor } from '../support/stack.ts';
+import { runNginx, timingOutAfter } from '../support/nginx.ts';
+import { BASH, Machine, Stack, waitFor } from '../support/stack.ts';
 import { TRANSPORTS } from '../support/transports.ts';
+import { TestView } from '../support/view.ts';
 import { outcome } from '../support/wire.ts';
 
 const UNTIL_GO = 'touch started; until [ -e go ]; do sleep 0.1; done; rm go started';
@@ -152,14 +153,22 @@ describe.each(['WebSocket', 'REST', 'SSE', 'MCP'])('an agent over %s', (transpor
   });
 });
 
-test("a silent command outlasts nginx's read time-out on every transport, and so does an idle stream", async () => {
-  const url = await startNginx(stack, '3s');
+test("a silent command outlasts nginx's read time-out on every transport, and so do an idle stream, host and lease", async () => {
+  const { url, log } = await runNginx(stack, { nodes: [stack.url], more: await timingOutAfter(stack, '3s') });
   const agents = await Promise.all(Object.keys(TRANSPORTS).map((transport) => agentOn(transport, url)));
   const [{ token, session }] = agents;
   const stream = readEvents(
     await fetch(`${url}/api/v1/sessions/${session}/stream`, { headers: { authorization: `Bearer ${token}` } }),
   );
   await stream.next('ready');
+  const remote = new Machine();
+  stack.onClose(() => remote.close());
+  const { code } = await stack.owner.call('host.enroll', { name: 'remote' });
+  await remote.service(['host', '--url', url, '--code', code]);
+  const { id: idle } = await stack.owner.call('session.start', { host: 'remote', command: BASH });
+  const person = await stack.client((await stack.owner.call('token.create', {})).token, url);
+  const view = await TestView.open(person, idle);
+  const { lease } = await stack.owner.call('session.status', { session: idle });
   const results = Promise.allSettled(agents.map(({ exec }) => exec(`${UNTIL_GO}; echo out''lasted`)));
   await Promise.all(agents.map(({ started }) => started()));
   // Twice, since a socket's own ping, every 5 s, would now and then carry it through one.
@@ -168,4 +177,9 @@ test("a silent command outlasts nginx's read time-out on every transport, and so
   expect(await results).toMatchObject(agents.map(() => ({ value: { exitCode: 0, output: 'outlasted\n' } })));
   await stream.next('output', ({ text }) => text.includes('outlasted'));
   await stream.close();
+  view.type('echo still-$((6 * 7))\r');
+  await view.shows('still-42');
+  expect(await stack.owner.call('session.status', { session: idle })).toMatchObject({ lease: { epoch: lease.epoch } });
+  // nginx logs a socket when it closes.
+  expect(log('inside')).not.toMatch(/ 101 /);
 });

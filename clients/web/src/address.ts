@@ -1,5 +1,5 @@
 /** The path under which the relay serves the app, with no trailing slash. Every address is built from it. */
-const PREFIX = '';
+const PREFIX = new URL(import.meta.url).pathname.replace(/\/assets\/[^/]+$/, '');
 
 export const RELAY_URL = location.origin + PREFIX;
 export const SOCKET_URL = `${RELAY_URL.replace(/^http/, 'ws')}/api/v1/socket`;

@@ -36,6 +36,7 @@ test('an empty --listen, as from an unset shell variable, never means every addr
 test.each([
   ['PTYLINE_PORT', '65536'],
   ['PTYLINE_PORT', 'http'],
+  ['PTYLINE_METRICS_PORT', '0.0.0.0:9420'],
   ['PTYLINE_ACCESS_TTL', 'soon'],
   ['PTYLINE_ACCESS_TTL', '1s'],
   ['PTYLINE_ACCESS_TTL', '2d'],
@@ -45,9 +46,6 @@ test.each([
   expect(() => read({ [name]: value })).toThrow(name);
 });
 
-test.each(['example.com', 'ftp://example.com', 'https://example.com/tools'])(
-  'the public URL %s is refused',
-  (publicUrl) => {
-    expect(() => read({}, { publicUrl })).toThrow(`"${publicUrl}" is not`);
-  },
-);
+test.each(['example.com', 'ftp://example.com'])('the public URL %s is refused', (publicUrl) => {
+  expect(() => read({}, { publicUrl })).toThrow(`"${publicUrl}" is not`);
+});

@@ -6,6 +6,7 @@ import type { Endpoint } from './assistant/providers/endpoint.ts';
 import { readEndpoint } from './assistant/providers/settings.ts';
 import { readSsoSettings, type SsoSettings } from './auth/sso/settings.ts';
 import { readRedisUrl } from './cluster/settings.ts';
+import { readPublicUrl } from './transport/base-path.ts';
 import type { TlsFiles } from './transport/certificate.ts';
 import { readTrust, type Trust } from './transport/forwarded.ts';
 
@@ -13,6 +14,7 @@ export interface Settings {
   port: number;
   listen: string;
   publicUrl: string | undefined;
+  metrics: { port: number; listen: string } | undefined;
   tls: TlsFiles | undefined;
   trustProxy: Trust | undefined;
   databaseUrl: string | undefined;
@@ -49,6 +51,8 @@ const schema = z.object({
   PTYLINE_PORT: z.coerce.number().int().min(0).max(65_535).default(7420),
   PTYLINE_LISTEN: z.string().default('127.0.0.1'),
   PTYLINE_PUBLIC_URL: z.string().optional(),
+  PTYLINE_METRICS_PORT: z.coerce.number().int().min(1).max(65_535).optional(),
+  PTYLINE_METRICS_LISTEN: z.string().default('127.0.0.1'),
   PTYLINE_TLS_CERT: z.string().optional(),
   PTYLINE_TLS_KEY: z.string().optional(),
   PTYLINE_TRUST_PROXY: z.string().optional(),
@@ -73,14 +77,12 @@ const schema = z.object({
 
 export function readSettings(launch: RelayLaunch): Settings {
   const env = validate(schema, Object.fromEntries(Object.entries(launch.env).filter(([, value]) => value)));
-  const listen = (launch.listen ?? env.PTYLINE_LISTEN).replace(/^\[|\]$/g, '');
-  // To Node, no address means all of them.
-  if (!listen)
-    throw new PtylineError('invalid_input', 'The address to listen on is empty. For every address, use 0.0.0.0.');
+  const metricsPort = env.PTYLINE_METRICS_PORT;
   return {
     port: launch.port ?? env.PTYLINE_PORT,
-    listen,
-    publicUrl: originOf(launch.publicUrl ?? env.PTYLINE_PUBLIC_URL),
+    listen: addressOf(launch.listen ?? env.PTYLINE_LISTEN),
+    metrics: metricsPort ? { port: metricsPort, listen: addressOf(env.PTYLINE_METRICS_LISTEN) } : undefined,
+    publicUrl: readPublicUrl(launch.publicUrl ?? env.PTYLINE_PUBLIC_URL),
     tls: tlsFiles(launch.tlsCert ?? env.PTYLINE_TLS_CERT, launch.tlsKey ?? env.PTYLINE_TLS_KEY),
     trustProxy: readTrust(launch.trustProxy ?? env.PTYLINE_TRUST_PROXY),
     databaseUrl: env.DATABASE_URL,
@@ -104,6 +106,13 @@ export function readSettings(launch: RelayLaunch): Settings {
   };
 }
 
+function addressOf(text: string): string {
+  const address = text.replace(/^\[|\]$/g, '');
+  // To Node, no address means all of them.
+  if (address) return address;
+  throw new PtylineError('invalid_input', 'The address to listen on is empty. For every address, use 0.0.0.0.');
+}
+
 function tlsFiles(cert: string | undefined, key: string | undefined): TlsFiles | undefined {
   if (cert === undefined && key === undefined) return undefined;
   if (cert && key) return { cert: resolve(cert), key: resolve(key) };
@@ -119,14 +128,4 @@ function durationOf(setting: string, text: string, least: string, most: string):
   }
   if (duration >= parseDuration(least) && duration <= parseDuration(most)) return duration;
   throw new PtylineError('invalid_input', `${setting} must be a duration from ${least} to ${most}. "${text}" is not.`);
-}
-
-function originOf(text: string | undefined): string | undefined {
-  if (text === undefined) return undefined;
-  const url = URL.canParse(text) ? new URL(text) : null;
-  if (url && /^https?:$/.test(url.protocol) && url.pathname === '/') return url.origin;
-  throw new PtylineError(
-    'invalid_input',
-    `The public URL must be like https://ptyline.example.com, with no path. "${text}" is not.`,
-  );
 }

@@ -2,6 +2,7 @@ import { parse, serialize } from 'hono/utils/cookie';
 import { LOGIN_LIFETIME } from '../auth/logins.ts';
 import type { IssuedLogin } from '../context.ts';
 import type { Relay } from '../relay.ts';
+import { basePathOf } from './base-path.ts';
 
 type Header = (name: string) => string | undefined;
 
@@ -50,7 +51,7 @@ export function readPresented(relay: Relay, header: Header, plainGet: boolean): 
 
 /** Set-Cookie values that store a login or, for null, clear it. */
 export function loginCookies(relay: Relay, origin: string | undefined, login: IssuedLogin | null): string[] {
-  const names = cookieNames(relay);
+  const [names, base] = [cookieNames(relay), basePathOf(relay.url)];
   const options = {
     httpOnly: true,
     sameSite: 'Strict',
@@ -58,7 +59,7 @@ export function loginCookies(relay: Relay, origin: string | undefined, login: Is
     maxAge: login ? LOGIN_LIFETIME / 1000 : 0,
   } as const;
   return [
-    serialize(names.access, login?.token ?? '', { ...options, path: '/api' }),
-    serialize(names.refresh, login?.refreshToken ?? '', { ...options, path: '/api/v1/auth/refresh' }),
+    serialize(names.access, login?.token ?? '', { ...options, path: `${base}/api` }),
+    serialize(names.refresh, login?.refreshToken ?? '', { ...options, path: `${base}/api/v1/auth/refresh` }),
   ];
 }

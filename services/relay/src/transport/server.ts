@@ -6,15 +6,17 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { ERROR_STATUS, LIMITS, PtylineError, toPtylineError, type Peer } from '@ptyline/protocol';
-import { sql } from 'drizzle-orm';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { WebSocketServer } from 'ws';
 import { transferRoutes } from '../files/transfers/routes.ts';
 import { acceptTransfer } from '../files/transfers/transfers.ts';
 import { acceptHost } from '../hosts/link.ts';
+import { healthRoutes } from '../monitoring/health.ts';
+import { signals } from '../monitoring/signals.ts';
 import { acceptUploads } from '../recordings/keeping/upload.ts';
 import type { Relay } from '../relay.ts';
+import { basePathOf, withoutBase } from './base-path.ts';
 import { readPresented } from './browser.ts';
 import type { Certificate } from './certificate.ts';
 import { Connection } from './connection.ts';
@@ -24,6 +26,7 @@ import { limitStranger } from './greeting.ts';
 import { refuseForeignCookie } from './inner-client.ts';
 import { mcpRoutes } from './mcp.ts';
 import { describeApi } from './openapi.ts';
+import { takePort } from './port.ts';
 import { restRoutes } from './rest.ts';
 import { streamRoutes } from './streams.ts';
 import { webRoutes } from './web.ts';
@@ -58,36 +61,25 @@ export async function listen(
   const timeouts = { keepAliveTimeout: IDLE_CONNECTION, requestTimeout: LONGEST_UPLOAD };
   const secure = certificate && createTlsServer({ ...timeouts, ...certificate.pem });
   const server: Server = secure ?? createServer(timeouts);
-  server.on('request', (_request, response) =>
-    response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n'),
-  );
-  await once(server.listen(port, address), 'listening').catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'EADDRINUSE')
-      throw new PtylineError(
-        'conflict',
-        `Port ${port} on ${address} is already in use. Choose another with --port, or --port 0 for a free one.`,
-      );
-    throw new PtylineError(
-      'invalid_input',
-      `Cannot listen on ${address} port ${port}: ${error.code === 'EACCES' ? 'permission denied. Choose a port from 1024 up' : 'this machine has no such address'}.`,
-    );
+  server.on('request', ({ url }, response) => {
+    // A migration may take long, and must not be cut short by whatever restarts a dead relay.
+    if (/\/livez(\?|$)/.test(url ?? ''))
+      response.writeHead(200, { 'content-type': 'application/json' }).end('{"ok":true}');
+    else response.writeHead(503, { 'retry-after': '1' }).end('The relay is starting.\n');
   });
+  await takePort(server, port, address, 'Choose another with --port, or --port 0 for a free one.');
   return { server, port: (server.address() as AddressInfo).port, renew: ({ pem }) => secure?.setSecureContext(pem) };
 }
 
 /** Returns the way to close it. */
 export function serve(relay: Relay, server: Server, webDirectory: string): () => Promise<void> {
+  const base = basePathOf(relay.url);
   let description: object | undefined;
   const app = new Hono()
     .use(
       secureHeaders({ contentSecurityPolicy: CONTENT_POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }),
     )
-    .get('/healthz', (http) =>
-      relay.db.execute(sql`select 1`).then(
-        () => http.json({ ok: true }),
-        () => http.json({ ok: false }, 503),
-      ),
-    )
+    .route('/', healthRoutes(relay))
     .get('/api/openapi.json', (http) => http.json((description ??= describeApi(relay.url))))
     .route('/api/v1', streamRoutes(relay))
     .route('/api/v1', fileRoutes(relay))
@@ -97,13 +89,16 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     .all('/api/*', (http) => {
       throw new PtylineError('unknown_method', `There is no ${http.req.method} route at this path.`);
     })
-    .route('/', webRoutes(webDirectory))
+    .route('/', webRoutes(webDirectory, base))
     .onError((thrown, http) => {
       const error = toPtylineError(thrown);
       return http.json({ error }, ERROR_STATUS[error.code] ?? 500, { 'cache-control': 'no-store' });
     });
   const listener = getRequestListener(app.fetch);
-  server.removeAllListeners('request').on('request', (request, response) => void listener(request, response));
+  server.removeAllListeners('request').on('request', (request, response) => {
+    request.url = withoutBase(base, request.url);
+    void listener(request, response);
+  });
 
   const peers = new Set<Peer>();
   const sockets = {
@@ -117,7 +112,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
     }),
   };
   server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
-    const path = request.url?.split('?')[0];
+    const path = withoutBase(base, request.url).split('?')[0];
     const { address, header } = senderOf(relay.settings.trustProxy, request);
     const { foreignCookie, token } = readPresented(relay, header, false);
     const refuse = (status: string): void =>
@@ -146,6 +141,7 @@ export function serve(relay: Relay, server: Server, webDirectory: string): () =>
               limitStranger(request.socket),
             );
       peers.add(peer);
+      signals.emit('socket', path, request.socket);
       // A peer's own pings are enough, unless a proxy's time-out has made the heartbeat shorter than theirs.
       const { heartbeat } = relay.settings;
       const pings = heartbeat < LIMITS.heartbeat ? setInterval(() => opened.ping(), heartbeat) : undefined;
