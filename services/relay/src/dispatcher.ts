@@ -34,6 +34,7 @@ import { fileHandlers } from './files/handlers.ts';
 import { transferHandlers } from './files/transfers/handlers.ts';
 import { hostHandlers } from './hosts/handlers.ts';
 import { outputOf } from './idempotency.ts';
+import { signals } from './monitoring/signals.ts';
 import { notesHandlers } from './notes/handlers.ts';
 import { erasureHandlers } from './recordings/erasure/handlers.ts';
 import { exchangeHandlers } from './recordings/exchange/handlers.ts';
@@ -110,15 +111,17 @@ export class Dispatcher {
       () => request.progress?.({ elapsedMs: Math.round(performance.now() - started) }),
       this.#relay.settings.heartbeat,
     );
+    let failure: PtylineError | undefined;
     try {
       return await dispatch(this.#steps, request, this.#contextOf(arrival));
     } catch (thrown) {
-      const error = explain(thrown);
+      const error = (failure = explain(thrown));
       if (hasCode(error, 'internal', 'disk_full', 'unreachable'))
         this.#relay.logger.error({ method: request.method, reason: error.message }, 'a call failed');
       throw error;
     } finally {
       clearInterval(heartbeat);
+      signals.emit('call', request.method, performance.now() - started, failure?.code);
     }
   }
 

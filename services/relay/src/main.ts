@@ -9,6 +9,7 @@ import { addressesOf } from './addresses.ts';
 import { ensureOwner } from './auth/owner.ts';
 import { joinCluster } from './cluster/joining.ts';
 import { Keyring } from './keyring.ts';
+import { serveMetrics } from './monitoring/listener.ts';
 import { discardImports } from './recordings/exchange/import.ts';
 import { keepExpiring } from './recordings/keeping/retention.ts';
 import { upgradeSessions } from './recordings/upgrade.ts';
@@ -86,6 +87,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   relay.alerts.start();
   void relay.notes.stretches.settle();
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
+  const stopMetrics = await serveMetrics(relay);
   const stopServing = serve(relay, server, fileURLToPath(new URL('../web', import.meta.url)));
   const stopExpiring = keepExpiring(relay);
   logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
@@ -104,6 +106,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
       await stopServing();
       relay.approvals.close();
       await relay.cluster.leave();
+      stopMetrics();
       await driver.close();
       logger.info('stopped; the sessions keep running');
     },
