@@ -52,6 +52,7 @@ test('a deep link leads through single sign-on to a terminal, a reload, a guest,
   await tab.button('Allow').click();
   await page.waitForURL(`${url}/s/${id}`);
   await scene.owner.call('workspace.add', { workspace: 'ops', user: 'newcomer', role: 'admin' });
+  await tab.button('Take control').click();
   await tab.hasStatus('Control', 'You have control');
   await tab.run('echo typed-$((6 * 7))');
   await tab.shows('typed-42');
