@@ -8,6 +8,7 @@ export { openHome, osUser, toName, type Environment, type Home } from './home.ts
 export { optimiseEarly } from './jit.ts';
 export { isLocked, lockDirectory } from './lock.ts';
 export type { RelayRecovery } from './recovery.ts';
+export type { KeyRotation } from './rotation.ts';
 export { readOwnRelay, writeOwnRelay, type OwnRelay } from './own-relay.ts';
 export type { HostLaunch, RelayLaunch, RunningHost, RunningRelay, StoppedRelay } from './services.ts';
 export { connectTo, isListening, listenOn, writeAtOnce } from './sockets.ts';

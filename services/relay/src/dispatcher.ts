@@ -8,7 +8,6 @@ import {
   type Request,
 } from '@ptyline/protocol';
 import { eq, lt } from 'drizzle-orm';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { authorise } from './access/authorise.ts';
 import { ANONYMOUS, TokenRefusal } from './access/principal.ts';
 import { Concealed } from './access/rights.ts';
@@ -45,6 +44,7 @@ import type { Relay } from './relay.ts';
 import { roomHandlers } from './room/handlers.ts';
 import { sessionHandlers } from './sessions/handlers.ts';
 import { passedHandlers } from './sessions/passed.ts';
+import { Limit } from './shared/limit.ts';
 import { sharingHandlers } from './sharing/handlers.ts';
 import { sshHandlers } from './ssh/handlers.ts';
 import { explain } from './store/failure.ts';
@@ -63,13 +63,11 @@ interface IdempotencyRecord {
 export class Dispatcher {
   readonly #relay: Relay;
   readonly #handlers: Handlers;
-  readonly #refusals: RateLimiterMemory;
-  /** The latest call in progress under each idempotency key. */
-  readonly #running = new Map<string, Promise<unknown>>();
+  readonly #refusals: Limit;
 
   constructor(relay: Relay) {
     this.#relay = relay;
-    this.#refusals = new RateLimiterMemory({ points: relay.settings.auditedRefusals, duration: 60 });
+    this.#refusals = new Limit(relay, 'refusals', { points: relay.settings.auditedRefusals, duration: 60 });
     this.#handlers = {
       ...signInHandlers(relay),
       ...userHandlers(relay),
@@ -156,10 +154,7 @@ export class Dispatcher {
   async #runInTurn(call: Call, context: Context): Promise<unknown> {
     const record = this.#idempotencyRecord(call, context);
     if (!record) return this.#run(call, context, null);
-    const run = (): Promise<unknown> => this.#run(call, context, record);
-    const result = this.#running.get(record.key)?.then(run, run) ?? run();
-    this.#running.set(record.key, result);
-    return result.finally(() => this.#running.get(record.key) === result && this.#running.delete(record.key));
+    return this.#relay.driver.locks.inTurn(`call ${record.key}`, () => this.#run(call, context, record));
   }
 
   async #run(call: Call, context: Context, record: IdempotencyRecord | null): Promise<unknown> {
@@ -222,9 +217,10 @@ export class Dispatcher {
     const { audit, logger } = this.#relay;
     const actor = error instanceof TokenRefusal ? error.actor : context.actor;
     const details = { code: error.code, reason: error.message, address: context.address };
-    const within = await this.#refusals.consume(actor.kind === 'anonymous' ? context.address : actor.id).then(
+    const within = await this.#refusals.count(actor.kind === 'anonymous' ? context.address : actor.id).then(
+      (wait) => wait === null,
+      // Without the database the row fails too, which is logged.
       () => true,
-      () => false,
     );
     if (!within) return logger.warn({ action, actor: actor.name, ...details }, 'refused, too often to audit');
     await audit.record({ actor, action, outcome: 'refused', details, ...context.scope }).catch((failure: unknown) => {

@@ -9,6 +9,7 @@ import { chooseRelay, forgetLogin, readLogin, writeLogin, type StoredLogin } fro
 import { withPrompts } from '../prompt.ts';
 import { byBrowser, byEither, byLink, byName, newPassword } from '../signin/ways.ts';
 import { addDeviceCommands } from './devices.ts';
+import { addKeyringCommands } from './keyring.ts';
 import { addTotpCommands } from './totp.ts';
 
 interface LoginOptions {
@@ -113,6 +114,7 @@ export function addLoginCommands(program: Command, invocation: Invocation): void
   )
     .argument('[USER]', 'default: the owner')
     .action(async (user: string | undefined) => (await import('../signin/recover.ts')).recover(invocation, user));
+  addKeyringCommands(program, invocation);
 }
 
 async function signIn(

@@ -2,6 +2,7 @@ import { isAuthError, toPtylineError } from '@ptyline/protocol';
 import { and, eq, isNull } from 'drizzle-orm';
 import { loadAgent } from '../agents/directory.ts';
 import { isIdleAssistant } from '../assistant/turns/recovery.ts';
+import { topic } from '../cluster/topic.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
 import { credentials, members } from '../store/schema.ts';
@@ -9,20 +10,15 @@ import type { Db } from '../store/store.ts';
 import { isGuestId, loadGuest } from './guest.ts';
 import { atLeast } from './rights.ts';
 
+const RIGHTS = topic<string[]>('rights');
+
 /**
  * After these users' rights or tokens have changed, or their agents': cuts what they may no longer see, and frees what
- * they may no longer hold.
+ * they may no longer hold, on every node.
  */
 export async function rightsChanged(relay: Relay, userIds: string[]): Promise<void> {
-  await relay.connections.reload(userIds);
   relay.alerts.rightsChanged();
-  await relay.invites.review();
-  relay.notes.audience.recheck();
-  await relay.assistant.rightsChanged(userIds);
-  const affected = relay.registry.all.filter(({ report }) =>
-    report.claims.some(({ id }) => userIds.includes(id) || isAgentId(id)),
-  );
-  await Promise.all([...affected.map((session) => enforceLease(relay, session)), relay.approvals.review()]);
+  await relay.bulletins.post(RIGHTS, userIds);
   relay.connections.listChanged(
     'sessions',
     'hosts',
@@ -33,6 +29,27 @@ export async function rightsChanged(relay: Relay, userIds: string[]): Promise<vo
     'approvals',
     'conversations',
   );
+}
+
+export function followRights(relay: Relay): void {
+  relay.bulletins.on(RIGHTS, (userIds) => enforceRights(relay, (id) => userIds.includes(id)));
+  relay.bulletins.onRecheck(() => enforceRights(relay, () => true));
+}
+
+async function enforceRights(relay: Relay, changed: (userId: string) => boolean): Promise<void> {
+  await relay.connections.reload(changed);
+  await relay.invites.review();
+  relay.notes.audience.recheck();
+  await relay.assistant.rightsChanged(changed);
+  await Promise.all([enforceLeases(relay, changed), relay.approvals.review()]);
+}
+
+/** Wherever an agent has a claim, or a user whose rights have `changed`. */
+export async function enforceLeases(relay: Relay, changed: (userId: string) => boolean): Promise<void> {
+  const affected = relay.registry.all.filter(({ report }) =>
+    report.claims.some(({ id }) => changed(id) || isAgentId(id)),
+  );
+  await Promise.all(affected.map((session) => enforceLease(relay, session)));
 }
 
 /** A host that is offline is checked when it comes back. */

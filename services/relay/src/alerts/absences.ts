@@ -1,8 +1,12 @@
 import { eq } from 'drizzle-orm';
+import { topic } from '../cluster/topic.ts';
 import { lookUpHost } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
 import { expectedHosts } from '../store/alerts-schema.ts';
 import { offlineNotice } from './occasions.ts';
+
+/** A host's id. */
+const CAME = topic<string>('absences.came');
 
 type InOrder = (work: () => Promise<unknown>) => void;
 
@@ -15,17 +19,23 @@ export class Absences {
   constructor(relay: Relay, inOrder: InOrder) {
     this.#relay = relay;
     this.#inOrder = inOrder;
+    relay.cluster.on(CAME, (hostId) => {
+      clearTimeout(this.#timers.get(hostId));
+      this.#timers.delete(hostId);
+    });
   }
 
+  /** Also after another node has gone, and its hosts and its timers with it. */
   start(): void {
     this.#inOrder(async () => {
-      for (const { hostId } of await this.#relay.db.select().from(expectedHosts)) this.left(hostId);
+      const { db, links } = this.#relay;
+      for (const { hostId } of await db.select().from(expectedHosts))
+        if (!links.get(hostId) && !this.#timers.has(hostId)) this.left(hostId);
     });
   }
 
   came(hostId: string): void {
-    clearTimeout(this.#timers.get(hostId));
-    this.#timers.delete(hostId);
+    this.#relay.cluster.publish(CAME, hostId);
     this.#inOrder(() => this.#relay.db.insert(expectedHosts).values({ hostId }).onConflictDoNothing());
   }
 
@@ -39,8 +49,10 @@ export class Absences {
   }
 
   async #check(hostId: string): Promise<void> {
-    const { db, links, alerts } = this.#relay;
+    const { db, links, alerts, cluster } = this.#relay;
     if (links.get(hostId)) return;
+    // It may be on a node that is out of contact.
+    if (!cluster.connected) return this.left(hostId);
     const [expected] = await db.delete(expectedHosts).where(eq(expectedHosts.hostId, hostId)).returning();
     const host = expected && (await lookUpHost(db, hostId));
     if (host) alerts.tell(offlineNotice(host));

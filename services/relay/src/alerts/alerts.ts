@@ -86,7 +86,7 @@ export class Alerts {
 
   /** What an assistant asks for in front of its user is told only if it is still open a while later. */
   async #tellUnlessSeen(notice: Notice | null, askerId: string, sessionId: string | undefined): Promise<void> {
-    if (!notice || !this.#relay.assistant.isWatched(askerId, sessionId)) return this.#tell(notice);
+    if (!notice || !(await this.#relay.assistant.isWatched(askerId, sessionId))) return this.#tell(notice);
     setTimeout(() => this.tell(notice), WATCHED).unref();
   }
 

@@ -1,9 +1,9 @@
 import { newId, NOTIFICATION_KINDS, PtylineError, type Destination } from '@ptyline/protocol';
 import { eq, or } from 'drizzle-orm';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { Concealed } from '../access/rights.ts';
 import { userOf, type Handlers, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
+import { Limit } from '../shared/limit.ts';
 import { allowedNetworks, destinations } from '../store/alerts-schema.ts';
 import type { Db } from '../store/store.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
@@ -26,7 +26,7 @@ type Wishes = { [Wish in 'kinds' | 'terminalText' | 'longCommandMs']?: Destinati
 
 export function notificationHandlers(relay: Relay): Handlers<'notification'> {
   const { db, keyring } = relay;
-  const tests = new RateLimiterMemory({ points: TESTS_PER_MINUTE, duration: 60 });
+  const tests = new Limit(relay, 'test notifications', { points: TESTS_PER_MINUTE, duration: 60 });
 
   async function find(tx: Db, context: Handling, id: string): Promise<StoredDestination> {
     const [destination] = await selectDestinations(tx, eq(destinations.id, id), managedBy(userOf(context)));
@@ -110,9 +110,8 @@ export function notificationHandlers(relay: Relay): Handlers<'notification'> {
 
     async 'notification.test'({ id }, context) {
       const destination = await find(db, context, id);
-      await tests.consume(context.actor.id).catch(() => {
+      if ((await tests.count(context.actor.id)) !== null)
         throw new PtylineError('rate_limited', `You can send ${TESTS_PER_MINUTE} tests a minute. Wait a little.`);
-      });
       const { verdict, text } = await send(relay, destination, testMessage());
       const result = { at: new Date().toISOString(), ok: verdict === 'delivered', text };
       await noteResult(relay, id, result.ok, text);

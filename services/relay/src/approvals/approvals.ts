@@ -1,12 +1,14 @@
-import { EventEmitter, once } from 'node:events';
 import { hasCode, PtylineError, toPtylineError, type Actor, type Session, type Waiting } from '@ptyline/protocol';
 import { and, eq, isNotNull, or } from 'drizzle-orm';
 import { operates } from '../access/enforce.ts';
 import { actorOf, SYSTEM } from '../access/principal.ts';
 import { loadAgent } from '../agents/directory.ts';
+import { topic } from '../cluster/topic.ts';
 import { isOpenTo } from '../hosts/directory.ts';
 import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
+import { isOver, SETTLING } from '../shared/standing.ts';
+import { Waiters } from '../shared/waiters.ts';
 import { approvals } from '../store/schema.ts';
 import { change } from '../store/store.ts';
 import {
@@ -21,10 +23,13 @@ import {
 
 const REVIEW_RETRY = 2000;
 
+/** An approval's id. */
+const CHANGED = topic<string>('approval');
+
 /** What becomes of approvals by itself: an approved act begins, and a pending one expires or loses its point. */
 export class Approvals {
   readonly #relay: Relay;
-  readonly #changes = new EventEmitter().setMaxListeners(0);
+  readonly #waiters = new Waiters();
   readonly #beginning = new Map<string, Promise<void>>();
   #timer: NodeJS.Timeout | undefined;
   #due = Infinity;
@@ -32,6 +37,8 @@ export class Approvals {
 
   constructor(relay: Relay) {
     this.#relay = relay;
+    relay.bulletins.on(CHANGED, (id) => this.#announce(id));
+    relay.bulletins.onRecheck(() => this.#waiters.wakeAll());
   }
 
   /** By its id or its run's. */
@@ -46,41 +53,23 @@ export class Approvals {
   }
 
   /** Tells those who wait for an approval, or may see it, how it now stands. */
-  async announce(id: string): Promise<StoredApproval> {
-    const { keyring, connections } = this.#relay;
-    const approval = await this.get(id);
-    if (approval.sealedCall) this.#reviewAt(approval.expiresAt.getTime());
-    this.#changes.emit(id);
-    connections.approvalChanged((principal) =>
-      sees(principal, approval) ? describeApproval(keyring, principal, approval) : null,
-    );
-    return approval;
+  announce(id: string): Promise<void> {
+    return this.#relay.bulletins.post(CHANGED, id);
   }
 
   /** Gives the approval once its act has begun or never will, or as it stands when the wait ends. */
-  async until(id: string, timeoutMs: number, { signal }: Waiting): Promise<StoredApproval> {
-    const over = new AbortController();
-    const end = (): void => over.abort();
-    const timer = setTimeout(end, timeoutMs);
-    signal?.addEventListener('abort', end);
-    try {
-      for (;;) {
-        const changed = once(this.#changes, id, { signal: over.signal }).catch(() => undefined);
-        const approval = await this.get(id);
-        if (!approval.sealedCall || over.signal.aborted || signal?.aborted) return approval;
-        await changed;
-      }
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', end);
-      end();
-    }
+  until(id: string, timeoutMs: number, { signal }: Waiting): Promise<StoredApproval> {
+    const read = (): Promise<StoredApproval> => this.get(id);
+    return this.#waiters.until(id, { read, settled: ({ sealedCall }) => !sealedCall, timeoutMs, signal });
   }
 
   /** For the agent that asked to start a session. Once it has been told of that, asking again is a new request. */
   async collect(id: string): Promise<StoredApproval> {
-    await this.#beginning.get(id)?.catch(() => undefined);
-    const approval = await this.get(id);
+    let approval = await this.get(id);
+    if (approval.status === 'approved' && approval.sealedCall) {
+      await this.begin(id).catch(() => undefined);
+      approval = await this.get(id);
+    }
     if (approval.status === 'approved' && approval.sealedCall)
       throw new PtylineError('host_offline', `It is approved, and starts when ${approval.host.name} is back.`);
     if (approval.status !== 'pending') await this.heard(id);
@@ -93,7 +82,11 @@ export class Approvals {
 
   /** Makes an approved call as its agent, with the rights that the agent has now. A host does a repeat only once. */
   begin(id: string): Promise<void> {
-    const beginning = this.#beginning.get(id) ?? this.#begin(id).finally(() => this.#beginning.delete(id));
+    const beginning =
+      this.#beginning.get(id) ??
+      this.#relay.driver.locks
+        .inTurn(`approval ${id}`, () => this.#begin(id))
+        .finally(() => this.#beginning.delete(id));
     this.#beginning.set(id, beginning);
     return beginning;
   }
@@ -128,7 +121,7 @@ export class Approvals {
     try {
       for (const approval of await selectApprovals(this.#relay.db, isNotNull(approvals.sealedCall))) {
         if (approval.status === 'approved') {
-          void this.begin(approval.id).catch(() => undefined);
+          void this.begin(approval.id).catch(() => this.#reviewAt(Date.now() + REVIEW_RETRY));
         } else if (approval.expiresAt.getTime() <= Date.now()) {
           await this.end(approval, 'expired', 'Nobody answered the request for approval in time.');
         } else {
@@ -147,6 +140,16 @@ export class Approvals {
   close(): void {
     this.#closed = true;
     clearTimeout(this.#timer);
+  }
+
+  async #announce(id: string): Promise<void> {
+    const { keyring, connections } = this.#relay;
+    const approval = await this.get(id);
+    if (approval.sealedCall) this.#reviewAt(approval.expiresAt.getTime());
+    this.#waiters.wake(id);
+    connections.approvalChanged((principal) =>
+      sees(principal, approval) ? describeApproval(keyring, principal, approval) : null,
+    );
   }
 
   async #begin(id: string): Promise<void> {
@@ -183,11 +186,13 @@ export class Approvals {
   }
 
   async #whyPointless({ agentId, workspace, host, sessionId }: StoredApproval): Promise<string | null> {
-    const { db, registry } = this.#relay;
+    const { db } = this.#relay;
     if (!(await operates(db, agentId, workspace.id))) return `The agent may no longer act in ${workspace.name}.`;
     if (!(await isOpenTo(db, host.id, [workspace.id]))) return `${host.name} is no longer open to ${workspace.name}.`;
-    if (sessionId && registry.get(sessionId)?.workspace.id !== workspace.id) return 'Its session was stopped or moved.';
-    return null;
+    const over =
+      sessionId && (await isOver(this.#relay, sessionId, (session) => session?.workspaceId !== workspace.id));
+    if (over === 'unsure') this.#reviewAt(Date.now() + SETTLING);
+    return over === true ? 'Its session was stopped or moved.' : null;
   }
 
   #reviewAt(time: number): void {

@@ -1,23 +1,30 @@
-import { ASSISTANT, newId, PtylineError, type Actor, type Turn } from '@ptyline/protocol';
-import { ne } from 'drizzle-orm';
+import { ASSISTANT, PtylineError, type Actor, type Turn } from '@ptyline/protocol';
 import { agentActor, type Principal } from '../access/principal.ts';
+import { topic } from '../cluster/topic.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
-import { turns } from '../store/conversation-schema.ts';
 import { findTurn } from './conversations/directory.ts';
 import { Readers } from './conversations/readers.ts';
 import type { StoredConversation } from './conversations/records.ts';
 import { lookUpAssistant } from './identity.ts';
 import type { Answer, Outcome } from './turns/answer.ts';
 import { ask } from './turns/asking.ts';
-import { interruptTurns } from './turns/recovery.ts';
+import { Endings, STOP } from './turns/endings.ts';
+import { goneNodes, interruptTurns, lockOfNode } from './turns/recovery.ts';
 import type { Follow } from './turns/transcript.ts';
+
+/** Milliseconds that another node has to say who is watching. */
+const PATIENCE = 1000;
+
+/** Of one node: the conversations in which an agent is at work in a session, and those that their owners have open. */
+const WATCHING = topic<[agentId: string, sessionId: string | undefined], { working: string[]; watched: string[] }>(
+  'answers.watching',
+);
 
 /** The answers that this process is giving, and what ends them. */
 export class Assistant {
-  /** Names this process in the turns that it answers. */
-  readonly node: string = newId('n');
   readonly readers: Readers;
+  readonly endings: Endings;
   closed = false;
   readonly #relay: Relay;
   readonly #answers = new Map<string, Answer>();
@@ -27,6 +34,15 @@ export class Assistant {
   constructor(relay: Relay) {
     this.#relay = relay;
     this.readers = new Readers(relay);
+    this.endings = new Endings(relay);
+    relay.bulletins.on(STOP, (ids) => Promise.all([...ids.map((id) => this.#stopHere(id)), this.#stopHereIn(ids)]));
+    relay.bulletins.onRecheck(() => this.endings.wake());
+    relay.cluster.answer(WATCHING, ([agentId, sessionId]) => ({
+      working: [...this.#answers.values()]
+        .filter((answer) => answer.worksIn(agentId, sessionId))
+        .map(({ conversation }) => conversation.id),
+      watched: this.readers.watched,
+    }));
   }
 
   /** It comes before approvals are reviewed, which would begin one that a cut turn had been given. */
@@ -34,8 +50,18 @@ export class Assistant {
     this.#relay.models.onStop((workspace, error) => {
       void this.#end(({ workspaceId }) => (workspace ?? workspaceId) === workspaceId, { status: 'failed', error });
     });
-    // A relay has its database to itself, so every other process that answered has gone.
-    await interruptTurns(this.#relay, ne(turns.node, this.node));
+    const { cluster, driver, drain } = this.#relay;
+    // With other nodes to take new questions, those under way may as well be finished.
+    if (cluster.shared) drain.waitFor(() => Promise.all([...this.#answers.values()].map(({ done }) => done)));
+    await driver.locks.keep(lockOfNode(cluster.id));
+    await interruptTurns(this.#relay, await goneNodes(this.#relay));
+  }
+
+  /** Labels what other nodes were answering when they went. False if there was nothing. */
+  async interruptAbandoned(): Promise<boolean> {
+    const gone = await goneNodes(this.#relay);
+    if (gone.length > 0) await interruptTurns(this.#relay, gone);
+    return gone.length > 0;
   }
 
   async close(): Promise<void> {
@@ -95,25 +121,18 @@ export class Assistant {
     void answer.done.then(() => this.#answers.delete(answer.id));
   }
 
-  /** Resolves once the turn's ending is stored. */
-  async ended(turn: string): Promise<void> {
-    await this.#answers.get(turn)?.ended;
-  }
-
-  async stop(turn: string): Promise<void> {
-    const answer = this.#answers.get(turn);
-    if (answer?.answering) answer.end({ status: 'stopped', error: null });
-    await answer?.ended;
+  stop(turn: string): Promise<void> {
+    return this.#answers.has(turn) ? this.#stopHere(turn) : this.endings.stopElsewhere('id', [turn]);
   }
 
   /** After it, nothing more is written to these conversations until someone asks again. */
-  stopIn(conversations: string[]): Promise<void> {
-    return this.#end(({ id }) => conversations.includes(id), { status: 'stopped', error: null });
+  async stopIn(conversations: string[]): Promise<void> {
+    await Promise.all([this.#stopHereIn(conversations), this.endings.stopElsewhere('conversationId', conversations)]);
   }
 
-  async rightsChanged(userIds: string[]): Promise<void> {
+  async rightsChanged(changed: (userId: string) => boolean): Promise<void> {
     this.readers.recheck();
-    await Promise.all(this.#where(({ ownerId }) => userIds.includes(ownerId)).map((answer) => answer.recheck()));
+    await Promise.all(this.#where(({ ownerId }) => changed(ownerId)).map((answer) => answer.recheck()));
   }
 
   /** It has changed, moved or gone. */
@@ -122,10 +141,23 @@ export class Assistant {
   }
 
   /** True while this agent is an assistant at work in the session, and its user has that conversation open. */
-  isWatched(agentId: string, sessionId: string | undefined): boolean {
-    return [...this.#answers.values()].some(
-      (answer) => answer.worksIn(agentId, sessionId) && this.readers.hasOwner(answer.conversation.id),
-    );
+  async isWatched(agentId: string, sessionId: string | undefined): Promise<boolean> {
+    const { cluster } = this.#relay;
+    const all = [
+      await cluster.ask(cluster.id, WATCHING, [agentId, sessionId]),
+      ...(await cluster.askOthers(WATCHING, [agentId, sessionId], { timeout: PATIENCE })),
+    ];
+    return all.some(({ working }) => working.some((id) => all.some(({ watched }) => watched.includes(id))));
+  }
+
+  async #stopHere(turn: string): Promise<void> {
+    const answer = this.#answers.get(turn);
+    if (answer?.answering) answer.end({ status: 'stopped', error: null });
+    await answer?.ended;
+  }
+
+  #stopHereIn(conversations: string[]): Promise<void> {
+    return this.#end(({ id }) => conversations.includes(id), { status: 'stopped', error: null });
   }
 
   #where(wanted: (conversation: StoredConversation) => boolean): Answer[] {

@@ -7,9 +7,10 @@ import type { Relay } from '../relay.ts';
 import { credentials } from '../store/schema.ts';
 import { dropCodes, SIGN_IN_CODES } from './codes.ts';
 import { LOGIN_LIFETIME, revokeCredentials } from './logins.ts';
+import { useOf } from './use.ts';
 
 export function deviceHandlers(relay: Relay): Handlers<'device'> {
-  const { db, connections, lastUse } = relay;
+  const { db } = relay;
 
   const loginsOf = (userId: string): SQL[] => [
     eq(credentials.userId, userId),
@@ -22,7 +23,8 @@ export function deviceHandlers(relay: Relay): Handlers<'device'> {
       .select()
       .from(credentials)
       .where(and(...loginsOf(user.id), isNull(credentials.revokedAt)));
-    const [connected, now] = [new Set(connections.credentialIds), Date.now()];
+    const ids = rows.map(({ id }) => id);
+    const [{ connected, lastUse }, now] = [await useOf(relay, ids), Date.now()];
     return rows
       .map(({ id, label, createdAt, expiresAt }) => {
         const refreshed = expiresAt.getTime() - LOGIN_LIFETIME;

@@ -10,11 +10,13 @@ import { ssoHandlers } from './sso/handlers.ts';
 import { connectedIdentities } from './sso/identities.ts';
 import { totpHandlers } from './totp-handlers.ts';
 import { TotpCheck, totpOf } from './totp.ts';
+import { reportUse } from './use.ts';
 
 /** Every way to sign in. They share the counts of wrong passwords and codes. */
 export function signInHandlers(relay: Relay): Handlers<'auth' | 'account' | 'device' | 'pairing' | 'totp' | 'sso'> {
-  const { db, keyring, settings } = relay;
-  const checks = { passwords: new PasswordCheck(), totp: new TotpCheck(keyring) };
+  const { db, settings } = relay;
+  const checks = { passwords: new PasswordCheck(relay), totp: new TotpCheck(relay) };
+  reportUse(relay);
   return {
     ...loginHandlers(relay, checks),
     ...totpHandlers(relay, checks),

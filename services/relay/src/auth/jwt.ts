@@ -28,12 +28,13 @@ export class Jwts {
       sid: credential,
       ...(expiresAt < Infinity && { exp: Math.ceil(expiresAt / 1000) }),
     };
+    const { id, key } = this.#keyring.signer;
     return new SignJWT(payload)
-      .setProtectedHeader({ alg: 'EdDSA', kid: this.#keyring.id })
+      .setProtectedHeader({ alg: 'EdDSA', kid: id })
       .setIssuer(this.#issuer)
       .setAudience(`ptyline:${audience}`)
       .setIssuedAt()
-      .sign(this.#keyring.privateKey);
+      .sign(key);
   }
 
   /** An expired token is returned too. The caller refuses it, once it knows whose it is. */
@@ -41,7 +42,7 @@ export class Jwts {
     if (!token) throw new PtylineError('unauthenticated', 'You are not signed in.');
     let payload: JWTPayload;
     try {
-      ({ payload } = await jwtVerify(token, this.#keyring.publicKey, {
+      ({ payload } = await jwtVerify(token, ({ kid }) => this.#keyring.verifier(kid), {
         algorithms: ['EdDSA'],
         issuer: this.#issuer,
         audience: audiences.map((audience) => `ptyline:${audience}`),
@@ -50,7 +51,7 @@ export class Jwts {
       if (!(error instanceof errors.JWTExpired))
         throw new PtylineError(
           'unauthenticated',
-          'The token is not valid here: it is malformed, of another kind, or from another relay.',
+          'The token is not valid here: it is malformed, of another kind, or from another relay or a retired key.',
         );
       payload = error.payload;
     }

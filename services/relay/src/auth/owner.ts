@@ -12,9 +12,14 @@ import { createLogin } from './logins.ts';
 export async function ensureOwner(relay: Relay, name: string): Promise<Pick<RunningRelay, 'firstRun' | 'owner'>> {
   const { db, audit } = relay;
   const existing = await findOwner(db);
+  let firstRun = false;
   const owner: UserRow =
     existing ??
     (await change(db, async (tx) => {
+      // Another node may be starting too.
+      const made = await findOwner(tx);
+      if (made) return made;
+      firstRun = true;
       const created = await createUser(tx, name, true);
       await audit.append(tx, [
         {
@@ -34,7 +39,7 @@ export async function ensureOwner(relay: Relay, name: string): Promise<Pick<Runn
     });
 
   return {
-    firstRun: !existing,
+    firstRun,
     owner: {
       loginLink: async () => (await audited('auth.link', (tx) => issueLink(tx, relay.url, 'start', owner.id))).link,
       login: () => audited('auth.login', (tx) => createLogin(relay, tx, owner, "CLI on the relay's machine")),

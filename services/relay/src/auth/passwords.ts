@@ -1,8 +1,8 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { PtylineError } from '@ptyline/protocol';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import type { UserRow } from '../access/principal.ts';
-import { countAttempt } from './limit.ts';
+import type { Relay } from '../relay.ts';
+import { Limit } from '../shared/limit.ts';
 
 /** One of OWASP's equivalent scrypt settings, with 32 MiB per hash. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
@@ -30,22 +30,27 @@ export async function hashPassword(password: string): Promise<string> {
 
 /** Checks passwords, and limits wrong guesses for each name from each address, and for each address in all. */
 export class PasswordCheck {
-  readonly #byName = new RateLimiterMemory({ points: 5, duration: 60 });
-  readonly #byAddress = new RateLimiterMemory({ points: 50, duration: 600 });
+  readonly #byName: Limit;
+  readonly #byAddress: Limit;
+
+  constructor(relay?: Relay) {
+    this.#byName = new Limit(relay, 'passwords by name', { points: 5, duration: 60 });
+    this.#byAddress = new Limit(relay, 'passwords by address', { points: 50, duration: 600 });
+  }
 
   /** It takes as long when there is no hash, so that its time does not tell which names exist. */
   async matches(password: string, hash: string | null | undefined, name: string, address: string): Promise<boolean> {
     const nameKey = `${address} ${name.toLowerCase()}`;
     // Counting first makes guesses that are sent together count too.
-    await countAttempt(this.#byName, nameKey, 'Too many wrong passwords.');
-    await countAttempt(this.#byAddress, address, 'Too many wrong passwords.');
+    await this.#byName.admit(nameKey, 'Too many wrong passwords.');
+    await this.#byAddress.admit(address, 'Too many wrong passwords.');
     const [, N, r, p, salt = '', key = ''] = (hash ?? NO_PASSWORD).split('$');
     const [given, wanted] = [
       await derive(password, Buffer.from(salt, 'base64'), { N: Number(N), r: Number(r), p: Number(p) }),
       Buffer.from(key, 'base64'),
     ];
     const right = given.length === wanted.length && timingSafeEqual(given, wanted);
-    if (right) await Promise.all([this.#byName.delete(nameKey), this.#byAddress.reward(address)]);
+    if (right) await Promise.all([this.#byName.clear(nameKey), this.#byAddress.refund(address)]);
     return right;
   }
 

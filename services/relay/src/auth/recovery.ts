@@ -1,11 +1,10 @@
 /** The way back in for someone who can read the keyring. Making a link needs no database, and so no running relay. */
-import { existsSync } from 'node:fs';
 import { newId, PtylineError } from '@ptyline/protocol';
 import { readOwnRelay, type RelayRecovery } from '@ptyline/system';
 import { eq } from 'drizzle-orm';
 import { jwtVerify, SignJWT } from 'jose';
 import type { UserRow } from '../access/principal.ts';
-import { Keyring } from '../keyring.ts';
+import { findKeyring, type Keyring } from '../keyring.ts';
 import { readSettings } from '../settings.ts';
 import { codes } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
@@ -17,12 +16,7 @@ const LIFETIME = 15 * 60_000;
 
 export const recoveryCode: RelayRecovery['recoveryCode'] = async ({ home, env }, user) => {
   const settings = readSettings({ home, env, port: undefined, listen: undefined, publicUrl: undefined });
-  const path = settings.keyring;
-  if (!existsSync(path))
-    throw new PtylineError(
-      'not_found',
-      `There is no keyring at ${path}. Run this on the relay's machine, as its OS user and with its PTYLINE_HOME, or set PTYLINE_KEYRING.`,
-    );
+  const { id, key } = findKeyring(settings.keyring).signer;
   const url = settings.publicUrl ?? readOwnRelay(home)?.url;
   if (!url)
     throw new PtylineError(
@@ -31,11 +25,11 @@ export const recoveryCode: RelayRecovery['recoveryCode'] = async ({ home, env },
     );
   const expiresAt = new Date(Date.now() + LIFETIME);
   const code = await new SignJWT(user === undefined ? {} : { sub: user })
-    .setProtectedHeader({ alg: 'EdDSA' })
+    .setProtectedHeader({ alg: 'EdDSA', kid: id })
     .setAudience(AUDIENCE)
     .setJti(newId('x'))
     .setExpirationTime(expiresAt)
-    .sign(Keyring.open(path, undefined).privateKey);
+    .sign(key);
   return { code, expiresAt: expiresAt.toISOString(), url };
 };
 
@@ -50,7 +44,7 @@ export async function findRecovery(
 ): Promise<{ user: UserRow; spent: typeof codes.$inferInsert }> {
   const refusal = (why: string): PtylineError =>
     new PtylineError('unauthenticated', `This recovery link ${why}. Run "ptyline recover" on the relay's machine.`);
-  const { payload } = await jwtVerify(code, keyring.publicKey, {
+  const { payload } = await jwtVerify(code, ({ kid }) => keyring.verifier(kid), {
     algorithms: ['EdDSA'],
     audience: AUDIENCE,
     requiredClaims: ['jti', 'exp'],

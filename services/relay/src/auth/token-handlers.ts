@@ -6,6 +6,7 @@ import type { Relay } from '../relay.ts';
 import { credentials, users } from '../store/schema.ts';
 import { findUser } from './directory.ts';
 import { issueToken, revokeCredentials } from './logins.ts';
+import { useOf } from './use.ts';
 
 const DEFAULT_TTL = 30 * 86_400_000;
 
@@ -28,6 +29,7 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
 
     async 'token.list'(_input, context) {
       const { user, credential: current } = userOf(context);
+      const { connected } = await useOf(relay);
       const rows = await db
         .select()
         .from(credentials)
@@ -37,7 +39,7 @@ export function tokenHandlers(relay: Relay): Handlers<'token'> {
             user.admin ? undefined : eq(credentials.userId, user.id),
             isNull(credentials.revokedAt),
             isNull(credentials.agentId),
-            or(gt(credentials.expiresAt, new Date()), inArray(credentials.id, connections.credentialIds)),
+            or(gt(credentials.expiresAt, new Date()), inArray(credentials.id, [...connected])),
           ),
         )
         .orderBy(asc(credentials.createdAt));

@@ -1,12 +1,12 @@
 import { PtylineError } from '@ptyline/protocol';
 import { and, eq, isNotNull } from 'drizzle-orm';
 import { Secret, TOTP } from 'otpauth';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import type { Keyring } from '../keyring.ts';
+import type { Relay } from '../relay.ts';
+import { Limit } from '../shared/limit.ts';
 import { recoveryCodes, totps } from '../store/sign-in-schema.ts';
 import type { Db } from '../store/store.ts';
 import { hashOf } from './codes.ts';
-import { countAttempt } from './limit.ts';
 import { newTypedCode, readTypedCode } from './typed-codes.ts';
 
 type TotpRow = typeof totps.$inferSelect;
@@ -56,11 +56,13 @@ export async function dropTotp(tx: Db, userId: string): Promise<boolean> {
 /** Checks the second step, and limits wrong codes for each user, from wherever they come. */
 export class TotpCheck {
   readonly #keyring: Keyring;
-  readonly #byMinute = new RateLimiterMemory({ points: 5, duration: 60 });
-  readonly #byDay = new RateLimiterMemory({ points: 30, duration: 86_400 });
+  readonly #byMinute: Limit;
+  readonly #byDay: Limit;
 
-  constructor(keyring: Keyring) {
-    this.#keyring = keyring;
+  constructor(relay: Relay) {
+    this.#keyring = relay.keyring;
+    this.#byMinute = new Limit(relay, 'codes by minute', { points: 5, duration: 60 });
+    this.#byDay = new Limit(relay, 'codes by day', { points: 30, duration: 86_400 });
   }
 
   /**
@@ -78,9 +80,9 @@ export class TotpCheck {
     const kind = digitsOf(typed) ? 'app' : 'recovery code';
     // Guesses at the app's codes do not shut out a recovery code, and a new secret starts afresh.
     const key = `${kind} ${row.sealedSecret}`;
-    for (const limiter of [this.#byMinute, this.#byDay]) await countAttempt(limiter, key, 'Too many wrong codes.');
+    for (const limit of [this.#byMinute, this.#byDay]) await limit.admit(key, 'Too many wrong codes.');
     await (kind === 'app' ? this.#useAppCode(tx, row, typed) : useRecoveryCode(tx, userId, typed));
-    await Promise.all([this.#byMinute.delete(key), this.#byDay.reward(key)]);
+    await Promise.all([this.#byMinute.clear(key), this.#byDay.refund(key)]);
     return kind;
   }
 

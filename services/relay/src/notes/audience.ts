@@ -1,7 +1,10 @@
 import { newId, type NotesEvents, type NotesPresence, type NotesSelection } from '@ptyline/protocol';
 import type { Principal } from '../access/principal.ts';
 import { atLeast } from '../access/rights.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { Roster } from '../shared/roster.ts';
 import type { Connection } from '../transport/connection.ts';
+import type { Version } from './documents.ts';
 
 type Access = NotesEvents['notes.access']['access'];
 
@@ -9,6 +12,8 @@ interface Seat {
   id: string;
   access: Access;
   selection: NotesSelection | null;
+  /** The last that it was given. */
+  version: number;
 }
 
 export function accessTo(workspaceId: string, { roles }: Principal): Access {
@@ -20,16 +25,28 @@ export function accessTo(workspaceId: string, { roles }: Principal): Access {
 export class Audience {
   readonly #seats = new Map<string, Map<Connection, Seat>>();
   readonly #left: (workspaceId: string, userId: string) => void;
+  readonly #present: Roster<NotesPresence>;
 
-  constructor(left: (workspaceId: string, userId: string) => void) {
+  constructor(cluster: Cluster, left: (workspaceId: string, userId: string) => void) {
     this.#left = left;
+    this.#present = new Roster(cluster, 'notes', (workspace) => this.#tellPresence(workspace, null));
+  }
+
+  /** Those whose notes are open on this node. */
+  get workspaces(): string[] {
+    return [...this.#seats.keys()];
   }
 
   /** Gives the others who are there. */
-  join(workspace: string, connection: Connection): NotesPresence[] {
+  join(workspace: string, connection: Connection, version: number): NotesPresence[] {
     const seats = this.#seats.get(workspace) ?? new Map<Connection, Seat>();
     if (connection.peer.open && !seats.has(connection)) {
-      seats.set(connection, { id: newId('n'), access: accessTo(workspace, connection.principal), selection: null });
+      seats.set(connection, {
+        id: newId('n'),
+        access: accessTo(workspace, connection.principal),
+        selection: null,
+        version,
+      });
       this.#seats.set(workspace, seats);
       this.#tellPresence(workspace, connection);
     }
@@ -52,7 +69,7 @@ export class Audience {
   }
 
   leaveAll(connection: Connection): void {
-    for (const workspace of [...this.#seats.keys()]) this.leave(workspace, connection);
+    for (const workspace of this.workspaces) this.leave(workspace, connection);
   }
 
   /** After anyone's rights have changed. */
@@ -67,9 +84,12 @@ export class Audience {
     }
   }
 
-  updated(workspace: string, version: number, bytes: Uint8Array): void {
-    const update = Buffer.from(bytes).toString('base64');
-    for (const [{ peer }] of this.#readers(workspace)) peer.emit('notes.updated', { workspace, version, update });
+  updated(workspace: string, { version, data }: Version): void {
+    for (const [{ peer }, seat] of this.#readers(workspace)) {
+      if (version <= seat.version) continue;
+      seat.version = version;
+      peer.emit('notes.updated', { workspace, version, update: Buffer.from(data).toString('base64') });
+    }
   }
 
   #readers(workspace: string): [Connection, Seat][] {
@@ -77,12 +97,18 @@ export class Audience {
   }
 
   #othersThan(one: Connection, workspace: string): NotesPresence[] {
+    return [...this.#hereBut(one, workspace), ...this.#present.elsewhere(workspace)];
+  }
+
+  #hereBut(one: Connection | null, workspace: string): NotesPresence[] {
     return this.#readers(workspace)
       .filter(([connection]) => connection !== one)
       .map(([{ principal }, { id, selection }]) => ({ id, actor: principal.actor, selection }));
   }
 
-  #tellPresence(workspace: string, changed: Connection): void {
+  /** `changed` is null where that is on another node. */
+  #tellPresence(workspace: string, changed: Connection | null): void {
+    if (changed) this.#present.set(workspace, this.#hereBut(null, workspace));
     for (const [connection] of this.#readers(workspace)) {
       if (connection !== changed)
         connection.peer.emit('notes.presence', { workspace, others: this.#othersThan(connection, workspace) });

@@ -10,6 +10,11 @@ const COMPACT = { updates: 200, bytes: 1024 * 1024 };
 /** Documents that stay in memory. */
 const KEPT = 64;
 
+export interface Version {
+  version: number;
+  data: Uint8Array;
+}
+
 /** A workspace's notes up to one stored version. */
 export class StoredDocument {
   readonly doc = new Y.Doc();
@@ -18,6 +23,7 @@ export class StoredDocument {
   readonly #workspaceId: string;
   /** Bytes after the first row. */
   #tail = 0;
+  #news: Version[] = [];
 
   constructor(workspaceId: string) {
     this.#workspaceId = workspaceId;
@@ -32,6 +38,7 @@ export class StoredDocument {
       .orderBy(asc(noteUpdates.version));
     for (const { data, version, createdAt } of rows) {
       Y.applyUpdate(this.doc, data);
+      this.#news.push({ version, data });
       if (this.version > 0) this.#tail += data.length;
       [this.version, this.updatedAt] = [version, createdAt];
     }
@@ -47,6 +54,7 @@ export class StoredDocument {
       .insert(noteUpdates)
       .values({ workspaceId: this.#workspaceId, version, data: Buffer.from(made.update), createdAt });
     this.#tail += made.update.length;
+    this.#news.push({ version, data: made.update });
     const due = version % COMPACT.updates === 0 || this.#tail > COMPACT.bytes;
     if (due && (await this.compact(tx)) > NOTES.stored && made.added > made.removed)
       throw new PtylineError(
@@ -54,6 +62,11 @@ export class StoredDocument {
         'These notes have been edited more often than they can keep track of. Go on in a new workspace.',
       );
     return made;
+  }
+
+  /** What it has read or written since this was last called, in order. */
+  takeNews(): Version[] {
+    return this.#news.splice(0);
   }
 
   /** Leaves one row, which has none of the text that was deleted, and gives its size. */

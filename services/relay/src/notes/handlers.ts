@@ -61,7 +61,7 @@ export function notesHandlers(relay: Relay): Handlers<'notes'> {
           version,
           update: base64(Y.encodeStateAsUpdate(doc)),
           access: accessTo(id, principal) === 'edit' ? 'edit' : 'read',
-          others: notes.audience.join(id, connection),
+          others: notes.audience.join(id, connection, version),
           draftKey: base64(keyring.mac('notes draft', principal.user.id, id)),
         };
       });

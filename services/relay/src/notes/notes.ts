@@ -1,4 +1,5 @@
 import type { Masks } from '@ptyline/recording/masking';
+import { topic } from '../cluster/topic.ts';
 import type { Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import { change } from '../store/store.ts';
@@ -8,24 +9,33 @@ import { Documents, type StoredDocument } from './documents.ts';
 import { separatorAfter } from './markdown.ts';
 import { Stretches } from './stretches.ts';
 
+/** A workspace's id. */
+const EDITED = topic<string>('notes');
+
 /** Every workspace's notes. Nobody is told of a change until it is committed. */
 export class Notes {
   readonly stretches: Stretches;
-  readonly audience = new Audience(
-    (workspaceId, userId) =>
-      void this.stretches.settle((stretch) => stretch.workspaceId === workspaceId && stretch.userId === userId),
-  );
+  readonly audience: Audience;
   readonly #relay: Relay;
   readonly #documents = new Documents();
 
   constructor(relay: Relay) {
     this.#relay = relay;
     this.stretches = new Stretches(relay);
+    this.audience = new Audience(
+      relay.cluster,
+      (workspaceId, userId) =>
+        void this.stretches.settle((stretch) => stretch.workspaceId === workspaceId && stretch.userId === userId),
+    );
+    const catchUp = (workspaceId: string): Promise<void> => this.read(workspaceId, () => undefined);
+    relay.bulletins.on(EDITED, (workspaceId) => this.audience.workspaces.includes(workspaceId) && catchUp(workspaceId));
+    relay.bulletins.onRecheck(() => Promise.all(this.audience.workspaces.map(catchUp)));
   }
 
   read<T>(workspaceId: string, use: (stored: StoredDocument) => T): Promise<T> {
     return this.#documents.use(workspaceId, async (stored) => {
       await stored.catchUp(this.#relay.db);
+      this.#tell(workspaceId, stored, null);
       return use(stored);
     });
   }
@@ -72,7 +82,8 @@ export class Notes {
     });
   }
 
-  #tell(workspaceId: string, { version }: StoredDocument, made: Edit | null): void {
-    if (made) this.audience.updated(workspaceId, version, made.update);
+  #tell(workspaceId: string, stored: StoredDocument, made: Edit | null): void {
+    for (const news of stored.takeNews()) this.audience.updated(workspaceId, news);
+    if (made) void this.#relay.bulletins.tellOthers(EDITED, workspaceId);
   }
 }

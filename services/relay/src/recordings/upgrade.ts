@@ -23,8 +23,13 @@ export async function upgradeSessions(db: Db): Promise<void> {
   for (const { id, name } of unnamed) {
     if (!name) continue;
     await change(db, async (tx) => {
-      await copyCommands(tx, { id, name });
-      await tx.update(sessions).set({ name }).where(eq(sessions.id, id));
+      // Another node may have done it meanwhile.
+      const [named] = await tx
+        .update(sessions)
+        .set({ name })
+        .where(and(eq(sessions.id, id), eq(sessions.name, '')))
+        .returning();
+      if (named) await copyCommands(tx, { id, name });
     });
   }
 }

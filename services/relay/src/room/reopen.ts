@@ -8,9 +8,6 @@ type Reopened = Output<'workspace.reopen'>[number];
 
 /** Each session goes through `session.restart` as the caller, with that method's checks and its audit row. */
 export function reopener(relay: Relay): Handlers['workspace.reopen'] {
-  /** The latest call in progress for each workspace. One that arrives meanwhile waits, and finds the sessions running. */
-  const turns = new Map<string, Promise<unknown>>();
-
   async function reopenAll(input: Parsed<'workspace.reopen'>, context: Handling): Promise<Reopened[]> {
     const { id } = found(context, 'workspace');
     const sessions = relay.registry.listedFor(userOf(context)).filter(({ workspace }) => workspace.id === id);
@@ -22,13 +19,9 @@ export function reopener(relay: Relay): Handlers['workspace.reopen'] {
     return results;
   }
 
-  return (input, context) => {
-    const { id } = found(context, 'workspace');
-    const run = (): Promise<Reopened[]> => reopenAll(input, context);
-    const turn = turns.get(id)?.then(run, run) ?? run();
-    turns.set(id, turn);
-    return turn.finally(() => turns.get(id) === turn && turns.delete(id));
-  };
+  // A call that arrives during another waits, and finds the sessions running.
+  return (input, context) =>
+    relay.driver.locks.inTurn(`reopening ${found(context, 'workspace').id}`, () => reopenAll(input, context));
 }
 
 async function reopen(

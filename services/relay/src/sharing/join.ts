@@ -1,6 +1,5 @@
 import { hasCode, labelOf, newId, PtylineError, SHARING, unmarked } from '@ptyline/protocol';
 import { and, eq, isNull } from 'drizzle-orm';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { guestActor, type GuestRow, type Invite } from '../access/guest.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
@@ -8,6 +7,7 @@ import { lookUpUser } from '../auth/directory.ts';
 import type { Context, Handlers } from '../context.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
+import { Limit } from '../shared/limit.ts';
 import { agents } from '../store/schema.ts';
 import { guests } from '../store/sharing-schema.ts';
 import { byRef, type Db } from '../store/store.ts';
@@ -15,7 +15,7 @@ import { admissionNotice } from './admission.ts';
 import { openInvite } from './directory.ts';
 
 export function joinHandlers(relay: Relay): Pick<Handlers, 'invite.inspect' | 'invite.join'> {
-  const joins = new RateLimiterMemory({ points: SHARING.joinsPerMinute, duration: 60 });
+  const joins = new Limit(relay, 'joins', { points: SHARING.joinsPerMinute, duration: 60 });
 
   /** A name that a user or agent has gets the guest's mark for good, and one that a present guest has gets a number. */
   async function nameFor(tx: Db, session: Placed, given: string): Promise<string> {
@@ -68,9 +68,8 @@ export function joinHandlers(relay: Relay): Pick<Handlers, 'invite.inspect' | 'i
       if (person && givesAllOf(person, invite, session)) return { ...place, actor: person.actor, token: null };
       if (!person && name === undefined)
         throw new PtylineError('invalid_input', 'Give a name, so that the others know who is watching.');
-      await joins.consume(invite.id).catch(() => {
+      if ((await joins.count(invite.id)) !== null)
         throw new PtylineError('rate_limited', 'Too many have joined by this link in the last minute. Try again soon.');
-      });
 
       let waits = false;
       const joined = await context.commit(async (tx) => {

@@ -52,7 +52,7 @@ export function conversationHandlers(relay: Relay): Handlers<'conversation'> {
       return readers.inOrder(id, async () => {
         const conversation = await find(id, context);
         const output = await whole(userOf(context), conversation);
-        readers.join(conversation, connection);
+        readers.join(conversation, connection, output.turns);
         return output;
       });
     },

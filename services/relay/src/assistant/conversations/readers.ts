@@ -1,11 +1,28 @@
-import { ASSISTANT, PtylineError, type TurnChange } from '@ptyline/protocol';
+import { ASSISTANT, changedTurn, PtylineError, type Turn, type TurnChange } from '@ptyline/protocol';
+import { eq, type SQL } from 'drizzle-orm';
+import { topic } from '../../cluster/topic.ts';
 import type { Relay } from '../../relay.ts';
+import { turns } from '../../store/conversation-schema.ts';
 import type { Connection } from '../../transport/connection.ts';
-import { describeConversation, lookUpConversation, reads, type StoredConversation } from './records.ts';
+import { changesTo } from './difference.ts';
+import {
+  describeConversation,
+  lookUpConversation,
+  reads,
+  selectTurns,
+  type Readership,
+  type StoredConversation,
+} from './records.ts';
+
+/** A turn has been stored further. One that is lost only delays, since `ANNOUNCED` follows at the turn's end. */
+const PROGRESS = topic<{ conversation: string; turn: string }>('turn.progress');
+const ANNOUNCED = topic<Readership & { id: string }>('conversation');
 
 interface Open {
   conversation: StoredConversation;
   connections: Set<Connection>;
+  /** Its turns as those sockets have them. Only with other nodes, whose changes are found by comparing. */
+  told: Map<string, Turn> | null;
 }
 
 /** The sockets that have each conversation open, and telling them what happens there. */
@@ -13,9 +30,24 @@ export class Readers {
   readonly #relay: Relay;
   readonly #open = new Map<string, Open>();
   readonly #work = new Map<string, Promise<unknown>>();
+  /** Turns that are about to be read again. */
+  readonly #behind = new Set<string>();
 
   constructor(relay: Relay) {
     this.#relay = relay;
+    relay.cluster.on(PROGRESS, ({ conversation, turn }) => {
+      if (!this.#open.has(conversation) || this.#behind.has(turn)) return;
+      this.#behind.add(turn);
+      const read = (): Promise<void> => (this.#behind.delete(turn), this.#catchUp(conversation, eq(turns.id, turn)));
+      this.inOrder(conversation, read).catch(() => undefined);
+    });
+    const follow = (before: Readership & { id: string }): Promise<void> =>
+      this.inOrder(before.id, async () => {
+        await this.#catchUp(before.id, eq(turns.conversationId, before.id));
+        await this.#announce(before);
+      });
+    relay.bulletins.on(ANNOUNCED, follow);
+    relay.bulletins.onRecheck(() => Promise.all([...this.#open.values()].map((open) => follow(open.conversation))));
   }
 
   /**
@@ -28,13 +60,16 @@ export class Readers {
     return result.finally(() => this.#work.get(id) === result && this.#work.delete(id));
   }
 
-  join(conversation: StoredConversation, connection: Connection): void {
+  /** `all` are the turns that it is being given. */
+  join(conversation: StoredConversation, connection: Connection, all: Turn[]): void {
     const connections = this.#open.get(conversation.id)?.connections ?? new Set();
     const others = [...this.#open.values()].filter((each) => each.connections.has(connection)).length;
     if (others >= ASSISTANT.open && !connections.has(connection))
       throw new PtylineError('busy', `One connection has at most ${ASSISTANT.open} conversations open. Close one.`);
+    this.#tellUpTo(conversation.id, all);
+    const told = this.#relay.cluster.shared ? new Map(all.map((turn) => [turn.id, turn])) : null;
     if (connection.peer.open)
-      this.#open.set(conversation.id, { conversation, connections: connections.add(connection) });
+      this.#open.set(conversation.id, { conversation, connections: connections.add(connection), told });
   }
 
   leave(id: string, connection: Connection): void {
@@ -46,9 +81,13 @@ export class Readers {
     for (const id of [...this.#open.keys()]) this.leave(id, connection);
   }
 
-  hasOwner(id: string): boolean {
-    const open = this.#open.get(id);
-    return [...(open?.connections ?? [])].some(({ principal }) => principal.user.id === open?.conversation.ownerId);
+  /** The ids of the conversations that their owners have open here. */
+  get watched(): string[] {
+    return [...this.#open.values()]
+      .filter(({ conversation, connections }) =>
+        [...connections].some(({ principal }) => principal.user.id === conversation.ownerId),
+      )
+      .map(({ conversation }) => conversation.id);
   }
 
   /** After anyone's rights have changed. */
@@ -57,13 +96,21 @@ export class Readers {
   }
 
   turnChanged(conversation: string, turn: string, change: TurnChange): void {
-    for (const { peer } of this.#entitled(conversation)) peer.emit('turn.changed', { conversation, turn, change });
+    this.#tell(conversation, turn, change);
+    this.#relay.cluster.tellOthers(PROGRESS, { conversation, turn });
   }
 
   /** Tells how a conversation now stands, or that it is gone. `before` is for those who could read it until now. */
   async announce(before: StoredConversation): Promise<void> {
-    const { db, keyring, connections } = this.#relay;
+    const { id, ownerId, workspaceId, shared } = before;
+    void this.#relay.bulletins.tellOthers(ANNOUNCED, { id, ownerId, workspaceId, shared });
+    await this.#announce(before);
+  }
+
+  async #announce(before: Readership & { id: string }): Promise<void> {
+    const { db, keyring, connections, assistant } = this.#relay;
     const { id } = before;
+    assistant.endings.wake();
     const conversation = await lookUpConversation(db, id);
     const open = this.#open.get(id);
     if (open && conversation) {
@@ -80,6 +127,29 @@ export class Readers {
   /** For all who have it open. */
   close(id: string): void {
     for (const connection of [...(this.#open.get(id)?.connections ?? [])]) this.#close(id, connection);
+  }
+
+  async #catchUp(id: string, which: SQL): Promise<void> {
+    const { db, keyring } = this.#relay;
+    if (!this.#open.has(id)) return;
+    // Whoever may no longer read it gets nothing that was stored since.
+    const [stored, conversation] = [await selectTurns(db, keyring, which), await lookUpConversation(db, id)];
+    const open = this.#open.get(id);
+    if (open && conversation) open.conversation = conversation;
+    this.#tellUpTo(id, stored);
+  }
+
+  #tellUpTo(id: string, stored: Turn[]): void {
+    const told = this.#open.get(id)?.told;
+    if (!told) return;
+    for (const turn of stored) for (const change of changesTo(turn, told.get(turn.id))) this.#tell(id, turn.id, change);
+  }
+
+  #tell(conversation: string, turn: string, change: TurnChange): void {
+    const told = this.#open.get(conversation)?.told;
+    const before = change.type === 'turn' ? change.turn : told?.get(turn);
+    if (before) told?.set(turn, changedTurn(before, change));
+    for (const { peer } of this.#entitled(conversation)) peer.emit('turn.changed', { conversation, turn, change });
   }
 
   /** Closes it for those who may no longer read it, and gives the rest. */

@@ -48,11 +48,10 @@ export async function lookUpConversation(db: Db, id: string): Promise<StoredConv
   return (await selectConversations(db, eq(conversations.id, id)))[0];
 }
 
+export type Readership = Pick<StoredConversation, 'ownerId' | 'workspaceId' | 'shared'>;
+
 /** No admin role counts for anything here. */
-export function reads(
-  { user, agent, roles }: Principal,
-  { ownerId, workspaceId, shared }: StoredConversation,
-): boolean {
+export function reads({ user, agent, roles }: Principal, { ownerId, workspaceId, shared }: Readership): boolean {
   return !agent && roles.has(workspaceId) && (shared || ownerId === user.id);
 }
 

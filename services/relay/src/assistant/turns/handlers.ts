@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, PtylineError, type Parsed } from '@ptyline/protocol';
 import { asc, eq } from 'drizzle-orm';
 import { loadPrincipal } from '../../access/principal.ts';
@@ -60,11 +59,7 @@ export function turnHandlers(relay: Relay): Handlers<'turn'> {
     async 'turn.wait'({ turn: id, timeoutMs }, context) {
       const { turn } = await findTurn(relay, userOf(context), id, context.scope);
       if (turn.status !== 'answering' || timeoutMs === 0) return turn;
-      const over = new AbortController();
-      const end = (): void => over.abort();
-      context.call.signal?.addEventListener('abort', end);
-      await Promise.race([assistant.ended(id), sleep(timeoutMs, null, { signal: over.signal }).catch(() => null)]);
-      end();
+      await assistant.endings.waitFor(id, timeoutMs, context.call.signal);
       // The caller's rights may be less by now.
       const reader = await loadPrincipal(db, userOf(context).credential.id, Infinity);
       return (await findTurn(relay, reader, id, context.scope)).turn;

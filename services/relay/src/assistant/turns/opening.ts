@@ -45,7 +45,7 @@ export interface Opened {
 /** `tx` must come from `change`. `known` is the asker's assistant, if that is at hand. */
 export async function openTurn(
   tx: Db,
-  { keyring, audit, assistant: { node } }: Relay,
+  { keyring, audit, cluster: { id: node } }: Relay,
   asker: Principal,
   where: Where,
   asked: Question & { defaultModel: string },

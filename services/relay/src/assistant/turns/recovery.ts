@@ -1,10 +1,12 @@
-import { and, eq, inArray, isNotNull, type SQL } from 'drizzle-orm';
+import type { Turn } from '@ptyline/protocol';
+import { and, eq, inArray, isNotNull } from 'drizzle-orm';
 import { selectApprovals } from '../../approvals/records.ts';
 import type { Relay } from '../../relay.ts';
 import { conversations, turns } from '../../store/conversation-schema.ts';
 import { agents, approvals } from '../../store/schema.ts';
 import type { Db } from '../../store/store.ts';
-import { putEnding, selectTurns, settled } from '../conversations/records.ts';
+import { lookUpConversation, putEnding, selectTurns, settled } from '../conversations/records.ts';
+import { STOP } from './endings.ts';
 
 export const RELAY_STOPPED = 'The relay stopped while the assistant waited for it.';
 
@@ -21,18 +23,42 @@ export async function isIdleAssistant(db: Db, agentId: string): Promise<boolean>
   return !busy;
 }
 
+/** Each node has this lock while it lives. */
+export const lockOfNode = (node: string): string => `node ${node}`;
+
+/** The processes that were answering, and of which neither Redis nor the database has any sign now. */
+export async function goneNodes({ db, cluster, driver }: Relay): Promise<string[]> {
+  const gone: string[] = [];
+  for (const { node } of await db.selectDistinct({ node: turns.node }).from(turns).where(eq(turns.status, 'answering')))
+    if (!cluster.others.includes(node) && !(await driver.locks.isHeld(lockOfNode(node)))) gone.push(node);
+  return gone;
+}
+
 /** Labels the turns that were being answered by processes which are `gone`, and withdraws what they had asked for. */
-export async function interruptTurns(relay: Relay, gone: SQL): Promise<void> {
-  const { db, keyring } = relay;
-  const cut = await selectTurns(db, keyring, and(eq(turns.status, 'answering'), gone));
-  for (const turn of cut) {
-    const parts = settled(turn.parts);
-    await putEnding(db, keyring, { ...turn, parts, status: 'interrupted', endedAt: new Date().toISOString() });
-  }
+export async function interruptTurns(relay: Relay, gone: string[]): Promise<void> {
+  const { db, keyring, bulletins } = relay;
+  const cut = await selectTurns(db, keyring, and(eq(turns.status, 'answering'), inArray(turns.node, gone)));
+  for (const turn of cut) await interrupt(relay, turn);
+  // A node that was only frozen must not go on with them.
+  if (cut.length > 0)
+    await bulletins.tellOthers(
+      STOP,
+      cut.map(({ id }) => id),
+    );
   // An approval is stored before the step that names it, so the steps do not tell of them all.
   const named = cut.flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'step' && part.approval) || []));
   const assistants = db.select({ id: agents.id }).from(agents).where(eq(agents.assistant, true));
   for (const open of await selectApprovals(db, isNotNull(approvals.sealedCall), inArray(approvals.agentId, assistants)))
     if (named.includes(open.id) || (await isIdleAssistant(db, open.agentId)))
       await relay.approvals.end(open, 'withdrawn', RELAY_STOPPED);
+}
+
+function interrupt({ db, keyring, assistant: { readers } }: Relay, cut: Turn): Promise<void> {
+  const turn: Turn = { ...cut, parts: settled(cut.parts), status: 'interrupted', endedAt: new Date().toISOString() };
+  return readers.inOrder(turn.conversation, async () => {
+    const conversation = (await putEnding(db, keyring, turn)) && (await lookUpConversation(db, turn.conversation));
+    if (!conversation) return;
+    readers.turnChanged(conversation.id, turn.id, { type: 'turn', turn });
+    await readers.announce(conversation);
+  });
 }

@@ -1,11 +1,10 @@
 import { PtylineError, type Parsed } from '@ptyline/protocol';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { z } from 'zod';
 import { actorOf } from '../../access/principal.ts';
 import type { Context, Handlers } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
+import { Limit } from '../../shared/limit.ts';
 import { issueCode } from '../codes.ts';
-import { countAttempt } from '../limit.ts';
 import { createLogin, delivery, signedIn } from '../logins.ts';
 import { totpOf } from '../totp.ts';
 import { admit, type Identity } from './admission.ts';
@@ -21,7 +20,7 @@ const flowSchema = z.object({ state: z.string(), nonce: z.string(), verifier: z.
 export function ssoHandlers(relay: Relay): Handlers<'sso'> {
   const { keyring, connections } = relay;
   const redirectUri = `${relay.url}/sso`;
-  const requests = new RateLimiterMemory({ points: 600, duration: 60 });
+  const requests = new Limit(relay, 'single sign-on', { points: 600, duration: 60 });
 
   /** For a call that is about to ask the provider something. */
   async function settingsFor({ address }: Context): Promise<SsoSettings> {
@@ -30,7 +29,7 @@ export function ssoHandlers(relay: Relay): Handlers<'sso'> {
         'conflict',
         'This relay has no single sign-on. An admin sets it up with PTYLINE_OIDC_ISSUER.',
       );
-    await countAttempt(requests, address, 'Too many sign-ins were started from your address.');
+    await requests.admit(address, 'Too many sign-ins were started from your address.');
     return relay.settings.sso;
   }
 

@@ -8,7 +8,7 @@ import { hosts, openings, sessions } from '../../store/schema.ts';
 import { change } from '../../store/store.ts';
 import { fetchLatest } from '../latest.ts';
 import { reachedBy, sessionsOf, type Order } from './order.ts';
-import { describeErasure, Sweep, type Swept } from './sweep.ts';
+import { describeErasure, rewriting, Sweep, type Swept } from './sweep.ts';
 
 /** Milliseconds that a host has to erase while an admin waits, and when nobody does; and between two tries. */
 const PATIENCE = { attended: 30_000, alone: 600_000 };
@@ -22,17 +22,20 @@ export class Erasures {
   /** Hosts that will be asked again, and those whose version cannot erase. */
   readonly #due = new WeakSet<HostLink>();
   readonly #outdated = new WeakSet<HostLink>();
-  #sweeps: Promise<unknown> = Promise.resolve();
-  #sweep: Sweep | null = null;
 
   constructor(relay: Relay) {
     this.#relay = relay;
   }
 
-  async carryOut(order: Order, scope: Scope): Promise<Swept & { pendingHosts: string[] }> {
+  carryOut(order: Order, scope: Scope): Promise<Swept & { pendingHosts: string[] }> {
+    const own = newId('e');
+    return this.#relay.driver.locks.inTurn(`erasure ${own}`, () => this.#carryOut(own, order, scope));
+  }
+
+  async #carryOut(own: string, order: Order, scope: Scope): Promise<Swept & { pendingHosts: string[] }> {
     const { db, keyring, audit, links } = this.#relay;
     const parties = (await this.#hostsOf(order)).map((host) => ({ host, id: newId('e') }));
-    const [own, sealedOrder] = [newId('e'), keyring.seal(JSON.stringify(order))];
+    const sealedOrder = keyring.seal(JSON.stringify(order));
     await change(db, async (tx) => {
       const all = [{ id: own, hostId: null }, ...parties.map(({ id, host }) => ({ id, hostId: host.id }))];
       await tx.insert(errands).values(all.map((errand) => ({ ...errand, sealedOrder })));
@@ -56,13 +59,16 @@ export class Erasures {
     return { ...swept, pendingHosts: behind.map(({ name }) => name) };
   }
 
-  /** Completes the erasures that the relay was making when it stopped. It never rejects. */
+  /** Completes the erasures that a relay was making when it stopped. It never rejects. */
   async resume(): Promise<void> {
+    const { db, driver } = this.#relay;
     try {
-      for (const { id, order } of await this.#errands(isNull(errands.hostId))) {
-        await this.#sweepFor(order, await this.#hostsOf(order));
-        await this.#relay.db.delete(errands).where(eq(errands.id, id));
-      }
+      for (const { id } of await this.#errands(isNull(errands.hostId)))
+        await driver.locks.ifFree(`erasure ${id}`, async () => {
+          for (const { order } of await this.#errands(eq(errands.id, id)))
+            await this.#sweepFor(order, await this.#hostsOf(order));
+          await db.delete(errands).where(eq(errands.id, id));
+        });
     } catch (error) {
       this.#relay.logger.error({ reason: toPtylineError(error).message }, 'cannot complete an erasure');
     }
@@ -93,8 +99,8 @@ export class Erasures {
     });
   }
 
-  isRewriting(recording: string): boolean {
-    return this.#sweep?.holding === recording;
+  isRewriting(recording: string): Promise<boolean> {
+    return this.#relay.driver.locks.isHeld(rewriting(recording));
   }
 
   /** The journal may tell of sessions that the relay did not know, so the host is asked after it has handed that over. */
@@ -139,14 +145,11 @@ export class Erasures {
 
   /** One at a time, since each writes back what it has read. */
   #sweepFor(order: Order, behind: Named[], only?: Named): Promise<Swept> {
-    const result = this.#sweeps.then(async () => {
+    return this.#relay.driver.locks.inTurn('sweeping', async () => {
       const known = await sessionsOf(this.#relay.db, order, only);
-      this.#sweep = new Sweep(this.#relay, order);
       const ids = behind.map(({ id }) => id);
-      return this.#sweep.run(known, ids).finally(() => (this.#sweep = null));
+      return new Sweep(this.#relay, order).run(known, ids);
     });
-    this.#sweeps = result.catch(() => undefined);
-    return result;
   }
 
   async #errands(whose: SQL): Promise<{ id: string; order: Order }[]> {

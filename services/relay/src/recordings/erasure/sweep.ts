@@ -17,10 +17,11 @@ const MOST_REDRAWN = 20;
 
 export type Swept = Omit<Output<'recording.eraseText'>, 'pendingHosts'>;
 
+/** The lock on a recording that is being rewritten. An upload must wait, since its keyframes would follow from the old. */
+export const rewriting = (id: string): string => `rewriting ${id}`;
+
 /** One pass of an erasure over the database. Making it again does no harm, and completes one that was cut off. */
 export class Sweep {
-  /** The recording that it is rewriting. An upload to that must wait, since its keyframes would follow from the old. */
-  holding: string | null = null;
   readonly #relay: Relay;
   readonly #order: Order;
   readonly #eraser: Eraser;
@@ -34,7 +35,7 @@ export class Sweep {
 
   /** `behind` are the ids of the hosts that have yet to erase. */
   async run(sessions: Known[], behind: string[]): Promise<Swept> {
-    const { quota, connections } = this.#relay;
+    const { quota, connections, driver } = this.#relay;
     const rows = await eraseFromRows(this.#relay, this.#order, this.#eraser);
     const [{ whole, workspace }, { masks }] = [this.#order, this.#eraser];
     const notes = whole && masks !== null && (await this.#relay.notes.erase(workspace.id, masks));
@@ -43,8 +44,9 @@ export class Sweep {
     for (const session of sessions) {
       const unfinished = behind.includes(session.host?.id ?? '');
       await this.#eraseFromReport(session, unfinished);
-      this.holding = session.id;
-      const times = await this.#eraseFromRecording(session, unfinished).finally(() => (this.holding = null));
+      const times = await driver.locks.inTurn(rewriting(session.id), () =>
+        this.#eraseFromRecording(session, unfinished),
+      );
       for (const time of times.slice(0, MOST_REDRAWN - redrawn.length))
         redrawn.push({ session: session.name, sessionId: session.id, at: new Date(time).toISOString() });
     }

@@ -1,4 +1,4 @@
-import { PtylineError, queryString } from '@ptyline/protocol';
+import { PtylineError, queryString, type Output } from '@ptyline/protocol';
 import { eq } from 'drizzle-orm';
 import { loadPrincipal, SYSTEM } from '../../access/principal.ts';
 import { found, userOf, type Handlers } from '../../context.ts';
@@ -10,7 +10,7 @@ import { fetchLatest } from '../latest.ts';
 import { completeRecording } from '../lifecycle.ts';
 import { openRecording } from '../opening.ts';
 import { exportOf, filenameOf } from './export.ts';
-import { discardImports, Import } from './import.ts';
+import { discardImport, Import, lockOf } from './import.ts';
 
 /** Each holds an emulator and up to one event of its file. */
 const IMPORTS_PER_USER = 8;
@@ -43,9 +43,9 @@ export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export
         throw new PtylineError('busy', `You have ${IMPORTS_PER_USER} imports in progress. Wait for one to end.`);
       const job = new Import(relay, workspace, principal.user.id);
       importers.set(job, principal.user.id);
-      try {
+      const store = async (): Promise<Output<'recording.import'>> => {
         const warnings = await job.store(file);
-        const imported = await context.commit(async (tx) => {
+        return context.commit(async (tx) => {
           mustHaveRole(await loadPrincipal(tx, principal.credential.id, Infinity), workspace, 'operator');
           await tx.update(sessions).set({ name, createdAt: new Date() }).where(eq(sessions.id, job.id));
           const [session] = (await selectKnown(tx, eq(sessions.id, job.id), 1)) as [Recorded];
@@ -54,10 +54,13 @@ export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export
           const recording = await completeRecording(tx, relay, scope, session.recording);
           return { ...describeRecording(relay, principal, { ...session, recording }), warnings };
         });
+      };
+      try {
+        const imported = await relay.driver.locks.inTurn(lockOf(job.id), store);
         connections.listChanged('recordings');
         return imported;
       } catch (error) {
-        await discardImports(db, job.id)
+        await discardImport(db, job.id)
           .then(() => quota.recount(workspace))
           .catch(() => logger.warn('a failed import stays hidden until the next start'));
         throw error;

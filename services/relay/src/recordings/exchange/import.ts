@@ -127,9 +127,20 @@ export class Import {
   }
 }
 
-/** Removes an import that did not finish or, with no id, all that a relay left when it died. */
-export async function discardImports(db: Db, id?: string): Promise<void> {
-  const unfinished = and(isNull(sessions.hostId), eq(sessions.name, ''), id ? eq(sessions.id, id) : undefined);
+const UNFINISHED = and(isNull(sessions.hostId), eq(sessions.name, ''));
+
+/** An import has this lock from start to end. */
+export const lockOf = (id: string): string => `import ${id}`;
+
+/** Removes what relays left when they died. */
+export async function discardAbandonedImports({ db, driver }: Relay): Promise<void> {
+  for (const { id } of await db.select({ id: sessions.id }).from(sessions).where(UNFINISHED))
+    await driver.locks.ifFree(lockOf(id), () => discardImport(db, id));
+}
+
+/** Does nothing to one that has finished. */
+export async function discardImport(db: Db, id: string): Promise<void> {
+  const unfinished = and(UNFINISHED, eq(sessions.id, id));
   await db.transaction(async (tx) => {
     const ids = tx.select({ id: sessions.id }).from(sessions).where(unfinished);
     await tx.delete(commands).where(inArray(commands.sessionId, ids));

@@ -2,11 +2,16 @@ import { formatBytes, PtylineError } from '@ptyline/protocol';
 import { and, desc, eq, sum } from 'drizzle-orm';
 import { SYSTEM } from '../../access/principal.ts';
 import type { Named } from '../../audit/log.ts';
+import { topic } from '../../cluster/topic.ts';
 import type { Relay } from '../../relay.ts';
 import { recordings } from '../../store/recording-schema.ts';
 import { audit, sessions } from '../../store/schema.ts';
+import { change, type Db } from '../../store/store.ts';
 
 const WARN_FROM = 0.8;
+
+/** With no `added` the workspace must be counted again, and with no workspace all of them. */
+const CHANGED = topic<{ workspace?: Named; added?: number }>('quota');
 
 type Level = 'ok' | 'warning' | 'full';
 
@@ -17,6 +22,11 @@ export class Quota {
 
   constructor(relay: Relay) {
     this.#relay = relay;
+    // After a failure or a lost message, the next count puts it right.
+    relay.cluster.on(CHANGED, ({ workspace, added }) => {
+      void (workspace ? this.#note(workspace, added) : this.#countAll()).catch(() => undefined);
+    });
+    relay.bulletins.onRecheck(() => this.#countAll());
   }
 
   get bytes(): number {
@@ -24,7 +34,7 @@ export class Quota {
   }
 
   async used(workspace: Named): Promise<number> {
-    return this.#uses.get(workspace.id)?.bytes ?? this.recount(workspace);
+    return this.#uses.get(workspace.id)?.bytes ?? this.#count(workspace);
   }
 
   async isFull(workspace: Named): Promise<boolean> {
@@ -49,13 +59,28 @@ export class Quota {
   }
 
   /** After a transaction that has stored this much more. */
-  async grew(workspace: Named, bytes: number): Promise<void> {
-    const use = this.#uses.get(workspace.id);
-    await (use ? this.#set(workspace, use.bytes + bytes) : this.recount(workspace));
+  grew({ id, name }: Named, added: number): Promise<void> {
+    this.#relay.cluster.tellOthers(CHANGED, { workspace: { id, name }, added });
+    return this.#note({ id, name }, added);
   }
 
   /** After any other change to what a workspace has: an import, an erasure, a move or a deletion. */
-  async recount(workspace: Named): Promise<number> {
+  recount({ id, name }: Named): Promise<number> {
+    this.#relay.cluster.tellOthers(CHANGED, { workspace: { id, name } });
+    return this.#count({ id, name });
+  }
+
+  recountAll(): Promise<void> {
+    this.#relay.cluster.tellOthers(CHANGED, {});
+    return this.#countAll();
+  }
+
+  async #note(workspace: Named, added: number | undefined): Promise<void> {
+    const use = this.#uses.get(workspace.id);
+    await (use && added !== undefined ? this.#set(workspace, use.bytes + added) : this.#count(workspace));
+  }
+
+  async #count(workspace: Named): Promise<number> {
     const [total] = await this.#relay.db
       .select({ bytes: sum(recordings.storedBytes).mapWith(Number) })
       .from(recordings)
@@ -65,8 +90,8 @@ export class Quota {
     return total?.bytes ?? 0;
   }
 
-  async recountAll(): Promise<void> {
-    for (const { workspace } of [...this.#uses.values()]) await this.recount(workspace);
+  async #countAll(): Promise<void> {
+    for (const { workspace } of [...this.#uses.values()]) await this.#count(workspace);
   }
 
   async #set({ id, name }: Named, bytes: number): Promise<void> {
@@ -79,13 +104,16 @@ export class Quota {
     for (const session of affected) connections.sessionChanged(session);
     if (before && [before, level].includes('full')) void terms.tellAll();
     if (level !== 'ok') logger.warn(this.warning(workspace));
-    if (level === (before ?? (await this.#lastAudited(id)))) return;
     const details = { level, usedBytes: bytes, quotaBytes: this.bytes };
-    await this.#relay.audit.record({ actor: SYSTEM, action: 'recording.quota', workspace, details });
+    // Each node comes to the same level, and so does a relay that starts again.
+    await change(this.#relay.db, async (tx) => {
+      if (level !== (await this.#lastAudited(tx, id)))
+        await this.#relay.audit.append(tx, [{ actor: SYSTEM, action: 'recording.quota', workspace, details }]);
+    });
   }
 
-  async #lastAudited(workspaceId: string): Promise<Level | undefined> {
-    const [row] = await this.#relay.db
+  async #lastAudited(tx: Db, workspaceId: string): Promise<Level | undefined> {
+    const [row] = await tx
       .select({ details: audit.details })
       .from(audit)
       .where(and(eq(audit.workspaceId, workspaceId), eq(audit.action, 'recording.quota')))

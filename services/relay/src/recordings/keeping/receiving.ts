@@ -82,7 +82,7 @@ export async function append(
     let row = await lockRecording(tx, id);
     const { session, workspace, basis: current } = await findTarget(tx, relay, host, id);
     if (basis !== current || (!row && !audited)) throw outdated('its patterns have changed, or some of it was erased');
-    if (relay.erasures.isRewriting(id)) throw outdated('some of it is being erased');
+    if (await relay.erasures.isRewriting(id)) throw outdated('some of it is being erased');
     if (state !== 'on' && (!row || !onlyCloses(made, row.endCursor, complete)))
       throw new PtylineError(
         state === 'full' ? 'quota_full' : 'forbidden',

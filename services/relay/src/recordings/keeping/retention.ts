@@ -47,7 +47,8 @@ export function keepExpiring(relay: Relay): () => void {
   let timer: NodeJS.Timeout | null = null;
   const schedule = (delay: number): void => {
     timer = setTimeout(() => {
-      void expireRecordings(relay)
+      void relay.driver.locks
+        .ifFree('retention', () => expireRecordings(relay))
         .catch((error: unknown) =>
           relay.logger.error({ reason: toPtylineError(error).message }, 'cannot expire recordings'),
         )
