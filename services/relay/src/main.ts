@@ -1,28 +1,28 @@
 /** The relay's entry point. The CLI loads it for `ptyline relay`. */
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { newId, toPtylineError } from '@ptyline/protocol';
+import { toPtylineError } from '@ptyline/protocol';
 import { Masks } from '@ptyline/recording/masking';
 import { lockDirectory, osUser, toName, writeOwnRelay, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import pino from 'pino';
 import { addressesOf } from './addresses.ts';
 import { ensureOwner } from './auth/owner.ts';
 import { joinCluster } from './cluster/joining.ts';
-import { Keyring } from './keyring.ts';
+import { openInstallation } from './installation.ts';
 import { serveMetrics } from './monitoring/listener.ts';
-import { discardImports } from './recordings/exchange/import.ts';
+import { discardAbandonedImports } from './recordings/exchange/import.ts';
 import { keepExpiring } from './recordings/keeping/retention.ts';
 import { upgradeSessions } from './recordings/upgrade.ts';
 import { Relay } from './relay.ts';
 import { readSettings } from './settings.ts';
-import { embeddedDirectory, MIGRATIONS, openStore } from './store/open.ts';
-import { identity } from './store/schema.ts';
-import { migrate } from './store/store.ts';
+import { takeUpDuties } from './shared/duties.ts';
+import { embeddedDirectory, openStore } from './store/open.ts';
 import { followRenewals, readCertificate, type Certificate } from './transport/certificate.ts';
 import { listen, serve } from './transport/server.ts';
 
 export { recoveryCode } from './auth/recovery.ts';
 export { backUp, restore } from './backup/offline.ts';
+export { retireKeys, rotateKeys } from './rotation.ts';
 
 /** Throws what `start` would for a wrong setting, and touches nothing. */
 export function check(launch: RelayLaunch): void {
@@ -66,17 +66,19 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     );
     process.exit(1);
   };
-  const driver = await openStore(settings.databaseUrl, embeddedDirectory(launch.home), lost);
+  const driver = await openStore(
+    settings.databaseUrl,
+    embeddedDirectory(launch.home),
+    lost,
+    settings.redisUrl !== undefined,
+  );
   const { db } = driver;
-  await migrate(db, MIGRATIONS);
-  const [known] = await db.select().from(identity);
-  const keyring = Keyring.open(settings.keyring, known?.keyringId);
-  const id = known?.relayId ?? newId('r');
-  if (!known) await db.insert(identity).values({ relayId: id, keyringId: keyring.id });
+  const { id, keyring } = await openInstallation(driver, settings.keyring);
 
   const relay = new Relay({ id, url, settings, logger, driver, keyring });
   await joinCluster(relay);
-  await discardImports(db);
+  const stopDuties = await takeUpDuties(relay);
+  await discardAbandonedImports(relay);
   await upgradeSessions(db);
   await relay.registry.load();
   await relay.models.load();
@@ -105,6 +107,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
       await relay.assistant.close();
       await stopServing();
       relay.approvals.close();
+      stopDuties();
       await relay.cluster.leave();
       stopMetrics();
       await driver.close();

@@ -19,6 +19,7 @@ import { Terms } from './recordings/keeping/terms.ts';
 import { Visits } from './recordings/opening.ts';
 import { Registry } from './sessions/registry.ts';
 import type { Settings } from './settings.ts';
+import { Bulletins } from './shared/bulletins.ts';
 import { Invites } from './sharing/invites.ts';
 import type { Db, Driver } from './store/store.ts';
 import { Connections } from './transport/connections.ts';
@@ -39,6 +40,7 @@ export class Relay {
   readonly models: Models;
   readonly cluster = new Cluster();
   readonly drain = new Drain();
+  readonly bulletins: Bulletins = new Bulletins(this);
   readonly links = new Links();
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);

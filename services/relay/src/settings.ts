@@ -29,6 +29,8 @@ export interface Settings {
   approvalTtl: number;
   /** Milliseconds that a host is away before anyone is told. */
   offlineAfter: number;
+  /** Milliseconds for which one of several nodes serves its sockets without the database. */
+  databaseGrace: number;
   /** Bytes that one workspace's recordings may take. */
   recordingQuota: number;
   /** Refusals a minute that are audited for one user, or one address that has not signed in. The rest are only logged. */
@@ -61,6 +63,7 @@ const schema = z.object({
   PTYLINE_HEARTBEAT: z.string().default('15s'),
   PTYLINE_APPROVAL_TTL: z.string().default('15m'),
   PTYLINE_OFFLINE_AFTER: z.string().default('2m'),
+  PTYLINE_DATABASE_GRACE: z.string().default('5m'),
   PTYLINE_RECORDING_QUOTA_MB: z.coerce
     .number()
     .positive()
@@ -92,6 +95,7 @@ export function readSettings(launch: RelayLaunch): Settings {
     heartbeat: durationOf('PTYLINE_HEARTBEAT', env.PTYLINE_HEARTBEAT, '100ms', '10m'),
     approvalTtl: durationOf('PTYLINE_APPROVAL_TTL', env.PTYLINE_APPROVAL_TTL, '1s', '24h'),
     offlineAfter: durationOf('PTYLINE_OFFLINE_AFTER', env.PTYLINE_OFFLINE_AFTER, '1s', '24h'),
+    databaseGrace: durationOf('PTYLINE_DATABASE_GRACE', env.PTYLINE_DATABASE_GRACE, '1s', '24h'),
     recordingQuota: Math.ceil(env.PTYLINE_RECORDING_QUOTA_MB * 1024 * 1024),
     auditedRefusals: env.PTYLINE_AUDITED_REFUSALS,
     owner: env.PTYLINE_OWNER,

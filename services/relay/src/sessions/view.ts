@@ -45,6 +45,7 @@ export class View {
       (error) => this.end(error),
     );
     connection.views.set(options.channel, this);
+    connection.viewsChanged(session);
     this.recheck();
   }
 
@@ -110,6 +111,7 @@ export class View {
     this.#subscription = null;
     this.link.closeChannel(this.hostChannel);
     this.#connection.views.delete(this.#options.channel);
+    this.#connection.viewsChanged(this.session);
     return true;
   }
 

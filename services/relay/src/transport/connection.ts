@@ -13,6 +13,7 @@ import { expired, loadPrincipal, type Principal } from '../access/principal.ts';
 import type { Scope } from '../audit/log.ts';
 import { authenticate } from '../auth/logins.ts';
 import type { Relay } from '../relay.ts';
+import type { Placed } from '../sessions/registry.ts';
 import type { View } from '../sessions/view.ts';
 import { explain } from '../store/failure.ts';
 import { greetWithin } from './greeting.ts';
@@ -76,13 +77,21 @@ export class Connection {
       for (const view of [...this.views.values()]) view.recheck();
     } catch (thrown) {
       const error = explain(thrown);
-      for (const view of [...this.views.values()]) view.end(error);
+      // A view that is only dropped attaches again when its client is back.
+      for (const view of [...this.views.values()])
+        if (error.code === 'unreachable') view.drop(error.message);
+        else view.end(error);
       const { guest } = this.principal;
       const nowhere = guest && { guest: { ...guest, invite: { ...guest.invite, sessionId: '' } } };
       this.#principal = { ...this.principal, roles: new Map(), ...nowhere };
       // A call that revoked its own token still gets its answer.
       this.peer.closeWhenAnswered(error);
     }
+  }
+
+  /** One of its views of the session has opened or closed. */
+  viewsChanged(session: Placed): void {
+    if (this.principal.guest) this.#relay.invites.guestsChanged(session);
   }
 
   refused(action: string, error: PtylineError, scope: Scope): void {

@@ -19,6 +19,10 @@ export class Connections {
     this.#relay = relay;
   }
 
+  get all(): Connection[] {
+    return [...this.#connections];
+  }
+
   get credentialIds(): string[] {
     return [...new Set([...this.#connections].map(({ principal }) => principal.credential.id))];
   }
@@ -34,9 +38,9 @@ export class Connections {
   }
 
   /** These users' sockets, their agents', and those with which they or their guests came by a link. */
-  reload(userIds: string[]): Promise<void> {
+  reload(changed: (userId: string) => boolean): Promise<void> {
     return this.#reload(({ user, guest }) =>
-      [user.id, guest?.userId, guest?.invite.issuerId].some((id) => id && userIds.includes(id)),
+      [user.id, guest?.userId, guest?.invite.issuerId].some((id) => id && changed(id)),
     );
   }
 
@@ -46,6 +50,10 @@ export class Connections {
 
   /** Whoever has a view of the session by a link, once for each view. */
   guestsOn(session: Placed): Guest[] {
+    return [...this.guestsHere(session), ...this.#relay.invites.present.elsewhere(session.id)];
+  }
+
+  guestsHere(session: Placed): Guest[] {
     return [...this.#connections].flatMap((connection) => {
       const { guest } = connection.principal;
       return guest ? viewsOf(connection, session).map(() => guest) : [];

@@ -5,7 +5,7 @@ import type { Relay } from '../../relay.ts';
 import { assistantOff, modelProvider } from '../../store/provider-schema.ts';
 import { findWorkspace } from '../../workspaces/directory.ts';
 import { endpointOf, type Choice, type Endpoint } from './endpoint.ts';
-import { NoAssistant, type Provider } from './models.ts';
+import { NoAssistant, SETTINGS_CHANGED, type Provider } from './models.ts';
 import { tryEndpoint } from './trial.ts';
 import { usageOf } from './usage.ts';
 
@@ -38,7 +38,7 @@ export function providerHandlers(relay: Relay): Pick<Handlers, Name> {
 
   async function changed<T>(committed: Promise<T>): Promise<T> {
     const output = await committed;
-    await models.load();
+    await relay.bulletins.post(SETTINGS_CHANGED, null);
     connections.listChanged('assistant');
     return output;
   }

@@ -1,7 +1,7 @@
 import { PtylineError, toPtylineError, type ProviderName } from '@ptyline/protocol';
-import { RateLimiterMemory } from 'rate-limiter-flexible';
-import { countAttempt } from '../../auth/limit.ts';
+import { topic } from '../../cluster/topic.ts';
 import type { Relay } from '../../relay.ts';
+import { Limit } from '../../shared/limit.ts';
 import { assistantOff, modelProvider } from '../../store/provider-schema.ts';
 import { Catalogue } from './catalogue.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -18,6 +18,8 @@ export type { ModelMessage, StepEvent, Tokens, ToolOffer } from './step.ts';
 const AT_ONCE = 16;
 /** The part of a context that is left for the answer, up to this many tokens. */
 const FOR_ANSWER = { part: 0.25, most: 8192 };
+
+export const SETTINGS_CHANGED = topic<null>('assistant.settings');
 
 export class NoAssistant extends PtylineError {
   readonly why: 'unset' | 'off';
@@ -49,7 +51,7 @@ export interface Ready {
 /** The relay's model provider, and who may ask it how much. */
 export class Models {
   readonly #relay: Relay;
-  readonly #rate: RateLimiterMemory;
+  readonly #rate: Limit;
   /** The ids of the workspaces that have turned the assistant off. */
   #off = new Set<string>();
   readonly #running = new Set<{ userId: string; workspaceId: string | null; ending: AbortController }>();
@@ -59,7 +61,9 @@ export class Models {
 
   constructor(relay: Relay) {
     this.#relay = relay;
-    this.#rate = new RateLimiterMemory({ points: relay.settings.ai.rate, duration: 60 });
+    this.#rate = new Limit(relay, 'model', { points: relay.settings.ai.rate, duration: 60 });
+    relay.bulletins.on(SETTINGS_CHANGED, () => this.load());
+    relay.bulletins.onRecheck(() => this.load());
   }
 
   get provider(): Provider | undefined {
@@ -161,8 +165,8 @@ export class Models {
     if ([...this.#running].filter((each) => each.userId === userId).length >= AT_ONCE)
       throw new PtylineError('busy', `You have ${AT_ONCE} requests with the model already. Wait for one, or stop one.`);
     const { points } = this.#rate;
-    if (counts || (await this.#rate.get(userId))?.remainingPoints === 0)
-      await countAttempt(this.#rate, userId, `You have made ${points} requests to the model within a minute.`);
+    if (counts || (await this.#rate.isSpent(userId)))
+      await this.#rate.admit(userId, `You have made ${points} requests to the model within a minute.`);
   }
 
   #stop(workspaceId: string | null, why: NoAssistant): void {
