@@ -7,6 +7,8 @@ import { Screen } from './screen.ts';
 const UNSEEN =
   /\x1b(?:\[[\d;:]*m|\][^\x07\x1b]*(?:\x07|\x1b\\)|\[\?(?:1|12|25|1004|2004)[hl]|\[\d? q|\(B|[=>])|(?<=[^\r\n])\x1b\[K|\x07/g;
 const MOVES = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/;
+/** All that `clear` prints. */
+const CLEARS = /^(?:\x1b\[(?:H|[23]?J))+$/;
 /** Bytes parsed between two looks at the scrollback. Each can add a row. */
 const STEP = 1024;
 /** Milliseconds of parsing before other work gets a turn. */
@@ -20,6 +22,7 @@ export async function plainText(bytes: Uint8Array, size: Size): Promise<string> 
     .replace(UNSEEN, '')
     .replace(/^\r+|(?<!\r)\r+\n/g, (end) => end.replaceAll('\r', ''));
   if (!MOVES.test(text)) return text;
+  if (CLEARS.test(text)) return '';
 
   const terminal = headlessTerminal(size, 2 * STEP);
   const screen = new Screen(terminal);

@@ -6,33 +6,38 @@ import { composePrompt, type Prompt, type Question } from './compose.ts';
 /** A call through the dispatcher, with its caller's rights. */
 export type Caller = <M extends MethodName>(method: M, input: Input<M>) => Promise<Output<M>>;
 
-export interface PromptRequest extends Question {
+/** A session's context, or why there is none, in words for the model. */
+export type Terminal = Promise<TerminalContext | string>;
+
+export interface PromptRequest extends Omit<Question, 'history'> {
   relay: Pick<Relay, 'db' | 'keyring'>;
   call: Caller;
-  /** Ids. */
+  /** Its id. */
   workspace: string;
-  session: string | null;
+  terminal: Terminal | null;
+  history: Promise<Question['history']>;
 }
 
 /** Milliseconds after which a question goes on without its host's answer. */
 const PATIENCE = 5000;
 
 /** What a model is sent for a question. It works without a terminal, and tells the model why there is none. */
-export async function buildPrompt({ relay, call, workspace, session, ...asked }: PromptRequest): Promise<Prompt> {
-  const [terminal, masks, memory] = await Promise.all([
-    session === null ? 'this conversation is about no session' : terminalOf(call, session, asked.command ?? undefined),
+export async function buildPrompt({ relay, call, workspace, ...asked }: PromptRequest): Promise<Prompt> {
+  const [terminal, history, masks, memory] = await Promise.all([
+    asked.terminal ?? 'this conversation is about no session',
+    asked.history,
     masksIn(relay.db, relay.keyring, workspace),
     call('memory.get', { workspace }),
   ]);
-  return composePrompt(asked, { masks, memory, terminal, now: Date.now() });
+  return composePrompt({ ...asked, history }, { masks, memory, terminal, now: Date.now() });
 }
 
-async function terminalOf(call: Caller, session: string, command?: number): Promise<TerminalContext | string> {
+export async function terminalOf(call: Caller, session: string, command?: number | null): Terminal {
   const SILENT = "the session's host did not answer";
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<string>((resolve) => (timer = setTimeout(resolve, PATIENCE, SILENT)));
   try {
-    return await Promise.race([call('session.context', { session, command }), late]);
+    return await Promise.race([call('session.context', { session, command: command ?? undefined }), late]);
   } catch (error) {
     if (hasCode(error, 'host_offline', 'disconnected')) return "the session's host is offline";
     if (hasCode(error, 'timeout')) return SILENT;

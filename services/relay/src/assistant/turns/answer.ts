@@ -3,6 +3,7 @@ import type { Principal } from '../../access/principal.ts';
 import type { Relay } from '../../relay.ts';
 import type { Placed } from '../../sessions/registry.ts';
 import { explain } from '../../store/failure.ts';
+import type { Terminal } from '../context/prompt.ts';
 import type { StoredConversation } from '../conversations/records.ts';
 import { entitle } from '../conversations/titles.ts';
 import type { Ready } from '../providers/models.ts';
@@ -22,6 +23,8 @@ export interface Start extends Opened {
   asked: Question;
   ready: Ready;
   follow: Follow | undefined;
+  /** It was asked for while the question was being stored. */
+  terminal: Terminal | undefined;
   /** The count of changes to rights before the question was stored. */
   rightsAt: number;
 }

@@ -6,7 +6,7 @@ import { turns } from '../../store/conversation-schema.ts';
 import { tokensIn } from '../context/budget.ts';
 import type { Prompt } from '../context/compose.ts';
 import type { PastTurn } from '../context/history.ts';
-import { buildPrompt } from '../context/prompt.ts';
+import { buildPrompt, terminalOf, type Terminal } from '../context/prompt.ts';
 import { selectTurns, unseal } from '../conversations/records.ts';
 import { ContextTooLong, NoTools, type StepEvent, type ToolOffer } from '../providers/models.ts';
 import { costOf, toolsFor } from '../tools/catalogue.ts';
@@ -34,6 +34,7 @@ export class Dialogue {
   #tools: Record<string, ToolOffer> | undefined;
   #budget: number;
   #prompt: Prompt | undefined;
+  #terminal: Terminal | undefined;
   #shrinks = 0;
   #steps = 0;
   #written = 0;
@@ -44,6 +45,7 @@ export class Dialogue {
     this.#start = start;
     this.#tools = start.conversation.mode === 'act' ? toolsFor(start.conversation) : undefined;
     this.#budget = start.ready.budget;
+    this.#terminal = start.rightsAt === relay.connections.changes ? start.terminal : undefined;
   }
 
   async hold(): Promise<void> {
@@ -133,13 +135,15 @@ export class Dialogue {
     return { prompt: Math.floor(left * (1 - FOR_RESULTS)), results: Math.floor(left * FOR_RESULTS) };
   }
 
-  async #build(): Promise<Prompt> {
+  #build(): Promise<Prompt> {
     const { mandate } = this.#bench;
     const { question, attachment, command } = this.#start.asked;
     const { workspaceId: workspace, origin } = mandate.conversation;
+    const { call, session } = mandate;
+    const terminal = session ? (this.#terminal ??= terminalOf(call, session.id, command)) : null;
     return buildPrompt({
-      ...{ relay: this.#relay, call: mandate.call, workspace, session: mandate.session?.id ?? null },
-      ...{ origin, question, attachment, command, history: await this.#history() },
+      ...{ relay: this.#relay, call, workspace, terminal },
+      ...{ origin, question, attachment, command, history: this.#history() },
       mode: this.#tools ? 'act' : 'answer',
       budget: this.#room.prompt,
     });

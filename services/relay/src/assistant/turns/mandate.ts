@@ -7,6 +7,7 @@ import type { Named } from '../../audit/log.ts';
 import { masksIn } from '../../recordings/masks.ts';
 import type { Relay } from '../../relay.ts';
 import type { Placed } from '../../sessions/registry.ts';
+import type { Caller } from '../context/prompt.ts';
 import type { StoredConversation } from '../conversations/records.ts';
 import { scopeOfConversation } from '../conversations/directory.ts';
 import { confine } from '../identity.ts';
@@ -21,6 +22,14 @@ export function takenOut(agent: Named, workspace: Named): PtylineError {
     'forbidden',
     `Your assistant was taken out of ${workspace.name}. To let it in again, run: ptyline agent policy ${agent.name} ask --workspace ${workspace.name}`,
   );
+}
+
+/** Calls as a confined assistant. One that waits ends with `signal`. */
+export function callerAs({ dispatcher }: Relay, principal: Principal, signal?: AbortSignal): Caller {
+  return (method, input) =>
+    dispatcher.call({ method, input, key: undefined, age: 0, signal }, { principal, address: ADDRESS }) as Promise<
+      Output<typeof method>
+    >;
 }
 
 /** The rights with which one question is answered: the assistant's, in one workspace, while the asker's last. */
@@ -73,10 +82,7 @@ export class Mandate {
     signal: AbortSignal = this.stopped,
   ): Promise<Output<M>> => {
     if (signal.aborted) return Promise.reject(new PtylineError('conflict', 'The answer was stopped.'));
-    const arrival = { principal: this.#assistant, address: ADDRESS };
-    return this.#relay.dispatcher.call({ method, input, key: undefined, age: 0, signal }, arrival) as Promise<
-      Output<M>
-    >;
+    return callerAs(this.#relay, this.#assistant, signal)(method, input);
   };
 
   /** Audits what the model tried and never became a call, and gives the refusal. */
