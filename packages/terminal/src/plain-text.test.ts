@@ -7,6 +7,7 @@ const render = (text: string): Promise<string> => plainText(bytes(text), { cols:
 test.each([
   ['colours, titles and links', '\x1b]0;title\x07\x1b[1;31ma\x1b[m\t\x1b]8;;x\x1b\\b\x1b]8;;\x1b\\\r\n', 'a\tb\n'],
   ['a progress bar', 'get  1%\rget 50%\r\x1b[Kdone\r\n', 'done\n'],
+  ['a clear', '\x1b[H\x1b[2J\x1b[3J', ''],
   ['a line wiped with spaces', 'working\r       \rok\r\n', 'ok\n'],
   ['several bars', 'a 0\r\nb 0\r\n\x1b[2Aa 9\r\nb 9\r\n', 'a 9\nb 9\n'],
   ['a wrapped line', `-\b${'word '.repeat(10)}end\r\n`, `${'word '.repeat(10)}end\n`],
