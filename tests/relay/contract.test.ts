@@ -168,7 +168,7 @@ test("a silent command outlasts nginx's read time-out on every transport, and so
   const { id: idle } = await stack.owner.call('session.start', { host: 'remote', command: BASH });
   const person = await stack.client((await stack.owner.call('token.create', {})).token, url);
   const view = await TestView.open(person, idle);
-  const { lease } = await stack.owner.call('session.status', { session: idle });
+  const { epoch, controller } = await stack.owner.call('session.status', { session: idle });
   const results = Promise.allSettled(agents.map(({ exec }) => exec(`${UNTIL_GO}; echo out''lasted`)));
   await Promise.all(agents.map(({ started }) => started()));
   // Twice, since a socket's own ping, every 5 s, would now and then carry it through one.
@@ -179,7 +179,10 @@ test("a silent command outlasts nginx's read time-out on every transport, and so
   await stream.close();
   view.type('echo still-$((6 * 7))\r');
   await view.shows('still-42');
-  expect(await stack.owner.call('session.status', { session: idle })).toMatchObject({ lease: { epoch: lease.epoch } });
+  expect(await stack.owner.call('session.status', { session: idle })).toMatchObject({
+    epoch,
+    controller: { view: controller.view },
+  });
   // nginx logs a socket when it closes.
   expect(log('inside')).not.toMatch(/ 101 /);
 });
