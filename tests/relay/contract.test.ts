@@ -167,7 +167,7 @@ test("a silent command outlasts nginx's read time-out on every transport, and so
   await remote.service(['host', '--url', url, '--code', code]);
   const { id: idle } = await stack.owner.call('session.start', { host: 'remote', command: BASH });
   const person = await stack.client((await stack.owner.call('token.create', {})).token, url);
-  const view = await TestView.open(person, idle);
+  const view = await TestView.open(person, idle, { take: 'own' });
   const { epoch, controller } = await stack.owner.call('session.status', { session: idle });
   const results = Promise.allSettled(agents.map(({ exec }) => exec(`${UNTIL_GO}; echo out''lasted`)));
   await Promise.all(agents.map(({ started }) => started()));
