@@ -29,3 +29,15 @@ export async function readClipboard(): Promise<string | null> {
     return null;
   }
 }
+
+/** None if the browser refused. It may ask the person first. */
+export async function readClipboardImages(): Promise<Blob[]> {
+  try {
+    const items = await navigator.clipboard.read();
+    return await Promise.all(
+      items.filter(({ types }) => types.includes('image/png')).map((item) => item.getType('image/png')),
+    );
+  } catch {
+    return [];
+  }
+}

@@ -1,4 +1,4 @@
-import { describeWish } from '@ptyline/client';
+import { describeWish, serverOf } from '@ptyline/client';
 import { describeRefused, PtylineError, shellWords, type Approval, type Session } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
@@ -117,12 +117,13 @@ function card(approval: Approval): string[] {
   const variables = Object.entries(env).map(([name, value]) => `${shellWords([name])}=${shellWords([value])}`);
   const [lines, content] = [command.split('\n'), linesOfContent(approval.content)];
   const { show, note } = exactly([cwd, ...variables, ...lines, ...content]);
+  const server = serverOf(approval);
   const block = (label: string, texts: string[]): string[] =>
     texts.map((text, index) => `  ${(index === 0 ? label : '').padEnd(7)}  │ ${show(text)}`);
   return [
     `${id}  ${agent} (${owner}'s agent) wants to ${wish}, in ${workspace}; expires in ${minutes} min`,
     `  host       ${host}`,
-    `  directory  ${show(cwd)}`,
+    server ? `  server     ${show(server)}` : `  directory  ${show(cwd)}`,
     ...variables.map((variable) => `  variable   ${show(variable)}`),
     ...block(files ? 'act' : 'command', lines),
     ...block('content', content),

@@ -4,11 +4,11 @@
   import { shortcutOf } from '../terminal/shortcuts.ts';
   import Icon from '../ui/Icon.svelte';
   import Lazy from './Lazy.svelte';
-  import { PANELS, sidePanel } from './panels.svelte.ts';
+  import { PANELS, panelsFor, sidePanel } from './panels.svelte.ts';
 
   /** Draws `children` with the open side panel of `workspace` beside them. `session` is the one that has the person's attention. */
   let { workspace, session, children }: { workspace: Workspace | undefined; session: string | undefined; children: Snippet } = $props();
-  const panel = $derived(sidePanel.open);
+  const panel = $derived(panelsFor(workspace?.role).find((each) => each === sidePanel.open));
 
   /** A panel's shortcut takes the keyboard there, and closes it from there. */
   function onkeydown(event: KeyboardEvent): void {
@@ -22,7 +22,7 @@
 <svelte:window {onkeydown} />
 
 <div class="both">
-  <div class="column grow" inert={workspace && sidePanel.covering}>{@render children()}</div>
+  <div class="column grow" inert={panel && sidePanel.covering}>{@render children()}</div>
   {#if workspace && panel}
     <section class="column panel" aria-label={panel.label} tabindex="-1" bind:this={sidePanel.element}>
       <header class="row">

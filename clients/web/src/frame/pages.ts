@@ -36,6 +36,7 @@ export const PAGES_OF_ONE = new Map<string, () => Promise<{ default: Component<{
   ['review', loadReviewPage],
   ['w', loadRoomPage],
   ['chat', () => import('../assistant/ChatPage.svelte')],
+  ['files', () => import('../files/FilesPage.svelte')],
   ['memory', () => import('../memory/MemoryPage.svelte')],
   ['notes', () => import('../notes/NotesPage.svelte')],
 ]);

@@ -1,4 +1,4 @@
-import type { Workspace } from '@ptyline/protocol';
+import type { Role, Workspace } from '@ptyline/protocol';
 import { tick, type Component } from 'svelte';
 import { MediaQuery } from 'svelte/reactivity';
 import { device } from '../phone/device.svelte.ts';
@@ -12,6 +12,8 @@ export interface Panel {
   label: string;
   icon: IconName;
   shortcut?: Shortcut;
+  /** Observers do not have it. */
+  operators?: true;
   /** The component fills a column below the panel's heading, and is made anew for each workspace. `session` is the active pane's. */
   load: () => Promise<{ default: Component<{ workspace: Workspace; session: string | undefined }> }>;
 }
@@ -21,7 +23,12 @@ export interface Panel {
 export const PANELS: Panel[] = [
   { id: 'assistant', label: 'Assistant', icon: 'chat', shortcut: 'assistant', load: () => import('../assistant/Panel.svelte') },
   { id: 'notes', label: 'Notes', icon: 'notes', load: () => import('../notes/Notes.svelte') },
+  { id: 'files', label: 'Files', icon: 'folder', operators: true, load: () => import('../files/Panel.svelte') },
 ];
+
+export function panelsFor(role: Role | undefined): Panel[] {
+  return role ? PANELS.filter(({ operators }) => !operators || role !== 'observer') : [];
+}
 
 /** On a wide screen it stays as the person left it. On a narrow one it covers the terminal, so it opens only when asked. */
 class SidePanel {
@@ -62,8 +69,8 @@ class SidePanel {
 
 export const sidePanel = new SidePanel();
 
-export function panelItems(): MenuItem[] {
-  return PANELS.map(({ id, label, shortcut }) => ({
+export function panelItems(role: Role | undefined): MenuItem[] {
+  return panelsFor(role).map(({ id, label, shortcut }) => ({
     label,
     ...(shortcut && { keys: describeShortcut(shortcut) }),
     run: () => sidePanel.show(id),

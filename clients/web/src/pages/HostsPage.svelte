@@ -1,9 +1,11 @@
 <script lang="ts">
   import type { Host } from '@ptyline/protocol';
+  import { filesPath, mayReachHost } from '../files/place.ts';
   import Page from '../frame/Page.svelte';
   import { watchVitals } from '../glance/measures.ts';
   import Vitals from '../glance/Vitals.svelte';
   import { useRelay } from '../state/relay.svelte.ts';
+  import { router } from '../state/router.svelte.ts';
   import Copyable from '../ui/Copyable.svelte';
   import Dot from '../ui/Dot.svelte';
   import Empty from '../ui/Empty.svelte';
@@ -46,6 +48,9 @@
           <td class="wide-only">{host.workspaces.map((name) => describeWorkspace(name, relay.me.name)).join(', ') || 'Private'}</td>
           <td class="wide-only muted">{[host.platform, host.version].filter(Boolean).join(' · ')}</td>
           <td class="actions">
+            {#if mayReachHost(relay, host)}
+              <button class="plain" disabled={!host.online} aria-label="Files of {host.name}" onclick={() => router.go(filesPath(host))}>Files</button>
+            {/if}
             {#if host.owner === relay.me.name}
               <button class="plain danger" aria-label="Remove {host.name}" onclick={() => (removing = host)}>Remove</button>
             {/if}

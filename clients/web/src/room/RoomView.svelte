@@ -38,7 +38,7 @@
   const actions = $derived(room.loaded ? actionsIn(room, { pick, resize: () => tiles?.focusDivider() }) : []);
   const reopenItems = $derived(when(workspace.role !== 'observer', { label: 'Reopen sessions…', run: reopen }));
   // A pane's menu has the panels already.
-  const groups = $derived([...actions, room.tab ? [] : panelItems(), reopenItems]);
+  const groups = $derived([...actions, room.tab ? [] : panelItems(workspace.role), reopenItems]);
 
   $effect(() => palette.offer({ actions: () => groups.flat(), open: (session) => room.loaded && session.workspace === workspace.name && (room.show(session), true) }));
 
@@ -59,7 +59,7 @@
     <h1 class={['clip', { unseen: room.narrow }]}>{title}</h1>
     {#if room.loaded}<Tabs {room} {pick} />{:else}<span class="grow"></span>{/if}
     <People {room} />
-    <PanelButtons />
+    <PanelButtons role={workspace.role} />
     <Menu label="Room menu" icon="workspace" {groups} />
   </Bar>
   {#if room.tab}

@@ -5,7 +5,6 @@
   import Spinner from '../ui/Spinner.svelte';
   import Waiting from '../ui/Waiting.svelte';
   import type { Attachment } from './attachment.svelte.ts';
-  import Dropped from './Dropped.svelte';
 
   const ENDINGS: Partial<Record<ErrorCode, string>> = {
     session_ended: 'This session was stopped',
@@ -47,8 +46,6 @@
     {@render waiting('WebSockets are blocked', view.error.message)}
   {:else if view.status === 'interrupted'}
     {@render waiting('Resuming…', view.error.message)}
-  {:else if session?.ssh?.dropped && !session.ssh.run}
-    <Dropped {session} />
   {:else if !attachment.drawn}
     <Waiting text="Attaching…" />
   {/if}

@@ -1,26 +1,19 @@
 <script lang="ts">
   import type { Session } from '@ptyline/protocol';
-  import { Attempt } from '../state/attempt.svelte.ts';
-  import { useRelay } from '../state/relay.svelte.ts';
-  import { restartSession } from './start.ts';
+  import Icon from '../ui/Icon.svelte';
 
-  /** Why an SSH session's connection ended. */
-  let { session }: { session: Session } = $props();
-  const relay = useRelay();
-  const attempt = new Attempt();
+  /** Why an SSH session's connection ended. It takes room below the terminal, which has no program left to resize. */
+  let { ssh, acted }: { ssh: NonNullable<Session['ssh']>; acted: () => void } = $props();
+  let dismissed = $state(false);
 </script>
 
-<div class="floating" role="alert">
-  <p><strong>Disconnected from {session.ssh?.name}</strong><span>{attempt.error || session.ssh?.dropped}</span></p>
-  {#if session.can.manage}
-    <button class="primary" disabled={attempt.busy} onclick={() => attempt.run(() => restartSession(relay, session.id, true))}>
-      {attempt.busy ? 'Reconnecting…' : 'Reconnect'}
-    </button>
-  {/if}
-</div>
+{#if !dismissed}
+  <div class="caution row">
+    <p class="grow" role="alert"><strong>Disconnected from {ssh.name}.</strong> {ssh.dropped}</p>
+    <button class="plain square" aria-label="Dismiss the reason" title="Dismiss" onclick={() => ((dismissed = true), acted())}><Icon name="close" size={14} /></button>
+  </div>
+{/if}
 
 <style>
-  .floating { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 20px; max-width: 620px; padding: 10px 14px; pointer-events: auto; }
-  p { display: grid; flex: 1 1 240px; overflow-wrap: anywhere; }
-  span { color: var(--muted); font-size: 13px; }
+  .caution { flex: none; padding: 4px 6px 4px 12px; border-radius: 0; }
 </style>

@@ -8,12 +8,19 @@
 
   let { session }: { session: Session } = $props();
   const relay = useRelay();
+  const dropped = $derived(Boolean(session.ssh?.dropped));
+  let busy = $state(false);
+
+  function restart(): void {
+    busy = true;
+    notices.report(restartSession(relay, session.id, dropped).finally(() => (busy = false)));
+  }
 </script>
 
 <span class={['tag clip', { bad: session.exitCode !== 0 }]}>{describeExit(session)}</span>
 {#if !relay.guest}<a class="button wide-only" href={href(reviewPath(session.id))}>Review</a>{/if}
-{#if session.can.manage && !session.ssh?.dropped && !session.ssh?.run}
-  <button class="primary" onclick={() => notices.report(restartSession(relay, session.id))}>Restart</button>
+{#if session.can.manage && !session.ssh?.run}
+  <button class="primary" disabled={busy} onclick={restart}>{!dropped ? 'Restart' : busy ? 'Reconnecting…' : 'Reconnect'}</button>
 {/if}
 
 <style>

@@ -44,7 +44,7 @@
     ...when(session.can.control, { label: 'Paste', keys: describeShortcut('paste'), run: inTerminal(() => attachment.paste()) }),
   ]);
   const memberGroups = $derived<MenuItem[][]>([
-    [...when(relay.roleIn(session.workspace ?? ''), ...panelItems()), ...askItems(relay, session, attachment), ...quoteItems(relay, session, attachment)],
+    [...panelItems(relay.roleIn(session.workspace ?? '')), ...askItems(relay, session, attachment), ...quoteItems(relay, session, attachment)],
     [
       ...when(control.canHandBack, { label: 'Hand back to the agent', run: () => control.handBack() }),
       ...when(session.alive && control.standing !== 'other' && control.canDecide && control.operators.length + control.agents.length > 0, { label: 'Hand over control…', run: () => open('hand-over') }),

@@ -32,7 +32,7 @@
 {/snippet}
 
 {#snippet actions()}
-  {#if workspace}<PanelButtons />{/if}
+  {#if workspace}<PanelButtons role={workspace.role} />{/if}
 {/snippet}
 
 <WithPanel {workspace} session={id}>

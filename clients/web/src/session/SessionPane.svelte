@@ -3,6 +3,8 @@
   import { hasCode, type Session } from '@ptyline/protocol';
   import { tick, untrack, type Snippet } from 'svelte';
   import { askedInPlace, requestId } from '../assistant/in-place.ts';
+  import TerminalFiles from '../files/TerminalFiles.svelte';
+  import { uploadsOf } from '../files/uploads.ts';
   import Lazy from '../frame/Lazy.svelte';
   import { sidePanel } from '../frame/panels.svelte.ts';
   import { device } from '../phone/device.svelte.ts';
@@ -16,6 +18,7 @@
   import { Attachment } from './attachment.svelte.ts';
   import Condition from './Condition.svelte';
   import ControlBar from './ControlBar.svelte';
+  import Dropped from './Dropped.svelte';
   import ExitBar from './ExitBar.svelte';
   import FindBar from './FindBar.svelte';
   import Presence from './Presence.svelte';
@@ -49,10 +52,12 @@
   /** Narrower than this, its bar has only the name and the menu. */
   const SLIVER = 280;
   const loadRewind = () => import('./Rewind.svelte');
+  const loadUploads = () => import('../files/Uploads.svelte');
 
   /** One session's bar, terminal, cards and status line. It needs a `Relay` in its context, which may be a guest's. */
   let { id, heading, actions, active = true, watching = false, keyBar = true, narrowBelow = 560, onrestart }: Props = $props();
   const relay = useRelay();
+  const uploads = uploadsOf(relay);
   let attachment = $state.raw<Attachment>();
   let root = $state<HTMLElement>();
   let width = $state(Infinity);
@@ -151,10 +156,15 @@
         {/if}
         {#if live && session}<Admissions {session} {acted} />{/if}
         {#if approvals.length > 0}<Approvals {approvals} {acted} />{/if}
+        {#if active && uploads.size > 0 && sidePanel.open?.id !== 'files'}
+          {#await loadUploads() then { default: Uploads }}<div class="floating uploads"><Uploads {acted} /></div>{/await}
+        {/if}
       </div>
+      {#if session}<TerminalFiles {session} {attachment} />{/if}
       <Condition {id} {session} {attachment} />
     {/if}
   </div>
+  {#if session?.ssh?.dropped && !session.ssh.run && view?.status !== 'closed'}<Dropped ssh={session.ssh} {acted} />{/if}
   <StatusLine {session} {attachment} />
   {#if keyBar && device.touch && session?.can.control !== false}<KeyBar {attachment} />{/if}
 </div>
@@ -170,5 +180,6 @@
   .corner { position: absolute; inset: 10px 14px; display: flex; flex-direction: column; align-items: end; gap: 8px; pointer-events: none; }
   .corner.rewound { top: 52px; }
   .corner > :global(*) { max-width: 100%; pointer-events: auto; }
+  .uploads { width: 320px; }
   .request { border-color: var(--accent); }
 </style>

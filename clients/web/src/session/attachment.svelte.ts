@@ -8,6 +8,7 @@ import {
 } from '@ptyline/client';
 import { hasCode, toPtylineError, type Session } from '@ptyline/protocol';
 import { copyText, readClipboard } from '../clipboard.ts';
+import { offerPasted } from '../files/offer.ts';
 import { device } from '../phone/device.svelte.ts';
 import { Handheld } from '../phone/handheld.svelte.ts';
 import { notices } from '../state/notices.svelte.ts';
@@ -60,6 +61,7 @@ export class Attachment {
       input: (data, report) => (!report || this.#view?.controlling) && this.#type(data),
       clipboard: (text) => this.#copyForProgram(text),
       link: (target) => (this.link = target),
+      files: (files) => offerPasted(relay, this, files),
     });
     const { terminal } = this.#emulator;
     terminal.onSelectionChange(() => (this.selected = terminal.hasSelection()));
@@ -145,7 +147,21 @@ export class Attachment {
         text: `The browser did not hand over the clipboard. ${device.touch ? 'Paste into the compose box' : `Press ${describeShortcut('paste')}`} instead.`,
         tone: 'error',
       });
-    else if (!divert?.(text)) this.#emulator.paste(text);
+    else if (!text) offerPasted(this.#relay, this, []);
+    else if (!divert?.(text)) this.insert(text);
+  }
+
+  insert(text: string): void {
+    if (!this.disposed) this.#emulator.paste(text);
+  }
+
+  get disposed(): boolean {
+    return this.#disposed.signal.aborted;
+  }
+
+  /** It has control, or typing would take it. */
+  get canType(): boolean {
+    return this.#view !== null && (this.#view.controlling || this.#view.canTake);
   }
 
   dispose(): void {

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { formatSshAddress, type SshProfile } from '@ptyline/protocol';
   import { href, sessionPath } from '../address.ts';
+  import { filesPath } from '../files/place.ts';
   import Page from '../frame/Page.svelte';
   import { startSession } from '../session/start.ts';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -65,6 +66,7 @@
           <td class="muted">{describeWorkspace(profile.workspace, relay.me.name)}</td>
           <td class="actions">
             <button class="plain" disabled={idle} aria-label="Open {profile.name}" onclick={() => open(profile)}>Open</button>
+            <button class="plain" disabled={idle} aria-label="Files of {profile.name}" onclick={() => router.go(filesPath(profile))}>Files</button>
             <button class="plain" disabled={idle} aria-label="Test {profile.name}" onclick={() => trials.test(profile.id)}>Test</button>
             <button class="plain" aria-label="Edit {profile.name}" onclick={() => (editing = { profile })}>Edit</button>
             <button class="plain danger" aria-label="Remove {profile.name}" onclick={() => (removing = profile)}>Remove</button>

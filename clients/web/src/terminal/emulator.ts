@@ -20,6 +20,8 @@ export interface EmulatorHandlers {
   /** The program wants this in the clipboard. */
   clipboard(text: string): void;
   link(target: string | null): void;
+  /** A paste had no text, but these files or none. */
+  files(files: File[]): void;
 }
 
 const SCROLLBACK = 10_000;
@@ -96,7 +98,9 @@ export class Emulator implements Display {
       (event) => {
         event.preventDefault();
         event.stopPropagation();
-        this.paste(event.clipboardData?.getData('text/plain') ?? '');
+        const text = event.clipboardData?.getData('text/plain');
+        if (text) this.paste(text);
+        else handlers.files([...(event.clipboardData?.files ?? [])]);
       },
       { capture: true, signal: this.#disposed.signal },
     );

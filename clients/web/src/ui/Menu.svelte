@@ -9,8 +9,8 @@
   /** From the window's edge, in CSS pixels. */
   const MARGIN = 8;
 
-  /** A line separates the groups. A `worded` one shows its label where there is room. */
-  let { label, icon, groups, worded = false }: { label: string; icon: IconName; groups: MenuItem[][]; worded?: boolean } = $props();
+  /** A line separates the groups. A `worded` one shows its label where there is room. In a long list, only the current row's is `tabbable`. */
+  let { label, icon, groups, worded = false, tabbable = true }: { label: string; icon: IconName; groups: MenuItem[][]; worded?: boolean; tabbable?: boolean } = $props();
   let open = $state(false);
   let root = $state<HTMLElement>();
   let opener = $state<HTMLElement>();
@@ -46,7 +46,7 @@
 <svelte:window onpointerdowncapture={({ target }) => (open &&= root?.contains(target as Node) ?? false)} />
 
 <div class="menu" bind:this={root}>
-  <button class={{ 'plain square': !worded }} aria-label={label} title={label} aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>
+  <button class={{ 'plain square': !worded }} aria-label={label} title={label} tabindex={tabbable ? undefined : -1} aria-haspopup="menu" aria-expanded={open} bind:this={opener} onclick={() => (open = !open)}>
     <Icon name={icon} />{#if worded}<span class="wide-only">{label}</span>{/if}
   </button>
   {#if open}

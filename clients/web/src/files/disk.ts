@@ -1,0 +1,52 @@
+import { downloadPath, type Client } from '@ptyline/client';
+import { hasCode, joinPath, PtylineError, showPath, toPtylineError, type FileEntry } from '@ptyline/protocol';
+import { download } from '../files.ts';
+import { splitPath } from './names.ts';
+import type { Place } from './place.ts';
+
+export const isFolder = ({ kind, link }: FileEntry): boolean => (link?.kind ?? kind) === 'directory';
+
+/** A host's refusals may end in advice for the command line. */
+export function describeFailure(error: unknown): string {
+  return toPtylineError(error).message.replace(
+    / (Replace it with --force|Repeat the copy to go on from where it stopped)\.$/,
+    '',
+  );
+}
+
+/** Null if nothing has that name. */
+export function find(client: Client, { ref }: Place, path: string): Promise<FileEntry | null> {
+  return client.call('file.stat', { ...ref, path }).catch((error: unknown) => {
+    if (hasCode(error, 'not_found')) return null;
+    throw error;
+  });
+}
+
+/** A directory is saved as a ZIP archive. */
+export async function save(client: Client, { ref }: Place, path: string, folder: boolean): Promise<void> {
+  // A browser would not say why a download was refused.
+  await (folder
+    ? client.call('file.list', { ...ref, path, limit: 1 })
+    : client.call('file.read', { ...ref, path, length: 1 }));
+  await download(downloadPath({ ...ref, path }), `${splitPath(path).name || 'root'}${folder ? '.zip' : ''}`);
+}
+
+/** `siblings` tell a change of case from a name that is taken, on a disk that ignores case. */
+export async function rename(
+  client: Client,
+  place: Place,
+  path: string,
+  name: string,
+  siblings: FileEntry[],
+): Promise<void> {
+  const { directory, name: old } = splitPath(path);
+  if (name === old) return;
+  const to = joinPath(directory, name);
+  // Onto a directory's name, `file.move` would move it inside.
+  const taken =
+    name.toLowerCase() === old.toLowerCase()
+      ? siblings.some((each) => each.name === name)
+      : await find(client, place, to);
+  if (taken) throw new PtylineError('conflict', `${showPath(name)} already exists. Choose another name.`);
+  await client.call('file.move', { ...place.ref, path, to });
+}
