@@ -61,13 +61,18 @@ test('inside a session it is about that session', async () => {
 
 test('at a terminal each step is put to the person, and Ctrl-C stops the answer', async () => {
   const run = (command) => ({ tools: [{ name: 'run_command', input: { command } }] });
-  models.answer(run('echo $((6 * 7))'), run('touch denied'), {
-    tools: [{ name: 'send_keys', input: { text: 'typed' } }],
-  });
+  models.answer(run('echo $((6 * 7))'));
+  const second = models.hold();
+  models.answer({ tools: [{ name: 'send_keys', input: { text: 'typed' } }] });
   const held = models.hold();
   const terminal = stack.terminal(['ask', '-s', 'build', '--act', 'look'], { cols: 160 });
   await terminal.shows(/│ echo \$\(\(6 \* 7\)\)\n {2}Run it in build, at box:.*\[y\/N\]/);
   terminal.type('y\r');
+  const unseen = await second.asked();
+  terminal.type('y\ry');
+  await terminal.shows(/^y\n[^]*^y/m);
+  unseen.tool('run_command', { command: 'touch denied' });
+  unseen.end();
   await terminal.shows(/exited with code 0\n[^]*│ touch denied\n.*\[y\/N\]/);
   terminal.type('\r');
   await terminal.shows(/refused: [^]*Give it control of build\?/);

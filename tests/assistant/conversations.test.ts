@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { answerOf, ASSISTANT, changedTurn } from '@ptyline/protocol';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { mockModels } from '../support/models.ts';
-import { Postgres } from '../support/postgres.ts';
+import { Postgres, query } from '../support/postgres.ts';
 import { receiver } from '../support/receivers.ts';
 import { BASH, Stack, waitFor } from '../support/stack.ts';
 import { placesInDatabase } from '../support/stored.ts';
@@ -177,6 +177,9 @@ describe('a conversation', () => {
   });
 
   test('ends with its token, its session or the switch of its workspace', async () => {
+    const [brief, outlasting] = [await owner.call('token.create', { ttlMs: 4000 }), models.hold()];
+    const expiring = await begin({ client: await stack.client(brief.token) });
+    await outlasting.asked();
     const { session } = await shell({ workspace: 'ops' });
     const { id, token } = await owner.call('token.create', {});
     const endsWith = async (client, cause) => {
@@ -197,6 +200,19 @@ describe('a conversation', () => {
     await owner.call('run.exec', { session, command: 'echo elsewhere-now' });
     expect(noticesOf(await ask({ client: owner }, { conversation: moved.conversation }))[0]).toContain('has left ops');
     expect(models.requests.at(-1).raw).not.toContain('elsewhere-now');
+    expect((await ending({ client: owner }, expiring)).error.code).toBe('token_expired');
+  });
+
+  test('has a limit of answers at once, and of questions', async () => {
+    const holds = Array.from({ length: ASSISTANT.answering }, models.hold);
+    const begun = await Promise.all(holds.map(() => begin(alice)));
+    await Promise.all(holds.map((held) => held.asked()));
+    expect(await outcome(begin(alice))).toBe('busy');
+    for (const { id } of begun) await alice.client.call('turn.stop', { turn: id });
+    const [{ id, conversation }] = begun;
+    await query(stack.env.DATABASE_URL, `update turns set position = ${ASSISTANT.turns - 2} where id = '${id}'`);
+    expect((await ask(alice, { conversation })).status).toBe('done');
+    expect(await outcome(begin(alice, { conversation }))).toBe('too_large');
   });
 });
 
@@ -287,6 +303,8 @@ describe('with tools, the assistant', () => {
       [runs('touch x'), 'awaiting_approval'],
       [uses('send_keys', { keys: ['x'] }), 'awaiting_control'],
     ]) {
+      // Keys that this answer did not ask for, such as another answer's, are no leave to run a command.
+      if (waits === 'awaiting_approval') await alice.client.call('lease.grant', { session, to: 'assistant' });
       models.answer(reply);
       const waiting = await act();
       await stepThat(alice, waiting, waits);
@@ -406,6 +424,11 @@ describe('what is stored', () => {
 
   test.each(['SIGKILL', 'SIGTERM'])('survives %s, and nothing that was waiting happens later', async (signal) => {
     const { act, status, has } = await shell();
+    const old = await ask(alice);
+    await query(
+      stack.env.DATABASE_URL,
+      `update turns set ended_at = now() - interval '31 days' where id = '${old.id}'`,
+    );
     models.answer(runs('touch x'), uses('send_keys', { keys: ['x'] }));
     const running = await act();
     const { approval } = await stepThat(alice, running, 'awaiting_approval');
@@ -432,5 +455,8 @@ describe('what is stored', () => {
     const { turns } = await alice.client.call('conversation.get', { conversation: cut.conversation });
     expect(turns.map(answerOf)).toEqual(['Once upon', 'The whole story.']);
     expect(models.requests.at(-1).raw).not.toContain('Once upon');
+    const sent = ({ id }) => alice.client.call('turn.sent', { turn: id });
+    await waitFor('the old requests to go', async () => (await sent(old)).length === 0);
+    expect(await sent(cut)).toHaveLength(1);
   });
 });

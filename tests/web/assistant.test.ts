@@ -142,7 +142,7 @@ test('a person asks about a failure and a selection, takes up a command, approve
   const link = (await tab.clipboard()).slice(scene.url.length);
   const other = await scene.memberAt(link, 'oncall', 'operator', { colorScheme: 'dark' });
   await other.sees('owner shared this. Only they can ask in it.');
-  expect(await field(other).count()).toBe(0);
+  expect([await field(other).count(), await other.button('What was sent').count()]).toEqual([0, 0]);
   await passesAxe(other);
   await other.page.getByRole('link', { name: 'Open beside its terminal' }).click();
   await other.button('Run').click();

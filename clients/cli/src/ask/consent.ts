@@ -1,4 +1,5 @@
-import { createInterface } from 'node:readline/promises';
+import { createInterface, type Interface } from 'node:readline/promises';
+import { setImmediate as afterInput, setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@ptyline/client';
 import { toPtylineError, type Turn } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
@@ -6,6 +7,8 @@ import type { Invocation } from '../invocation.ts';
 
 /** The assistant gives control back when its turn ends, so this is only the most. */
 const LOAN = 15 * 60_000;
+/** Milliseconds before a question for which the keyboard is read, and what it gives is dropped. */
+const DEAF = 200;
 
 interface Request {
   question: string;
@@ -35,6 +38,10 @@ export class Consents {
     this.#open?.over.abort();
     this.#open = { key, over: new AbortController() };
     if (step) void this.#put(step.status === 'awaiting_approval' ? step.approval : null, this.#open.over.signal);
+  }
+
+  end(): void {
+    this.#open?.over.abort();
   }
 
   async #put(approval: string | null, over: AbortSignal): Promise<void> {
@@ -80,10 +87,18 @@ export class Consents {
   }
 }
 
-/** Ctrl-D is a no. */
+function keyboard(output?: NodeJS.WriteStream): Interface {
+  const reader = createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
+  return reader.on('SIGINT', () => process.emit('SIGINT'));
+}
+
+/** Ctrl-D is a no. What was typed before the question showed is no answer, since the person had not seen the step. */
 async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
-  const reader = createInterface({ input: process.stdin, output: process.stderr, historySize: 0 });
-  reader.on('SIGINT', () => process.emit('SIGINT'));
+  const early = keyboard();
+  await sleep(DEAF, null, { signal })
+    .then(() => afterInput())
+    .finally(() => early.close());
+  const reader = keyboard(process.stderr);
   const closed = new Promise<string>((resolve) => reader.once('close', () => resolve('')));
   const answer = await Promise.race([closed, reader.question(question, { signal })]).finally(() => reader.close());
   return /^y(es)?$/i.test(answer.trim());

@@ -32,9 +32,15 @@ export class TurnPrinter {
     }
   }
 
-  #next(): void {
+  /** Prints what is held back of a text, and ends its line. */
+  end(): void {
     if (this.#writer) process.stdout.write(this.#writer.end());
-    [this.#index, this.#printed, this.#writer, this.#status] = [this.#index + 1, 0, null, null];
+    this.#writer = null;
+  }
+
+  #next(): void {
+    this.end();
+    [this.#index, this.#printed, this.#status] = [this.#index + 1, 0, null];
   }
 
   #text(text: string): void {

@@ -35,6 +35,9 @@ export async function watchTurn(invocation: Invocation, client: Client, asked: T
         if (latest.status !== 'answering') resolve(latest);
       },
     });
+  }).finally(() => {
+    consents.end();
+    printer.end();
   });
   const result = { ...turn, answer: answerOf(turn) };
   const failure = failureOf(turn);

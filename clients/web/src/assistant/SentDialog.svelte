@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { SentRequest } from '@ptyline/protocol';
+  import { ASSISTANT, type SentRequest } from '@ptyline/protocol';
   import { Fetched } from '../state/fetched.svelte.ts';
   import { useRelay } from '../state/relay.svelte.ts';
   import CopyButton from '../ui/CopyButton.svelte';
@@ -25,7 +25,7 @@
     {:else if !sent.value}
       <Waiting text={relay.online ? 'Loading…' : 'Waiting for the relay…'} />
     {:else if !request}
-      <p>Nothing has been sent for this question.</p>
+      <p>No request is kept for this question. Requests are deleted after at most {ASSISTANT.sentDays} days, or with the recording that they quote.</p>
     {:else}
       <p class="hint">To {request.model} at {request.provider}, {new Date(request.at).toLocaleString()}.</p>
       <div class="row">

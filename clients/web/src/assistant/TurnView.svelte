@@ -50,7 +50,7 @@
   <footer class="row">
     {#if answering}<Spinner />{/if}
     <span class="grow clip" title={facts}>{answering ? 'Answering…' : facts}</span>
-    <button class="plain" onclick={() => (showingSent = true)}>What was sent</button>
+    {#if conversation.mine}<button class="plain" onclick={() => (showingSent = true)}>What was sent</button>{/if}
     {#if last && turn.status === 'done' && conversation.mine && chat.status.ready}
       <button class="plain square" aria-label="Ask again" title="Ask again" onclick={retry}><Icon name="redo" /></button>
     {/if}

@@ -11,10 +11,19 @@
   import Icon from '../ui/Icon.svelte';
   import { describeState, describeWorkspace } from '../wording.ts';
   import { PAGES } from './pages.ts';
+  import { sidebar } from './sidebar.svelte.ts';
 
   const relay = useRelay();
   const groups = $derived(relay.sessionsByWorkspace);
+  const filled = $derived(groups.length > 0);
   const link = (path: string) => ({ href: href(path), 'aria-current': router.place.path === path ? ('page' as const) : undefined });
+
+  /** Scrolls a list to where the person is. `scrollIntoView` would also move the place from which Tab starts. */
+  function showCurrent(list: HTMLElement): void {
+    void [router.place.path, filled, sidebar.shown];
+    const [item, box] = [list.querySelector('[aria-current]')?.getBoundingClientRect(), list.getBoundingClientRect()];
+    if (item && (item.top < box.top || item.bottom > box.bottom)) list.scrollTop += (item.top + item.bottom - box.top - box.bottom) / 2;
+  }
 </script>
 
 <nav aria-label="Main">
@@ -24,7 +33,7 @@
     <button class="plain square" aria-label="New session" title="New session" onclick={() => (palette.showing = 'start')}><Icon name="plus" /></button>
   </header>
 
-  <div class="sessions">
+  <div class="sessions" {@attach showCurrent}>
     {#each groups as { workspace, sessions } (workspace)}
       <h2><a class="item room" title="Open the room" {...link(roomPath(workspace))}><span class="grow clip">{describeWorkspace(workspace, relay.me.name)}</span><Icon name="workspace" size={13} /></a></h2>
       {#each sessions as session (session.id)}
@@ -48,7 +57,7 @@
     {/each}
   </div>
 
-  <div class="pages listed">
+  <div class="pages listed" {@attach showCurrent}>
     {#each PAGES.filter(({ unlisted }) => !unlisted) as { path, label, icon } (path)}
       <a class="item" {...link(path)}>
         <Icon name={icon} /><span class="grow">{label}</span>

@@ -71,8 +71,9 @@ export const terminalTools: Record<string, Tool> = {
           tool: 'run_command',
           subject: command,
         });
-      // Keys that were given for typing would let it run commands unasked.
-      if (dealings.given && asks(mandate.assistant, mandate.conversation.workspace)) {
+      // Keys that were given for typing, in this answer or another, would let it run commands unasked.
+      const hasKeys = place.controller?.id === mandate.assistant.actor.id && place.controller.scope === 'keys';
+      if ((dealings.given || hasKeys) && asks(mandate.assistant, mandate.conversation.workspace)) {
         await reach.release(place.id);
         dealings.given = false;
       }

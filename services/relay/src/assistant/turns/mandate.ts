@@ -65,10 +65,10 @@ export class Mandate {
     return session?.workspace.id === this.conversation.workspaceId ? session : undefined;
   }
 
-  /** When the asker's token ends, in Unix milliseconds. A login's is renewed, and so is one that was made to be. */
+  /** When the asker's token ends, in Unix milliseconds. A login's is renewed. */
   get expiresAt(): number {
-    const { kind, renews, expiresAt } = this.#asker.credential;
-    return Math.max(this.#asker.expiresAt, kind === 'login' || renews ? Infinity : expiresAt.getTime());
+    const { kind, expiresAt } = this.#asker.credential;
+    return Math.max(this.#asker.expiresAt, kind === 'login' ? Infinity : expiresAt.getTime());
   }
 
   get expiry(): PtylineError {
