@@ -52,7 +52,7 @@ export class Assistant {
     });
     const { cluster, driver, drain } = this.#relay;
     // With other nodes to take new questions, those under way may as well be finished.
-    if (cluster.shared) drain.waitFor(() => Promise.all([...this.#answers.values()].map(({ done }) => done)));
+    if (cluster.shared) drain.waitFor(() => this.#finish());
     await driver.locks.keep(lockOfNode(cluster.id));
     await interruptTurns(this.#relay, await goneNodes(this.#relay));
   }
@@ -148,6 +148,11 @@ export class Assistant {
       ...(await cluster.askOthers(WATCHING, [agentId, sessionId], { timeout: PATIENCE })),
     ];
     return all.some(({ working }) => working.some((id) => all.some(({ watched }) => watched.includes(id))));
+  }
+
+  async #finish(): Promise<void> {
+    // This also meets those that begin meanwhile.
+    for (const { done } of this.#answers.values()) await done;
   }
 
   async #stopHere(turn: string): Promise<void> {

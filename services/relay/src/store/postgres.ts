@@ -3,7 +3,7 @@ import { drizzle } from 'drizzle-orm/postgres-js';
 import postgres from 'postgres';
 import { Locks } from './locks.ts';
 import { inTransaction } from './snapshot.ts';
-import type { Aside, Driver } from './store.ts';
+import { queueChanges, type Aside, type Driver } from './store.ts';
 import { CONNECTING, FROZEN, IMPATIENT, Tenancy } from './tenancy.ts';
 
 /** `displaced` is called if another relay takes the database while this one is cut off from it. */
@@ -27,6 +27,7 @@ export async function openPostgres(url: string, displaced: (error: unknown) => v
     throw error;
   });
   const db = drizzle(pool);
+  if (shared) queueChanges(db, 2 * FROZEN);
   return {
     db,
     locks: new Locks(shared ? tenancy : undefined),

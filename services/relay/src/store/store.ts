@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PtylineError } from '@ptyline/protocol';
 import { sql, type SQL } from 'drizzle-orm';
 import { pgTable, text, type AnyPgColumn, type PgDatabase, type PgQueryResultHKT } from 'drizzle-orm/pg-core';
@@ -34,15 +35,32 @@ export const LOCKS = { changes: 0x70_74_79_01, relay: 0x70_74_79_02, bulletins: 
 
 const migrations = pgTable('migrations', { name: text().primaryKey() });
 
+/** The latest change on each database that nodes share. */
+const queues = new WeakMap<Db, { last: Promise<unknown>; patience: number }>();
+
+/**
+ * Has changes wait for each other in this process, for `patience` milliseconds at most, and not at the server. There, each
+ * one that a frozen node had waiting would get the lock in turn, and keep it until the server gave up on it.
+ */
+export function queueChanges(db: Db, patience: number): void {
+  queues.set(db, { last: Promise.resolve(), patience });
+}
+
 /**
  * Runs `work` in a transaction, under the one lock that orders every change and so the audit chain. PGlite has a single
  * connection: `work` must use `tx` alone, and do nothing slow.
  */
 export function change<T>(db: Db, work: (tx: Db) => Promise<T>): Promise<T> {
-  return db.transaction(async (tx) => {
-    await tx.execute(sql`select pg_advisory_xact_lock(${sql.raw(String(LOCKS.changes))})`);
-    return work(tx);
-  });
+  const run = (): Promise<T> =>
+    db.transaction(async (tx) => {
+      await tx.execute(sql`select pg_advisory_xact_lock(${sql.raw(String(LOCKS.changes))})`);
+      return work(tx);
+    });
+  const queue = queues.get(db);
+  if (!queue) return run();
+  const result = Promise.race([queue.last, sleep(queue.patience, undefined, { ref: false })]).then(run);
+  queue.last = result.catch(() => undefined);
+  return result;
 }
 
 /** The rows of a raw query, which the two drivers wrap differently. */
