@@ -45,8 +45,8 @@ async function output(dial, command, using = ssh) {
   return (await promisify(execFile)(file, [...args, command], { env }).finally(done)).stdout;
 }
 
-async function masterOf(dial, using = ssh) {
-  const { file, args, env, done } = await using.prepare(dial, { shared: true, options: ['-O', 'check'] });
+async function masterOf(dial) {
+  const { file, args, env, done } = await ssh.prepare(dial, { shared: true, options: ['-O', 'check'] });
   return Number(/pid=(\d+)/.exec((await promisify(execFile)(file, args, { env }).finally(done)).stderr)[1]);
 }
 
@@ -60,18 +60,25 @@ test('callers share one login, whatever the config would run or forward, and a d
   const [dial, before] = [dialTo(keyed), keyed.logins];
   expect(await Promise.all([1, 2, 3].map((n) => output(dial, `echo ${n}`)))).toEqual(['1\n', '2\n', '3\n']);
   expect([keyed.logins - before, existsSync(marker)]).toEqual([1, false]);
+
+  // As on a busy host: this login returns only once its master has ended for want of use.
+  const slow = join(world.directory, 'slow');
+  const stall = `case $* in *ControlPersist=*) while [ -S ${slow}/*-* ]; do sleep 0.1; done; esac`;
+  mkdirSync(slow);
+  writeFileSync(join(slow, 'ssh'), `#!/bin/sh\nPATH=\${PATH#*:}\nssh "$@" || exit\n${stall}\n`, { mode: 0o755 });
+  const env = { ...options.env, PATH: `${slow}:${options.env.PATH}` };
+  const late = output(dialTo(keyed), 'echo late', new Ssh({ ...options, env, directory: slow, idle: 1 })).catch(String);
+
   for (const signal of ['SIGKILL', 'SIGSTOP']) {
     const pid = await masterOf(dial);
     process.kill(pid, signal);
     expect(await output(dial, 'echo again')).toBe('again\n');
     await waitFor('the old master to end', () => !isRunning(pid));
   }
-  const [edited, idle] = [
-    await masterOf(dial),
-    await masterOf(dialTo(keyed), new Ssh({ ...options, directory: join(world.directory, 'idle'), idle: 1 })),
-  ];
+  const edited = await masterOf(dial);
   await ssh.connect({ ...dial, revision: 1 });
-  await waitFor('both masters to end', () => !isRunning(edited) && !isRunning(idle));
+  await waitFor('the master of the old settings to end', () => !isRunning(edited));
+  expect(await late).toBe('late\n');
 });
 
 test('a password is tried once, on the server alone, and shows in no process or file', async () => {

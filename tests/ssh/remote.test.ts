@@ -72,6 +72,7 @@ test.each(['bash', 'zsh', 'fish'])('%s on a server has exec, the timeline, # and
   await scene.stack.shows(session, /far\$ echo suggested-\$own/);
   await call('session.write', { session, data: '\r' });
   await scene.stack.shows(session, 'suggested-yes');
+  expect((await call('session.context', { session })).host).toBe(name);
   expect((await call('command.list', { session })).at(-1)).toMatchObject({ suggestedBy: { edited: false } });
 
   expect(await exec(session, 'exit 255')).toMatchObject({ status: 'done', exitCode: 255 });
@@ -186,12 +187,17 @@ describe('on one server', () => {
 
   test('ssh run gives exact streams and the true exit code, once, over one connection', async () => {
     const { stack } = scene;
-    const bytes = randomBytes(700_000);
+    // Text, since random bytes are slow to record.
+    const bytes = Buffer.from(randomBytes(270_000).toString('hex'));
     writeFileSync(join(server.home, 'bytes'), bytes);
-    const ran = await stack.run(['ssh', 'run', 'db', 'cat bytes -; printf "é\\r\\n" >&2; exit 255'], {
-      input: 'unread',
-    });
-    expect([ran.code, ran.stderr, ran.bytes.equals(bytes)]).toEqual([255, 'é\r\n', true]);
+    const piped = Buffer.alloc(20_000, Buffer.from(Array.from({ length: 257 }, (_, at) => at % 256)));
+    const ran = await stack.run(['ssh', 'run', 'db', 'cat bytes -; printf "é\\r\\n" >&2; exit 255'], { input: piped });
+    expect([ran.code, ran.stderr, ran.bytes.equals(Buffer.concat([bytes, piped]))]).toEqual([255, 'é\r\n', true]);
+    const refused = await Promise.all([
+      stack.error(['ssh', 'run', 'db', 'wc', '-c'], { input: Buffer.alloc(2 ** 20 + 1) }),
+      stack.error(['ssh', 'run', 'db', 'du', '-s', '/var']),
+    ]);
+    expect(refused).toMatchObject([{ code: 'too_large', exit: 125 }, { exit: 2 }]);
 
     const { logins } = server;
     const input = { profile: 'db', command: 'echo once >>counted; echo recorded-output' };
@@ -202,9 +208,10 @@ describe('on one server', () => {
       'once\n',
       logins,
     ]);
-    await expect(call('ssh.run', { ...input, command: 'true' }, { key: 'once' })).rejects.toMatchObject({
-      code: 'conflict',
-    });
+    for (const other of [{ command: 'true' }, { stdin: 'more' }])
+      await expect(call('ssh.run', { ...input, ...other }, { key: 'once' })).rejects.toMatchObject({
+        code: 'conflict',
+      });
     expect((await call('command.history', {})).commands.at(-1)).toMatchObject({ command: input.command, exitCode: 0 });
     expect(await stack.ok(['export', first.sessionId, '--format', 'text'])).toContain('recorded-output');
     expect((await call('session.list', {})).filter(({ ssh }) => ssh?.run)).toEqual([]);
@@ -220,7 +227,7 @@ describe('on one server', () => {
   test("an agent's approval shows the target, and holds for that target alone", async () => {
     const { token } = await call('agent.create', { name: 'asker', workspace: 'ops', policy: 'ask' });
     const agent = await scene.stack.client(token);
-    const ask = () => agent.call('ssh.run', { profile: 'db', command: 'echo asked', timeoutMs: 0 });
+    const ask = (stdin) => agent.call('ssh.run', { profile: 'db', command: 'echo asked', stdin, timeoutMs: 0 });
     const { runId: run, approvalId: id, status } = await ask();
     const where = `db (${server.address}):~`;
     expect([status, await call('approval.list', {})]).toMatchObject(['awaiting_approval', [{ id, cwd: where }]]);
@@ -228,6 +235,7 @@ describe('on one server', () => {
     await call('approval.approve', { id, remember: true });
     expect(await waited).toMatchObject({ status: 'done', stdout: 'asked\n', actor: { name: 'asker' } });
     expect((await ask()).status).not.toBe('awaiting_approval');
+    await expect(ask('unseen')).rejects.toMatchObject({ code: 'forbidden' });
 
     await expect(agent.call('session.start', { ssh: 'db' })).rejects.toMatchObject({ code: 'awaiting_approval' });
     const [start] = await call('approval.list', {});

@@ -123,11 +123,11 @@ export const FILE_CALLS = {
   'file.move': { ...move, input: move.input.extend(wirePlace.shape) },
 } as const;
 
-/** The bytes of a `file.write`. */
+/** The bytes of a `file.write`, or of an `ssh.run`'s stdin. */
 export function bytesOfData({ data, encoding }: { data: string; encoding: 'utf8' | 'base64' }): Uint8Array {
   const bytes = encoding === 'utf8' ? new TextEncoder().encode(data) : fromBase64(data);
   if (bytes.length <= FILES.piece.most) return bytes;
-  throw new PtylineError('too_large', 'file.write takes at most 1 MiB. Send a larger file with: ptyline cp');
+  throw new PtylineError('too_large', 'One call takes at most 1 MiB. Send a larger file with: ptyline cp');
 }
 
 function fromBase64(data: string): Uint8Array {

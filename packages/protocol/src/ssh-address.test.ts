@@ -24,6 +24,7 @@ test('no field can hold an option, a token or shell syntax', () => {
     }
     expect(sshFields.user.safeParse(text).success, text).toBe(false);
   }
+  expect(() => parseSshAddress('ssh -i key.pem me@db')).toThrow("an option of ssh's");
   for (const path of ['-i', 'key', '~root/key', '/%d/key', '/${HOME}', '/a"b', '/a\nb'])
     expect(sshFields.identity.safeParse(path).success, path).toBe(false);
   expect(sshFields.identity.parse("~/my keys/it's")).toBe("~/my keys/it's");

@@ -45,7 +45,10 @@ export function parseSshAddress(text: string): SshAddress {
   const parts = split(text.trim().replace(/^ssh\s+(?=\S+$)/, ''));
   const result = address.safeParse(parts);
   if (result.success) return result.data;
-  const why = parts.user?.includes(':') ? 'a password is given apart from it' : result.error.issues[0]?.message;
+  const apart = /\s-\w/.test(text)
+    ? "an option of ssh's, such as a key or a jump host,"
+    : parts.user?.includes(':') && 'a password';
+  const why = apart ? `${apart} is given apart from it` : result.error.issues[0]?.message;
   throw new PtylineError('invalid_input', `Write the address as [user@]server[:port]: ${why}.`);
 }
 

@@ -147,7 +147,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets, ssh: Ss
     if (!key) return handler(call.input, context, call);
 
     const input = createHash('sha256')
-      .update(JSON.stringify({ ...call.input, ticket: null, timeoutMs: null }))
+      .update(JSON.stringify({ ...call.input, stdin: context.ssh?.stdin, ticket: null, timeoutMs: null }))
       .digest('hex');
     const earlier = remembered.get(key);
     if (earlier && earlier.input !== input)

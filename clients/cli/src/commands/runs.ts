@@ -17,7 +17,7 @@ import { explainLocalOnly } from '../local-only.ts';
 import { withStreams } from '../remote/streams.ts';
 
 const UNFINISHED = 124;
-const NOT_RUN = 125;
+export const NOT_RUN = 125;
 
 interface Placing {
   cwd?: string;

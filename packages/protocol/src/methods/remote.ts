@@ -11,12 +11,16 @@ const PIECE = 512 * 1024;
 export const remoteMethods = {
   'ssh.run': {
     description:
-      "Run one command on an SSH profile's server, with no terminal or stdin, and wait for its exit code, stdout and stderr. A time-out leaves it running.",
+      "Run one command on an SSH profile's server, with no terminal, and wait for its exit code, stdout and stderr. A time-out leaves it running.",
     input: z.object({
       profile: s.ref,
       /** It tells apart profiles of one name. */
       workspace: s.ref.optional(),
       command: s.text(LIMITS.commandLength).min(1),
+      /** All that the command reads, up to 1 MiB. An agent that must ask cannot give any. */
+      stdin: z.string().optional(),
+      /** Of `stdin`. */
+      encoding: z.enum(['utf8', 'base64']).default('utf8'),
       timeoutMs,
       maxChars,
     }),

@@ -47,12 +47,12 @@ export function planSession(
 export function planRun(
   input: Start,
   place: Place,
-  dial: SshDial,
+  { dial, stdin }: { dial: SshDial; stdin?: string | undefined },
   { file, args, env }: Command,
   actor: Vouched,
 ): Program {
   const [command = ''] = input.command;
-  const errand: RunErrand = { ...secrets(), command, ssh: { file, args } };
+  const errand: RunErrand = { ...secrets(), command, stdin, ssh: { file, args } };
   const runner = [process.execPath, join(dirname(place.holderScript), 'runner.cjs'), place.directory];
   return plan(input, place, errand.secret, runner, env, {
     ssh: { ...named(dial), stage: 'arrived', run: true },

@@ -13,6 +13,8 @@ export interface RunErrand {
   secret: string;
   nonce: string;
   command: string;
+  /** As base64. */
+  stdin: string | undefined;
   ssh: { file: string; args: string[] };
 }
 
@@ -27,7 +29,9 @@ const HELD = 8192;
 const GRACE = 3000;
 
 const inSession = (file: string): string => join(process.argv[2] ?? '', file);
-const { secret, nonce, command, ssh } = JSON.parse(readFileSync(inSession(FILES.errand), 'utf8')) as RunErrand;
+const errand = JSON.parse(readFileSync(inSession(FILES.errand), 'utf8')) as RunErrand;
+const { secret, nonce, command, ssh } = errand;
+const stdin = Buffer.from(errand.stdin ?? '', 'base64');
 const open = (stream: Stream): { fd: number; bytes: number } => ({
   fd: openSync(inSession(FILES[stream]), 'w', 0o600),
   bytes: 0,
@@ -61,8 +65,18 @@ async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
   const args = ['-E', log, '-o', 'LogLevel=DEBUG2', ...ssh.args, supervise ? supervisor(nonce) : command];
   const child = spawn(ssh.file, args, { detached: true });
   child.stdin.on('error', () => undefined);
-  if (supervise) child.stdin.write(supervised(command));
-  else child.stdin.end();
+  const send = (): void => void child.stdin.write(supervised(command, stdin));
+  // A forced command would take the escaped form for its input, so stdin waits for the greeting.
+  let unsent = supervise && stdin.length > 0;
+  let heard = '';
+  if (!supervise) child.stdin.end(stdin);
+  else if (!unsent) send();
+  child.stdout.on('data', (data: Buffer) => {
+    if (!unsent) return;
+    heard = heard.slice(-nonce.length) + data.toString('latin1');
+    unsent = !heard.includes(nonce);
+    if (!unsent) send();
+  });
   process.once('exit', () => child.kill());
   interrupt = () => {
     child.stdin.end();
@@ -84,7 +98,10 @@ async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
 
   if (held.size === STREAMS.length && isComplaint(Buffer.concat([...held.values()]).toString())) return 'refused';
   for (const [stream, data] of held) keep(stream, data);
-  return exitStatusIn(readFileSync(log, 'utf8'));
+  const status = exitStatusIn(readFileSync(log, 'utf8'));
+  if (unsent && (status !== null || cancelled))
+    keep('stderr', Buffer.from('ptyline: The server started no shell for the command, so stdin was not sent.\n'));
+  return status;
 }
 
 async function main(): Promise<void> {
@@ -96,6 +113,7 @@ async function main(): Promise<void> {
   for (const name of ['SIGHUP', 'SIGTERM'] as const) process.on(name, () => process.exit(1));
   // Raw, so that the answers to queries in the output are not echoed.
   process.stdin.setRawMode(true).on('data', (keys: Buffer) => keys.includes(0x03) && cancel());
+  if (stdin.length > 0) process.stdout.write(`[ptyline: ${stdin.length} B of stdin, which is not recorded]\n`);
   mark('start');
   let outcome = await attempt(true);
   if (outcome === 'refused' && !cancelled) outcome = await attempt(false);

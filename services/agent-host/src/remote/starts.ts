@@ -55,7 +55,7 @@ export class RemoteStarts {
     if (run) {
       const shared = await this.#ssh.prepare(dial, { shared: true });
       const actor = starter.successor ?? starter.actor;
-      const started = start({ ...starter, plan: (input, place) => planRun(input, place, dial, shared, actor) });
+      const started = start({ ...starter, plan: (input, place) => planRun(input, place, ssh, shared, actor) });
       return this.#using([shared], started);
     }
 

@@ -147,8 +147,12 @@ export class Ssh {
   async #replaceMaster(dial: SshDial) {
     const socket = this.#masters.socketOf(dial);
     await this.#masters.drop(dial.id, false);
-    const outcome = await this.#logIn(dial, ['-N', ...this.#masterOptions(socket, this.options.idle)]);
-    if (!outcome.failure && !(await this.#masters.isAlive(socket)))
+    const { idle } = this.options;
+    const began = performance.now();
+    // ssh counts in whole seconds, so a master may end up to one early.
+    const outcome = await this.#logIn(dial, ['-N', ...this.#masterOptions(socket, idle + 1)]);
+    // Its idle time runs from the login. If that has passed, it was not cut, and the caller's ssh dials for itself.
+    if (!outcome.failure && !(await this.#masters.isAlive(socket)) && performance.now() - began < idle * 1000)
       outcome.failure = failed(dial, 'the connection was cut just after the login');
     return outcome;
   }

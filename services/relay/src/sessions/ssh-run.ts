@@ -1,4 +1,4 @@
-import { newId, PtylineError, runOf, sessionNamedIn, type Parsed } from '@ptyline/protocol';
+import { bytesOfData, newId, PtylineError, runOf, sessionNamedIn, type Parsed } from '@ptyline/protocol';
 import { asks } from '../access/rights.ts';
 import { consentTo, doneBefore, earlierRequest, type Act } from '../approvals/consent.ts';
 import { runHandlers } from '../approvals/runs.ts';
@@ -17,7 +17,9 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
   const { 'run.wait': wait } = runHandlers(relay);
 
   /** Gives the handle of the run, which may be an earlier call's or may await approval. */
-  async function start({ profile, workspace: within, command }: Parsed<'ssh.run'>, context: Handling): Promise<string> {
+  async function start(input: Parsed<'ssh.run'>, context: Handling): Promise<string> {
+    const { profile, workspace: within, command, stdin: data = '', encoding } = input;
+    const stdin = Buffer.from(bytesOfData({ data, encoding })).toString('base64') || undefined;
     const principal = userOf(context);
     const remote = await findRemote(relay, context, { profile, workspace: within });
     const { host, workspace, dial } = remote;
@@ -25,13 +27,18 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
     const act: Act = {
       ...{ kind: 'run', host, workspace, session: { id: null, name: null }, command, env: {} },
       cwd: remote.where('~'),
-      input: { profile: dial.id, command, timeoutMs: 0 },
+      input: { profile: dial.id, command, timeoutMs: 0, stdin },
       ssh: remote.binding,
       runId: runOf(id),
     };
     mustBeAsApproved(context, act);
     const own = principal.agent && !context.consent;
     const mustAsk = own && asks(principal, workspace);
+    if (mustAsk && stdin)
+      throw new PtylineError(
+        'forbidden',
+        'A person must approve this command, and would not see its stdin. Put the text in the command, as a here-document, or send it first with: ptyline cp',
+      );
     const earlier = mustAsk && (await doneBefore(relay, context, host));
     if (earlier) return handleOf(earlier, act, context);
     const answer = mustAsk ? await consentTo(relay, context, act) : null;
@@ -40,7 +47,7 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
 
     const session = await launch(relay, context, {
       placement: { host, workspace, owner: principal.user, agentId: principal.agent?.id ?? null },
-      ssh: { dial, run: true },
+      ssh: { dial, run: true, stdin },
       as: { id, input: { ssh: dial.id, command: [command], ...SIZE } },
     });
     return handleOf(session.id, act, context);
