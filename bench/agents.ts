@@ -18,9 +18,8 @@ function timed(work: () => unknown): number {
 }
 
 /** The rows of a table: the work, its figure, and what it is set against. */
-export async function agentFigures({ bin, env, url }: Ptyline, log: string): Promise<string[][]> {
+export async function agentFigures({ bin, env, url, json }: Ptyline, log: string): Promise<string[][]> {
   const node = (...args: string[]): string => execFileSync(process.execPath, args, { env, encoding: 'utf8' });
-  const json = <T>(...args: string[]): T => JSON.parse(node(bin, '--json', ...args)) as T;
   const { token } = json<{ token: string }>('agent', 'create', 'bench', '--workspace', 'private', '--policy', 'auto');
   const client = await connect({ url, token });
   const { id: session } = await client.call('session.start', { command: ['bash', '--norc', '--noprofile'] });

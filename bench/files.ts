@@ -1,5 +1,5 @@
 /** `ptyline cp` beside scp, on loopback. */
-import { execFile, execFileSync, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -52,8 +52,7 @@ export async function files(parent: string, megabytes: number, rounds: number): 
   const ssh = await sshAndTmux(directory);
   const ours = await ptyline(directory);
   try {
-    const hosts = execFileSync(process.execPath, [ours.bin, 'hosts', '--json'], { env: ours.env, encoding: 'utf8' });
-    const [{ name: host }] = JSON.parse(hosts) as [{ name: string }];
+    const host = ours.host();
     const cp = tool([process.execPath, ours.bin, 'cp'], ours.env);
     const tools = [
       ['scp', '127.0.0.1:', tool(ssh.scp, ours.env)],

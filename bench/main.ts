@@ -1,6 +1,5 @@
 /**
- * npm run bench [-- --rounds N] [--only echo,cat,interrupt,memory,agents,assistant,opening,review,files]
- * [--sizes MB,MB] [--copy MB].
+ * npm run bench [-- --rounds N] [--only MEASURE,...] [--sizes MB,MB] [--copy MB] [--hosts N] [--audit ROWS].
  * docs/performance.md explains the figures.
  */
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -9,18 +8,26 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
 import { assistant } from './assistant.ts';
+import { attachFigures, echoBesideFlood, idleFigures, observedCat, OBSERVERS } from './crowds.ts';
 import { files } from './files.ts';
+import { fleet } from './fleet/fleet.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, printTable, spread, writeLog } from './measures.ts';
 import { opening } from './opening/opening.ts';
-import { barePty, inShell, ptyline, sshAndTmux, type Peer } from './peers.ts';
+import { barePty, inShell, MAIN, ptyline, sshAndTmux, ttyd, type Peer } from './peers.ts';
+import { parentOf } from './processes.ts';
 import { review } from './review/review.ts';
 
 const SLOW = 1_000_000;
+const BESIDE_PEERS = ['echo', 'cat', 'interrupt', 'observers', 'flood'];
+const LIVE = [...BESIDE_PEERS, 'attach', 'agents', 'memory'];
+const MEASURES = [...LIVE, 'idle', 'fleet', 'assistant', 'opening', 'review', 'files'];
 const { values: options } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: 'echo,cat,interrupt,memory,agents,assistant,opening,review,files' },
+    only: { type: 'string', default: MEASURES.join() },
+    hosts: { type: 'string', default: '500' },
+    audit: { type: 'string', default: '1000000' },
     copy: { type: 'string', default: '1000' },
     sizes: { type: 'string', default: '20,200' },
   },
@@ -55,6 +62,18 @@ async function round(peer: Peer): Promise<void> {
     }
   });
   await peer.settle?.();
+  const { observer } = peer;
+  if (wanted('observers') && observer) {
+    const seconds = await inShell(peer, peer.port, (shell) => observedCat(shell, observer, log));
+    note(`The same \`cat\`, until ${OBSERVERS} observers are current (s)`, peer, seconds);
+    await peer.settle?.();
+  }
+  if (wanted('flood')) {
+    const times = await inShell(peer, peer.port, (shell) => echoBesideFlood(peer, shell, log));
+    for (const rank of [50, 99])
+      note(`Echo p${rank} beside another session's flood (ms)`, peer, percentile(times, rank));
+    await peer.settle?.();
+  }
   if (!wanted('interrupt') || peer.port === null) return;
   const link = await slowLink(peer.port, SLOW);
   note(
@@ -67,11 +86,13 @@ async function round(peer: Peer): Promise<void> {
 
 async function live(): Promise<void> {
   writeLog(log);
-  const [bare, tmux] = [barePty(), await sshAndTmux(directory)];
-  peers.push(bare, tmux);
+  const tmux = await sshAndTmux(directory);
+  peers.push(barePty(), tmux);
+  const web = await ttyd();
+  if (web) peers.push(web);
   const ours = await ptyline(directory);
   peers.push(ours);
-  for (let number = 1; number <= Number(options.rounds); number++) {
+  for (let number = 1; number <= Number(options.rounds) && BESIDE_PEERS.some(wanted); number++) {
     console.error(`Round ${number} of ${options.rounds}`);
     for (const peer of number % 2 ? peers : peers.toReversed()) await round(peer);
   }
@@ -91,10 +112,15 @@ async function live(): Promise<void> {
     ],
   );
 
+  if (wanted('attach')) printTable(['Work', 'Parsing alone', 'ptyline', 'Ratio'], await attachFigures(ours, log));
   if (wanted('agents')) printTable(['Work', 'Figure', '÷ `node -e 0`'], await agentFigures(ours, log));
   if (wanted('memory')) {
     const samples = await inShell(ours, ours.port, (shell) =>
-      memory(shell, log, { ...ours.processes(), CLI: shell.pid }),
+      memory(shell, log, {
+        holder: parentOf(ours.json<{ pid: number }>('status', MAIN).pid),
+        ...ours.pids,
+        CLI: shell.pid,
+      }),
     );
     const quarter = (values: number[], index: number): number[] =>
       values.slice((index * values.length) / 4, ((index + 1) * values.length) / 4);
@@ -112,7 +138,12 @@ async function live(): Promise<void> {
 
 try {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}.`);
-  if (['echo', 'cat', 'interrupt', 'memory', 'agents'].some(wanted)) await live();
+  if (LIVE.some(wanted)) await live();
+  if (wanted('idle')) {
+    const ours = await ptyline(join(directory, 'idle'));
+    printTable(['Cost', 'Its shell', 'ptyline', 'Ratio'], await idleFigures(ours).finally(() => ours.stop()));
+  }
+  if (wanted('fleet')) await fleet(directory, Number(options.hosts), Number(options.audit), Number(options.rounds));
   if (wanted('assistant')) await assistant(directory, Number(options.rounds));
   if (wanted('opening')) {
     const ours = await ptyline(directory);

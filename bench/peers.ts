@@ -5,6 +5,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { childrenOf } from './processes.ts';
 import { Shell } from './shell.ts';
 
 /** A way to reach a shell. */
@@ -13,13 +14,12 @@ export interface Peer {
   /** What its client connects to; null if it has no network. */
   port: number | null;
   /** Starts a new shell and attaches, through `port`. */
-  shell(port: number | null): Shell;
-  /** Ends the shell that was started last. */
-  endShell(): void;
+  shell(port: number | null, name: string): Shell;
+  /** Watches the shell `MAIN`, where the peer can. */
+  observer?: () => Shell;
+  endShell(name: string): void;
   /** Waits for what its ended shells left it to do, so that no other measure pays for that. */
   settle?(): Promise<void>;
-  /** The processes that serve the last shell, by role. */
-  processes(): Record<string, number>;
   stop(): Promise<void>;
 }
 
@@ -29,8 +29,14 @@ export interface Ptyline extends Peer {
   url: string;
   /** The relay's and the host's. */
   pids: Record<string, number>;
+  /** The same, after one has been restarted. */
+  services(): Record<string, number>;
+  host(): string;
+  /** Runs a command with `--json`. */
+  json: <T>(...args: string[]) => T;
 }
 
+export const MAIN = 'bench';
 const BASH = ['bash', '--norc', '--noprofile'];
 const ENV = { PATH: process.env.PATH, HOME: process.env.HOME, LANG: 'C.UTF-8' };
 
@@ -38,14 +44,31 @@ async function end(child: ChildProcess): Promise<void> {
   if (child.exitCode === null && child.kill()) await once(child, 'exit');
 }
 
-export async function inShell<T>(peer: Peer, port: number | null, use: (shell: Shell) => Promise<T>): Promise<T> {
-  const shell = peer.shell(port);
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}
+
+function programs(name: string): string[] {
+  return ['/usr/sbin', ...(process.env.PATH ?? '').split(':')].map((each) => join(each, name)).filter(existsSync);
+}
+
+export async function inShell<T>(
+  peer: Peer,
+  port: number | null,
+  use: (shell: Shell) => Promise<T>,
+  name: string = MAIN,
+): Promise<T> {
+  const shell = peer.shell(port, name);
   try {
     await shell.open();
     await shell.clear();
     return await use(shell);
   } finally {
-    peer.endShell();
+    peer.endShell(name);
     shell.close();
   }
 }
@@ -56,8 +79,24 @@ export function barePty(): Peer {
     port: null,
     shell: () => new Shell(BASH, ENV),
     endShell: () => undefined,
-    processes: () => ({}),
     stop: () => Promise.resolve(),
+  };
+}
+
+/** Null where it is not installed. */
+export async function ttyd(): Promise<Peer | null> {
+  const [[program], port] = [programs('ttyd'), await freePort()];
+  if (!program) return null;
+  const args = ['--interface', '127.0.0.1', '--port', String(port), '--writable', ...BASH];
+  const server = spawn(program, args, { env: ENV, stdio: ['ignore', 'ignore', 'pipe'] });
+  for await (const line of createInterface(server.stderr)) if (line.includes('Listening on port')) break;
+  server.stderr.resume();
+  return {
+    name: 'ttyd',
+    port,
+    shell: (through) => new Shell([process.execPath, resolve('bench/ttyd-client.js'), String(through)], ENV),
+    endShell: () => undefined,
+    stop: () => end(server),
   };
 }
 
@@ -65,10 +104,7 @@ export async function sshAndTmux(directory: string): Promise<Peer & { scp: strin
   const file = (name: string): string => join(directory, name);
   for (const key of ['host_key', 'user_key'])
     execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file(key)]);
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
+  const port = await freePort();
   writeFileSync(
     file('sshd_config'),
     [
@@ -86,20 +122,12 @@ export async function sshAndTmux(directory: string): Promise<Peer & { scp: strin
   );
   // As root, Debian's sshd refuses to start without this directory.
   if (process.getuid?.() === 0 && process.platform === 'linux') mkdirSync('/run/sshd', { recursive: true });
-  const program =
-    ['/usr/sbin', ...(process.env.PATH ?? '').split(':')]
-      .map((each) => join(each, 'sshd'))
-      .find((path) => existsSync(path)) ?? 'sshd';
+  const [[program = 'sshd'], [tmuxProgram = 'tmux']] = [programs('sshd'), programs('tmux')];
   const sshd = spawn(program, ['-D', '-e', '-f', file('sshd_config')], { stdio: ['ignore', 'ignore', 'pipe'] });
   await once(sshd.stderr.resume(), 'data');
 
-  const tmux = [
-    execFileSync('sh', ['-c', 'command -v tmux'], { encoding: 'utf8' }).trim(),
-    '-S',
-    file('tmux'),
-    '-f',
-    '/dev/null',
-  ];
+  // A server for each shell, so that a flood in one shares only the machine with the other.
+  const tmux = (name: string): string[] => ['-S', file(`tmux-${name}`), '-f', '/dev/null'];
   const options = [
     '-F',
     'none',
@@ -112,22 +140,23 @@ export async function sshAndTmux(directory: string): Promise<Peer & { scp: strin
     '-o',
     'LogLevel=ERROR',
   ];
-  const endShell = (): void => void spawnSync(tmux[0] ?? '', [...tmux.slice(1), 'kill-server']);
+  const endShell = (name: string): void => void spawnSync(tmuxProgram, [...tmux(name), 'kill-server']);
+  const overSsh = (through: number | null, ...args: string[]): Shell =>
+    new Shell(['ssh', ...options, '-t', '-p', String(through), '127.0.0.1', tmuxProgram, ...args], ENV);
   return {
     name: 'ssh + tmux',
     port,
     scp: ['scp', '-q', ...options, '-P', String(port)],
     endShell,
-    shell: (through) =>
-      new Shell(['ssh', ...options, '-t', '-p', String(through), '127.0.0.1', ...tmux, 'new', ...BASH], ENV),
-    processes: () => ({}),
-    stop: () => (endShell(), end(sshd)),
+    shell: (through, name) => overSsh(through, ...tmux(name), 'new', ...BASH),
+    observer: () => overSsh(port, ...tmux(MAIN), 'attach', '-r'),
+    stop: () => (endShell(MAIN), end(sshd)),
   };
 }
 
 export async function ptyline(directory: string, settings: NodeJS.ProcessEnv = {}): Promise<Ptyline> {
   const bin = resolve('bin/ptyline.js');
-  const env = { ...ENV, ...settings, PTYLINE_HOME: join(directory, 'ptyline'), PTYLINE_LOG_LEVEL: 'warn' };
+  const env = { ...ENV, ...settings, PTYLINE_HOME: join(directory, 'ptyline'), PTYLINE_LOG_LEVEL: 'error' };
   const up = spawn(process.execPath, [bin, 'up', '--port', '0', '--json'], {
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -137,32 +166,22 @@ export async function ptyline(directory: string, settings: NodeJS.ProcessEnv = {
     sleep(60_000, ['{}'], { ref: false }),
   ])) as [string];
   const { url, pids } = JSON.parse(line) as { url: string; pids: Record<string, number> };
-  const endShell = (): void => void spawnSync(process.execPath, [bin, 'stop', 'bench'], { env });
+  const endShell = (name: string): void => void spawnSync(process.execPath, [bin, 'stop', name], { env });
+  const json = <T>(...args: string[]): T =>
+    JSON.parse(execFileSync(process.execPath, [bin, '--json', ...args], { env, encoding: 'utf8' })) as T;
   return {
-    name: 'ptyline',
-    bin,
-    env,
-    url,
-    pids,
-    port: Number(new URL(url).port),
-    endShell,
+    ...{ name: 'ptyline', bin, env, url, pids, port: Number(new URL(url).port), endShell, json },
+    services: () => childrenOf(up.pid ?? 0),
+    host: () => json<{ name: string }[]>('hosts')[0]?.name ?? '',
     async settle() {
-      const listed = (): string =>
-        execFileSync(process.execPath, [bin, 'recordings', '--json'], { env, encoding: 'utf8' });
-      while ((JSON.parse(listed()) as { state: string }[]).some(({ state }) => state === 'uploading'))
-        await sleep(4000);
+      while (json<{ state: string }[]>('recordings').some(({ state }) => state === 'uploading')) await sleep(4000);
     },
-    shell: (through) =>
-      new Shell([process.execPath, bin, 'new', 'bench', '--', ...BASH], {
+    shell: (through, name) =>
+      new Shell([process.execPath, bin, 'new', name, '--', ...BASH], {
         ...env,
         PTYLINE_URL: `http://127.0.0.1:${through}`,
       }),
-    processes() {
-      const { pid } = JSON.parse(
-        execFileSync(process.execPath, [bin, 'status', 'bench', '--json'], { env, encoding: 'utf8' }),
-      ) as { pid: number };
-      return { holder: Number(execFileSync('ps', ['-o', 'ppid=', '-p', String(pid)], { encoding: 'utf8' })), ...pids };
-    },
-    stop: () => (endShell(), end(up)),
+    observer: () => new Shell([process.execPath, bin, 'attach', MAIN, '--read-only'], env),
+    stop: () => (endShell(MAIN), end(up)),
   };
 }

@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spawn, type IPty } from 'node-pty';
 
-const SIZE = { cols: 120, rows: 40 };
+export const SIZE = { cols: 120, rows: 40 };
 const TIMEOUT = 300_000;
 /** Two prompts in a row share no letter, so that a peer which sends only what changed must send each one whole. */
 const PROMPT_LETTERS = ['acegikmo', 'bdfhlnpr'];
@@ -14,6 +14,8 @@ export class Shell {
   tap: ((chunk: Buffer) => void) | null = null;
   /** Bytes per second that the terminal takes. */
   readRate = Infinity;
+  /** What the prompt after the last command says. */
+  prompt = '';
   readonly #pty: IPty;
   #watch: { text: string; seen(at: number): void } | null = null;
   #tail = '';
@@ -55,7 +57,7 @@ export class Shell {
   /** Types a command, and resolves with the time at which the prompt after it arrives. */
   run(command: string): Promise<number> {
     const word = (PROMPT_LETTERS[this.#prompts++ % 2] ?? '').repeat(2);
-    const prompted = this.expect(word.toUpperCase());
+    const prompted = this.expect((this.prompt = word.toUpperCase()));
     this.type(`p=${word}; ${command}\r`);
     return prompted;
   }

@@ -1,0 +1,113 @@
+/** A shell among others: with many observers, beside a flood, attached to late, and left idle. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { View } from '@ptyline/client';
+import { connectToRelay } from '@ptyline/client/node';
+import { headlessScreen } from '@ptyline/terminal/headless';
+import { echo, percentile, short, spread } from './measures.ts';
+import { inShell, type Peer, type Ptyline } from './peers.ts';
+import { cpuSeconds, parentOf, pss } from './processes.ts';
+import { SIZE, type Shell } from './shell.ts';
+
+export const OBSERVERS = 20;
+const ATTACHES = 15;
+const SCROLLBACK = 5000;
+const IDLE = { sessions: 20, settling: 30_000, watched: 30_000 };
+
+/** Seconds from Enter until the controller and every observer show the prompt after the log. */
+export async function observedCat(shell: Shell, observer: () => Shell, log: string): Promise<number> {
+  const observers: Shell[] = [];
+  try {
+    while (observers.length < OBSERVERS) {
+      observers.push(observer());
+      await observers.at(-1)?.expect(shell.prompt);
+    }
+    await sleep(2000);
+    const sent = performance.now();
+    const prompted = shell.run(`cat '${log}'`);
+    const shown = await Promise.all([prompted, ...observers.map((each) => each.expect(shell.prompt))]);
+    return (Math.max(...shown) - sent) / 1000;
+  } finally {
+    for (const each of observers) each.close();
+  }
+}
+
+/** Milliseconds from each key to its echo, while another attached session prints as fast as it can. */
+export function echoBesideFlood(peer: Peer, shell: Shell, log: string): Promise<number[]> {
+  const beside = async (other: Shell): Promise<number[]> => {
+    const stopped = other.run(`yes "$(head -97 '${log}')"`);
+    const times = await echo(shell);
+    other.type('\x03');
+    await stopped;
+    return times;
+  };
+  return inShell(peer, peer.port, beside, 'flood');
+}
+
+/** Rows of a table. The peer of an attach is the parsing of its keyframe. */
+export async function attachFigures(ours: Ptyline, log: string): Promise<string[][]> {
+  const { token } = ours.json<{ token: string }>('token', 'create');
+  const client = connectToRelay(ours.url, { credentials: { token: () => Promise.resolve(token) } });
+  const command = ['sh', '-c', `head -${2 * SCROLLBACK} '${log}'; echo FULL; cat`];
+  const { id: session } = await client.call('session.start', { host: ours.host(), command, ...SIZE });
+  const [attaching, parsing]: [number[], number[]] = [[], []];
+  try {
+    await client.call('session.wait', { session, text: ['FULL'] });
+    await sleep(5000);
+    while (attaching.length < ATTACHES) {
+      // New output, so that no keyframe is at hand.
+      await client.call('session.write', { session, data: 'x\n' });
+      await sleep(300);
+      const [screen, began] = [headlessScreen(SIZE, SCROLLBACK), performance.now()];
+      let view!: View;
+      const data = await new Promise<Uint8Array>((resolve) => {
+        const [output, resize] = [(): void => undefined, (): void => undefined];
+        const display = { keyframe: ({ data: bytes }: { data: Uint8Array }) => resolve(bytes), output, resize };
+        view = new View(client, { session, display, client: 'bench', ...SIZE });
+      });
+      const arrived = performance.now();
+      screen.write(data);
+      attaching.push(performance.now() - began);
+      parsing.push(performance.now() - arrived);
+      if (screen.read(SCROLLBACK).length < SCROLLBACK) throw new Error('The keyframe lacks scrollback.');
+      await view.close();
+    }
+  } finally {
+    await client.call('session.stop', { session });
+    client.close();
+  }
+  const ratio = percentile(attaching, 50) / percentile(parsing, 50);
+  return [
+    [`Attach with ${SCROLLBACK} lines of scrollback (ms)`, spread(parsing), spread(attaching), `${short(ratio)}×`],
+  ];
+}
+
+/** Rows of a table: what each further idle session costs. The peer is its shell. */
+export async function idleFigures(ours: Ptyline): Promise<string[][]> {
+  const services = Object.values(ours.services());
+  const total = (pids: number[], of: (pid: number) => number): number => pids.reduce((sum, pid) => sum + of(pid), 0);
+  const start = (name: string): number =>
+    ours.json<{ pid: number }>('start', '-s', name, '--', 'bash', '--norc', '--noprofile').pid;
+  async function cost(pids: number[]): Promise<{ megabytes: number; cpu: number }> {
+    await sleep(IDLE.settling);
+    const before = total(pids, cpuSeconds);
+    await sleep(IDLE.watched);
+    return { megabytes: total(pids, pss), cpu: (1e6 * (total(pids, cpuSeconds) - before)) / IDLE.watched };
+  }
+
+  const names = Array.from({ length: IDLE.sessions + 1 }, (_, index) => `idle-${index}`);
+  try {
+    const first = names.slice(0, 1).map(start);
+    const one = await cost([...services, ...first.map(parentOf)]);
+    const shells = names.slice(1).map(start);
+    const all = await cost([...services, ...[...first, ...shells].map(parentOf)]);
+    const [each, shell] = [(all.megabytes - one.megabytes) / IDLE.sessions, total(shells, pss) / IDLE.sessions];
+    const holder = total(shells.map(parentOf), pss) / IDLE.sessions;
+    return [
+      ['An idle session: holder, host and relay (MB PSS)', short(shell), short(each), `${short(each / shell)}×`],
+      ['Its holder alone (MB PSS)', short(shell), short(holder), `${short(holder / shell)}×`],
+      ['Its CPU (ms a second)', '', ((all.cpu - one.cpu) / IDLE.sessions).toFixed(3), ''],
+    ];
+  } finally {
+    for (const name of names) ours.endShell(name);
+  }
+}
