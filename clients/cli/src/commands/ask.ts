@@ -31,8 +31,10 @@ export function addAskCommands(program: Command, invocation: Invocation): void {
       const typed = words.join(' ').replace(/^-$/, '').trim();
       const piped = process.stdin.isTTY ? '' : await readPiped();
       if (!typed && !piped.trim()) throw usage("Give a question, as in: ptyline ask -s NAME 'why did that fail?'");
-      if (!typed && piped.length > ASSISTANT.question)
-        throw usage("That is too long for a question. Say what you want to know of it: ... | ptyline ask 'QUESTION'");
+      if ((typed || piped).length > ASSISTANT.question)
+        throw usage(
+          `A question takes at most ${ASSISTANT.question.toLocaleString('en-US')} characters. Pipe the text in, and say what you want to know of it: ... | ptyline ask 'QUESTION'`,
+        );
       const { watchTurn } = await import('../ask/watch.ts');
       await using(connectRelay(invocation), async (client) => {
         const turn = await client.insist('turn.ask', {
