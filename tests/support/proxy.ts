@@ -57,6 +57,11 @@ export class Proxy {
     for (const pipe of this.#pipes) pipe.stranded = true;
   }
 
+  /** Closes one side of each stranded connection, `clients` or `servers`. The other side does not hear of it. */
+  endStranded(side) {
+    for (const { stranded, slow, to } of this.#pipes) if (stranded && slow === (side === 'clients')) to.destroy();
+  }
+
   close() {
     clearInterval(this.#timer);
     this.#server.close();

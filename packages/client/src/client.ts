@@ -2,6 +2,7 @@ import {
   backoff,
   hasCode,
   isAuthError,
+  isMove,
   newId,
   patienceFor,
   Peer,
@@ -120,7 +121,7 @@ export class Client extends Emitter<ClientEvents> {
     });
   }
 
-  /** A call is never sent twice. One that is cut off rejects with `disconnected`; repeat it with the same `key`. */
+  /** A call is never served twice. One that is cut off rejects with `disconnected`; repeat it with the same `key`. */
   async call<M extends MethodName>(method: M, input: Input<M>, options?: CallOptions): Promise<Output<M>> {
     const made = performance.now() - (options?.age ?? 0);
     if (!this.peer) await this.ready();
@@ -129,9 +130,15 @@ export class Client extends Emitter<ClientEvents> {
     if (method === 'view.attach' && this.#reconnect && state.status === 'online' && state.transport === 'http')
       this.#nextUpgrade ??= setTimeout(() => void this.#upgrade(state));
     const key = options?.key ?? this.#nextKey(method);
+    const peer = this.#peer;
     try {
-      return (await this.#peer.call(method, input, { ...options, key, age: performance.now() - made })) as Output<M>;
+      return (await peer.call(method, input, { ...options, key, age: performance.now() - made })) as Output<M>;
     } catch (error) {
+      // A stopping node has not served it, and is closing the socket. A view attaches again by itself.
+      if (isMove(error) && error.code === 'disconnected' && !method.startsWith('view.')) {
+        await peer.ping();
+        return this.call(method, input, { ...options, key, age: performance.now() - made });
+      }
       // How often a call is turned away differs from one run of a command to the next, and its keys must not.
       if (options?.key === undefined && hasCode(error, 'busy'))
         this.#keysUsed.set(method, (this.#keysUsed.get(method) ?? 1) - 1);
@@ -302,6 +309,10 @@ export class Client extends Emitter<ClientEvents> {
 
   #dropped(error: PtylineError, final: boolean): void {
     if (this.#state.status === 'closed') return;
+    if (isMove(error) && this.#state.status === 'online') {
+      this.#become({ status: 'connecting' });
+      return void this.#dial();
+    }
     if (final || !this.#reconnect) return this.#become({ status: 'closed', error });
     this.#retry = setTimeout(() => void this.#dial(), backoff(this.#attempt++, Math.random()));
     this.#become({ status: 'offline', error });

@@ -3,6 +3,8 @@ import {
   endOf,
   hasCode,
   Intake,
+  isMove,
+  LIMITS,
   PtylineError,
   systemClock,
   toPtylineError,
@@ -82,6 +84,8 @@ export class View extends Emitter<ViewEvents> {
   #retry: ReturnType<typeof setTimeout> | undefined;
   /** Keys that wait for the lease that typing them has asked for. */
   #early: Uint8Array[] | null = null;
+  /** While it or its host moves to another node of the relay: the keys that wait for that, and when to give up. */
+  #move: { keys: Uint8Array[]; limit: ReturnType<typeof setTimeout> } | null = null;
 
   constructor(client: Client, options: ViewOptions) {
     super();
@@ -93,13 +97,14 @@ export class View extends Emitter<ViewEvents> {
     this.#listeners = [
       client.on('state', (state) => {
         if (state.status === 'online') void this.#attach();
+        else if (state.status === 'connecting') this.#awaitMove();
         else if (state.status === 'offline') this.#interrupt(state.error);
         else if (state.status === 'closed') this.#close(state.error);
       }),
       client.on('session.changed', (session) => session.id === this.#session?.id && this.#update(session)),
       client.on(
         'view.ended',
-        ({ channel, error }) => channel === this.#channel && this.#failed(new PtylineError(error.code, error.message)),
+        ({ channel, error }) => channel === this.#channel && this.#failed(PtylineError.from(error)),
       ),
     ];
     if (client.peer) void this.#attach();
@@ -122,6 +127,7 @@ export class View extends Emitter<ViewEvents> {
   type(data: Uint8Array): void {
     const line = this.#line();
     if (this.#session?.alive === false) this.emit('refused', 'ended');
+    else if (this.#move) this.#move.keys.push(data);
     else if (!line) this.emit('refused', 'offline');
     else if (this.#early) this.#early.push(data);
     else if (this.controlling) this.#typist.type(data, line);
@@ -180,7 +186,7 @@ export class View extends Emitter<ViewEvents> {
   #line(): Line | null {
     const { peer } = this.#client;
     const attached = this.#state.status === 'live' || this.#state.status === 'finished';
-    return attached && peer && this.#channel !== null && this.#session
+    return attached && !this.#move && peer && this.#channel !== null && this.#session
       ? { peer, channel: this.#channel, epoch: this.#session.epoch }
       : null;
   }
@@ -222,10 +228,12 @@ export class View extends Emitter<ViewEvents> {
       this.#attempt = 0;
       this.#liveFrom = session.logCursor;
       this.#session = session;
+      const waited = this.#endMove();
       this.#become({ status: 'live' });
       this.#update(session);
       const line = this.#line();
       if (line) this.#typist.resend(line);
+      for (const data of waited) this.type(data);
       if (terminal !== this.#terminal) this.report({});
       if (session.logCursor - (this.#received ?? Infinity) > catchUp) this.#tell('view.refresh', { skip: true });
     } catch (error) {
@@ -285,7 +293,32 @@ export class View extends Emitter<ViewEvents> {
       this.#become({ status: 'finished' });
   }
 
+  /** It takes a moment, so the view stays as it is. */
+  #awaitMove(): void {
+    this.#release();
+    if (this.#state.status !== 'live') return;
+    const tooLong = (): void => {
+      if (this.#endMove().length > 0) this.emit('refused', 'offline');
+      this.#become({ status: 'interrupted', error: new PtylineError('timeout', 'The relay is slow to answer.') });
+    };
+    this.#move ??= { keys: [], limit: setTimeout(tooLong, LIMITS.inputAge) };
+  }
+
+  /** Gives the keys that have waited. */
+  #endMove(): Uint8Array[] {
+    const move = this.#move;
+    this.#move = null;
+    clearTimeout(move?.limit);
+    return move?.keys ?? [];
+  }
+
   #failed(error: PtylineError): void {
+    if (isMove(error)) {
+      this.#awaitMove();
+      // If it is the socket that moves, the next one starts the attach.
+      if (error.code === 'host_offline' && this.#client.peer) void this.#attach();
+      return;
+    }
     const passing = hasCode(error, 'host_offline', 'disconnected', 'timeout', 'internal');
     if (!passing || !this.#session) return this.#close(error);
     this.#interrupt(error);
@@ -297,6 +330,7 @@ export class View extends Emitter<ViewEvents> {
 
   #interrupt(error: PtylineError): void {
     this.#release();
+    if (this.#endMove().length > 0) this.emit('refused', 'offline');
     this.#become({ status: 'interrupted', error });
   }
 
@@ -309,6 +343,7 @@ export class View extends Emitter<ViewEvents> {
   #close(error: PtylineError | null): void {
     if (this.#state.status === 'closed') return;
     this.#release();
+    this.#endMove();
     for (const stop of this.#listeners) stop();
     this.#become({ status: 'closed', error });
   }

@@ -2,6 +2,7 @@ export type { Conversation, SentRequest, Turn, TurnPart } from './assistant-sche
 export { answerOf, ASSISTANT, changedTurn, type AssistantEvents, type TurnChange } from './assistant.ts';
 export { dispatch, dispatchLink, validate, type Call, type DispatchSteps } from './dispatch.ts';
 export { wasCutOff } from './cut-off.ts';
+export { hostMoving, isMove, nodeStopping } from './moving.ts';
 export { backoff, parseDuration } from './duration.ts';
 export {
   ERROR_STATUS,

@@ -7,7 +7,8 @@ import { lockDirectory, osUser, toName, writeOwnRelay, type RelayLaunch, type Ru
 import pino from 'pino';
 import { addressesOf } from './addresses.ts';
 import { ensureOwner } from './auth/owner.ts';
-import { joinCluster } from './cluster/joining.ts';
+import { prepareDrain } from './cluster/draining.ts';
+import { followNodes, joinCluster } from './cluster/joining.ts';
 import { openInstallation } from './installation.ts';
 import { serveMetrics } from './monitoring/listener.ts';
 import { discardAbandonedImports } from './recordings/exchange/import.ts';
@@ -18,6 +19,7 @@ import { readSettings } from './settings.ts';
 import { takeUpDuties } from './shared/duties.ts';
 import { embeddedDirectory, openStore } from './store/open.ts';
 import { followRenewals, readCertificate, type Certificate } from './transport/certificate.ts';
+import { takePort } from './transport/port.ts';
 import { listen, serve } from './transport/server.ts';
 
 export { recoveryCode } from './auth/recovery.ts';
@@ -45,6 +47,8 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const certificate = settings.tls && readCertificate(settings.tls);
   await lockDirectory(launch.home.relay, 'relay');
   const { server, port, renew } = await listen(settings.port, settings.listen, certificate);
+  // A balancer passes a 503 on, but tries another node when it is refused.
+  if (settings.redisUrl) server.close().closeAllConnections();
   const { url, localUrl } = addressesOf(settings, port, certificate?.leaf);
   const publish = (served: Certificate | undefined): void =>
     writeOwnRelay(launch.home, {
@@ -82,6 +86,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   await upgradeSessions(db);
   await relay.registry.load();
   await relay.models.load();
+  await followNodes(relay);
   await relay.assistant.start();
   await relay.approvals.review();
   await relay.invites.review();
@@ -91,6 +96,8 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const owner = await ensureOwner(relay, settings.owner ?? toName(osUser(launch.env).name, 'owner'));
   const stopMetrics = await serveMetrics(relay);
   const stopServing = serve(relay, server, fileURLToPath(new URL('../web', import.meta.url)));
+  const drain = prepareDrain(relay, server);
+  if (settings.redisUrl) await takePort(server, port, settings.listen, 'Choose another with --port.');
   const stopExpiring = keepExpiring(relay);
   logger.info({ url, database: settings.databaseUrl ? 'postgres' : 'pglite' }, 'listening');
 
@@ -101,6 +108,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
     ...owner,
     localUrl,
     async close() {
+      await drain();
       stopRenewing?.();
       stopExpiring();
       relay.alerts.close();

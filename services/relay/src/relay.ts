@@ -8,15 +8,19 @@ import { AuditLog } from './audit/log.ts';
 import { Jwts } from './auth/jwt.ts';
 import { Cluster } from './cluster/cluster.ts';
 import { Drain } from './cluster/drain.ts';
+import { Hosting } from './cluster/hosts/hosting.ts';
+import { Pipes } from './cluster/pipes.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Transfers } from './files/transfers/transfers.ts';
-import { Links } from './hosts/link.ts';
+import { DirectLink } from './hosts/direct-link.ts';
+import { Links } from './hosts/links.ts';
 import type { Keyring } from './keyring.ts';
 import { Notes } from './notes/notes.ts';
 import { Erasures } from './recordings/erasure/erasures.ts';
 import { Quota } from './recordings/keeping/quota.ts';
 import { Terms } from './recordings/keeping/terms.ts';
 import { Visits } from './recordings/opening.ts';
+import { SESSIONS_STORED } from './sessions/placement.ts';
 import { Registry } from './sessions/registry.ts';
 import type { Settings } from './settings.ts';
 import { Bulletins } from './shared/bulletins.ts';
@@ -39,9 +43,14 @@ export class Relay {
   readonly registry: Registry;
   readonly models: Models;
   readonly cluster = new Cluster();
+  readonly pipes = new Pipes(this.cluster);
   readonly drain = new Drain();
   readonly bulletins: Bulletins = new Bulletins(this);
-  readonly links = new Links();
+  readonly links: Links = new Links((link) => {
+    this.connections.listChangedHere('hosts', 'sessions', 'recordings');
+    if (link instanceof DirectLink) link.gone();
+  });
+  readonly hosting: Hosting = new Hosting(this);
   readonly connections: Connections = new Connections(this);
   readonly approvals: Approvals = new Approvals(this);
   readonly alerts: Alerts = new Alerts(this);
@@ -81,8 +90,13 @@ export class Relay {
         void this.terms.tell(this.links.get(session.host.id), [session.id]);
         void prepareContext(this, session);
       },
-      changed: (session) => this.connections.sessionChanged(session),
+      changed: (session) => {
+        this.hosting.sessionChanged(session);
+        this.connections.sessionChanged(session);
+      },
+      revised: ({ id }) => this.bulletins.tellOthers(SESSIONS_STORED, [id]),
       removed: (session, why) => {
+        this.hosting.sessionRemoved(session, why);
         this.connections.sessionRemoved(session, why);
         void this.approvals.review();
       },

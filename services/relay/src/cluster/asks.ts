@@ -18,8 +18,10 @@ interface Pending {
   dispose(): void;
 }
 
-export function outOfContact(): PtylineError {
-  return new PtylineError('unreachable', 'The relay node that has this is out of contact. Try again in a moment.');
+export class OutOfContact extends PtylineError {
+  constructor() {
+    super('unreachable', 'The relay node that has this is out of contact. Try again in a moment.');
+  }
 }
 
 /** Questions from one node to another that are under way, in both directions. */
@@ -71,7 +73,7 @@ export class Asks {
   }
 
   lost(node: string): void {
-    for (const [id, pending] of this.#pending) if (pending.node === node) this.#take(id)?.reject(outOfContact());
+    for (const [id, pending] of this.#pending) if (pending.node === node) this.#take(id)?.reject(new OutOfContact());
     for (const [key, waiting] of this.#serving) if (key.startsWith(`${node} `)) waiting.abort();
   }
 

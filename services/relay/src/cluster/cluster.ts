@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { newId } from '@ptyline/protocol';
-import { Asks, outOfContact, type AskMessage } from './asks.ts';
+import { Asks, OutOfContact, type AskMessage } from './asks.ts';
 import { Inbox } from './inbox.ts';
 import { topic, type Answerer, type AskOptions, type Topic } from './topic.ts';
 
@@ -26,6 +26,9 @@ export interface BusEvents {
 }
 
 const ASK = topic<AskMessage>('ask');
+const HEARD = topic<null>('heard');
+/** Milliseconds for which a node that has frozen holds up another. */
+const LAG = 2000;
 
 /** This node and the others. What one node sends arrives in order, or contact with it is lost. Alone, it needs no bus. */
 export class Cluster {
@@ -38,6 +41,7 @@ export class Cluster {
 
   constructor() {
     this.on(ASK, (message, from) => this.#asks.receive(from, message));
+    this.answer(HEARD, () => undefined);
     this.onNodeLost((node) => this.#asks.lost(node));
   }
 
@@ -110,7 +114,7 @@ export class Cluster {
 
   /** `node` may be this one. It fails as `unreachable` when that node, or Redis, goes. */
   ask<M, A, N>(node: string, { name }: Topic<M, A, N>, message: NoInfer<M>, options: AskOptions<N> = {}): Promise<A> {
-    if (node !== this.id && !this.others.includes(node)) return Promise.reject(outOfContact());
+    if (node !== this.id && !this.others.includes(node)) return Promise.reject(new OutOfContact());
     return this.#asks.ask(node, name, message, options as AskOptions<unknown>) as Promise<A>;
   }
 
@@ -118,6 +122,11 @@ export class Cluster {
   async askOthers<M, A, N>(about: Topic<M, A, N>, message: NoInfer<M>, options?: AskOptions<N>): Promise<A[]> {
     const results = await Promise.allSettled(this.others.map((node) => this.ask(node, about, message, options)));
     return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  }
+
+  /** Resolves once the others have had all that this node has sent or heard. A caller's next call may go to any. */
+  async caughtUp(): Promise<void> {
+    await this.askOthers(HEARD, null, { timeout: LAG });
   }
 
   /** Contact has begun, or begun again. */

@@ -63,7 +63,7 @@ export function hostHandlers(relay: Relay): Omit<Handlers<'host'>, RoomMethod> {
     async 'host.remove'(_input, context) {
       const { id } = found(context, 'host');
       await context.commit(async (tx) => (await removeHosts(tx, eq(hosts.id, id)), {}));
-      dropHosts(relay, [id]);
+      await dropHosts(relay, [id]);
       return {};
     },
   };

@@ -1,35 +1,16 @@
 import {
-  dispatchLink,
   HOST_CALLS,
-  Peer,
+  hostMoving,
   PtylineError,
-  RELAY_CALLS,
   type CallOptions,
-  type Events,
   type Frame,
-  type LinkHandlers,
-  type Request,
-  type Socket,
-  type Welcome,
+  type Peer,
+  type SessionReport,
 } from '@ptyline/protocol';
-import { eq } from 'drizzle-orm';
 import type { z } from 'zod';
-import { enforceLease } from '../access/enforce.ts';
-import { messageFromHost } from '../alerts/messages.ts';
-import { TerminalQuestions } from '../assistant/terminal/questions.ts';
 import type { Named } from '../audit/log.ts';
-import { findUser } from '../auth/directory.ts';
-import { completeAbandoned, placeStopped } from '../recordings/keeping/syncing.ts';
-import type { Relay } from '../relay.ts';
 import { Streams } from '../sessions/streams.ts';
-import { hosts } from '../store/schema.ts';
-import { greetWithin } from '../transport/greeting.ts';
-import { privateWorkspace } from '../workspaces/directory.ts';
 import { checkAnswer } from './answers.ts';
-import { lookUpHost } from './directory.ts';
-import { greetHost } from './greeting.ts';
-import { storeJournal } from './journal.ts';
-import { hostRemoved } from './removal.ts';
 
 type Calls = typeof HOST_CALLS;
 
@@ -39,35 +20,7 @@ export interface LinkedHost extends Named {
   home: Named;
 }
 
-/** The hosts that are online. */
-export class Links {
-  readonly #links = new Map<string, HostLink>();
-
-  get all(): HostLink[] {
-    return [...this.#links.values()];
-  }
-
-  get(hostId: string): HostLink | undefined {
-    return this.#links.get(hostId);
-  }
-
-  to(host: Named): HostLink {
-    const link = this.get(host.id);
-    if (!link) throw offline(host);
-    return link;
-  }
-
-  add(link: HostLink): void {
-    const earlier = this.get(link.host.id);
-    if (earlier !== link) earlier?.peer.close(new PtylineError('conflict', 'This host has connected again.'));
-    this.#links.set(link.host.id, link);
-  }
-
-  /** False for an old link whose host has since connected again. */
-  delete(link: HostLink): boolean {
-    return this.get(link.host.id) === link && this.#links.delete(link.host.id);
-  }
-}
+export type Wire = Pick<Peer, 'open' | 'sendFrame' | 'toRemoteTime' | 'close'>;
 
 export function offline({ name }: Named): PtylineError {
   return new PtylineError(
@@ -76,55 +29,56 @@ export function offline({ name }: Named): PtylineError {
   );
 }
 
-/** Takes a socket from a host through `hello`, calls `known`, and then hands it to a link. */
-export function acceptHost(relay: Relay, socket: Socket, address: string, known: () => void): Peer {
-  let link: HostLink | undefined;
-  const peer = new Peer(socket, {
-    request: (request) => (link ? link.request(request) : hello(request)),
-    frame: (channel, frame) => link?.frame(channel, frame),
-    event: (name, data) => name === 'view.ended' && link?.viewEnded(data as Events['view.ended']),
-    closed: (error) => link?.closed(error),
-  });
-  const greeted = greetWithin(peer);
-
-  function hello(request: Request): Promise<Welcome> {
-    return greetHost(relay, request, address, async ({ id, name, ownerId }) => {
-      const [owner, home] = [await findUser(relay.db, ownerId), await privateWorkspace(relay.db, ownerId)];
-      link ??= new HostLink(relay, peer, { id, name, owner: { id: owner.id, name: owner.name }, home });
-      greeted();
-      known();
-    });
-  }
-  return peer;
+/** A call about a channel means nothing on the host's next connection. */
+export function isAboutChannel(method: string, input: unknown): boolean {
+  const name = method === 'forward' ? (input as { method: string }).method : method;
+  return /^(view|stream)\./.test(name) && name !== 'stream.floor';
 }
 
-/** One connection from a host. */
-export class HostLink {
+/** The way to a host over one of its connections, which may be to this node or to another. */
+export abstract class HostLink {
   readonly host: LinkedHost;
-  readonly peer: Peer;
+  /** A host's later connection has a higher one, on whichever node. */
+  readonly fence: number;
   readonly streams = new Streams(this);
-  readonly #relay: Relay;
-  readonly #questions: TerminalQuestions;
+  abstract readonly peer: Wire;
+  /** Where another node keeps this host's sessions: has it store a report, and tell every node. */
+  abstract readonly entrust: ((report: SessionReport) => Promise<void>) | null;
+  /** Set once the host is asked to connect elsewhere. It gives the next link, or nothing if the host stays away. */
+  moving: Promise<HostLink | undefined> | null = null;
+  successor: HostLink | undefined;
   readonly #channels = new Map<number, { frame: (frame: Frame) => void; ended: (error: PtylineError) => void }>();
   #nextChannel = 1;
-  #work: Promise<unknown> = Promise.resolve();
 
-  constructor(relay: Relay, peer: Peer, host: LinkedHost) {
-    this.#relay = relay;
-    this.peer = peer;
+  constructor(host: LinkedHost, fence: number) {
     this.host = host;
-    this.#questions = new TerminalQuestions(relay, this);
+    this.fence = fence;
   }
+
+  /** What a host reports is stored in the order that it was said. */
+  abstract inOrder<T>(work: () => Promise<T>): Promise<T>;
+
+  protected abstract send(method: string, input: unknown, options: CallOptions | undefined): Promise<unknown>;
 
   async call<M extends keyof Calls>(
     method: M,
     input: z.input<Calls[M]['input']>,
     options?: CallOptions,
   ): Promise<z.output<Calls[M]['output']>> {
-    const output = await this.peer.call(method, input, options).catch((error: unknown) => {
-      throw this.peer.open ? error : offline(this.host);
-    });
+    const output = await this.pass(method, input, options);
     return checkAnswer(this.host, HOST_CALLS[method].output, output) as z.output<Calls[M]['output']>;
+  }
+
+  /** Leaves it to the caller to check the answer. While the host moves, a call waits for it. */
+  async pass(method: string, input: unknown, options?: CallOptions): Promise<unknown> {
+    if (!this.moving || isAboutChannel(method, input))
+      return this.send(method, input, options).catch((error: unknown) => {
+        throw !this.peer.open && isAboutChannel(method, input) ? this.brokenOff() : error;
+      });
+    const made = performance.now() - (options?.age ?? 0);
+    const next = await this.moving;
+    if (!next) throw offline(this.host);
+    return next.pass(method, input, { ...options, age: performance.now() - made });
   }
 
   openChannel(frame: (frame: Frame) => void, ended: (error: PtylineError) => void): number {
@@ -136,80 +90,20 @@ export class HostLink {
     this.#channels.delete(channel);
   }
 
-  /** What a host reports is stored in the order that it was said. */
-  inOrder<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#work.then(work);
-    this.#work = result.catch(() => undefined);
-    return result;
-  }
-
-  request(request: Request): unknown {
-    return dispatchLink(RELAY_CALLS, this.#handlers, request);
-  }
-
   frame(channel: number, frame: Frame): void {
     this.#channels.get(channel)?.frame(frame);
   }
 
-  /** The host has dropped one of the relay's views. */
-  viewEnded({ channel, error }: Events['view.ended']): void {
-    this.#channels
-      .get(channel)
-      ?.ended(new PtylineError(error.code === 'conflict' ? 'conflict' : 'session_ended', String(error.message)));
+  endChannel(channel: number, error: PtylineError): void {
+    this.#channels.get(channel)?.ended(error);
   }
 
-  closed(error: PtylineError): void {
-    const { links, logger } = this.#relay;
-    const current = links.delete(this);
-    for (const { ended } of [...this.#channels.values()]) ended(offline(this.host));
-    if (!current) return;
-    this.#relay.alerts.absences.left(this.host.id);
-    logger.info({ host: this.host.name, reason: error.message }, 'a host went offline');
-    void this.#seen({}).catch(() => undefined);
+  /** Why its channels are over, once it has closed. */
+  brokenOff(): PtylineError {
+    return this.moving ? hostMoving() : offline(this.host);
   }
 
-  async #seen(facts: { platform?: string; version?: string }): Promise<void> {
-    const { db, connections } = this.#relay;
-    connections.listChanged('hosts', 'sessions', 'recordings');
-    await db
-      .update(hosts)
-      .set({ ...facts, lastSeenAt: new Date() })
-      .where(eq(hosts.id, this.host.id));
+  protected endChannels(): void {
+    for (const { ended } of [...this.#channels.values()]) ended(this.brokenOff());
   }
-
-  readonly #handlers: LinkHandlers<typeof RELAY_CALLS> = {
-    sync: ({ platform, version, sessions, stopped, unopened }) =>
-      this.inOrder(async () => {
-        const { registry, links, logger, db, terms, erasures } = this.#relay;
-        await placeStopped(this.#relay, this.host, stopped);
-        await registry.sync(this.host, sessions);
-        const kept = [...sessions, ...stopped].map(({ id }) => id);
-        await completeAbandoned(this.#relay, this.host, [...kept, ...unopened]);
-        if (!(await lookUpHost(db, this.host.id))) this.peer.close(hostRemoved());
-        if (!this.peer.open) return {};
-        links.add(this);
-        this.#relay.alerts.absences.came(this.host.id);
-        const briefing = erasures.brief(this);
-        void terms.tell(this, kept);
-        logger.info({ host: this.host.name }, 'a host is online');
-        await Promise.all([
-          briefing,
-          this.#seen({ platform, version }),
-          ...registry.on(this.host).map((session) => enforceLease(this.#relay, session)),
-        ]);
-        // It calls this host, whose answers would wait behind this very call.
-        setImmediate(() => void this.#relay.approvals.review());
-        return {};
-      }),
-    'session.changed': async (report) => (await this.#relay.registry.reported(this, report), {}),
-    'session.removed': ({ session }) =>
-      this.inOrder(async () => (await this.#relay.registry.removed(this.host, session), {})),
-    journal: ({ journal, events }) =>
-      this.#relay.erasures.refuseEarly(this) ??
-      this.inOrder(
-        async () => (this.#relay.alerts.journaled(await storeJournal(this.#relay, this.host, journal, events)), {}),
-      ),
-    question: (question, request) => this.#questions.ask(question, request),
-    notify: (request) => messageFromHost(this.#relay, this.host, request),
-  };
 }

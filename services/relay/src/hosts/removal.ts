@@ -1,10 +1,14 @@
 import { PtylineError } from '@ptyline/protocol';
 import { and, inArray, isNull, type SQL } from 'drizzle-orm';
+import { topic } from '../cluster/topic.ts';
 import type { Relay } from '../relay.ts';
 import { errands } from '../store/erasure-schema.ts';
 import { hosts, openings, sessions } from '../store/schema.ts';
 import { sshProfiles } from '../store/ssh-schema.ts';
 import type { Db } from '../store/store.ts';
+
+/** Their ids. */
+export const HOSTS_REMOVED = topic<string[]>('hosts.removed');
 
 export function hostRemoved(): PtylineError {
   return new PtylineError(
@@ -28,7 +32,13 @@ export async function removeHosts(tx: Db, which: SQL): Promise<string[]> {
   return ids;
 }
 
-export function dropHosts({ links, registry, connections }: Relay, ids: string[]): void {
+/** On every node. */
+export function dropHosts(relay: Relay, ids: string[]): Promise<void> {
+  dropHostsHere(relay, ids);
+  return ids.length > 0 ? relay.bulletins.tellOthers(HOSTS_REMOVED, ids) : Promise.resolve();
+}
+
+export function dropHostsHere({ links, registry, connections }: Relay, ids: string[]): void {
   for (const session of registry.all.filter(({ host }) => ids.includes(host.id))) {
     registry.forget(session, `Its host ${session.host.name} was removed from the relay.`);
     // Only the host's owner can still reach it. These go out before the link closes, and need no answer.
@@ -37,5 +47,5 @@ export function dropHosts({ links, registry, connections }: Relay, ids: string[]
       if (id !== link?.host.owner.id) link?.call('lease.revoke', { session: session.id, id }).catch(() => undefined);
   }
   for (const id of ids) links.get(id)?.peer.close(hostRemoved());
-  connections.listChanged('hosts', 'workspaces', 'recordings');
+  connections.listChangedHere('hosts', 'workspaces', 'recordings');
 }

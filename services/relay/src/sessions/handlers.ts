@@ -23,7 +23,7 @@ type Name =
   | `recording.${'pause' | 'resume'}`;
 
 export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
-  const { registry, links, keyring } = relay;
+  const { registry, links, keyring, cluster } = relay;
 
   async function forwardForStatus(
     _input: unknown,
@@ -60,14 +60,19 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
     },
     'session.status': forwardForStatus,
     'session.resize': forwardForStatus,
-    'session.rename': (input, context) =>
-      forwardForStatus(input, context, { namesake: namesakeOn(relay, context, found(context, 'session').host) }),
+    async 'session.rename'(input, context) {
+      const namesake = namesakeOn(relay, context, found(context, 'session').host);
+      const session = await forwardForStatus(input, context, { namesake });
+      await cluster.caughtUp();
+      return session;
+    },
 
     async 'session.stop'(_input, context) {
       const session = found(context, 'session');
       const link = links.to(session.host);
       const report = checkAnswer(session.host, sessionReport, await forward(relay, context, session));
       await link.inOrder(() => registry.removed(link.host, session.id));
+      await cluster.caughtUp();
       return describeSession(relay, { ...session, report }, readerOf(context));
     },
 
@@ -79,7 +84,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
     async 'session.publish'({ session: ref }, context) {
       const link = links.to(found(context, 'host'));
       const session = await registry.reported(link, await link.call('publish', { session: ref, actor: context.actor }));
-      await relay.terms.told(link);
+      await Promise.all([relay.terms.told(link), cluster.caughtUp()]);
       Object.assign(context.scope, scopeOf(session));
       const output = describeSession(relay, session, readerOf(context));
       return context.commit(() => Promise.resolve(output));
@@ -100,6 +105,8 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
 
     async 'view.attach'(input, context) {
       const [connection, session] = [socketOf(context, 'view.attach'), found(context, 'session')];
+      const moving = links.get(session.host.id)?.moving;
+      if (moving) await moving;
       if (connection.views.has(input.channel))
         throw new PtylineError('conflict', `Channel ${input.channel} is in use.`);
       if (connection.views.size >= LIMITS.viewsPerConnection)

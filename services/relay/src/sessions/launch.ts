@@ -48,7 +48,9 @@ export async function launch(
     if (!hasCode(error, 'host_offline', 'timeout')) await link.inOrder(() => registry.unexpect(id));
     throw error;
   });
-  return answerWith(relay, context, link, report);
+  const session = await answerWith(relay, context, link, report);
+  await relay.cluster.caughtUp();
+  return session;
 }
 
 /** The session that has the name which the call asks for, if the caller could control it without asking. */

@@ -5,10 +5,14 @@ import { guestActor, isGuestId } from '../access/guest.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import type { Named } from '../audit/log.ts';
+import { topic } from '../cluster/topic.ts';
 import { keepingMoved } from '../recordings/keeping/lapses.ts';
 import type { Relay } from '../relay.ts';
 import { forGuest } from '../sharing/guest-session.ts';
 import type { Placed } from './registry.ts';
+
+/** The ids of sessions that were moved, or whose stored report was revised. */
+export const SESSIONS_STORED = topic<string[]>('sessions.stored');
 
 export function mustHaveRights(reader: Principal, session: Placed): Session['can'] {
   const can = rightsOn(reader, session);
@@ -58,7 +62,8 @@ export async function sessionsMoved(relay: Relay, ids: string[], workspace: Name
     session.workspace = workspace;
     relay.connections.sessionChanged(session);
   }
-  relay.connections.listChanged('sessions');
+  relay.connections.listChangedHere('sessions');
+  await relay.bulletins.tellOthers(SESSIONS_STORED, ids);
   await relay.invites.review();
   await Promise.all([...moved.map((session) => enforceLease(relay, session)), relay.approvals.review()]);
   await keepingMoved(relay, moves);

@@ -1,15 +1,16 @@
-import { PtylineError, sessionReport, type SessionReport } from '@ptyline/protocol';
-import { and, eq, inArray, isNotNull, notInArray, type SQL } from 'drizzle-orm';
-import { FLOOR, type Floor } from '../access/floor.ts';
+import { PtylineError, type SessionReport } from '@ptyline/protocol';
+import { and, eq, inArray, isNotNull, notInArray } from 'drizzle-orm';
+import type { Floor } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
 import { isOpenTo } from '../hosts/directory.ts';
 import type { HostLink, LinkedHost } from '../hosts/link.ts';
 import type { Keyring } from '../keyring.ts';
 import { masksIn } from '../recordings/masks.ts';
-import { hosts, openings, sessions, users, workspaces } from '../store/schema.ts';
+import { hosts, openings, sessions } from '../store/schema.ts';
 import type { Db } from '../store/store.ts';
 import { atRest } from './stored-report.ts';
+import { lasting, selectPlaced, storedSessions } from './stored-sessions.ts';
 
 /** A session on a host. The relay decides where it is placed; the host says the rest. */
 export interface Placed {
@@ -29,16 +30,12 @@ export interface RegistryEvents {
   /** It is new to the relay. */
   placed(session: Placed): void;
   changed(session: Placed): void;
+  revised(session: Placed): Promise<void>;
   removed(session: Placed, why: string): void;
 }
 
 export function scopeOf({ id, report, workspace, host }: Placed): Scope {
   return { session: { id, name: report.name }, workspace, host };
-}
-
-/** What must be right while the host is offline. A change to anything else is not worth a write. */
-function lasting({ name, state, cols, rows, recording }: SessionReport): string {
-  return JSON.stringify([name, state, cols, rows, recording]);
 }
 
 /** The sessions that hosts have, in memory and written through to the database. */
@@ -55,9 +52,7 @@ export class Registry {
   }
 
   async load(): Promise<void> {
-    for (const { report, ...placement } of await this.#select(isNotNull(sessions.report))) {
-      this.#sessions.set(placement.id, { ...placement, report: sessionReport.parse(JSON.parse(report ?? '')) });
-    }
+    for (const session of await storedSessions(this.#db)) this.#sessions.set(session.id, session);
   }
 
   get all(): Placed[] {
@@ -116,16 +111,32 @@ export class Registry {
 
   /** Takes a host's report. Views hear of it at once, and the promise resolves when it is stored. */
   async reported(link: HostLink, report: SessionReport): Promise<Placed> {
-    const known = this.get(report.id);
-    if (known?.host.id !== link.host.id) return link.inOrder(() => this.#take(link.host, report));
-    if (this.#update(known, report)) await link.inOrder(() => this.#store(known));
-    return known;
+    // The answer to a call that waited for its host to move came over the next link.
+    if (link.moving && link.successor) return this.reported(link.successor, report);
+    const found = this.get(report.id);
+    const known = found?.host.id === link.host.id ? found : undefined;
+    if (known && !this.#update(known, report)) return known;
+    if (!link.entrust)
+      return link.inOrder(async () => (known ? (await this.#store(known), known) : this.#take(link.host, report)));
+    await link.entrust(report);
+    const kept = known ?? this.get(report.id);
+    if (!kept) throw new PtylineError('session_ended', `${report.name} was stopped.`);
+    return kept;
+  }
+
+  /** Takes a session as another node has stored it. Where one that is known here is placed does not change. */
+  copy(session: Placed): void {
+    const known = this.get(session.id);
+    if (known?.host.id === session.host.id) return void this.#update(known, session.report);
+    this.#sessions.set(session.id, session);
+    this.#events.changed(session);
   }
 
   /** Stores a report whatever has changed in it, as an erasure needs. */
   async revise(session: Placed, report: SessionReport): Promise<void> {
     this.#update(session, report);
     await this.#store(session);
+    await this.#events.revised(session);
   }
 
   async sync(host: LinkedHost, reports: SessionReport[]): Promise<void> {
@@ -205,7 +216,7 @@ export class Registry {
       .set({ workspaceId: host.home.id })
       .where(and(own, notInArray(sessions.workspaceId, open)));
 
-    const [placement] = await this.#select(eq(sessions.id, report.id));
+    const [placement] = await selectPlaced(this.#db, eq(sessions.id, report.id));
     if (placement?.host.id !== host.id)
       throw new PtylineError(
         'forbidden',
@@ -226,23 +237,5 @@ export class Registry {
         .update(sessions)
         .set({ name: report.name, report: atRest(report, masks) })
         .where(eq(sessions.id, id));
-  }
-
-  #select(where: SQL): Promise<(Omit<Placed, 'report'> & { report: string | null })[]> {
-    return this.#db
-      .select({
-        id: sessions.id,
-        report: sessions.report,
-        agentId: sessions.agentId,
-        floor: FLOOR,
-        host: { id: hosts.id, name: hosts.name },
-        owner: { id: users.id, name: users.name },
-        workspace: { id: workspaces.id, name: workspaces.name },
-      })
-      .from(sessions)
-      .innerJoin(hosts, eq(hosts.id, sessions.hostId))
-      .innerJoin(users, eq(users.id, sessions.ownerId))
-      .innerJoin(workspaces, eq(workspaces.id, sessions.workspaceId))
-      .where(where);
   }
 }

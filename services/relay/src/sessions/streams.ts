@@ -27,13 +27,14 @@ export class Streams {
     this.#link = link;
   }
 
+  /** From `now`, it gets the frames that follow `began`, and no keyframe first. */
   async subscribe(
     session: string,
     outlet: Outlet,
-    cursor: number | undefined,
+    cursor: number | 'now' | undefined,
     pacing: () => boolean,
     screenOnly: boolean,
-  ): Promise<Subscription> {
+  ): Promise<Subscription & { began: number }> {
     const shared = this.#streams.get(session) ?? { stream: new Stream(this.#link, session), users: 0 };
     this.#streams.set(session, shared);
     shared.users++;
@@ -43,8 +44,10 @@ export class Streams {
       shared.stream.close();
     };
     try {
-      const subscription = (await shared.stream.opened).subscribe(outlet, cursor, pacing(), screenOnly);
-      return { ...subscription, close: () => (subscription.close(), leave()) };
+      const fanout = await shared.stream.opened;
+      const began = fanout.cursor;
+      const subscription = fanout.subscribe(outlet, cursor === 'now' ? began : cursor, pacing(), screenOnly);
+      return { ...subscription, began, close: () => (subscription.close(), leave()) };
     } catch (error) {
       leave();
       throw error;

@@ -1,4 +1,5 @@
 import {
+  isMove,
   PtylineError,
   toPtylineError,
   type Frame,
@@ -94,7 +95,7 @@ export class View {
 
   /** Tells the client why, and the host. */
   end(cause: PtylineError): void {
-    const error = this.#connection.principal.guest ? hideHost(cause) : cause;
+    const error = this.#connection.principal.guest && !isMove(cause) ? hideHost(cause) : cause;
     if (!this.#closed) this.#connection.peer.emit('view.ended', { channel: this.#options.channel, error });
     this.drop(cause.message);
   }

@@ -1,5 +1,6 @@
 import {
   isAuthError,
+  nodeStopping,
   Peer,
   PROTOCOL_VERSION,
   PtylineError,
@@ -12,6 +13,7 @@ import { VERSION } from '@ptyline/system';
 import { expired, loadPrincipal, type Principal } from '../access/principal.ts';
 import type { Scope } from '../audit/log.ts';
 import { authenticate } from '../auth/logins.ts';
+import { UnderWay } from '../cluster/under-way.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
 import type { View } from '../sessions/view.ts';
@@ -31,6 +33,8 @@ export class Connection {
   readonly #address: string;
   readonly #headerToken: string | undefined;
   readonly #greeted: () => void;
+  readonly #calls = new UnderWay();
+  readonly #cutOffs = new Set<(error: PtylineError) => void>();
   #principal: Principal | null = null;
   #expiry: NodeJS.Timeout | undefined;
   #reloads = 0;
@@ -43,9 +47,9 @@ export class Connection {
     this.peer = new Peer(socket, {
       request: (request) => {
         this.peer.checkLoad();
-        return this.#principal
-          ? relay.dispatcher.call(request, { principal: this.#principal, address, connection: this })
-          : this.#hello(request);
+        if (!this.#principal) return this.#hello(request);
+        const answer = relay.dispatcher.call(request, { principal: this.#principal, address, connection: this });
+        return relay.cluster.shared ? this.#unlessCutOff(answer) : answer;
       },
       frame: (channel, frame) => this.views.get(channel)?.frame(frame),
       closed: (error) => {
@@ -94,8 +98,26 @@ export class Connection {
     if (this.principal.guest) this.#relay.invites.guestsChanged(session);
   }
 
+  /** Has the client connect to another node, once it has no call under way. After `patience`, its calls fail. */
+  async move(patience: number): Promise<void> {
+    await this.#calls.none(patience);
+    this.peer.closeWhenAnswered(nodeStopping());
+    for (const fail of this.#cutOffs)
+      fail(new PtylineError('disconnected', 'The node of the relay that had this call has stopped. Make it again.'));
+    await this.#calls.none(patience);
+  }
+
   refused(action: string, error: PtylineError, scope: Scope): void {
     void this.#relay.dispatcher.refused(action, error, { principal: this.principal, address: this.#address }, scope);
+  }
+
+  #unlessCutOff(answer: Promise<unknown>): Promise<unknown> {
+    return this.#calls.add(
+      new Promise((resolve, reject) => {
+        this.#cutOffs.add(reject);
+        void answer.then(resolve, reject).then(() => this.#cutOffs.delete(reject));
+      }),
+    );
   }
 
   async #hello(request: Request): Promise<Welcome> {

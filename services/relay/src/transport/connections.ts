@@ -2,11 +2,16 @@ import { PtylineError, type Approval, type Events } from '@ptyline/protocol';
 import type { Guest } from '../access/guest.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
+import { topic } from '../cluster/topic.ts';
 import type { Relay } from '../relay.ts';
 import { describeSession } from '../sessions/placement.ts';
 import type { Placed } from '../sessions/registry.ts';
 import type { View } from '../sessions/view.ts';
 import type { Connection } from './connection.ts';
+
+type Lists = Events['list.changed']['lists'];
+
+const LISTS_CHANGED = topic<Lists>('lists.changed');
 
 /** The signed-in sockets, and telling them what has changed. */
 export class Connections {
@@ -17,6 +22,7 @@ export class Connections {
 
   constructor(relay: Relay) {
     this.#relay = relay;
+    relay.cluster.on(LISTS_CHANGED, (lists) => this.listChangedHere(...lists));
   }
 
   get all(): Connection[] {
@@ -60,7 +66,11 @@ export class Connections {
     });
   }
 
-  listChanged(...lists: Events['list.changed']['lists']): void {
+  listChanged(...lists: Lists): void {
+    this.#relay.cluster.publish(LISTS_CHANGED, lists);
+  }
+
+  listChangedHere(...lists: Lists): void {
     for (const connection of this.#connections) {
       if (connection.watching) connection.peer.emit('list.changed', { lists });
       // A guest has no lists, and one with no view may be waiting for the host to come back.

@@ -16,7 +16,9 @@ export function greetWithin(peer: Peer): () => void {
 
 /** Drops a connection that sends much before it has authenticated. Returns what to call once it has. */
 export function limitStranger(connection: Socket): () => void {
-  const check = (): void => void (connection.bytesRead > BYTES_BEFORE_HELLO && connection.destroy());
+  // A proxy may upgrade a connection that has carried other requests.
+  const most = connection.bytesRead + BYTES_BEFORE_HELLO;
+  const check = (): void => void (connection.bytesRead > most && connection.destroy());
   connection.on('data', check);
   return () => connection.off('data', check);
 }

@@ -16,6 +16,7 @@ import {
   type WithBytes,
 } from '@ptyline/protocol';
 import { z } from 'zod';
+import { admitElsewhere, homeOf, noSuchTransfer } from '../../cluster/transfers.ts';
 import type { Relay } from '../../relay.ts';
 import type { Http } from '../../transport/arrival.ts';
 import type { Promised } from '../promised.ts';
@@ -62,8 +63,8 @@ class Stepper {
     return () => this.#requests--;
   }
 
-  async take(request: IncomingMessage): Promise<WithBytes<object>> {
-    const parcel = unpackParcel(await bodyOf(request));
+  async take(body: Uint8Array[]): Promise<WithBytes<object>> {
+    const parcel = unpackParcel(body);
     if (!parcel) throw new PtylineError('invalid_input', 'A step is a line of JSON, and then its bytes.');
     const { step, seq = this.#next } = validate(envelope, parcel.head);
     if (step === 'wait') return { bytes: [] };
@@ -89,27 +90,45 @@ export function handOver(transfer: Transfer, promised?: Promised): { transfer: s
   return { transfer: transfer.id, ticket: transfer.ticket, path: transfer.path };
 }
 
-/** A step that takes long is answered with status 200, spaces meanwhile, and then its output or its error. */
-export async function serveStep({ transfers, settings }: Relay, http: Http): Promise<Response> {
-  const { incoming, outgoing } = http.env;
-  const transfer = transfers.get(http.req.param('transfer') ?? '');
+/** A place for one step, which is released once its request has been answered. */
+export interface Admission {
+  take(body: Uint8Array[]): Promise<WithBytes<object>>;
+  release(this: void): void;
+}
+
+export function admitStep({ transfers }: Relay, id: string, authorization: string): Admission {
+  const transfer = transfers.get(id);
   const stepper = transfer && steppers.get(transfer);
-  if (!transfer || !stepper) throw new PtylineError('disconnected', 'The relay no longer has that transfer.');
-  if (!timingSafeEqual(digestOf(http.req.header('authorization') ?? ''), digestOf(`Bearer ${transfer.ticket}`)))
+  if (!transfer || !stepper) throw noSuchTransfer();
+  if (!timingSafeEqual(digestOf(authorization), digestOf(`Bearer ${transfer.ticket}`)))
     throw new PtylineError('unauthenticated', "A step needs its transfer's ticket as the bearer token.");
-  outgoing.once('close', stepper.admit());
+  return { release: stepper.admit(), take: (body) => stepper.take(body) };
+}
+
+/** A step that takes long is answered with status 200, spaces meanwhile, and then its output or its error. */
+export async function serveStep(relay: Relay, http: Http): Promise<Response> {
+  const { incoming, outgoing } = http.env;
+  const [transfer, authorization] = [http.req.param('transfer') ?? '', http.req.header('authorization') ?? ''];
+  const home = homeOf(relay, transfer);
+  const admission = home
+    ? await admitElsewhere(relay, home, { transfer, authorization })
+    : admitStep(relay, transfer, authorization);
+  if (outgoing.destroyed) return (admission.release(), RESPONSE_ALREADY_SENT);
+  outgoing.once('close', admission.release);
 
   const heartbeat = setInterval(
     () => (outgoing.headersSent ? outgoing : outgoing.writeHead(200, HEADERS)).write(' '),
-    settings.heartbeat,
+    relay.settings.heartbeat,
   );
-  const [status, parcel] = await stepper.take(incoming).then(
-    ({ bytes, ...head }) => [200, packParcel(head, bytes)] as const,
-    (thrown: unknown) => {
-      const error = toPtylineError(thrown);
-      return [ERROR_STATUS[error.code] ?? 500, packParcel({ error }, [])] as const;
-    },
-  );
+  const [status, parcel] = await bodyOf(incoming)
+    .then((body) => admission.take(body))
+    .then(
+      ({ bytes, ...head }) => [200, packParcel(head, bytes)] as const,
+      (thrown: unknown) => {
+        const error = toPtylineError(thrown);
+        return [ERROR_STATUS[error.code] ?? 500, packParcel({ error }, [])] as const;
+      },
+    );
   clearInterval(heartbeat);
   outgoing.cork();
   if (!outgoing.headersSent) outgoing.writeHead(status, { ...HEADERS, 'content-length': lengthOf(parcel) });

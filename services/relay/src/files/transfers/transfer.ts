@@ -3,7 +3,6 @@ import {
   farEnd,
   lengthOf,
   LIMITS,
-  newId,
   PtylineError,
   sendBytes,
   TRANSFER_STEPS,
@@ -17,6 +16,7 @@ import {
 } from '@ptyline/protocol';
 import { releaseBuffers } from '@ptyline/system';
 import type { Named } from '../../audit/log.ts';
+import { newTransferId } from '../../cluster/transfers.ts';
 import type { Context } from '../../context.ts';
 import { checkAnswer } from '../../hosts/answers.ts';
 import type { Relay } from '../../relay.ts';
@@ -31,7 +31,7 @@ const TIDYING = 2500;
 
 /** One end of a transfer, which is on a host. The relay passes its steps on, and audits them. */
 export class Transfer {
-  readonly id = newId('f');
+  readonly id: string;
   readonly ticket = randomBytes(24).toString('base64url');
   readonly place: Place;
   readonly actorId: string;
@@ -48,6 +48,7 @@ export class Transfer {
 
   constructor(relay: Relay, context: Context, place: Place, order: TransferOrder['end'], closed: () => void) {
     [this.#relay, this.#context, this.place, this.#order] = [relay, context, place, order];
+    this.id = newTransferId(relay);
     this.actorId = context.actor.id;
     this.closed.addEventListener('abort', closed);
   }

@@ -8,6 +8,7 @@ import {
   type Socket,
   type TransferOrder,
 } from '@ptyline/protocol';
+import { homeOf, noSuchTransfer, passHostEnd } from '../../cluster/transfers.ts';
 import type { Context } from '../../context.ts';
 import { greetHost } from '../../hosts/greeting.ts';
 import type { Relay } from '../../relay.ts';
@@ -79,21 +80,26 @@ export class Transfers {
 /** Takes the socket that a host dials for one transfer through `hello`, and then calls `known`. */
 export function acceptTransfer(relay: Relay, socket: Socket, address: string, known: () => void): Peer {
   let transfer: Transfer | undefined;
+  /** Where the transfer is on another node. */
+  let onward: Promise<Peer> | undefined;
+  let passed: Peer | undefined;
   const arrived = new ArrivedBytes();
   const peer: Peer = new Peer(socket, {
     request: (request) => {
       peer.checkLoad();
-      return greetHost(relay, request, address, (host) => {
-        const named = relay.transfers.get(String((request.input as { transfer?: unknown }).transfer));
-        if (transfer || !named?.adopt(host, peer, arrived))
-          throw new PtylineError('disconnected', 'The relay no longer has that transfer.');
-        transfer = named;
+      return greetHost(relay, request, address, async ({ id, name }) => {
+        const named = { transfer: String((request.input as { transfer?: unknown }).transfer), host: { id, name } };
+        const [home, here] = [homeOf(relay, named.transfer), relay.transfers.get(named.transfer)];
+        if (transfer || onward || !(home || here?.adopt(named.host, peer, arrived))) throw noSuchTransfer();
+        transfer = here;
+        if (home) passed = await (onward = passHostEnd(relay, home, named, peer));
         greeted();
         known();
       });
     },
-    frame: (channel, frame) => transfer && frame.type === 'output' && arrived.add(channel, frame.data),
-    closed: () => transfer?.hostLeft(),
+    frame: (channel, frame) =>
+      transfer ? frame.type === 'output' && arrived.add(channel, frame.data) : passed?.sendFrame(channel, frame),
+    closed: (error) => (transfer ? transfer.hostLeft() : passed?.close(error)),
   });
   const greeted = greetWithin(peer);
   return peer;
