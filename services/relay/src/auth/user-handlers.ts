@@ -83,7 +83,7 @@ export function userHandlers(relay: Relay): Handlers<'user'> {
         return { name };
       });
       await rightsChanged(relay, [id, ...affected]);
-      dropHosts(relay, hostIds);
+      await dropHosts(relay, hostIds);
       return { name };
     },
   };

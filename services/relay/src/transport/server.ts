@@ -11,7 +11,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { WebSocketServer } from 'ws';
 import { transferRoutes } from '../files/transfers/routes.ts';
 import { acceptTransfer } from '../files/transfers/transfers.ts';
-import { acceptHost } from '../hosts/link.ts';
+import { acceptHost } from '../hosts/accept.ts';
 import { healthRoutes } from '../monitoring/health.ts';
 import { signals } from '../monitoring/signals.ts';
 import { acceptUploads } from '../recordings/keeping/upload.ts';
