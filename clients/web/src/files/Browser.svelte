@@ -100,8 +100,8 @@
   $effect(() => {
     const now = [...uploads].filter(({ state }) => state === 'running');
     untrack(() => {
-      const ended = running.find((each) => !now.includes(each) && each.place.ref.place === folder.place.ref.place && each.directory === folder.path);
-      if (ended && !folder.loading) void folder.refresh(ended.arrived[0] && splitPath(ended.arrived[0]).name);
+      for (const { over, directory, arrived } of running.filter((each) => !now.includes(each) && each.place.ref.place === folder.place.ref.place))
+        void over.then(() => folder.changed(directory, arrived[0] && splitPath(arrived[0]).name));
     });
     running = now;
   });

@@ -1,16 +1,9 @@
-<script lang="ts" module>
-  export interface Answer {
-    choice: 'skip' | 'both' | 'replace';
-    /** It holds for the other names that are taken. */
-    all: boolean;
-  }
-</script>
-
 <script lang="ts">
   import { formatBytes, showPath, type FileEntry } from '@ptyline/protocol';
   import Dialog from '../ui/Dialog.svelte';
   import Stamp from '../ui/Stamp.svelte';
   import { counted } from '../wording.ts';
+  import type { Answer } from './clashes.ts';
 
   let { old, where, replaceable, others, onanswer }: { old: FileEntry; where: string; replaceable: boolean; others: number; onanswer: (answer: Answer | null) => void } = $props();
   const folder = $derived(old.kind === 'directory');

@@ -40,10 +40,10 @@
     return Boolean(button);
   }
 
-  function onkeydown(event: KeyboardEvent, entry: FileEntry): void {
+  function onkeydown(event: KeyboardEvent, entry: FileEntry, from: number): void {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const page = Math.max(1, Math.floor(height / ROW) - 1);
-    const next = { ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + page, PageUp: at - page, Home: 0, End: Infinity }[event.key];
+    const next = { ArrowDown: from + 1, ArrowUp: from - 1, PageDown: from + page, PageUp: from - page, Home: 0, End: Infinity }[event.key];
     const item = itemsFor(entry).find(({ keys }) => keys === event.key);
     if (next !== undefined) {
       flushSync(() => (folder.current = entries[Math.max(0, Math.min(entries.length - 1, next))]?.name ?? ''));
@@ -60,7 +60,7 @@
     {#each rows as { index, entry } (entry.name)}
       {const name = $derived(showPath(entry.name))}
       <li class={['row', { current: index === at, low: index * ROW - top > height / 2 }]} style:top="{index * ROW}px" aria-posinset={index + 1} aria-setsize={entries.length} onfocusin={() => (folder.current = entry.name)}>
-        <button class="entry grow" tabindex={index === at ? 0 : -1} title={name} aria-label="{name}{isFolder(entry) ? '/' : ''}{entry.link ? ` → ${showPath(entry.link.target)}` : ''}" onclick={({ detail }) => detail < 2 && folder.enter(entry)} onkeydown={(event) => onkeydown(event, entry)}>
+        <button class="entry grow" tabindex={index === at ? 0 : -1} title={name} aria-label="{name}{isFolder(entry) ? '/' : ''}{entry.link ? ` → ${showPath(entry.link.target)}` : ''}" onclick={({ detail }) => detail < 2 && folder.enter(entry)} onkeydown={(event) => onkeydown(event, entry, index)}>
           <span class={['icon', { folder: isFolder(entry) }]}><Icon name={isFolder(entry) ? 'folder' : 'file'} /></span>
           <span class="grow clip"><bdi>{name}</bdi>{#if entry.link}<span class="muted">&nbsp;→ <bdi>{showPath(entry.link.target)}</bdi></span>{/if}</span>
         </button>

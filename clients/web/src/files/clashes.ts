@@ -2,13 +2,19 @@ import type { Client } from '@ptyline/client';
 import { joinPath, type FileEntry } from '@ptyline/protocol';
 import { mount, unmount } from 'svelte';
 import type { Chosen } from './chosen.ts';
-import ClashDialog, { type Answer } from './ClashDialog.svelte';
+import ClashDialog from './ClashDialog.svelte';
 import { find } from './disk.ts';
 import { numbered } from './names.ts';
 import type { Place } from './place.ts';
 
 /** Names that are looked up side by side. */
 const AT_ONCE = 8;
+
+export interface Answer {
+  choice: 'skip' | 'both' | 'replace';
+  /** It holds for the other names that are taken. */
+  all: boolean;
+}
 
 export type Settled = Chosen & { force: boolean };
 

@@ -77,6 +77,11 @@ export class Folder {
     return this.open(this.path || this.#asked, current);
   }
 
+  /** Lists it again, unless the person is elsewhere or on their way there. */
+  changed(directory: string, current?: string): void {
+    if (directory === (this.loading ? this.#asked : this.path)) void this.open(directory, current);
+  }
+
   retry(): Promise<void> {
     return this.open(this.#asked);
   }

@@ -27,6 +27,8 @@ export class Upload {
   readonly place: Place;
   /** Absolute, once the place has answered. */
   directory: string;
+  /** The latest try is over, and has tidied up. */
+  over = Promise.resolve();
   readonly #relay: Relay;
   readonly #ondone: ((paths: string[]) => void) | undefined;
   readonly #cancelled = new AbortController();
@@ -38,7 +40,7 @@ export class Upload {
   constructor(relay: Relay, place: Place, directory: string, chosen: Chosen[], ondone?: (paths: string[]) => void) {
     [this.#relay, this.place, this.directory, this.#chosen, this.#ondone] = [relay, place, directory, chosen, ondone];
     uploadsOf(relay).add(this);
-    void this.run();
+    this.run();
   }
 
   get label(): string {
@@ -47,7 +49,17 @@ export class Upload {
   }
 
   /** Also goes on from where it stopped. */
-  async run(): Promise<void> {
+  run(): void {
+    this.over = this.#try();
+  }
+
+  /** Cancels it if it is running. What has arrived whole stays. */
+  dismiss(): void {
+    this.#cancelled.abort();
+    uploadsOf(this.#relay).delete(this);
+  }
+
+  async #try(): Promise<void> {
     const hold = (event: Event): void => event.preventDefault();
     [this.state, this.problems] = ['running', []];
     addEventListener('beforeunload', hold);
@@ -63,12 +75,6 @@ export class Upload {
     } finally {
       removeEventListener('beforeunload', hold);
     }
-  }
-
-  /** Cancels it if it is running. What has arrived whole stays. */
-  dismiss(): void {
-    this.#cancelled.abort();
-    uploadsOf(this.#relay).delete(this);
   }
 
   async #settle(): Promise<Settled[] | null> {
