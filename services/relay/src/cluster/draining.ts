@@ -4,7 +4,7 @@ import type { Relay } from '../relay.ts';
 import { UnderWay } from './under-way.ts';
 
 /** Milliseconds for calls under way to finish, and for the whole drain: Docker kills 10 s after its SIGTERM. */
-export const DRAIN = { calls: 4000, whole: 8000 } as const;
+const DRAIN = { calls: 4000, passedOn: 1000, whole: 8000 };
 
 /**
  * Gives the way to hand this node's work to the others. It takes no more connections, so a balancer tries the next
@@ -27,7 +27,7 @@ export function prepareDrain(relay: Relay, server: Server): () => Promise<void> 
     while (connections.all.length > 0 || ownHosts().length > 0);
     // Calls that another node sent before it heard of the moves are passed on.
     await cluster.caughtUp();
-    await hosting.calls.none(DRAIN.calls);
+    await hosting.calls.none(DRAIN.passedOn);
   });
   const ownHosts = (): DirectLink[] =>
     links.all.filter((link) => link instanceof DirectLink && link.peer.open) as DirectLink[];

@@ -87,7 +87,10 @@ export class RedisBus implements Bus {
     if (!listed) {
       await this.close();
       const { host, port } = this.#out.options;
-      throw new PtylineError('unreachable', `Cannot use Redis at ${host}:${port} from REDIS_URL: ${this.#failure}.`);
+      throw new PtylineError(
+        'unreachable',
+        `Cannot use Redis at ${host}:${port} from REDIS_URL: ${this.#failure.replace(/\.$/, '')}.`,
+      );
     }
     this.#in.on('ready', () => void this.#subscribe().catch(() => this.#in.disconnect(true)));
     this.#beats = setInterval(() => this.#beat(), BEAT);
