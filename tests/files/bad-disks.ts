@@ -1,8 +1,29 @@
 /** Run by faults.test.ts among mounts of its own and without privileges. It prints how each act ended on each disk. */
 import fs from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { LocalDisk } from '@ptyline/files';
+import { LocalDisk, Receiver, sendFrom } from '@ptyline/files';
+import { copy } from '@ptyline/protocol';
 import { sftpDisk } from '../support/sftp.ts';
+
+/** Copies a tree to a disk that is too full, and again once there is room. */
+async function copyTwice(disk) {
+  const send = (path) =>
+    copy({
+      openSource: () => sendFrom(disk, { path, recursive: true }),
+      openSink: (terms) =>
+        Receiver.open(disk, { path: 'small/copy', name: path, force: false, source: path, ...terms }),
+    }).then(({ failures }) => failures.map(({ error }) => error.message));
+  const whole = () => fs.readdirSync('small/copy').filter((name) => !name.startsWith('.'));
+  fs.mkdirSync('pair', { recursive: true });
+  fs.writeFileSync('pair/empty', '');
+  for (const path of ['pair/file', 'small/ballast']) fs.writeFileSync(path, Buffer.alloc(1.5e6));
+  const first = [await send('pair'), whole()];
+  fs.rmSync('small/ballast');
+  const second = [await send('pair'), fs.readdirSync('small/copy')];
+  const closed = await send('closed');
+  fs.rmSync('small/copy', { recursive: true });
+  return { first, second, closed };
+}
 
 async function tryAll(disk) {
   const put = async (path, size) => {
@@ -27,6 +48,7 @@ async function tryAll(disk) {
   const skipped = [];
   for await (const { error } of disk.walk('closed')) if (error) skipped.push(error.message);
   return {
+    copied: await copyTwice(disk),
     full: await outcome(put('small/old', 3e6)),
     readOnly: [await outcome(put('frozen/new', 1)), await outcome(disk.mkdir('frozen/new'))],
     denied: [

@@ -71,6 +71,7 @@ test('fs makes, lists, moves and removes, and prints no name that could act on a
   await stack.ok(['fs', 'mv', 'far:a b/-x:y', 'far:a b/evil\x1b[2J\n', 'far:a b/sub']);
   expect(await stack.json(['fs', 'ls', 'far:a b/sub'])).toMatchObject([{ name: '-x:y' }, { name: 'evil\x1b[2J\n' }]);
   expect(await stack.error(['fs', 'mv', 'far:a b', 'box:'])).toMatchObject({ exit: 2 });
+  expect((await stack.error(['fs', 'mv', '-f', 'far:a/x', 'far:b/x', 'far:'])).message).toContain('Two sources');
   expect(await stack.error(['fs', 'rm', 'far:a b'])).toMatchObject({ exit: 1, message: expect.stringContaining('-r') });
   expect(await stack.json(['fs', 'rm', '-r', 'far:a b'])).toEqual({ place: 'far', path: directory, removed: 4 });
   expect(fs.existsSync(directory)).toBe(false);
@@ -86,6 +87,7 @@ test('a server says why it has no files, and a link that was cut is made again',
   const list = (place) => stack.owner.call('file.list', { place });
   await addProfile('bare', await world.server({ sftp: false }));
   await fails(list('bare'), 'ssh_failed', 'bare has no SFTP');
+  await fails(stack.owner.call('transfer.upload', { place: 'bare', path: 'x' }), 'ssh_failed', 'bare has no SFTP');
   await addProfile('chatty', await world.server({ sftp: false, config: ['Subsystem sftp echo Welcome; cat'] }));
   await fails(list('chatty'), 'ssh_failed', 'printed "Welcome"');
   await list('far');

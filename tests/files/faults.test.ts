@@ -35,6 +35,11 @@ test.runIf(spawnSync('unshare', ['-rm', 'true']).status === 0)(
     const like = (pattern) => expect.stringMatching(pattern);
     for (const outcomes of [local, sftp])
       expect(outcomes).toMatchObject({
+        copied: {
+          first: [[like(/small\/copy\/file: the disk is full/)], ['empty']],
+          second: [[], ['empty', 'file']],
+          closed: Array(2).fill(like(/closed\/.*: permission denied/)),
+        },
         full: like(/^disk_full .*small\/old: the disk is full/),
         readOnly: Array(2).fill(like(/^forbidden .*frozen\/new: the disk is read-only/)),
         denied: Array(3).fill(like(/closed\/.*: permission denied/)),

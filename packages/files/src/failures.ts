@@ -61,7 +61,8 @@ export function explain(error: unknown, act: string, path: string, to?: string):
   const [name = '', refused = 'conflict'] = String(error.code).split(':');
   const [code, cause] = CAUSES[name] ?? [refused as ErrorCode, error instanceof Failure ? error.message : name];
   const what = `${showPath(path)}${to === undefined ? '' : ` to ${showPath(to)}`}`;
-  return new PtylineError(code, `Cannot ${act} ${what}: ${cause}.`);
+  const hint = name === 'ENOENT' && /[*?]/.test(path) ? ' ptyline expands no wildcard.' : '';
+  return new PtylineError(code, `Cannot ${act} ${what}: ${cause}.${hint}`);
 }
 
 export async function attempt<T>(act: string, path: string, work: () => Promise<T>): Promise<T> {

@@ -51,3 +51,10 @@ export function isFileName(name: string): boolean {
 export function joinPath(directory: string, name: string): string {
   return directory === '' || name === '' || directory.endsWith('/') ? directory + name : `${directory}/${name}`;
 }
+
+/** What a source is called in a directory. `.`, `~` and `/` have no name, so what they hold goes there itself. */
+export function nameOfSource(path: string): string | undefined {
+  const trimmed = path.replace(/\/+$/, '');
+  const name = trimmed.slice(trimmed.lastIndexOf('/') + 1);
+  return trimmed !== '~' && isFileName(name) ? name : undefined;
+}

@@ -1,11 +1,8 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { examples } from '../arguments.ts';
 import type { Invocation } from '../invocation.ts';
 import type { CpOptions } from '../transfer/cp.ts';
 
-const WORKSPACE = ['--workspace <W>', 'where two places have the same name'] as const;
-
-/** After the `fs` group. */
 export function addTransferCommands(program: Command, invocation: Invocation): void {
   examples(
     program.command('cp').description("copy files to, from or between hosts and SSH profiles' servers"),
@@ -17,20 +14,11 @@ export function addTransferCommands(program: Command, invocation: Invocation): v
     .usage('[options] SRC... DST')
     .argument('<PATH...>', 'one source or more, then the destination; a remote one is HOST:PATH or PROFILE:PATH')
     .option('-r, --recursive', 'copy directories; symlinks in them stay symlinks')
+    .addOption(new Option('-R').implies({ recursive: true }).hideHelp())
     .option('-f, --force', 'replace files that are there')
     .option('-p, --preserve', 'modes and times are always kept')
-    .option(...WORKSPACE)
-    .action(async (words: string[], options: CpOptions) =>
-      (await import('../transfer/cp.ts')).cp(invocation, words, options),
-    );
-
-  program.commands
-    .find((command) => command.name() === 'fs')
-    ?.command('cat')
-    .description("print a file's exact bytes")
-    .argument('<PLACE:PATH...>')
-    .option(...WORKSPACE)
-    .action(async (words: string[], { workspace }: CpOptions) =>
-      (await import('../transfer/cat.ts')).cat(invocation, words, workspace),
+    .option('--workspace <W>', 'where two places have the same name')
+    .action(async (words: string[], { recursive, force, workspace }: CpOptions) =>
+      (await import('../transfer/cp.ts')).cp(invocation, words, { recursive, force, workspace }),
     );
 }

@@ -5,7 +5,7 @@ import { examples } from '../arguments.ts';
 import { connectRelay, using } from '../connect.ts';
 import { linesOf } from '../files/listing.ts';
 import { withResume } from '../files/resume.ts';
-import { exactArguments, remoteSideOf, sideOf, type Side } from '../files/sides.ts';
+import { exactArguments, mustDifferInName, remoteSideOf, sideOf, targetFor, type Side } from '../files/sides.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { withHostKey } from '../ssh/host-key.ts';
 
@@ -29,6 +29,7 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
   const fs = examples(
     program.command('fs').description("work on the files of a host or an SSH profile's server"),
     'ptyline fs ls -l web1:/var/log',
+    'ptyline fs cat web1:/etc/hosts',
     'ptyline fs mkdir -p router:backups/2026',
     'ptyline fs mv web1:app.conf web1:app.conf.old',
     'ptyline fs rm -r web1:build',
@@ -80,6 +81,12 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
       });
     });
 
+  command('cat', "print a file's exact bytes")
+    .argument('<PLACE:PATH...>')
+    .action(async (words: string[], { workspace }: FsOptions) =>
+      (await import('../transfer/cat.ts')).cat(invocation, words, workspace),
+    );
+
   command('mkdir', 'make a directory')
     .argument('<PLACE:PATH...>')
     .option('-p, --parents', 'also those above it; one that exists is no error')
@@ -120,8 +127,8 @@ export function addFsCommands(program: Command, invocation: Invocation): void {
         throw usage(
           'mv works within one host or profile, so name it on both sides, as in: web1:old web1:new\nTo move files elsewhere, use "ptyline cp" and then "ptyline fs rm".',
         );
-      // Several sources can only go into a directory.
-      const to = sources.length > 1 ? `${target.path || '~'}/.` : target.path;
+      mustDifferInName(sources);
+      const { path: to } = targetFor(sources, target);
       return onEach(
         sources.map(({ path }) => ({ place, path, workspace })),
         (client, each, how) => client.call('file.move', { ...each, to, force }, how),

@@ -1,6 +1,6 @@
 import { hasCode, PtylineError, shellWords } from '@ptyline/protocol';
 import type { Invocation } from '../invocation.ts';
-import type { Side } from './sides.ts';
+import { targetFor, type Side } from './sides.ts';
 
 const wordOf = ({ place, path }: Side): string => (place === null ? path : `${place}:${path}`);
 
@@ -21,7 +21,7 @@ export function withResume(
   for (const done of sources.slice(0, at)) replace(args.indexOf(wordOf(done)));
   // Several sources go into a directory, and so must the last one alone.
   if (target && at > 0 && at === sources.length - 1)
-    replace(args.lastIndexOf(wordOf(target)), wordOf({ ...target, path: `${target.path || '~'}/.` }));
+    replace(args.lastIndexOf(wordOf(target)), wordOf(targetFor(sources, target)));
   const { code, handle } = error;
   const lines = [
     `A person must approve this first, as ${handle}. Wait for that with: ptyline approvals wait ${handle}`,

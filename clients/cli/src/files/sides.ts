@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { pathFromBytes, shellWords } from '@ptyline/protocol';
+import { nameOfSource, pathFromBytes, shellWords, showPath } from '@ptyline/protocol';
 import { usage } from '../invocation.ts';
 
 /** A path on a host or profile, or with no place on this machine. */
@@ -20,6 +20,21 @@ export function remoteSideOf(word: string): Side & { place: string } {
   throw usage(
     `Write ${shellWords([word])} as HOST:PATH or PROFILE:PATH. List them with: ptyline hosts, ptyline ssh list`,
   );
+}
+
+/** Several sources can only go into a directory, which a last `/.` asks for. */
+export function targetFor(sources: Side[], given: Side): Side {
+  return sources.length > 1 ? { ...given, path: `${given.path || '~'}/.` } : given;
+}
+
+/** In one directory, the later of two namesakes would replace the earlier. */
+export function mustDifferInName(sources: Side[]): void {
+  const names = new Set<string>();
+  for (const name of sources.flatMap(({ path }) => nameOfSource(path) ?? [])) {
+    if (names.has(name))
+      throw usage(`Two sources are named ${showPath(name)}. Give each a command and a destination of its own.`);
+    names.add(name);
+  }
 }
 
 /** These arguments, in order, with the bytes that are not UTF-8. Node replaces those, and only Linux has such names. */

@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { formatBytes, hasCode, PtylineError, showPath, toPtylineError, type Copied } from '@ptyline/protocol';
 import { connectRelay, using } from '../connect.ts';
 import { withResume } from '../files/resume.ts';
-import { exactArguments, sideOf, type Side } from '../files/sides.ts';
+import { exactArguments, mustDifferInName, sideOf, targetFor, type Side } from '../files/sides.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { showProgress } from '../progress.ts';
 import { withHostKey } from '../ssh/host-key.ts';
@@ -10,22 +10,25 @@ import { copyOne } from './directions.ts';
 import { linkOf } from './link.ts';
 
 export interface CpOptions {
-  recursive?: boolean;
-  force?: boolean;
-  workspace?: string;
+  recursive?: boolean | undefined;
+  force?: boolean | undefined;
+  workspace?: string | undefined;
 }
 
 const shown = ({ place, path }: Side): string => `${place === null ? '' : `${place}:`}${showPath(path)}`;
 
 export async function cp(invocation: Invocation, words: string[], options: CpOptions): Promise<void> {
   if (words.includes('')) throw usage('A path is empty. This directory is "."');
+  if (words.includes('-'))
+    throw usage('cp takes no stdin or stdout. Print a file with "ptyline fs cat". A file named - is written ./-');
   const sources = exactArguments(words).map(sideOf);
   const given = sources.pop();
   if (!given || sources.length === 0) throw usage('Give a source and a destination, as in: ptyline cp notes.txt web1:');
   if (given.place === null && sources.some(({ place }) => place === null))
     throw usage('Both sides are on this machine. Write the remote one as HOST:PATH or PROFILE:PATH.');
-  // Several sources can only go into a directory.
-  const target = sources.length > 1 ? { ...given, path: `${given.path || '~'}/.` } : given;
+  // Directories of one name are merged.
+  if (!options.recursive) mustDifferInName(sources);
+  const target = targetFor(sources, given);
   const signal = interruption();
   const results: (Copied & { source: string; error?: PtylineError })[] = [];
   const errors: PtylineError[] = [];

@@ -12,8 +12,11 @@ export async function destinationOf(disk: Disk, terms: SinkTerms): Promise<{ roo
 
   const there = await disk.find(path, { follow: true });
   if (there?.kind !== 'directory') {
-    if (!recursive && /\/\.?$/.test(path))
-      throw new PtylineError('not_found', `Cannot write to ${showPath(disk.absolute(path))}: no such directory.`);
+    if (path.endsWith('/.') || (path.endsWith('/') && !recursive))
+      throw new PtylineError(
+        'not_found',
+        `Cannot write to ${showPath(disk.absolute(path).replace(/\/+\.$/, '/'))}: no such directory.`,
+      );
     return { root: path.replace(/(?<=[^/])\/+$/, ''), unfinished: false };
   }
   // The first try made this directory, so a repeat must not go inside it.

@@ -49,6 +49,8 @@ export class Receiver implements TransferSink {
   readonly #awaited = new Map<string, Awaited>();
   readonly #swept = new Set<string>();
   #offered = 0;
+  /** The disk was full, so the tree stays unfinished, for a repeat to take up. */
+  #full = false;
   #ending: Promise<object> | null = null;
 
   private constructor(disk: Disk, tree: TreeWriter, terms: SinkTerms) {
@@ -85,7 +87,7 @@ export class Receiver implements TransferSink {
     return (this.#ending ??= (async () => {
       const sound = await this.#inTurn(() => Promise.resolve(true)).catch(ignore);
       for (const { staged } of this.#awaited.values()) await (how === 'pause' ? staged?.close() : staged?.discard());
-      if (how !== 'done' || !sound || !this.#terms.recursive) return {};
+      if (how !== 'done' || !sound || this.#full || !this.#terms.recursive) return {};
       await this.#disk.remove(joinPath(this.path, markerOf(this.#terms.source)), { force: true }).catch(ignore);
       await this.#tree.finish();
       return {};
@@ -98,8 +100,9 @@ export class Receiver implements TransferSink {
       work(item).catch(async (error: unknown) => {
         if (isCut(error)) throw error;
         await this.#drop(item.path);
-        const explained = explain(error, 'write', joinPath(this.path, item.path));
-        failures.push({ path: item.path, error: toPtylineError(explained).toJSON() });
+        const explained = toPtylineError(explain(error, 'write', joinPath(this.path, item.path)));
+        this.#full ||= explained.code === 'disk_full';
+        failures.push({ path: item.path, error: explained.toJSON() });
         return null;
       });
     for (const batch of inBatches(items)) {

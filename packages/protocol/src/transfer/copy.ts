@@ -1,6 +1,5 @@
 import { backoff } from '../duration.ts';
 import { hasCode, PtylineError } from '../errors.ts';
-import { isFileName } from '../file-names.ts';
 import { formatBytes } from '../words.ts';
 import { lengthOf } from './parcels.ts';
 import { listAll } from './sender.ts';
@@ -154,13 +153,6 @@ function pause(time: number, signal: AbortSignal | undefined): Promise<void> {
     const timer = setTimeout(wake, time);
     signal?.addEventListener('abort', wake);
   });
-}
-
-/** What a source is called in a directory. `.`, `~` and `/` have no name, so what they hold goes there itself. */
-export function nameOfSource(path: string): string | undefined {
-  const trimmed = path.replace(/\/+$/, '');
-  const name = trimmed.slice(trimmed.lastIndexOf('/') + 1);
-  return trimmed !== '~' && isFileName(name) ? name : undefined;
 }
 
 export function describeTransfer({ bytes, totalBytes, files, totalFiles, waiting }: TransferProgress): string {
