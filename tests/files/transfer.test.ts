@@ -106,6 +106,10 @@ test('nothing is replaced unasked, and what fails in a tree is named while the r
 
   await expect(send('big', 'into', () => expect.unreachable())).rejects.toThrow(/already exists/);
   await expect(send('big', 'nowhere/')).rejects.toThrow(/no such directory/);
+  expect((await stack.error(['cp', '-R', 'tree', 'into', 'box:nowhere'])).message).toMatch(/no such directory/);
+  expect(fs.existsSync(at('nowhere'))).toBe(false);
+  expect(await stack.error(['cp', 'box:big', '-'])).toMatchObject({ exit: 2 });
+  await expect(openDownload(relay, { place: 'box', path: '*.log' })).rejects.toThrow(/no wildcard/);
   await expect(openDownload(relay, { place: 'box', path: 'tree' })).rejects.toThrow(/is a directory.*-r/);
   await expect(openDownload(relay, { place: 'box', path: stack.home, recursive: true })).rejects.toThrow(/off limits/);
   await stack.ok(['cp', '--force', 'big', 'box:into/tree/a b']);

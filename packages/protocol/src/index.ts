@@ -14,7 +14,7 @@ export {
   type ErrorCode,
 } from './errors.ts';
 export type { Events, Welcome } from './events.ts';
-export { isFileName, joinPath, pathFromBytes, pathToBytes, showPath } from './file-names.ts';
+export { isFileName, joinPath, nameOfSource, pathFromBytes, pathToBytes, showPath } from './file-names.ts';
 export {
   bytesOfData,
   FILE_CALLS,
