@@ -11,7 +11,7 @@ const LOCK_CHECK = 1000;
 /** Milliseconds of silence after which Postgres takes a node to be frozen, and frees what the others wait for. */
 export const FROZEN = 10_000;
 
-export const CONNECTING = { onnotice: () => undefined, connect_timeout: 10, backoff: () => 0 };
+export const CONNECTING = { onnotice: (): void => undefined, connect_timeout: 10, backoff: (): number => 0 };
 /** Seconds. A node must find out that the server has gone silent, which TCP would not say for minutes. */
 export const IMPATIENT = { query_timeout: 5, cancel_timeout: 2 };
 
