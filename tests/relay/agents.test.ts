@@ -95,7 +95,20 @@ test('an agent that must ask gets no byte into a PTY, by any method or transport
   const { session, token } = agent;
   await agent.person(`printf '\\e[?1000h'`);
   const { runId: run } = await agent.run('true');
+  const { id: profile } = await stack.owner.call('ssh.add', {
+    ...{ workspace: 'ops', host: 'box', name: 'unapproved' },
+    target: new URL(stack.url).host,
+  });
+  const [kept, made] = ['kept', 'made'].map((name) => `${agent.directory}/${name}`);
+  await agent.person('echo kept > kept');
   const attempts = {
+    'file.copy': { place: 'box', path: kept, to: made },
+    'file.mkdir': { place: 'box', path: made },
+    'file.move': { place: 'box', path: kept, to: made },
+    'file.remove': { place: 'box', path: kept },
+    'file.write': { place: 'box', path: kept, data: 'written', force: true },
+    'transfer.upload': { place: 'box', path: made, name: 'made', source: 'made' },
+    'ssh.run': { profile, command: 'touch ran', timeoutMs: 0 },
     'session.start': { command: ['touch', 'started'], cwd: agent.directory },
     'session.restart': { session },
     'session.rename': { session, name: 'renamed' },
@@ -160,7 +173,9 @@ test('an agent that must ask gets no byte into a PTY, by any method or transport
     name,
     controller: null,
   });
+  expect([agent.file('kept'), agent.file('made')]).toEqual(['kept\n', null]);
   const rows = (await audited()).map(summary);
+  expect(rows.filter((row) => / (file|transfer)\.\w+$/.test(row))).toEqual([]);
   expect(rows.filter((row) => / (session\.(input|signal|start|resize)|command\.\w+)$/.test(row))).toEqual([]);
   expect(rows.filter((row) => row.endsWith('session.write refused'))).toHaveLength(transports.length);
 });

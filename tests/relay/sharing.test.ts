@@ -88,6 +88,7 @@ function inputFor(schema, known) {
     'a long enough text',
     'name',
     'https://example.com/',
+    `SHA256:${'A'.repeat(43)}`,
     new Date().toISOString(),
     100,
     1,

@@ -58,7 +58,7 @@ describe.each(['PGlite', 'Postgres'])('on %s', (kind) => {
   }
 
   async function expire(tx, id) {
-    await discardRecording(tx, id);
+    await discardRecording(tx, { keyring }, id);
     await audit.append(tx, [{ actor, action: 'recording.expire', ...scopeOf(id) }]);
   }
 

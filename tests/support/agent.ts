@@ -2,11 +2,14 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BASH } from './machine.ts';
 
-let count = 0;
+/** How many agents each stack has been given. */
+const counts = new WeakMap();
 
 /** A new agent, and a shell of the owner's for it to work in. */
 export async function agentAtWork(stack, policy = 'ask', user = stack.owner) {
-  const name = `agent-${++count}`;
+  const count = (counts.get(stack) ?? 0) + 1;
+  counts.set(stack, count);
+  const name = `agent-${count}`;
   const directory = join(stack.directory, name);
   mkdirSync(directory);
   const { token } = await user.call('agent.create', { name, workspace: 'ops', policy });

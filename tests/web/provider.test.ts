@@ -13,7 +13,7 @@ import { outcome } from '../support/wire.ts';
 import { seriousFindings } from './axe.ts';
 import { useScene } from './scene.ts';
 
-const scene = useScene({ OPENAI_API_KEY: 'ambient-key', ANTHROPIC_API_KEY: 'ambient-key' });
+const scene = useScene({ OPENAI_API_KEY: 'ambient-key', ANTHROPIC_API_KEY: 'ambient-key' }, { pglite: true });
 let models, other, sam;
 
 beforeAll(async () => {

@@ -10,7 +10,7 @@ const LEAST_TEXT = 200;
 interface Waiting {
   timeoutMs: number;
   maxChars: number | undefined;
-  progress(progress: Progress): void;
+  progress: (progress: Progress) => void;
 }
 
 /** Waits for a run over SSH, and writes its stdout and stderr as they come. `begin` makes the first call. */

@@ -33,7 +33,12 @@ class World {
       },
     });
     const link = { open: true, send: ({ epoch }) => (this.accepted = epoch === this.holderEpoch) };
-    this.input = new InputPath(link, this.control, { begin: () => {} }, { refused: () => {}, typed: () => {} });
+    this.input = new InputPath(
+      link,
+      this.control,
+      { begin: () => {} },
+      { refused: () => {}, typed: () => {}, sent: () => {} },
+    );
     this.control.resume(this.holderEpoch);
   }
 

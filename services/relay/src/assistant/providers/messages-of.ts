@@ -18,8 +18,8 @@ interface Body {
 /** The body of a request, in either format, for reading. */
 export function messagesOf(body: string): SentRequest['messages'] {
   const { system, messages } = JSON.parse(body) as Body;
-  return [...(system ? [{ role: 'system', content: system }] : []), ...messages].map((message) => {
-    const { role, content, tool_calls: calls = [] } = message as Body['messages'][number];
+  const all: Body['messages'] = system ? [{ role: 'system', content: system }, ...messages] : messages;
+  return all.map(({ role, content, tool_calls: calls = [] }) => {
     const results = Array.isArray(content) && content.every(({ type }) => type === 'tool_result');
     const lines = [textOf(content), ...calls.map((call) => `${call.function.name} ${call.function.arguments}`)];
     return { role: results ? 'tool' : role, text: lines.filter(Boolean).join('\n\n') };
