@@ -182,6 +182,12 @@ test('files are browsed, changed, moved both ways and dropped on a terminal, by 
   // A dropped file's path is typed as one word, and runs nothing.
   await tab.button('Close Files').click();
   const terminal = page.locator('.terminal-box');
+  const missed = await page.getByRole('navigation').evaluate((beside) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([], 'missed'));
+    return beside.dispatchEvent(new DragEvent('dragover', { dataTransfer, bubbles: true, cancelable: true }));
+  });
+  expect(missed, 'left to the browser, which would open it').toBe(false);
   await page.keyboard.insertText('clear; cat ');
   await drop(tab, terminal, join(mine, ODD));
   await tab.shows(/cat '.*ran'\\\\$/ms);

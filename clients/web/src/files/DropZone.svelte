@@ -20,6 +20,13 @@
     if (dropped.length > 0) ondrop(dropped);
   }
 
+  /** A browser would open a file that is dropped beside a zone, in place of the app. */
+  function refuseElsewhere(event: DragEvent): void {
+    if (event.defaultPrevented || !event.dataTransfer || !hasFiles(event)) return;
+    event.preventDefault();
+    event.dataTransfer.dropEffect = 'none';
+  }
+
   function listen({ parentElement: parent }: HTMLElement): () => void {
     const stops = parent ? [
       on(parent, 'dragover', (event) => (over = hasFiles(event)) && event.preventDefault()),
@@ -29,6 +36,8 @@
     return () => stops.forEach((stop) => stop());
   }
 </script>
+
+<svelte:window ondragover={refuseElsewhere} />
 
 <div class={{ refusing }} hidden={!over} {@attach listen}>{#if over}<p class="floating">{text}</p>{/if}</div>
 

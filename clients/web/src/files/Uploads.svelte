@@ -39,6 +39,7 @@
   li { padding: 4px 6px 4px 14px; }
   li + li { border-top: 1px solid var(--border); }
   li > :not(.row) { width: calc(100% - 8px); margin-bottom: 4px; }
+  .problem { margin-top: 4px; }
   p { overflow-wrap: anywhere; font-size: 12px; font-variant-numeric: tabular-nums; }
   progress { display: block; height: 4px; border: 0; border-radius: 2px; overflow: hidden; appearance: none; background: var(--border); }
   progress::-webkit-progress-bar { background: none; }

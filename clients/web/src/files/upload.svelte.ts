@@ -95,6 +95,9 @@ export class Upload {
     try {
       const target = { ...this.place.ref, path: this.directory, name, force };
       const { failures } = await upload(link, target, content, { progress, signal: this.#cancelled.signal });
+      // Once there is room, a folder goes on with what is missing.
+      const full = failures.find(({ error }) => error.code === 'disk_full');
+      if (full) throw PtylineError.from(full.error);
       this.#leftOut.push(...failures.map(({ error }) => describeFailure(PtylineError.from(error))));
       this.arrived.push(joinPath(this.directory, name));
     } catch (error) {
