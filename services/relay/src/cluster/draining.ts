@@ -1,10 +1,18 @@
 import type { Server } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DirectLink } from '../hosts/direct-link.ts';
 import type { Relay } from '../relay.ts';
 import { UnderWay } from './under-way.ts';
 
-/** Milliseconds for calls under way to finish, and for the whole drain: Docker kills 10 s after its SIGTERM. */
-const DRAIN = { calls: 4000, passedOn: 1000, whole: 8000 };
+/** Milliseconds. */
+const DRAIN = {
+  calls: 4000,
+  /** For a socket that has only just opened to sign in. */
+  hello: 1000,
+  passedOn: 1000,
+  /** Docker kills 10 s after its SIGTERM. */
+  whole: 8000,
+};
 
 /**
  * Gives the way to hand this node's work to the others. It takes no more connections, so a balancer tries the next
@@ -19,19 +27,22 @@ export function prepareDrain(relay: Relay, server: Server): () => Promise<void> 
     if (relay.draining) response.setHeader('connection', 'close');
     response.once('close', requests.begin());
   });
+  let lastUpgrade = -Infinity;
+  server.on('upgrade', () => (lastUpgrade = performance.now()));
+
+  function moveAll(): Promise<unknown> {
+    const own = links.all.filter((link) => link instanceof DirectLink);
+    return Promise.all([...own, ...connections.all].map((each) => each.move(DRAIN.calls)));
+  }
 
   drain.waitFor(() => requests.none(DRAIN.calls));
   drain.waitFor(async () => {
-    // A socket that had yet to say hello comes up in a later round.
-    do await Promise.all([moveHosts(), ...connections.all.map((connection) => connection.move(DRAIN.calls))]);
-    while (connections.all.length > 0 || ownHosts().length > 0);
+    const greeted = sleep(Math.max(0, lastUpgrade + DRAIN.hello - performance.now()));
+    await Promise.all([moveAll(), greeted.then(moveAll)]);
     // Calls that another node sent before it heard of the moves are passed on.
     await cluster.caughtUp();
     await hosting.calls.none(DRAIN.passedOn);
   });
-  const ownHosts = (): DirectLink[] =>
-    links.all.filter((link) => link instanceof DirectLink && link.peer.open) as DirectLink[];
-  const moveHosts = (): Promise<unknown> => Promise.all(ownHosts().map((link) => link.move(DRAIN.calls)));
 
   return () => {
     logger.info('draining');
