@@ -57,6 +57,7 @@ export async function runNginx(machine, { nodes, base = '', strip = false, tls, 
     () => existsSync(join(directory, 'pid')),
   );
   return {
+    pid: nginx.pid,
     url: `${tls ? 'https://localhost' : 'http://127.0.0.1'}:${port}${base}`,
     log: (where) => readFileSync(join(directory, `${where}.log`), 'utf8'),
   };

@@ -65,6 +65,10 @@ export class Postgres {
     }
   }
 
+  get pid(): number | undefined {
+    return this.#server?.pid;
+  }
+
   async resume(): Promise<void> {
     let log = '';
     const args = [

@@ -1,0 +1,39 @@
+import { FAULTS } from './faults.ts';
+import { randomFrom } from './random.ts';
+
+/** Milliseconds. These outlast the limit on late input, a frozen node's locks, and a link's heartbeats. */
+const LONG = [5000, 12_000, 22_000];
+const STEPS = [10_000, 120_000, 7_200_000];
+
+/**
+ * The seed's faults, in waves of up to four that overlap. Kinds are dealt from a shuffled pack, so each comes equally
+ * often. A `brief` plan has nothing that takes a time-out to notice.
+ */
+export function plan(scene, { seed, faults, brief = false, kinds = Object.keys(FAULTS) }) {
+  const random = randomFrom(seed, 'plan');
+  const [waves, pack] = [[], []];
+  for (let [number, room] = [1, 0]; number <= faults; number++, room--) {
+    if (pack.length === 0) pack.push(...random.shuffled(kinds));
+    const kind = pack.pop();
+    const target = random.pick(FAULTS[kind].targets(scene));
+    const part = `${target} ${FAULTS[kind].part ?? (kind.endsWith('link') ? 'link' : 'process')}`;
+    if (room === 0 || waves.at(-1).some((fault) => fault.part === part)) {
+      waves.push([]);
+      room = random.between(brief ? 3 : 1, 4);
+    }
+    waves.at(-1).push({
+      ...{ number, kind, target, part },
+      after: random.between(0, brief ? 200 : 800),
+      lasts: !brief && random.chance(0.06) ? random.pick(LONG) : random.between(300, brief ? 700 : 2500),
+      ...(kind.endsWith('clock') && { step: random.pick(STEPS) * random.pick([1, -1]) }),
+      ...(kind === 'fill disk' && { crash: random.chance(0.5) }),
+      ...(kind === 'black-hole link' && { reset: brief }),
+    });
+  }
+  return waves;
+}
+
+export function describe({ number, kind, target, lasts, step, crash }) {
+  const detail = step ? ` by ${step / 1000} s` : crash ? ', then kill the host' : '';
+  return `${number}. ${kind}${kind.endsWith(target) ? '' : ` (${target})`}${detail}, ${(lasts / 1000).toFixed(1)} s`;
+}
