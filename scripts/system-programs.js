@@ -1,4 +1,4 @@
-// Makes sure that the system programs for the tests or the benchmark are there: node scripts/system-programs.js test|bench
+// Makes sure that the system programs for the tests or the benchmark are there: node scripts/system-programs.js test|bench|chaos
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { machine } from 'node:os';
@@ -30,6 +30,11 @@ const PROGRAMS = {
     { program: 'sshd', apt: 'openssh-server', brew: 'openssh' },
     { program: 'ssh', apt: 'openssh-client', brew: 'openssh' },
     ...NSS_WRAPPER,
+  ],
+  chaos: [
+    { program: 'initdb', apt: 'postgresql', brew: 'postgresql' },
+    { program: 'nginx', apt: 'nginx', brew: 'nginx' },
+    { program: 'redis-server', apt: 'redis-server', brew: 'redis' },
   ],
   bench: [
     { program: 'chromium', apt: 'chromium', brew: 'chromium' },

@@ -51,11 +51,11 @@ export class Nodes extends Machine {
   /** Only where no `databaseUrl` was given. */
   postgres;
 
-  /** `env` is for the nodes. */
-  static async start({ count = 2, databaseUrl, env = {} } = {}) {
+  /** `env` is for the nodes, and `prepare` gets each one and its index before it starts. */
+  static async start({ count = 2, databaseUrl, env = {}, prepare } = {}) {
     const all = new Nodes();
     try {
-      await all.#start(count, databaseUrl, env);
+      await all.#start(count, databaseUrl, env, prepare);
       return all;
     } catch (error) {
       await all.close();
@@ -63,7 +63,7 @@ export class Nodes extends Machine {
     }
   }
 
-  async #start(count, databaseUrl, env) {
+  async #start(count, databaseUrl, env, prepare) {
     if (!databaseUrl) {
       this.postgres = await Postgres.start('fsync=off');
       this.onClose(() => this.postgres.close());
@@ -74,7 +74,8 @@ export class Nodes extends Machine {
 
     const urls = new Set();
     while (urls.size < count) urls.add(`http://127.0.0.1:${await freePort()}`);
-    ({ url: this.url } = await runNginx(this, { nodes: [...urls] }));
+    this.nginx = await runNginx(this, { nodes: [...urls] });
+    this.url = this.nginx.url;
     for (const url of urls) {
       const node = new Node(url, {
         ...{ DATABASE_URL: this.databaseUrl, REDIS_URL: this.redis.url, PTYLINE_OWNER: 'owner' },
@@ -83,6 +84,7 @@ export class Nodes extends Machine {
       });
       this.nodes.push(node);
       this.onClose(() => node.close());
+      await prepare?.(node, this.nodes.length - 1);
     }
     // Both settle before either fails, so that closing finds every process.
     const starts = this.nodes.map((node) => node.start());

@@ -15,6 +15,10 @@ export class RedisServer {
     return server;
   }
 
+  get pid(): number | undefined {
+    return this.#server?.pid;
+  }
+
   /** Starts it again on the same port. */
   async resume(): Promise<void> {
     let log = '';
