@@ -18,7 +18,7 @@ export interface Peer {
   /** Watches the shell `MAIN`, where the peer can. */
   observer?: () => Shell;
   endShell(name: string): void;
-  /** Waits for what its ended shells left it to do, so that no other measure pays for that. */
+  /** Drops what its ended shells left it to do, so that no other measure pays for that. */
   settle?(): Promise<void>;
   stop(): Promise<void>;
 }
@@ -174,7 +174,9 @@ export async function ptyline(directory: string, settings: NodeJS.ProcessEnv = {
     services: () => childrenOf(up.pid ?? 0),
     host: () => json<{ name: string }[]>('hosts')[0]?.name ?? '',
     async settle() {
-      while (json<{ state: string }[]>('recordings').some(({ state }) => state === 'uploading')) await sleep(4000);
+      for (const { id, state } of json<{ id: string; state: string }[]>('recordings'))
+        if (state === 'uploading') json('recording', 'delete', id);
+      await sleep(3000);
     },
     shell: (through, name) =>
       new Shell([process.execPath, bin, 'new', name, '--', ...BASH], {
