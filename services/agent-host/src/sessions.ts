@@ -10,6 +10,7 @@ import type { Origin } from './launch.ts';
 import { directoryToResume, planProgram, type Place, type Program, type Start } from './program.ts';
 import type { Question } from './questions/questions.ts';
 import { Stopped } from './recording/stopped.ts';
+import { Courtesy } from './session/courtesy.ts';
 import { HolderLink } from './session/holder-link.ts';
 import { FREE, SYSTEM } from './session/lease-state.ts';
 import { Session, type SessionOptions } from './session/session.ts';
@@ -56,6 +57,7 @@ type Ending = 'stopped' | 'replaced' | 'restarted';
 /** All of this host's sessions, by name and id. */
 export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session]; asked: [Session, Question] }> {
   readonly stopped: Stopped;
+  readonly #courtesy = new Courtesy();
   readonly #options: SessionsOptions;
   readonly #sessions = new Map<string, Session>();
   /** For `restart`. They are in memory only, since environments are never stored. */
@@ -317,6 +319,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     const { directory, settings, journal, logger } = this.#options;
     stored.pid = holder?.hello.pid ?? stored.pid;
     const session = new Session({
+      courtesy: this.#courtesy,
       stored,
       holder,
       traits,

@@ -303,6 +303,7 @@ export class Uplink {
       const [session, link] = [this.#find(id), this.#current()];
       const cursor = session.stream.fanout.cursor;
       const outlet = {
+        receiver: 'relay' as const,
         send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
         failed: (error: unknown) => link.peer.close(toPtylineError(error)),
       };

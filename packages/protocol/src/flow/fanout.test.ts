@@ -35,10 +35,11 @@ class World {
   }
 
   /** `rate` is bytes per millisecond that its link carries, and `latency` is its round trip. */
-  view({ rate = Infinity, latency = 1, pacing = false, cursor } = {}) {
+  view({ rate = Infinity, latency = 1, pacing = false, cursor, receiver } = {}) {
     const view = { cursor, bytes: 0, skips: 0, frames: 0, busyUntil: 0, reading: true };
     view.subscription = this.fanout.subscribe(
       {
+        receiver,
         failed(error) {
           throw error;
         },
@@ -118,6 +119,29 @@ test('under a flood observers share a few keyframes a second, and then get bytes
   expect(observers[0]).toMatchObject({ cursor: world.fanout.cursor, bytes: before.bytes + 10, skips: before.skips });
   await world.run(500);
   expect(world.timers).toEqual([]);
+});
+
+test.each([
+  [2, false],
+  [20, true],
+])('of 500 bytes/ms, %i observers skip: %s', async (count, skip) => {
+  const world = new World();
+  const controller = world.view({ pacing: true });
+  const observers = Array.from({ length: count }, () => world.view());
+  await world.run(2000, 500);
+  expect(controller.bytes).toBe(2000 * 500);
+  expect(observers.map(({ skips }) => skips > 0)).toEqual(observers.map(() => skip));
+});
+
+test('a relay is given less to queue than a terminal', async () => {
+  const windows = [];
+  for (const receiver of ['relay', 'terminal']) {
+    const world = new World();
+    world.view({ rate: 1000, pacing: true, receiver });
+    await world.run(2000, 64 * KiB);
+    windows.push(world.fanout.pacedTo.window);
+  }
+  expect(windows[0]).toBeLessThan(windows[1] / 2);
 });
 
 test('an observer that stops reading slows nobody, and catches up by keyframe', async () => {

@@ -2,7 +2,7 @@ import { endOf, type Keyframe, type KeyframeKind, type StreamFrame, type StreamI
 import { LIMITS } from '../limits.ts';
 import { Backlog } from './backlog.ts';
 import type { Clock } from './clock.ts';
-import { Window } from './window.ts';
+import { Window, type Receiver } from './window.ts';
 
 const MiB = 1024 * 1024;
 
@@ -15,6 +15,8 @@ export const FLOW = {
   /** More than anyone can read, in bytes per millisecond, once it has gone on for `burst` bytes. */
   floodRate: MiB / 1000,
   burst: 4 * MiB,
+  /** Past `whole` observers, each gets a share of that rate and burst, so that a crowd cannot slow the controller. */
+  crowd: { whole: 2, leastShare: 1 / 16 },
 } as const;
 
 /** Where a fan-out gets what it does not hold: the log on a host, and the host on a relay. */
@@ -27,6 +29,8 @@ export interface Source {
 }
 
 export interface Outlet {
+  /** By default a terminal. */
+  receiver?: Receiver;
   send(frame: StreamFrame): void;
   /** The source failed, and the subscription is over. */
   failed(error: unknown): void;
@@ -95,7 +99,7 @@ export class Fanout {
 
   feed(item: StreamItem): void {
     const now = this.#clock.now();
-    const bytes = this.#excessAt(now) + endOf(item) - item.cursor;
+    const bytes = this.#excessAt(now) + (endOf(item) - item.cursor) / this.#share;
     this.#excess = { bytes: Math.min(bytes, FLOW.burst + 2 * FLOW.keyframeInterval * FLOW.floodRate), at: now };
     this.#backlog.add(item, now);
     this.#serveAll();
@@ -114,7 +118,7 @@ export class Fanout {
       outlet,
       pacing,
       screenOnly,
-      window: new Window(),
+      window: new Window(outlet.receiver),
       cursor: cursor ?? this.#backlog.end,
       needs: cursor === undefined ? 'full' : null,
       resumeUntil: cursor === undefined ? null : this.#clock.now() + FLOW.resume,
@@ -151,6 +155,11 @@ export class Fanout {
         this.#settle();
       },
     };
+  }
+
+  get #share(): number {
+    const { whole, leastShare } = FLOW.crowd;
+    return Math.max(leastShare, whole / Math.max(whole, this.#subscribers.size - 1));
   }
 
   #excessAt(now: number): number {

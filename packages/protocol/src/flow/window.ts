@@ -3,14 +3,16 @@ const KiB = 1024;
 const SMALLEST = 8 * KiB;
 const INITIAL = 32 * KiB;
 const LARGEST = 2048 * KiB;
-/** The queueing delay that a window aims for: what Ctrl-C waits behind. */
-const TARGET_DELAY = 25;
+/** The queueing delay that a window aims for, which Ctrl-C waits behind. A terminal pauses to paint, and a relay does not. */
+const TARGET_DELAY = { terminal: 25, relay: 8 };
 /** Delay shrinks the window only once it has lasted this long. A terminal that pauses to paint is not a slow link. */
 const STANDING = 60;
 /** After this long with nothing in flight, the link's speed is unknown again. */
 const IDLE = 100;
 /** What a frame weighs beyond its data, so that tiny frames are bounded too. */
 const FRAME_WEIGHT = 32;
+
+export type Receiver = keyof typeof TARGET_DELAY;
 
 interface Sent {
   weight: number;
@@ -21,6 +23,7 @@ interface Sent {
 
 /** How much may be in flight to one subscriber: what its link and terminal take in a round trip plus the target delay. */
 export class Window {
+  readonly #target: number;
   #size = INITIAL;
   #flight: Sent[] = [];
   #load = 0;
@@ -29,6 +32,10 @@ export class Window {
   #progressAt = 0;
   /** While every acknowledgement is late: since when, and the largest window that any of them suggests. */
   #late: { since: number; ideal: number } | null = null;
+
+  constructor(receiver: Receiver = 'terminal') {
+    this.#target = TARGET_DELAY[receiver];
+  }
 
   get size(): number {
     return this.#size;
@@ -68,7 +75,7 @@ export class Window {
 
     const delay = Math.max(now - last.at, 0.01);
     this.#roundTrip = Math.min(this.#roundTrip, delay);
-    const allowed = this.#roundTrip + Math.max(TARGET_DELAY, this.#roundTrip / 2);
+    const allowed = this.#roundTrip + Math.max(this.#target, this.#roundTrip / 2);
     const ideal = (last.load / delay) * allowed;
     if (delay <= allowed) {
       this.#late = null;

@@ -15,6 +15,7 @@ import { Shell } from '../shell/shell.ts';
 import { Steps } from '../shell/steps.ts';
 import { Announcer } from './announcer.ts';
 import { Control, type View } from './control.ts';
+import type { Courtesy } from './courtesy.ts';
 import { Followers } from './followers.ts';
 import type { HolderLink } from './holder-link.ts';
 import { InputPath } from './input.ts';
@@ -32,6 +33,7 @@ export interface SessionOptions {
   holder: { link: HolderLink; hello: Hello } | null;
   settings: Settings;
   journal: Journal;
+  courtesy: Courtesy;
   logger: Logger;
   /** The starter's terminal, which answers queries until there is a controlling view. */
   traits?: Traits | undefined;
@@ -100,6 +102,7 @@ export class Session {
     this.remote = stored.ssh && new Remote(this, stored.ssh, reply);
     this.stream = new Stream(directory, settings, logger, {
       credit: (cursor) => this.#link?.send({ type: 'credit', cursor }),
+      givesWay: (now) => options.courtesy.isOwedBy(stored.id, now),
       reply,
       traits: () => (this.#traits = this.control.controllingView?.traits ?? this.#traits),
       changed: () => this.#streamChanged(),
@@ -121,7 +124,10 @@ export class Session {
     this.input = new InputPath(this.#link, this.control, this.typing, {
       refused: (actor, receipt) =>
         this.journal(actor, 'session.input', { code: receipt === 'late' ? 'input_late' : 'lease_held' }, 'refused'),
-      typed: (...input) => this.shell.typed(...input),
+      typed: (actor, ...input) => {
+        if (actor.kind !== 'agent') options.courtesy.typed(stored.id, performance.now());
+        this.shell.typed(actor, ...input);
+      },
       sent: (data) => this.remote?.courier.typed(data),
     });
     this.ledger = new Ledger(directory);

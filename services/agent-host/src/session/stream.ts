@@ -15,6 +15,7 @@ import {
   type Size,
 } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
+import { GIVING_WAY } from './courtesy.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
 import { Veil } from './veil.ts';
 
@@ -30,6 +31,8 @@ const SPOOL = { between: 0.25, kept: 0.7 };
 
 export interface StreamEvents {
   credit(cursor: number): void;
+  /** A person is typing in another session. */
+  givesWay(now: number): boolean;
   reply(text: string): void;
   traits(): Traits;
   /** The size, title, exit or warning has changed. */
@@ -68,6 +71,8 @@ export class Stream {
   #liveFrom = Infinity;
   #credited = 0;
   #holding = false;
+  /** Set while its next credit waits, so as to give way. */
+  #pause: NodeJS.Timeout | undefined;
   #parseAhead = CREDIT.initial;
   /** When the last checkpoint was saved, and what the log has grown by on disk since. */
   #checkpointed = { at: performance.now(), bytesSince: 0 };
@@ -304,21 +309,25 @@ export class Stream {
   }
 
   #grantCredit(): void {
-    if (this.#liveFrom === Infinity || this.#holding) return;
-    const paced = this.fanout.pacedTo;
-    const ahead = Math.min(this.#parseAhead, paced?.window ?? Infinity);
+    if (this.#liveFrom === Infinity || this.#holding || this.#pause) return;
+    const [paced, givesWay] = [this.fanout.pacedTo, this.#events.givesWay(performance.now())];
+    const ahead = Math.min(this.#parseAhead, paced?.window ?? Infinity, givesWay ? GIVING_WAY.step : Infinity);
     const cursor = Math.floor(Math.min(this.position.cursor, paced?.cursor ?? Infinity) + ahead);
     if (cursor - this.#credited < ahead / 4) return;
+    if (givesWay) {
+      const resume = (): void => ((this.#pause = undefined), this.#grantCredit());
+      this.#pause = setTimeout(resume, Math.min(ahead, cursor - this.#credited) / GIVING_WAY.rate);
+    }
     this.#credited = cursor;
     this.#events.credit(cursor);
   }
 
   #scheduleCheckpoint(record: LogRecord): void {
     const bytes = (this.#checkpointed.bytesSince += HEADER + record.data.length);
-    const overdue =
-      bytes > this.#settings.spoolBytes * SPOOL.between ||
-      (bytes > CHECKPOINT.busyBytes && performance.now() - this.#checkpointed.at > CHECKPOINT.busyMs);
-    if (overdue) this.#checkpoint();
+    const now = performance.now();
+    const due = bytes > CHECKPOINT.busyBytes && now - this.#checkpointed.at > CHECKPOINT.busyMs;
+    // One with a full scrollback holds up every echo for tens of milliseconds.
+    if (bytes > this.#settings.spoolBytes * SPOOL.between || (due && !this.#events.givesWay(now))) this.#checkpoint();
     else if (bytes > CHECKPOINT.quietBytes)
       this.#quiet = this.#quiet?.refresh() ?? setTimeout(() => this.#busy || this.#checkpoint(), CHECKPOINT.quietMs);
   }

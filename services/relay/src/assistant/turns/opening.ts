@@ -31,8 +31,7 @@ export interface Question {
 }
 
 /** A conversation, or what a new one is about. A `terminal` one is made only if the asker has none there. */
-export type Where =
-  { id: string; workspace: Named } | { origin: Conversation['origin']; workspace: Named; session: Named | null };
+export type Where = ({ id: string } | { origin: Conversation['origin'] }) & { workspace: Named; session: Named | null };
 
 export interface Opened {
   conversation: StoredConversation;

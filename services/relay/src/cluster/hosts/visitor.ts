@@ -114,6 +114,7 @@ export class Visitor {
     const stream: { session: string; subscription?: Subscription } = { session };
     this.#streams.set(channel, stream);
     const outlet = {
+      receiver: 'relay' as const,
       send: (frame: Frame) => this.#send(channel, frame),
       // The views attach again, and the last of them to leave closes the stream.
       failed: (error: unknown) => {
