@@ -121,6 +121,7 @@ test('an agent that must ask gets no byte into a PTY, by any method or transport
     'run.exec': { session, command: 'touch ran', timeoutMs: 0 },
     'run.start': { session, command: 'touch ran', approval: { runId: run, cwd: agent.directory }, asks: false },
     'run.cancel': { run },
+    'ssh.input': { run, offset: 0, data: btoa('touch fed\r') },
     'notification.send': { session, text: 'touch told' },
     'notes.append': { workspace: 'ops', text: 'touch noted' },
     'memory.remember': { workspace: 'ops', text: 'touch remembered' },

@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { mockModels } from '../support/models.ts';
+import { Proxy } from '../support/proxy.ts';
 import { PASSWORD, SshWorld } from '../support/sshd.ts';
 import { isRunning, waitFor } from '../support/stack.ts';
 import { useScene } from '../web/scene.ts';
@@ -82,7 +83,7 @@ test.each(['bash', 'zsh', 'fish'])('%s on a server has exec, the timeline, # and
 
 test('anything else is a plain terminal that says so, and a forced command runs once', async () => {
   const [router, count] = [join(world.directory, 'router'), join(world.directory, 'count')];
-  const cli = `case $2 in '') echo 'router>'; exec cat;; 'show version') echo v1;; *) echo "bad command \${2%% *}";; esac`;
+  const cli = `case $2 in '') echo 'router>'; exec cat;; 'show version') echo v1;; load) cat;; *) echo "bad command \${2%% *}";; esac`;
   writeFileSync(router, `#!/bin/sh\n${cli}\n`, { mode: 0o755 });
   await profile('dash', { shell: '/bin/sh' });
   await profile('router', { shell: router, login: 'password' }, { password: PASSWORD });
@@ -102,6 +103,8 @@ test('anything else is a plain terminal that says so, and a forced command runs 
     stdout: 'v1\n',
     exitCode: 0,
   });
+  const unsupervised = await scene.stack.run(['ssh', 'run', 'router', 'load'], { input: 'config' });
+  expect(unsupervised).toMatchObject({ code: 0, stdout: 'config' });
   await call('session.write', { session: 'forced', data: '\r' });
   await call('session.wait', { session: 'forced', exit: true });
   expect(readFileSync(count, 'utf8')).toBe('ran\n');
@@ -193,11 +196,7 @@ describe('on one server', () => {
     const piped = Buffer.alloc(20_000, Buffer.from(Array.from({ length: 257 }, (_, at) => at % 256)));
     const ran = await stack.run(['ssh', 'run', 'db', 'cat bytes -; printf "é\\r\\n" >&2; exit 255'], { input: piped });
     expect([ran.code, ran.stderr, ran.bytes.equals(Buffer.concat([bytes, piped]))]).toEqual([255, 'é\r\n', true]);
-    const refused = await Promise.all([
-      stack.error(['ssh', 'run', 'db', 'wc', '-c'], { input: Buffer.alloc(2 ** 20 + 1) }),
-      stack.error(['ssh', 'run', 'db', 'du', '-s', '/var']),
-    ]);
-    expect(refused).toMatchObject([{ code: 'too_large', exit: 125 }, { exit: 2 }]);
+    expect(await stack.error(['ssh', 'run', 'db', 'du', '-s', '/var'])).toMatchObject({ exit: 2 });
 
     const { logins } = server;
     const input = { profile: 'db', command: 'echo once >>counted; echo recorded-output' };
@@ -224,6 +223,63 @@ describe('on one server', () => {
     expect([isRunning(pid), (await call('run.wait', { run, since: 0 })).stdout]).toEqual([false, `it's $(x)\n`]);
   });
 
+  test('ssh run streams stdin, once, and never ends it early', async () => {
+    const { stack } = scene;
+    const operator = await stack.user('feeder', 'operator');
+    const proxy = await Proxy.to(stack.url, stack);
+    const env = { ...operator.env, PTYLINE_URL: proxy.url };
+    const open = (...args) => stack.spawn(['ssh', 'run', 'db', ...args], { input: null, env });
+    const silent = open('exit 3');
+    expect(await silent.done).toBe(3);
+
+    const bytes = randomBytes(6 * 2 ** 20);
+    const hashing = open('--json', 'head -c 1 >began; until [ -e on ]; do sleep 0.1; done; sha256sum');
+    hashing.child.stdin.write('!');
+    await waitFor('the first byte', () => read('began'));
+    proxy.stall();
+    hashing.child.stdin.end(bytes);
+    await waitFor('a piece to be on its way', () => proxy.heldFromClients > 10_000);
+    proxy.cut();
+    proxy.resume();
+    writeFileSync(join(server.home, 'on'), '');
+    expect([await hashing.done, JSON.parse(hashing.stdout).stdout]).toEqual([
+      0,
+      `${createHash('sha256').update(bytes).digest('hex')}  -\n`,
+    ]);
+
+    // It outlives INT and TERM, so it would see an end of input that came with the cancel.
+    const stubborn = (name) => `trap '' INT TERM; echo $$ >${name}.pid; cat >${name}; touch ${name}.whole`;
+    const [timed, interrupted] = [open('--timeout', '1', stubborn('timed')), open(stubborn('interrupted'))];
+    for (const { child } of [timed, interrupted]) child.stdin.write('part');
+    await waitFor('a part to arrive', () => read('interrupted'));
+    interrupted.child.kill('SIGINT');
+    expect([await timed.done, await interrupted.done]).toEqual([125, 130]);
+    for (const { stderr } of [timed, interrupted]) expect(stderr).toContain('was cancelled');
+
+    const start = (command) => call('ssh.run', { profile: 'db', command, stdin: 'un', stdinOpen: true, timeoutMs: 0 });
+    const { runId: run, sessionId } = await start('cat >joined');
+    const piece = (offset, text, end) => ({ run, offset, data: btoa(text), end });
+    await expect(operator.client.call('ssh.input', piece(2, 'x'))).rejects.toMatchObject({ code: 'forbidden' });
+    await expect(call('ssh.input', piece(3, 'x'))).rejects.toMatchObject({ code: 'conflict' });
+    for (const each of [piece(2, 'rec'), piece(2, 'rec'), piece(4, 'cordable', true)]) await call('ssh.input', each);
+    expect([(await call('run.wait', { run })).exitCode, read('joined')]).toEqual([0, 'unrecordable']);
+    expect(await stack.ok(['export', sessionId, '--format', 'text'])).not.toContain('cordable');
+
+    const { runId: cut } = await start(stubborn('cut'));
+    await waitFor('a part to arrive', () => read('cut'));
+    server.cut();
+    expect(await call('run.wait', { run: cut })).toMatchObject({ status: 'lost', exitCode: null });
+    for (const name of ['timed', 'interrupted', 'cut']) {
+      await waitFor('the command to end', () => !isRunning(Number(read(`${name}.pid`))));
+      expect(existsSync(join(server.home, `${name}.whole`))).toBe(false);
+    }
+  });
+
+  test('a profile for an IPv6 address is named as one', async () => {
+    const named = async (target) => (await call('ssh.add', { host: 'box', target })).name;
+    expect([await named('::1'), await named('2001:db8::')]).toEqual(['localhost', 'ipv6-2001-db8']);
+  });
+
   test("an agent's approval shows the target, and holds for that target alone", async () => {
     const { token } = await call('agent.create', { name: 'asker', workspace: 'ops', policy: 'ask' });
     const agent = await scene.stack.client(token);
@@ -236,6 +292,14 @@ describe('on one server', () => {
     expect(await waited).toMatchObject({ status: 'done', stdout: 'asked\n', actor: { name: 'asker' } });
     expect((await ask()).status).not.toBe('awaiting_approval');
     await expect(ask('unseen')).rejects.toMatchObject({ code: 'forbidden' });
+    const env = { PTYLINE_URL: scene.stack.url, PTYLINE_TOKEN: token };
+    const fed = () => scene.stack.run(['ssh', 'run', 'db', 'cat'], { env, input: 'unseen' });
+    const refusal = { code: 125, stdout: '', stderr: expect.stringContaining('would not see its stdin') };
+    expect([await fed(), await call('approval.list', {})]).toMatchObject([refusal, []]);
+    const silent = scene.stack.spawn(['ssh', 'run', 'db', 'cat'], { env, input: null });
+    const pending = await waitFor('the request', async () => (await call('approval.list', {}))[0]);
+    await call('approval.approve', { id: pending.id, remember: true });
+    expect([await silent.done, await fed()]).toMatchObject([0, refusal]);
 
     await expect(agent.call('session.start', { ssh: 'db' })).rejects.toMatchObject({ code: 'awaiting_approval' });
     const [start] = await call('approval.list', {});

@@ -65,7 +65,10 @@ export class Machine {
     };
   }
 
-  /** Starts a command and leaves it running. `stdout` and `stderr` fill as it goes; `done` gives its exit code. */
+  /**
+   * Starts a command and leaves it running. `stdout` and `stderr` fill as it goes; `done` gives its exit code.
+   * An `input` of null leaves its stdin open.
+   */
   spawn(args, { env, input, cwd = this.directory, nodeFlags = [] } = {}) {
     const child = spawn(process.execPath, [...nodeFlags, this.bin, ...args], { cwd, env: { ...this.env, ...env } });
     const chunks = [];
@@ -87,7 +90,8 @@ export class Machine {
     };
     child.stdout.on('data', (chunk) => chunks.push(chunk));
     child.stderr.on('data', (chunk) => (process_.stderr += chunk));
-    child.stdin.on('error', () => {}).end(input);
+    child.stdin.on('error', () => {});
+    if (input !== null) child.stdin.end(input);
     this.#children.add(process_);
     return process_;
   }

@@ -60,6 +60,7 @@ export type { TerminalContext } from './methods/context.ts';
 export type { Draft } from './methods/drafts.ts';
 export { MEMORY, type Fact, type Memory } from './methods/memory.ts';
 export type { Method, Permission } from './methods/method.ts';
+export { UNSEEN_STDIN } from './methods/remote.ts';
 export { NOTIFICATION_KINDS, type Destination, type NotificationKind } from './methods/notifications.ts';
 export { NOTES, type NotesEvents, type NotesPresence, type NotesSelection } from './methods/notes.ts';
 export { METHODS, type Input, type MethodName, type Output, type Parsed, type ServedBy } from './methods/table.ts';

@@ -65,7 +65,14 @@ export const forwardedCall = z.object({
   /** For `session.context`: what the session's workspace masks. */
   patterns: z.array(z.string()).optional(),
   /** For `session.start` and `session.restart` on a profile. With `run`, the session is one command of `ssh.run`. */
-  ssh: z.object({ dial: sshDial, run: z.literal(true).optional(), stdin: z.base64().optional() }).optional(),
+  ssh: z
+    .object({
+      dial: sshDial,
+      run: z.literal(true).optional(),
+      stdin: z.base64().optional(),
+      stdinOpen: z.boolean().optional(),
+    })
+    .optional(),
   /** For `lease.grant`: the operator that `to` names. */
   grantee: vouched.optional(),
   /** For `run.start` and `suggestion.insert`: who suggested the command. The warrant is for that command. */

@@ -143,11 +143,19 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets, ssh: Ss
         `${call.name} needs a relay. Start one with "ptyline up", or run this without --local.`,
       );
     const handler = handlers[call.name as Name] as (input: unknown, context: SessionContext, call: Call) => unknown;
-    const key = call.method.changes && call.method.rest && !call.name.startsWith('run.') ? keyOf(context, call) : null;
+    const key =
+      call.method.changes && call.method.rest && !/^(run|ssh)\./.test(call.name) ? keyOf(context, call) : null;
     if (!key) return handler(call.input, context, call);
 
     const input = createHash('sha256')
-      .update(JSON.stringify({ ...call.input, stdin: context.ssh?.stdin, ticket: null, timeoutMs: null }))
+      .update(
+        JSON.stringify({
+          ...call.input,
+          stdin: [context.ssh?.stdin, context.ssh?.stdinOpen],
+          ticket: null,
+          timeoutMs: null,
+        }),
+      )
       .digest('hex');
     const earlier = remembered.get(key);
     if (earlier && earlier.input !== input)

@@ -138,6 +138,8 @@ export async function follow(
   invocation: Invocation,
   call: (client: Client, progress: (progress: Progress) => void) => Promise<RunOutput>,
   open = connect,
+  /** At Ctrl-C. True if it has cancelled the run. */
+  interrupted?: () => Promise<boolean> | undefined,
 ): Promise<void> {
   let handle: string | undefined;
   let asked = false;
@@ -148,8 +150,14 @@ export async function follow(
     asked = true;
   };
   process.once('SIGINT', () => {
-    if (handle) invocation.note(`ptyline: ${handle} goes on. Stop it with: ${again(invocation)} run-cancel ${handle}`);
-    process.exit(130);
+    const leave = (cancelled = false): void => {
+      const fate = cancelled
+        ? 'was cancelled, since its stdin was cut short.'
+        : `goes on. Stop it with: ${again(invocation)} run-cancel ${handle}`;
+      if (handle) invocation.note(`ptyline: ${handle} ${fate}`);
+      process.exit(130);
+    };
+    Promise.resolve(interrupted?.()).then(leave, () => leave());
   });
   try {
     const run = await using(open(invocation), (client) => call(client, progress));

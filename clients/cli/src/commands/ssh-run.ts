@@ -1,12 +1,13 @@
-import { LIMITS, shellWords } from '@ptyline/protocol';
+import type { Client } from '@ptyline/client';
+import { LIMITS, shellWords, type Progress, type RunOutput } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, seconds, wholeNumber } from '../arguments.ts';
 import { connectRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
-import { readStdin, type Stdin } from '../remote/stdin.ts';
+import { Stdin } from '../remote/stdin.ts';
 import { withStreams } from '../remote/streams.ts';
 import { withHostKey } from '../ssh/host-key.ts';
-import { follow, NOT_RUN } from './runs.ts';
+import { follow } from './runs.ts';
 
 interface Options {
   workspace?: string;
@@ -28,10 +29,15 @@ export function addSshRunCommand(ssh: Command, invocation: Invocation): void {
     "ptyline ssh run db1 'df -h / | tail -1'",
     'ptyline ssh run db1 --timeout 10m -- tar -cz /etc/postgresql >config.tgz',
     'ptyline ssh run db1 psql app <report.sql',
+    'tar -c site | ptyline ssh run db1 tar -x',
   )
     .option('--workspace <W>', 'tells apart profiles of one name')
-    .option('-n, --no-stdin', 'leave stdin unread; otherwise up to 1 MiB of a pipe or file goes to the command')
-    .option('--timeout <D>', 'how long to wait; the command goes on after that (default: 30)', seconds)
+    .option('-n, --no-stdin', 'leave stdin unread; otherwise a pipe or file streams to the command')
+    .option(
+      '--timeout <D>',
+      'how long to wait; the command goes on, unless that cuts its stdin short (default: 30, after any input)',
+      seconds,
+    )
     .option('--max-chars <N>', 'with --json, longer output is cut in the middle (default: 30000)', wholeNumber)
     .action(async ([profile, ...words]: string[], options: Options, run: Command) => {
       if (profile === '-h') run.help();
@@ -40,20 +46,29 @@ export function addSshRunCommand(ssh: Command, invocation: Invocation): void {
         throw usage("Give a profile and a command, as in: ptyline ssh run PROFILE -- 'uptime'");
       const command = commandOf(invocation, profile, words);
       let stdin: Stdin | undefined;
+      /** Input that is under way holds off the default time-out, and input that has failed ends the wait. */
+      const extend = (left: number): number =>
+        stdin?.failure ? 0 : stdin?.midway && options.timeout === undefined ? timeout : left;
+
+      const runIt = async (client: Client, progress: (progress: Progress) => void): Promise<RunOutput> => {
+        if (options.stdin && !process.stdin.isTTY) stdin = new Stdin(invocation, client);
+        const request = { profile, workspace, command, stdinOpen: stdin !== undefined };
+        const waiting = { timeoutMs: timeout, maxChars, progress, extend: stdin && extend };
+        const ran = await withStreams(invocation, client, waiting, async (reading) => {
+          const begun = await withHostKey(invocation, client, () =>
+            client.insist('ssh.run', { ...request, ...reading }, { progress }),
+          );
+          stdin?.sendTo(begun);
+          return begun;
+        });
+        return stdin?.finish(ran) ?? ran;
+      };
       await follow(
         invocation,
-        async (client, progress) => {
-          if (options.stdin) stdin = await readStdin(invocation, Math.max(timeout, LIMITS.defaultWait));
-          const request = { profile, workspace, command, stdin: stdin?.base64, encoding: 'base64' } as const;
-          return withStreams(invocation, client, { timeoutMs: timeout, maxChars, progress }, (reading) =>
-            withHostKey(invocation, client, () => client.insist('ssh.run', { ...request, ...reading }, { progress })),
-          );
-        },
+        (client, progress) => runIt(client, progress).finally(() => stdin?.close()),
         connectRelay,
+        () => stdin?.abandon(),
       );
-      if (!stdin?.cameLate()) return;
-      invocation.note('ptyline: Input came after the command had started without any, and was not sent.');
-      process.exitCode = NOT_RUN;
     });
 }
 

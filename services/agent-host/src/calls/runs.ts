@@ -1,4 +1,5 @@
 import { PtylineError, sessionNamedIn, type Call, type Parsed, type Run, type RunOutput } from '@ptyline/protocol';
+import { feed } from '../remote/input.ts';
 import { readPiece, readStreams } from '../remote/streams.ts';
 import type { StoredRun } from '../runs/ledger.ts';
 import { readOutput } from '../runs/output.ts';
@@ -9,7 +10,11 @@ import type { Session } from '../session/session.ts';
 import type { Sessions } from '../sessions.ts';
 import { keyOf, type Handlers, type SessionContext } from './handlers.ts';
 
-type Name = `run.${'exec' | 'start' | 'status' | 'wait' | 'cancel'}` | 'command.list' | 'session.step' | 'ssh.output';
+type Name =
+  | `run.${'exec' | 'start' | 'status' | 'wait' | 'cancel'}`
+  | 'command.list'
+  | 'session.step'
+  | `ssh.${'input' | 'output'}`;
 
 /** Commands in a session's live shell. */
 export function runCalls(sessions: Sessions): Handlers<Name> {
@@ -46,6 +51,7 @@ export function runCalls(sessions: Sessions): Handlers<Name> {
       await session.runs.cancel(run, context);
       return describe(session, run);
     },
+    'ssh.input': (input, context) => feed(...find(input.run, context), input, context),
     'ssh.output': (input, context) => readPiece(find(input.run, context)[0], input),
     'command.list': ({ session, limit }, { floor }) =>
       [...sessions.find(session).ledger.commands.values()]

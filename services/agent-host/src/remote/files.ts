@@ -7,6 +7,8 @@ export const FILES = {
   said: 'ssh-said',
   /** A line for the terminal, if ssh is to dial again without our command. */
   again: 'again',
+  /** Where the runner takes stdin. */
+  intake: 'stdin.sock',
   stdout: 'stdout',
   stderr: 'stderr',
   /** Present once a stream has had more than is kept. */

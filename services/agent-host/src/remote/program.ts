@@ -47,12 +47,12 @@ export function planSession(
 export function planRun(
   input: Start,
   place: Place,
-  { dial, stdin }: { dial: SshDial; stdin?: string | undefined },
+  { dial, stdin, stdinOpen }: { dial: SshDial } & Pick<RunErrand, 'stdin' | 'stdinOpen'>,
   { file, args, env }: Command,
   actor: Vouched,
 ): Program {
   const [command = ''] = input.command;
-  const errand: RunErrand = { ...secrets(), command, stdin, ssh: { file, args } };
+  const errand: RunErrand = { ...secrets(), command, stdin, stdinOpen, ssh: { file, args } };
   const runner = [process.execPath, join(dirname(place.holderScript), 'runner.cjs'), place.directory];
   return plan(input, place, errand.secret, runner, env, {
     ssh: { ...named(dial), stage: 'arrived', run: true },

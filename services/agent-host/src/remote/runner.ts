@@ -3,10 +3,13 @@
  * shows them on its terminal for the recording. It is given the session's directory.
  */
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Writable } from 'node:stream';
 import { FILES, KEPT_OUTPUT } from './files.ts';
-import { exitStatusIn, supervised, supervisor } from './supervisor.ts';
+import { Intake } from './intake.ts';
+import { END, exitStatusIn, FEEDER, supervised, supervisor, UNWANTED } from './supervisor.ts';
 import { isComplaint } from './signals.ts';
 
 export interface RunErrand {
@@ -14,7 +17,9 @@ export interface RunErrand {
   nonce: string;
   command: string;
   /** As base64. */
-  stdin: string | undefined;
+  stdin?: string | undefined;
+  /** More of it is to come, by `ssh.input`. */
+  stdinOpen?: boolean | undefined;
   ssh: { file: string; args: string[] };
 }
 
@@ -30,8 +35,7 @@ const GRACE = 3000;
 
 const inSession = (file: string): string => join(process.argv[2] ?? '', file);
 const errand = JSON.parse(readFileSync(inSession(FILES.errand), 'utf8')) as RunErrand;
-const { secret, nonce, command, ssh } = errand;
-const stdin = Buffer.from(errand.stdin ?? '', 'base64');
+const { secret, nonce, command, ssh, stdinOpen = false } = errand;
 const open = (stream: Stream): { fd: number; bytes: number } => ({
   fd: openSync(inSession(FILES[stream]), 'w', 0o600),
   bytes: 0,
@@ -40,6 +44,19 @@ const kept = { stdout: open('stdout'), stderr: open('stderr') };
 let recorded = 0;
 let cancelled = false;
 let interrupt = (): void => undefined;
+/** Why the command cannot have all of its stdin. */
+let cutOff: string | undefined;
+const stdin = new Intake(Buffer.from(errand.stdin ?? '', 'base64'), stdinOpen, cut);
+
+function cancel(): void {
+  cancelled = true;
+  interrupt();
+}
+
+function cut(why: string): void {
+  if (!cancelled) cutOff = `${why}, so the command was stopped`;
+  cancel();
+}
 
 function mark(payload: string): void {
   process.stdout.write(`\x1b]7770;${secret};${payload}\x07`);
@@ -57,6 +74,27 @@ function keep(stream: Stream, data: Buffer): void {
   if (recorded > RECORDED) process.stdout.write('\x18\n[ptyline: the rest of the output is not recorded]\n');
 }
 
+/** The second channel is opened at the first byte, so a command that is given none needs only its own. */
+function feed(lifeline: Writable): void {
+  const { stream } = stdin;
+  const end = (): void => void lifeline.write(`${END}\n`);
+  if (stream.readableLength === 0)
+    return stream.writableEnded ? end() : void stream.once('readable', () => setImmediate(feed, lifeline));
+  const child = spawn(ssh.file, [...ssh.args, FEEDER], { detached: true, stdio: ['pipe', 'ignore', 'pipe'] });
+  process.once('exit', () => child.kill());
+  const fifo = `ptyline-${randomBytes(12).toString('hex')}\n`;
+  for (const channel of [lifeline, child.stdin]) channel.write(fifo);
+  stream.pipe(child.stdin.on('error', () => undefined));
+  let said = '';
+  child.stderr.on('data', (data: Buffer) => (said = (said + data.toString()).slice(-HELD)));
+  child.on('error', (error) => (said = error.message));
+  child.on('close', (code) => {
+    if (code === 0 && stream.readableEnded) end();
+    else if (code === UNWANTED) stdin.unwanted();
+    else cut(`stdin could not be passed on (${said.trim().split('\n').at(-1) || 'its channel was cut'})`);
+  });
+}
+
 /** Gives the exit code if the server sent one, and `refused` if it would not start the supervisor. */
 async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
   const log = inSession(FILES.said);
@@ -65,11 +103,11 @@ async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
   const args = ['-E', log, '-o', 'LogLevel=DEBUG2', ...ssh.args, supervise ? supervisor(nonce) : command];
   const child = spawn(ssh.file, args, { detached: true });
   child.stdin.on('error', () => undefined);
-  const send = (): void => void child.stdin.write(supervised(command, stdin));
-  // A forced command would take the escaped form for its input, so stdin waits for the greeting.
-  let unsent = supervise && stdin.length > 0;
+  const send = (): void => (child.stdin.write(supervised(command)), feed(child.stdin));
+  // A forced command would take the script for the input that it was meant to get, so that waits for the greeting.
+  let unsent = supervise && (stdinOpen || stdin.taken > 0);
   let heard = '';
-  if (!supervise) child.stdin.end(stdin);
+  if (!supervise) stdin.stream.pipe(child.stdin);
   else if (!unsent) send();
   child.stdout.on('data', (data: Buffer) => {
     if (!unsent) return;
@@ -79,7 +117,7 @@ async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
   });
   process.once('exit', () => child.kill());
   interrupt = () => {
-    child.stdin.end();
+    if (supervise) child.stdin.end();
     setTimeout(() => [child.kill(), child.stdout.destroy(), child.stderr.destroy()], supervise ? GRACE : 0);
   };
 
@@ -99,25 +137,23 @@ async function attempt(supervise: boolean): Promise<number | 'refused' | null> {
   if (held.size === STREAMS.length && isComplaint(Buffer.concat([...held.values()]).toString())) return 'refused';
   for (const [stream, data] of held) keep(stream, data);
   const status = exitStatusIn(readFileSync(log, 'utf8'));
-  if (unsent && (status !== null || cancelled))
+  if (unsent && stdin.taken > 0 && (status !== null || cancelled))
     keep('stderr', Buffer.from('ptyline: The server started no shell for the command, so stdin was not sent.\n'));
   return status;
 }
 
 async function main(): Promise<void> {
-  const cancel = (): void => {
-    cancelled = true;
-    interrupt();
-  };
   process.on('SIGINT', cancel);
   for (const name of ['SIGHUP', 'SIGTERM'] as const) process.on(name, () => process.exit(1));
   // Raw, so that the answers to queries in the output are not echoed.
   process.stdin.setRawMode(true).on('data', (keys: Buffer) => keys.includes(0x03) && cancel());
-  if (stdin.length > 0) process.stdout.write(`[ptyline: ${stdin.length} B of stdin, which is not recorded]\n`);
+  if (stdinOpen) await stdin.listen(inSession(FILES.intake));
   mark('start');
   let outcome = await attempt(true);
   if (outcome === 'refused' && !cancelled) outcome = await attempt(false);
+  if (cutOff) throw new Error(cutOff);
   if (typeof outcome === 'number' || cancelled) mark(`end ${outcome ?? 'unknown'} '~'`);
+  if (stdin.taken > 0) process.stdout.write(`\n[ptyline: ${stdin.taken} B of stdin, which is not recorded]\n`);
   process.exit(typeof outcome === 'number' ? outcome : 255);
 }
 

@@ -12,6 +12,7 @@ const PASSED = [
   'session.signal',
   'session.wait',
   'command.list',
+  'ssh.input',
   'ssh.output',
 ] as const;
 export type Passed = (typeof PASSED)[number];

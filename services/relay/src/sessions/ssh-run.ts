@@ -1,4 +1,4 @@
-import { bytesOfData, newId, PtylineError, runOf, sessionNamedIn, type Parsed } from '@ptyline/protocol';
+import { bytesOfData, newId, PtylineError, runOf, sessionNamedIn, UNSEEN_STDIN, type Parsed } from '@ptyline/protocol';
 import { asks } from '../access/rights.ts';
 import { consentTo, doneBefore, earlierRequest, type Act } from '../approvals/consent.ts';
 import { runHandlers } from '../approvals/runs.ts';
@@ -18,7 +18,7 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
 
   /** Gives the handle of the run, which may be an earlier call's or may await approval. */
   async function start(input: Parsed<'ssh.run'>, context: Handling): Promise<string> {
-    const { profile, workspace: within, command, stdin: data = '', encoding } = input;
+    const { profile, workspace: within, command, stdin: data = '', encoding, stdinOpen } = input;
     const stdin = Buffer.from(bytesOfData({ data, encoding })).toString('base64') || undefined;
     const principal = userOf(context);
     const remote = await findRemote(relay, context, { profile, workspace: within });
@@ -34,11 +34,7 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
     mustBeAsApproved(context, act);
     const own = principal.agent && !context.consent;
     const mustAsk = own && asks(principal, workspace);
-    if (mustAsk && stdin)
-      throw new PtylineError(
-        'forbidden',
-        'A person must approve this command, and would not see its stdin. Put the text in the command, as a here-document, or send it first with: ptyline cp',
-      );
+    if (mustAsk && stdin) throw new PtylineError('forbidden', UNSEEN_STDIN);
     const earlier = mustAsk && (await doneBefore(relay, context, host));
     if (earlier) return handleOf(earlier, act, context);
     const answer = mustAsk ? await consentTo(relay, context, act) : null;
@@ -47,7 +43,7 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
 
     const session = await launch(relay, context, {
       placement: { host, workspace, owner: principal.user, agentId: principal.agent?.id ?? null },
-      ssh: { dial, run: true, stdin },
+      ssh: { dial, run: true, stdin, stdinOpen },
       as: { id, input: { ssh: dial.id, command: [command], ...SIZE } },
     });
     return handleOf(session.id, act, context);

@@ -6,12 +6,14 @@ import { sshProfiles } from '../store/ssh-schema.ts';
 import { byRef, type Db } from '../store/store.ts';
 import type { ProfileRow } from './directory.ts';
 
-/** Leaves room for a suffix. */
+/** Leaves room for a suffix. An IPv6 address would be left as bare digits, such as `1`, so it says what it is. */
 export function nameAfter(target: string): string {
   return target
     .normalize('NFC')
+    .replace(/^::1$/, 'localhost')
+    .replace(/^(?=.*:.*:)/, 'ipv6:')
     .replace(/[:+]+/g, '-')
-    .replace(/^-/, '')
+    .replace(/^-|(?<=^ipv6.*)-$/g, '')
     .slice(0, LIMITS.nameLength - 12)
     .replace(/^$/, 'server');
 }
