@@ -4,7 +4,6 @@ import { parseArgs } from 'node:util';
 import { parseDuration } from '@ptyline/protocol';
 import { check } from './checker/check.ts';
 import { Crew } from './crew.ts';
-import { FAULTS } from './faults.ts';
 import { gather } from './gather.ts';
 import { plan } from './plan.ts';
 import { keep, printFindings, printWork } from './report.ts';
@@ -17,7 +16,7 @@ const USAGE = `Usage: npm run chaos -- [OPTION...]
   --seed N          Picks the faults. Random by default.
   --faults N        200 by default
   --hosts N         3 by default
-  --only TEXT       Only the kinds of fault with this in their name: ${Object.keys(FAULTS).join(', ')}
+  --only REGEX      Only the faults that match, such as 'kill relay|link .*postgres'
   --sabotage NAME   Breaks a promise on purpose, so the check must fail: all, ${Object.keys(SABOTAGE).join(', ')}
   --soak DURATION   Steady work and no faults, watching memory and descriptors: such as 1h
   --check FILE      Checks the evidence.json that a failed run kept`;
@@ -33,8 +32,6 @@ function readOptions() {
     if (/^\d+$/.test(values[name]) && Number(values[name]) >= least) return Number(values[name]);
     throw new Error(`--${name} takes a whole number from ${least}, not "${values[name]}".`);
   };
-  const kinds = Object.keys(FAULTS).filter((kind) => kind.includes(values.only ?? ''));
-  if (kinds.length === 0) throw new Error(`No kind of fault has "${values.only}" in its name.`);
   const sabotage = Object.keys(SABOTAGE).filter((name) => [name, 'all'].includes(values.sabotage));
   if (values.sabotage !== undefined && sabotage.length === 0)
     throw new Error(`There is no sabotage "${values.sabotage}".`);
@@ -43,7 +40,13 @@ function readOptions() {
   if (soak && (values.faults || values.only)) throw new Error('A soak has no faults: leave out --faults and --only.');
   return {
     ...{ help: values.help, evidence: values.check && JSON.parse(readFileSync(values.check, 'utf8')) },
-    ...{ seed: number('seed', randomInt(1e6), 0), hosts: number('hosts', 3, 1), kinds, sabotage, soak },
+    ...{
+      seed: number('seed', randomInt(1e6), 0),
+      hosts: number('hosts', 3, 1),
+      only: new RegExp(values.only ?? ''),
+      sabotage,
+      soak,
+    },
     faults: soak ? 0 : number('faults', 200, 0),
   };
 }

@@ -9,13 +9,17 @@ const STEPS = [10_000, 120_000, 7_200_000];
  * The seed's faults, in waves of up to four that overlap. Kinds are dealt from a shuffled pack, so each comes equally
  * often. A `brief` plan has nothing that takes a time-out to notice.
  */
-export function plan(scene, { seed, faults, brief = false, kinds = Object.keys(FAULTS) }) {
+export function plan(scene, { seed, faults, brief = false, only = /^/ }) {
+  const targetsOf = (kind) => FAULTS[kind].targets(scene).filter((target) => only.test(`${kind} (${target})`));
+  const kinds = Object.keys(FAULTS).filter((kind) => targetsOf(kind).length > 0);
+  if (kinds.length === 0)
+    throw new Error(`No fault matches ${only}. The kinds are: ${Object.keys(FAULTS).join(', ')}.`);
   const random = randomFrom(seed, 'plan');
   const [waves, pack] = [[], []];
   for (let [number, room] = [1, 0]; number <= faults; number++, room--) {
     if (pack.length === 0) pack.push(...random.shuffled(kinds));
     const kind = pack.pop();
-    const target = random.pick(FAULTS[kind].targets(scene));
+    const target = random.pick(targetsOf(kind));
     const part = `${target} ${FAULTS[kind].part ?? (kind.endsWith('link') ? 'link' : 'process')}`;
     if (room === 0 || waves.at(-1).some((fault) => fault.part === part)) {
       waves.push([]);

@@ -60,9 +60,12 @@ export class PtylineError extends Error {
     this.handle = handle;
   }
 
-  /** The error that another process sent. */
+  /** The error that another process sent, which may have any shape. */
   static from(body: ErrorBody | undefined): PtylineError {
-    return new PtylineError(body?.code ?? 'internal', String(body?.message), body?.handle);
+    const [code, message, handle] = [body?.code, body?.message, body?.handle].map((field) =>
+      typeof field === 'string' ? field : undefined,
+    );
+    return new PtylineError((code ?? 'internal') as ErrorCode, message ?? 'The other side gave no reason.', handle);
   }
 
   toJSON(): ErrorBody {

@@ -95,12 +95,22 @@ export function decodeEntries(bytes: Uint8Array, start: Moment): Entry[] {
     time += number();
     const body = take(number());
     const fields: unknown =
-      type === 'output' || type === 'text' ? { data: body } : type === 'mark' ? {} : JSON.parse(decoder.decode(body));
+      type === 'output' || type === 'text' ? { data: body } : type === 'mark' ? {} : fieldsIn(body, type);
     const entry = { ...(fields as object), type, cursor, offset, time } as Entry;
     entries.push(entry);
     ({ cursor, offset, time } = momentAfter(entry));
   }
   return entries;
+}
+
+function fieldsIn(body: Uint8Array, type: Entry['type']): unknown {
+  try {
+    const fields = JSON.parse(decoder.decode(body)) as Partial<Gap>;
+    if (type !== 'gap' || typeof fields.to?.cursor === 'number') return fields;
+  } catch {
+    // Refused below.
+  }
+  throw new PtylineError('invalid_input', `A chunk has a malformed ${type} entry.`);
 }
 
 /** Seven bits to a byte, the lowest first. */

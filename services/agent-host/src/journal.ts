@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
-import { toPtylineError, type JournalEvent } from '@ptyline/protocol';
+import { journalEvent, RELAY_CALLS, toPtylineError, type JournalEvent } from '@ptyline/protocol';
 import { readIfPresent, replaceFile } from '@ptyline/system';
 import type { Logger } from 'pino';
+import { z } from 'zod';
 import { SYSTEM } from './session/lease-state.ts';
 
 /** Events kept for `audit --local` after the relay has them, and events kept for a relay that stays away. */
@@ -18,6 +19,13 @@ export interface Entry extends JournalEvent {
 
 type Line = Entry | { sent: number };
 
+/** The relay refuses a whole upload for one bad event, so a damaged one would hold up all that follow it. */
+const intact = z.union([
+  z.strictObject({ sent: journalEvent.shape.seq }),
+  journalEvent.extend({ journal: RELAY_CALLS.journal.input.shape.journal, sharedAs: z.string() }),
+  z.object({ seq: journalEvent.shape.seq, details: journalEvent.shape.details, sharedAs: z.null() }),
+]);
+
 const asText = (line: Line): string => `${JSON.stringify(line)}\n`;
 
 /** The host's events, as lines of JSON on disk, until and after its relay has them. */
@@ -28,6 +36,7 @@ export class Journal {
   readonly #logger: Logger;
   readonly #id = randomUUID();
   #entries: Entry[] = [];
+  #seq = 0;
   #sent = 0;
   #compactAt = 2 * KEPT;
   /** The file is behind, or has a broken line, and needs writing whole. */
@@ -39,9 +48,12 @@ export class Journal {
     const lines = readIfPresent(path)?.toString().split('\n') ?? [];
     lines.forEach((text, index) => {
       try {
-        const line = text ? (JSON.parse(text) as Line) : null;
-        if (line && 'sent' in line) this.#sent = line.sent;
-        else if (line) this.#entries.push(line);
+        if (!text) return;
+        const line = JSON.parse(text) as Line;
+        intact.parse(line);
+        if ('seq' in line) this.#entries.push(line);
+        else this.#sent = line.sent;
+        this.#seq = Math.max(this.#seq, 'seq' in line ? line.seq : line.sent);
       } catch {
         logger.warn(`Line ${index + 1} of ${path} is cut or damaged, and is skipped.`);
       }
@@ -54,8 +66,7 @@ export class Journal {
   }
 
   append(event: Omit<JournalEvent, 'seq' | 'at'>, sharedAs: string | null): void {
-    const seq = Math.max(this.#sent, this.#entries.at(-1)?.seq ?? 0) + 1;
-    const entry = { seq, at: new Date().toISOString(), ...event, journal: this.#id, sharedAs };
+    const entry = { seq: ++this.#seq, at: new Date().toISOString(), ...event, journal: this.#id, sharedAs };
     this.#entries.push(entry);
     this.#write(entry);
     if (this.#entries.length > this.#compactAt) this.#compact(sharedAs);

@@ -1,6 +1,7 @@
 import { PtylineError } from '@ptyline/protocol';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import postgres from 'postgres';
+import { Lines } from './lines.ts';
 import { Locks } from './locks.ts';
 import { inTransaction } from './snapshot.ts';
 import { queueChanges, type Aside, type Driver } from './store.ts';
@@ -10,13 +11,14 @@ import { CONNECTING, FROZEN, IMPATIENT, Tenancy } from './tenancy.ts';
 export async function openPostgres(url: string, displaced: (error: unknown) => void, shared: boolean): Promise<Driver> {
   if (!URL.canParse(url) || !/^postgres(ql)?:$/.test(new URL(url).protocol))
     throw new PtylineError('invalid_input', 'DATABASE_URL must look like postgres://user:password@host:5432/database.');
+  const lines = new Lines();
   // A node that froze in the middle of a change would otherwise hold up every other node's.
   const pool = postgres(url, {
     ...CONNECTING,
-    ...(shared && { connection: { idle_in_transaction_session_timeout: FROZEN } }),
+    ...(shared && { connection: { idle_in_transaction_session_timeout: FROZEN }, socket: lines.dial }),
   });
-  const side = shared ? postgres(url, { ...CONNECTING, ...IMPATIENT, max: 2 }) : undefined;
-  const tenancy = new Tenancy(url, shared);
+  const side = shared ? postgres(url, { ...CONNECTING, ...IMPATIENT, max: 2, socket: lines.dial }) : undefined;
+  const tenancy = new Tenancy(url, shared, () => lines.cut());
 
   async function close(): Promise<void> {
     await Promise.all([pool.end({ timeout: 5 }), side?.end({ timeout: 1 }), tenancy.close()]);

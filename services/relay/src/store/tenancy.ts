@@ -30,13 +30,17 @@ export class Tenancy implements LockServer {
   readonly #held = new Map<string, number>();
   #closed = false;
 
-  constructor(url: string, shared: boolean) {
+  /** `wentSilent` is called when a node's connection is given up for want of any answer. */
+  constructor(url: string, shared: boolean, wentSilent: () => void) {
     const { host, pathname } = new URL(url);
     this.#where = `${host}${pathname}`;
     this.#shared = shared;
     this.#sql = postgres(url, {
       ...{ ...CONNECTING, ...(shared && IMPATIENT), max: 1, max_lifetime: null },
-      onclose: () => void this.#era++,
+      onclose: (_id, { cause }) => {
+        this.#era++;
+        if ((cause as { code?: string } | undefined)?.code === 'CANCEL_UNANSWERED') wentSilent();
+      },
     });
   }
 
