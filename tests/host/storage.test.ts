@@ -146,6 +146,12 @@ test('at the cap with no host, the program goes on and the log gets a labelled g
   const [gap, ...others] = await it.client.call('audit.list', { action: 'session.gap' });
   expect([outputBytes, gap.details.bytes > MiB, others]).toEqual([8 * MiB + 6, true, []]);
   expect((await it.machine.run(['output', '-s', 'it'])).stderr).toContain(`${gap.details.bytes} bytes before offset`);
+
+  // As when a host dies before its first checkpoint after the gap.
+  await it.killHost();
+  rmSync(join(it.directory, 'checkpoint'), { force: true });
+  await it.startHost();
+  expect(await it.client.call('audit.list', { action: 'session.gap' })).toEqual([gap]);
 });
 
 test('at the cap, a strict spool pauses the program until a host makes room', async () => {

@@ -85,6 +85,22 @@ test('a host names a user only for what the relay let that user do, on that sess
   expect((await report(...forged)).map(summary)).toEqual(forged.map(() => 'fake host.report refused'));
 });
 
+test('a command that the next host reports again is audited and listed once', async () => {
+  const local = { id: 'x', name: 'x', kind: 'local' };
+  const details = { command: 'make', cwd: '/', offset: 5, startedAt: new Date().toISOString() };
+  const ending = { endedAt: details.startedAt, endOffset: 9, exitCode: 0 };
+  const mark = (action, cursor, more) => ({
+    ...event(local, action),
+    session: { id: own.id, name: own.name, cursor },
+    details: { ...details, ...more },
+  });
+  const both = () => [mark('command.start', 7), mark('command.end', 20, ending)];
+  expect((await report(both()[0])).map(summary)).toEqual(['tenant command.start']);
+  expect((await report(...both())).map(summary)).toEqual(['tenant command.end']);
+  expect(await report(...both())).toEqual([]);
+  expect((await tenant.client.call('command.history', { session: own.id })).commands).toHaveLength(1);
+});
+
 test("whatever a host calls local is its owner's", async () => {
   const rows = await report(event({ ...(await stack.owner.ready()).actor, kind: 'local' }, 'session.input'));
   expect(rows).toMatchObject([{ actor: { name: 'tenant', kind: 'local' }, action: 'session.input' }]);

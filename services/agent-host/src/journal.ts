@@ -83,6 +83,13 @@ export class Journal {
     return waiting.filter(({ journal }) => journal === waiting[0]?.journal);
   }
 
+  /** Whether the events that are still kept have one at that place in a session's log. */
+  has(id: string, action: string, cursor: number): boolean {
+    return this.#entries.some(
+      (entry) => entry.action === action && entry.session?.id === id && entry.session.cursor === cursor,
+    );
+  }
+
   /** How much typing into a session the events that are still kept account for. */
   bytesTyped(session: string): number {
     return this.#entries.reduce(

@@ -1,6 +1,6 @@
 import { tally } from './tally.ts';
 
-/** The chain verifies and still has every head that was seen. No change or command is in it twice, and no change is missing. */
+/** The chain verifies and still has every head that was seen. It has each change once, and no gap or command twice. */
 export function* audit({ audit: { rows, verified, changes } }) {
   if (!verified.ok) yield `audit.verify fails: ${verified.findings.map(({ message }) => message).join(' ')}`;
   const detail = (action, field) =>
@@ -11,6 +11,11 @@ export function* audit({ audit: { rows, verified, changes } }) {
     if (created(name) > 1 || (acknowledged && created(name) === 0)) yield `${name} has ${created(name)} rows`;
     if (refusal && created(name) > 0) yield `${name} has a row, though it was refused: ${refusal}`;
   }
+  const gaps = rows
+    .filter(({ action }) => action === 'session.gap')
+    .map((row) => `${row.session} at ${row.details.cursor}`);
+  const gapRows = tally(gaps);
+  for (const gap of new Set(gaps)) if (gapRows(gap) > 1) yield `the gap in ${gap} has ${gapRows(gap)} rows`;
   for (const action of ['command.start', 'command.end']) {
     const ids = detail(action, 'runId').filter(Boolean);
     const times = tally(ids);

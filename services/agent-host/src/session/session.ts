@@ -106,7 +106,9 @@ export class Session {
       reply,
       traits: () => (this.#traits = this.control.controllingView?.traits ?? this.#traits),
       changed: () => this.#streamChanged(),
-      gap: (details) => this.journal(SYSTEM, 'session.gap', details),
+      // Each host reads the log again from the last checkpoint.
+      gap: (details) =>
+        options.journal.has(stored.id, 'session.gap', this.#cursor) || this.journal(SYSTEM, 'session.gap', details),
       keepFrom: () => this.spool.keepFrom,
       advanced: () => this.spool.grew(),
       record: (record) => (this.remote?.follow(record), this.shell.follow(record)),

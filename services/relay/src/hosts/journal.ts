@@ -2,7 +2,7 @@ import { isLocal, type Actor, type JournalEvent } from '@ptyline/protocol';
 import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { SYSTEM } from '../access/principal.ts';
 import type { Appended, AuditEntry, Named } from '../audit/log.ts';
-import { storeCommands } from '../recordings/commands.ts';
+import { storeCommands, withoutKnownMarks } from '../recordings/commands.ts';
 import type { Relay } from '../relay.ts';
 import { journals, sessions, workspaces } from '../store/schema.ts';
 import { change } from '../store/store.ts';
@@ -63,7 +63,7 @@ export function storeJournal(
 
     const appended = await audit.append(
       tx,
-      fresh.flatMap((event): AuditEntry[] => {
+      (await withoutKnownMarks(tx, fresh)).flatMap((event): AuditEntry[] => {
         const { action, outcome, session } = event;
         const workspace = session ? workspaceOf.get(session.id) : undefined;
         const actor = nameOf(event, host, isWarranted(keyring, host.id, event));

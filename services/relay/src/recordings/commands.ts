@@ -1,4 +1,4 @@
-import type { Actor, ListedCommand } from '@ptyline/protocol';
+import type { Actor, JournalEvent, ListedCommand } from '@ptyline/protocol';
 import { and, eq, isNull, or, sql, type SQL } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Appended } from '../audit/log.ts';
@@ -35,6 +35,31 @@ export const reported = report.transform(({ suggestedBy: by, ...rest }) => ({
   ...rest,
   ...{ suggesterId: by?.id ?? null, suggesterName: by?.name ?? null, edited: by?.edited ?? null },
 }));
+
+/**
+ * Leaves out each start and end that is stored already. A host whose disk is full reports what it cannot note down, so
+ * if it dies then, the next one reads the same marks as new.
+ */
+export async function withoutKnownMarks(tx: Db, events: JournalEvent[]): Promise<JournalEvent[]> {
+  const marks = events.flatMap((event) => {
+    const startedAt = /^command\.(start|end)$/.test(event.action) && time.safeParse(event.details.startedAt).data;
+    return startedAt && event.session ? [{ event, startedAt, ...event.session }] : [];
+  });
+  if (marks.length === 0) return events;
+  const rows = await tx
+    .select({ id: commands.sessionId, startedAt: commands.startedAt, start: commands.cursor, end: commands.endCursor })
+    .from(commands)
+    .where(or(...marks.map(({ id, startedAt }) => and(eq(commands.sessionId, id), eq(commands.startedAt, startedAt)))));
+  const known = marks.filter(({ event, id, startedAt, cursor }) =>
+    rows.some(
+      (row) =>
+        row.id === id &&
+        row.startedAt.getTime() === startedAt.getTime() &&
+        cursor === (event.action === 'command.start' ? row.start : row.end),
+    ),
+  );
+  return events.filter((event) => !known.some((mark) => mark.event === event));
+}
 
 /** Takes the commands among a host's new audit rows. A row that does not describe one stays in the audit log alone. */
 export async function storeCommands(tx: Db, rows: Appended[]): Promise<void> {
