@@ -22,6 +22,7 @@ import {
 } from './records.ts';
 
 const REVIEW_RETRY = 2000;
+const REVIEW_GATHER = 100;
 
 /** An approval's id. */
 const CHANGED = topic<string>('approval');
@@ -135,6 +136,11 @@ export class Approvals {
         this.#relay.logger.warn({ reason: toPtylineError(error).message }, 'cannot review the approvals');
       this.#reviewAt(Date.now() + REVIEW_RETRY);
     }
+  }
+
+  /** Hosts that come back together share one review. */
+  reviewSoon(): void {
+    this.#reviewAt(Date.now() + REVIEW_GATHER);
   }
 
   close(): void {

@@ -11,8 +11,8 @@ import { greetHost } from './greeting.ts';
 /** Takes a socket from a host through `hello`, calls `known`, and then hands it to a link. */
 export function acceptHost(relay: Relay, socket: Socket, address: string, known: () => void): Peer {
   let link: DirectLink | undefined;
-  const peer = new Peer(socket, {
-    request: (request) => (link ? link.request(request) : hello(request)),
+  const peer: Peer = new Peer(socket, {
+    request: (request) => (link ? link.request(request) : relay.door.inTurn('host', peer, () => hello(request))),
     frame: (channel, frame) => link?.frame(channel, frame),
     event: (name, data) => name === 'view.ended' && link?.viewEnded(data as Events['view.ended']),
     closed: (error) => link?.closed(error),

@@ -135,7 +135,7 @@ export class DirectLink extends HostLink {
       ...registry.on(this.host).map((session) => enforceLease(this.#relay, session)),
     ]);
     // It calls this host, whose answers would wait behind this very call.
-    setImmediate(() => void approvals.review());
+    approvals.reviewSoon();
   }
 
   readonly #handlers: LinkHandlers<typeof RELAY_CALLS> = {

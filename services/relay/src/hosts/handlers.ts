@@ -3,6 +3,7 @@ import { asc, eq, inArray } from 'drizzle-orm';
 import { actorOf } from '../access/principal.ts';
 import { issueCode, useCode } from '../auth/codes.ts';
 import { found, userOf, type Handlers } from '../context.ts';
+import { Groups } from '../groups.ts';
 import type { Relay } from '../relay.ts';
 import type { RoomMethod } from '../room/handlers.ts';
 import { hosts, openings, users, workspaces } from '../store/schema.ts';
@@ -46,6 +47,8 @@ export function hostHandlers(relay: Relay): Omit<Handlers<'host'>, RoomMethod> {
         .innerJoin(workspaces, eq(workspaces.id, openings.workspaceId))
         .where(inArray(openings.workspaceId, [...userOf(context).roles.keys()]))
         .orderBy(asc(hosts.name), asc(workspaces.name));
+      const openTo = new Groups<string>();
+      for (const { host, workspace } of rows) openTo.add(host.id, workspace);
       return [...new Map(rows.map((row) => [row.host.id, row])).values()].map(
         ({ host: { id, name, platform, version, lastSeenAt }, owner }) => ({
           id,
@@ -55,7 +58,7 @@ export function hostHandlers(relay: Relay): Omit<Handlers<'host'>, RoomMethod> {
           version,
           online: links.get(id) !== undefined,
           lastSeenAt: lastSeenAt?.toISOString() ?? null,
-          workspaces: rows.filter(({ host }) => host.id === id).map(({ workspace }) => workspace),
+          workspaces: openTo.of(id),
         }),
       );
     },

@@ -149,6 +149,6 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
       return {};
     },
 
-    'events.watch': (_input, context) => ((socketOf(context, 'events.watch').watching = true), {}),
+    'events.watch': (_input, context) => (relay.connections.watch(socketOf(context, 'events.watch')), {}),
   };
 }

@@ -3,6 +3,7 @@ import { and, eq, inArray, isNotNull, notInArray } from 'drizzle-orm';
 import type { Floor } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import type { Named, Scope } from '../audit/log.ts';
+import { Groups } from '../groups.ts';
 import { isOpenTo } from '../hosts/directory.ts';
 import type { HostLink, LinkedHost } from '../hosts/link.ts';
 import type { Keyring } from '../keyring.ts';
@@ -44,6 +45,7 @@ export class Registry {
   readonly #keyring: Keyring;
   readonly #events: RegistryEvents;
   readonly #sessions = new Map<string, Placed>();
+  readonly #byHost = new Groups<string>();
 
   constructor(db: Db, keyring: Keyring, events: RegistryEvents) {
     this.#db = db;
@@ -52,7 +54,7 @@ export class Registry {
   }
 
   async load(): Promise<void> {
-    for (const session of await storedSessions(this.#db)) this.#sessions.set(session.id, session);
+    for (const session of await storedSessions(this.#db)) this.#keep(session);
   }
 
   get all(): Placed[] {
@@ -64,7 +66,7 @@ export class Registry {
   }
 
   on(host: Named): Placed[] {
-    return this.all.filter((session) => session.host.id === host.id);
+    return this.#byHost.of(host.id).flatMap((id) => this.get(id) ?? []);
   }
 
   visibleTo({ roles }: Principal): Placed[] {
@@ -128,7 +130,7 @@ export class Registry {
   copy(session: Placed): void {
     const known = this.get(session.id);
     if (known?.host.id === session.host.id) return void this.#update(known, session.report);
-    this.#sessions.set(session.id, session);
+    this.#keep(session);
     this.#events.changed(session);
   }
 
@@ -183,7 +185,15 @@ export class Registry {
 
   forget(session: Placed, why: string): void {
     this.#sessions.delete(session.id);
+    this.#byHost.delete(session.host.id, session.id);
     this.#events.removed(session, why);
+  }
+
+  #keep(session: Placed): void {
+    // A machine that is enrolled again brings its sessions along.
+    this.#byHost.delete(this.get(session.id)?.host.id ?? '', session.id);
+    this.#byHost.add(session.host.id, session.id);
+    this.#sessions.set(session.id, session);
   }
 
   /** True if it needs storing. */
@@ -223,7 +233,7 @@ export class Registry {
         `The session ${report.name} is known on another host. Remove that host first.`,
       );
     const session = { ...placement, report };
-    this.#sessions.set(session.id, session);
+    this.#keep(session);
     this.#events.placed(session);
     this.#events.changed(session);
     return session;

@@ -27,8 +27,6 @@ const LONGEST_WAIT = 86_400_000;
 export class Connection {
   readonly peer: Peer;
   readonly views = new Map<number, View>();
-  /** It has called `events.watch`. */
-  watching = false;
   readonly #relay: Relay;
   readonly #address: string;
   readonly #headerToken: string | undefined;
@@ -95,7 +93,7 @@ export class Connection {
 
   /** One of its views of the session has opened or closed. */
   viewsChanged(session: Placed): void {
-    if (this.principal.guest) this.#relay.invites.guestsChanged(session);
+    this.#relay.connections.viewsChanged(this, session);
   }
 
   /** Has the client connect to another node, once it has no call under way. After `patience`, its calls fail. */

@@ -3,6 +3,7 @@ import type { Guest } from '../access/guest.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import { topic } from '../cluster/topic.ts';
+import { Groups } from '../groups.ts';
 import type { Relay } from '../relay.ts';
 import { describeSession } from '../sessions/placement.ts';
 import type { Placed } from '../sessions/registry.ts';
@@ -19,6 +20,10 @@ export class Connections {
   changes = 0;
   readonly #relay: Relay;
   readonly #connections = new Set<Connection>();
+  /** Those that have called `events.watch`, those of guests, and by session id those with a view. */
+  readonly #watchers = new Set<Connection>();
+  readonly #guests = new Set<Connection>();
+  readonly #viewers = new Groups<Connection>();
 
   constructor(relay: Relay) {
     this.#relay = relay;
@@ -35,10 +40,21 @@ export class Connections {
 
   add(connection: Connection): void {
     this.#connections.add(connection);
+    if (connection.principal.guest) this.#guests.add(connection);
+  }
+
+  watch(connection: Connection): void {
+    if (this.#connections.has(connection)) this.#watchers.add(connection);
+  }
+
+  /** One of its views of the session has opened or closed. */
+  viewsChanged(connection: Connection, session: Placed): void {
+    this.#viewers[viewsOf(connection, session).length > 0 ? 'add' : 'delete'](session.id, connection);
+    if (connection.principal.guest) this.#relay.invites.guestsChanged(session);
   }
 
   delete(connection: Connection): void {
-    this.#connections.delete(connection);
+    for (const set of [this.#connections, this.#watchers, this.#guests]) set.delete(connection);
     this.#relay.notes.audience.leaveAll(connection);
     this.#relay.assistant.readers.leaveAll(connection);
   }
@@ -60,7 +76,7 @@ export class Connections {
   }
 
   guestsHere(session: Placed): Guest[] {
-    return [...this.#connections].flatMap((connection) => {
+    return this.#viewers.of(session.id).flatMap((connection) => {
       const { guest } = connection.principal;
       return guest ? viewsOf(connection, session).map(() => guest) : [];
     });
@@ -71,43 +87,44 @@ export class Connections {
   }
 
   listChangedHere(...lists: Lists): void {
-    for (const connection of this.#connections) {
-      if (connection.watching) connection.peer.emit('list.changed', { lists });
-      // A guest has no lists, and one with no view may be waiting for the host to come back.
+    for (const { peer } of this.#watchers) peer.emit('list.changed', { lists });
+    // A guest has no lists, and one with no view may be waiting for the host to come back.
+    for (const connection of lists.includes('hosts') ? this.#guests : []) {
       const session = this.#relay.registry.get(connection.principal.guest?.invite.sessionId ?? '');
-      if (session && connection.views.size === 0 && lists.includes('hosts')) this.#tell(connection, session);
+      if (session && connection.views.size === 0) this.#tell(connection, session);
     }
   }
 
   /** For a list whose changes are not everyone's to know of. */
   listChangedFor(list: Events['list.changed']['lists'][number], concerned: (principal: Principal) => boolean): void {
-    for (const { watching, principal, peer } of this.#connections)
-      if (watching && concerned(principal)) peer.emit('list.changed', { lists: [list] });
+    for (const { principal, peer } of this.#watchers)
+      if (concerned(principal)) peer.emit('list.changed', { lists: [list] });
   }
 
   sessionChanged(session: Placed): void {
     this.#relay.assistant.sessionChanged(session);
     this.#relay.invites.sessionChanged(session);
-    for (const connection of this.#connections) {
-      const views = viewsOf(connection, session);
-      for (const view of views) view.recheck();
-      if ((connection.watching && !session.report.ssh?.run) || views.length > 0) this.#tell(connection, session);
+    for (const connection of new Set([
+      ...this.#viewers.of(session.id),
+      ...(session.report.ssh?.run ? [] : this.#watchers),
+    ])) {
+      for (const view of viewsOf(connection, session)) view.recheck();
+      this.#tell(connection, session);
     }
   }
 
   sessionRemoved(session: Placed, why: string): void {
     void this.#relay.invites.review();
     this.#relay.assistant.sessionChanged(session);
-    for (const connection of this.#connections) {
+    for (const connection of this.#viewers.of(session.id))
       for (const view of viewsOf(connection, session)) view.end(new PtylineError('session_ended', why));
-      if (connection.watching && rightsOn(connection.principal, session))
-        connection.peer.emit('list.changed', { lists: ['sessions'] });
-    }
+    this.listChangedFor('sessions', (principal) => Boolean(rightsOn(principal, session)));
   }
 
   /** `describe` gives the approval as one caller sees it, if they do. */
   approvalChanged(describe: (principal: Principal) => Approval | null): void {
-    for (const { principal, peer, watching, views } of this.#connections) {
+    for (const connection of this.#connections) {
+      const [{ principal, peer, views }, watching] = [connection, this.#watchers.has(connection)];
       const approval = principal.guest ? null : describe(principal);
       const sessionless = approval?.kind === 'run' && approval.sessionId === null;
       const concerned =

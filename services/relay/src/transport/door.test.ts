@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { Door } from './door.ts';
+
+test('a crowd gets in a few at a time, hosts and the newest first, and nothing is done for one that has gone', async () => {
+  const [door, greeted] = [new Door(), []];
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  const come = (kind, name, peer = { open: true }) =>
+    door.inTurn(kind, peer, () => (greeted.push(name), opened)).catch(({ code }) => code);
+  const first = Array.from({ length: 32 }, () => come('client', 'first'));
+  const later = [
+    come('host', 'host'),
+    come('client', 'old'),
+    come('client', 'gone', { open: false }),
+    come('client', 'new'),
+  ];
+  expect(greeted).toHaveLength(32);
+  open('in');
+  expect((await Promise.all([...first, ...later])).slice(32)).toEqual(['in', 'in', 'disconnected', 'in']);
+  expect(greeted.slice(32)).toEqual(['host', 'new', 'old']);
+  expect(await come('client', 'late')).toBe('in');
+});
