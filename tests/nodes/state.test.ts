@@ -157,6 +157,25 @@ test('an agent waits on one node, is approved on the other, and is notified of a
   await a.call('notification.remove', { id: hook.id });
 });
 
+test('an MCP wait on one node is cancelled on the other', async () => {
+  const { token } = await a.call('agent.create', { name: 'waiter', workspace: 'ops', policy: 'observe' });
+  const post = ({ url }, message) =>
+    fetch(`${url}/mcp`, {
+      method: 'POST',
+      headers: {
+        ...{ authorization: `Bearer ${token}`, 'mcp-session-id': 'one' },
+        ...{ 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+      },
+      body: JSON.stringify({ jsonrpc: '2.0', ...message }),
+    });
+  const params = { name: 'wait_for', arguments: { session: 'approved', text: 'never', timeoutMs: 600_000 } };
+  let answer;
+  void (await post(A, { id: 7, method: 'tools/call', params })).text().then((text) => (answer = { text }));
+  const cancel = { method: 'notifications/cancelled', params: { requestId: 7 } };
+  await waitFor('the wait to end', async () => (await post(B, cancel), answer));
+  expect(answer.text).not.toContain('"result"');
+});
+
 test('two people write the notes on two nodes, and get each version in order', async () => {
   const { client } = await all.user('scribe', 'operator', B.url);
   const [here, there] = [await editor(a), await editor(client)];
@@ -188,8 +207,10 @@ test("an answer is read, awaited, stopped and erased from the other node, which 
   await a.call('assistant.enable', { workspace: 'ops', enabled: true });
 });
 
-test("a dead node's answer is labelled and its approval withdrawn, and a starting node spares a live one's work", async () => {
+test("a dead node's answer is labelled, its approval withdrawn and its erasure made, and a starting node spares a live one's work", async () => {
   const session = await shell('assisted');
+  const leaky = { session: await shell('leaky') };
+  await b.call('run.exec', { ...leaky, command: 'echo hunter-3333' });
   const [doomed, spared] = [await answering(a, b, { session, mode: 'act' }), await answering(b, b)];
   doomed.stream.tool('run_command', { command: 'touch never' });
   doomed.stream.end();
@@ -202,7 +223,12 @@ test("a dead node's answer is labelled and its approval withdrawn, and a startin
   await writer.write(Buffer.from('{"version":2,"width":80,"height":24}\n[1,"o","begun"]\n'));
   await expect.poll(() => count('sessions where host_id is null')).toBe(1);
 
+  // The host is held up until the node that would ask it to erase has died.
+  box.host.child.kill('SIGSTOP');
+  void outcome(a.call('recording.eraseText', { workspace: 'ops', recording: 'leaky', text: 'hunter-3333' }));
+  await expect.poll(() => count('errands')).toBe(2);
   await A.kill();
+  box.host.child.kill('SIGCONT');
   await A.start();
   await expect.poll(() => doomed.turn().status).toBe('interrupted');
   await expect.poll(() => b.call('approval.list', {})).toEqual([]);
@@ -211,15 +237,21 @@ test("a dead node's answer is labelled and its approval withdrawn, and a startin
   await expect.poll(spared.turn).toMatchObject({ status: 'done', parts: [{ text: 'Still here.' }] });
   await writer.close();
   expect((await imported).status).toBe(200);
+  await expect.poll(() => count('errands')).toBe(0);
+  expect((await b.call('session.view', leaky)).lines.join()).not.toContain('hunter');
   await online(a);
 });
 
-test('without Redis, revocations, notes and the ends of answers still cross', async () => {
+test('without Redis, revocations, notes, the recording switch and the ends of answers still cross', async () => {
   const { client, tokenId } = await all.user('leaver', 'operator', B.url);
   const view = await TestView.open(client, 'rights', { take: 'own' });
   const [there, answer] = [await editor(client), await answering(a, b)];
+  await a.call('recording.configure', { workspace: 'ops', record: false });
+  await statusWhen(b, 'rights', ({ recording }) => recording === 'off');
   await all.redis.kill();
 
+  await a.call('recording.configure', { workspace: 'ops', record: true });
+  await statusWhen(b, 'rights', ({ recording }) => recording === 'on');
   await a.call('notes.append', { workspace: 'ops', text: 'Redis is down.' });
   await expect.poll(there.text).toContain('Redis is down.');
   answer.stream.text('By way of Postgres.');
@@ -253,7 +285,8 @@ test('rotated keys are taken up by running nodes, and retiring ends what the ear
   expect((await A.error(['keyring', 'retire'])).message).toContain('only its first keys');
   const first = readFileSync(path);
 
-  const { id } = await A.json(['keyring', 'rotate']);
+  // The shell need not name the keyring of a relay that runs.
+  const { id } = await A.json(['keyring', 'rotate'], { env: { PTYLINE_KEYRING: undefined } });
   const token = await waitFor('a token by the new key', async () => {
     const made = await a.call('token.create', {});
     return keyOf(made.token) === id && made.token;

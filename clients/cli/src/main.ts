@@ -34,8 +34,8 @@ import { addSshRunCommand } from './commands/ssh-run.ts';
 import { addSshCommands } from './commands/ssh.ts';
 import { addSummariseCommand } from './commands/summarise.ts';
 import { addTeamCommands } from './commands/team.ts';
+import { explainFailure } from './failure.ts';
 import { Invocation, usage, type GlobalOptions } from './invocation.ts';
-import { explainLocalOnly } from './local-only.ts';
 import { addNetworkOption } from './network.ts';
 
 const [, script = '', ...args] = process.argv;
@@ -111,7 +111,7 @@ async function run(): Promise<void> {
   try {
     await program.parseAsync(args[0] === '-v' ? ['version'] : args, { from: 'user' });
   } catch (error) {
-    if (!(error instanceof CommanderError)) invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
+    if (!(error instanceof CommanderError)) invocation.fail(await explainFailure(invocation, error));
     else if (error.exitCode !== 0)
       invocation.fail(
         usage(

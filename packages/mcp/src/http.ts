@@ -7,10 +7,17 @@ const CLIENT_LABEL = 'mcp-session-id';
 
 export type HttpHandler = (request: Request, agentId: string, call: Call) => Promise<Response>;
 
+/** Carries a cancellation to every relay node, this one included. */
+export interface Cancellations {
+  publish(request: string): void;
+  subscribe(cancel: (request: string) => void): void;
+}
+
 /** Streamable HTTP. Each request stands alone, so any relay node can answer it. `keepAliveMs` paces SSE comments. */
-export function createHttpHandler(keepAliveMs: number): HttpHandler {
+export function createHttpHandler(keepAliveMs: number, cancellations: Cancellations): HttpHandler {
   /** Before the 2026 protocol a client cancels with a request of its own, which has to find the one that waits. */
   const waiting = new Map<string, Server>();
+  cancellations.subscribe((key) => void waiting.get(key)?.close());
 
   return async (request, agentId, call) => {
     // Two clients of one agent use the same request ids. This label tells them apart, and nothing else depends on it.
@@ -27,7 +34,7 @@ export function createHttpHandler(keepAliveMs: number): HttpHandler {
         });
         server.onclose = () => keys.forEach((key) => waiting.get(key) === server && waiting.delete(key));
         server.setNotificationHandler('notifications/cancelled', ({ params }) =>
-          waiting.get(keyOf(params.requestId))?.close(),
+          cancellations.publish(keyOf(params.requestId)),
         );
         return server;
       },

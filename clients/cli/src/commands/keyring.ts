@@ -2,17 +2,17 @@ import { PtylineError } from '@ptyline/protocol';
 import type { KeyRotation } from '@ptyline/system';
 import type { Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
-import { inheritRelaySettings } from '../install/record.ts';
+import { inheritKeyring } from '../install/record.ts';
 import type { Invocation } from '../invocation.ts';
 import { loadBundle } from '../launch/service.ts';
 
 const COPY = 'Copy it to any node that does not share the file, and to wherever you keep it for restoring.';
 
 export function addKeyringCommands(program: Command, invocation: Invocation): void {
-  function rotation(): Promise<KeyRotation> {
+  async function rotation(): Promise<KeyRotation> {
     if (invocation.agent !== undefined)
       throw new PtylineError('forbidden', "An agent cannot change the relay's keys. That takes a person.");
-    inheritRelaySettings(invocation.home, invocation.env);
+    await inheritKeyring(invocation.home, invocation.env);
     return loadBundle<KeyRotation>('relay');
   }
 

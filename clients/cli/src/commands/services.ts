@@ -35,7 +35,7 @@ function refuseSubcommand(command: Command): void {
 
 export function addServiceCommands(program: Command, invocation: Invocation): void {
   program.hook('preAction', (_program, command) => {
-    if (/^(backup|restore|recover)$/.test(command.name())) inheritRelaySettings(invocation.home, invocation.env);
+    if (/^(backup|restore)$/.test(command.name())) inheritRelaySettings(invocation.home, invocation.env);
   });
 
   const listening = (name: string, description: string): Command =>

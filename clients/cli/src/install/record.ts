@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { PROXY_VARIABLE } from '@ptyline/client/network';
-import { readJson, type Environment, type Home } from '@ptyline/system';
+import { isLocked, readJson, readOwnRelay, type Environment, type Home } from '@ptyline/system';
 import { pick, type Variables } from '../launch/flags.ts';
 
 export type Kind = 'up' | 'host';
@@ -59,4 +59,11 @@ export function isRelaySetting(name: string): boolean {
 export function inheritRelaySettings(home: Home, env: Environment): void {
   for (const [name, value] of Object.entries(readRecord(home)?.settings ?? {}))
     if (isRelaySetting(name)) env[name] ??= value;
+}
+
+/** For commands that work on the keyring: a running relay's may not be in its home, where an earlier copy may lie. */
+export async function inheritKeyring(home: Home, env: Environment): Promise<void> {
+  const running = (await isLocked(home.relay)) ? readOwnRelay(home)?.keyring : undefined;
+  if (running) env.PTYLINE_KEYRING ||= running;
+  inheritRelaySettings(home, env);
 }

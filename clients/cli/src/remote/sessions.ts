@@ -1,5 +1,5 @@
 import type { Client } from '@ptyline/client';
-import { hasCode, PtylineError, type Input, type Session } from '@ptyline/protocol';
+import { hasCode, type Input, type Session } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
 import type { Invocation } from '../invocation.ts';
 import { withPrompts } from '../prompt.ts';
@@ -11,10 +11,7 @@ export async function startOverSsh(
   input: Input<'session.start'>,
 ): Promise<Session> {
   // An older relay would pass over the profile, and start the program on a host.
-  await client.call('ssh.list', {}).catch((error: unknown) => {
-    if (!hasCode(error, 'unknown_method')) throw error;
-    throw new PtylineError('unsupported_version', 'The relay is too old for SSH profiles. Upgrade it.');
-  });
+  await client.call('ssh.list', {});
   const key = invocation.options.idempotencyKey;
   return withHostKey(invocation, client, () => client.call('session.start', input, key ? { key } : {}));
 }

@@ -1,6 +1,7 @@
 import { post } from '@ptyline/client';
 import { isLocked, readOwnRelay, type RelayRecovery } from '@ptyline/system';
 import { PtylineError } from '@ptyline/protocol';
+import { inheritKeyring } from '../install/record.ts';
 import type { Invocation } from '../invocation.ts';
 import { loadBundle } from '../launch/service.ts';
 
@@ -8,6 +9,7 @@ export async function recover(invocation: Invocation, user: string | undefined):
   const { home, env, agent } = invocation;
   if (agent !== undefined)
     throw new PtylineError('forbidden', 'An agent cannot recover an account. That takes a person.');
+  await inheritKeyring(home, env);
   const relay = await loadBundle<RelayRecovery>('relay');
   const { code, url, expiresAt } = await relay.recoveryCode({ home, env }, user);
   const running = (await isLocked(home.relay)) && readOwnRelay(home);

@@ -1,8 +1,9 @@
 import { constants } from 'node:os';
-import { formatBytes, hasCode, PtylineError, showPath, toPtylineError, type Copied } from '@ptyline/protocol';
+import { formatBytes, hasCode, PtylineError, showPath, type Copied } from '@ptyline/protocol';
 import { connectRelay, using } from '../connect.ts';
 import { withResume } from '../files/resume.ts';
 import { exactArguments, mustDifferInName, sideOf, targetFor, type Side } from '../files/sides.ts';
+import { explainFailure } from '../failure.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { showProgress } from '../progress.ts';
 import { withHostKey } from '../ssh/host-key.ts';
@@ -44,7 +45,7 @@ export async function cp(invocation: Invocation, words: string[], options: CpOpt
         errors.push(...copied.failures.map(({ error }) => PtylineError.from(error)));
         if (!invocation.options.json) invocation.result(copied, describe(copied, target));
       } catch (thrown) {
-        errors.push(toPtylineError(withResume(invocation, thrown, sources, at, given)));
+        errors.push(await explainFailure(invocation, withResume(invocation, thrown, sources, at, given)));
         // What is wrong with one file need not be with the next.
         if (signal.aborted || !hasCode(thrown, 'not_found', 'forbidden', 'conflict', 'too_large')) break;
       }

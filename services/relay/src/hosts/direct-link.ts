@@ -1,5 +1,6 @@
 import {
   dispatchLink,
+  hasCode,
   nodeStopping,
   PtylineError,
   RELAY_CALLS,
@@ -89,6 +90,9 @@ export class DirectLink extends HostLink {
 
   protected send(method: string, input: unknown, options: CallOptions | undefined): Promise<unknown> {
     return this.#calls.add(this.peer.call(method, input, options)).catch((error: unknown) => {
+      // A client would otherwise take it for the relay's lack.
+      if (hasCode(error, 'unknown_method'))
+        throw new PtylineError(error.code, `The host ${this.host.name} is too old for this. Upgrade ptyline there.`);
       throw this.peer.open ? error : offline(this.host);
     });
   }

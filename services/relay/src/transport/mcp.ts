@@ -2,8 +2,11 @@ import type { HttpBindings } from '@hono/node-server';
 import type { Call, HttpHandler } from '@ptyline/mcp';
 import { isAuthError, PtylineError } from '@ptyline/protocol';
 import { Hono } from 'hono';
+import { topic } from '../cluster/topic.ts';
 import type { Relay } from '../relay.ts';
 import { arrivalOf, type Http } from './arrival.ts';
+
+const CANCELLED = topic<string>('mcp.cancelled');
 
 /** `/mcp` and the agent guide. The SDK is loaded by the first request for either. */
 export function mcpRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
@@ -25,7 +28,10 @@ export function mcpRoutes(relay: Relay): Hono<{ Bindings: HttpBindings }> {
         throw error;
       });
       const { createHttpHandler } = await import('@ptyline/mcp');
-      handler ??= createHttpHandler(relay.settings.heartbeat);
+      handler ??= createHttpHandler(relay.settings.heartbeat, {
+        publish: (request) => relay.cluster.publish(CANCELLED, request),
+        subscribe: (cancel) => relay.cluster.on(CANCELLED, cancel),
+      });
       return handler(http.req.raw, agent, call);
     });
 }

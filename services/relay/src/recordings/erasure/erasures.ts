@@ -1,6 +1,7 @@
 import { hasCode, newId, PtylineError, toPtylineError } from '@ptyline/protocol';
 import { and, asc, eq, inArray, isNull, or, type SQL } from 'drizzle-orm';
 import type { Named, Scope } from '../../audit/log.ts';
+import { DirectLink } from '../../hosts/direct-link.ts';
 import type { HostLink } from '../../hosts/link.ts';
 import type { Relay } from '../../relay.ts';
 import { errands } from '../../store/erasure-schema.ts';
@@ -69,6 +70,7 @@ export class Erasures {
             await this.#sweepFor(order, await this.#hostsOf(order));
           await db.delete(errands).where(eq(errands.id, id));
         });
+      await this.#attendLeftOver();
     } catch (error) {
       this.#relay.logger.error({ reason: toPtylineError(error).message }, 'cannot complete an erasure');
     }
@@ -101,6 +103,19 @@ export class Erasures {
 
   isRewriting(recording: string): Promise<boolean> {
     return this.#relay.driver.locks.isHeld(rewriting(recording));
+  }
+
+  /** A host stays online here when the node that was to ask it dies, or cannot reach it. */
+  async #attendLeftOver(): Promise<void> {
+    const { db, driver, links } = this.#relay;
+    const waiting = await db.selectDistinct({ hostId: errands.hostId }).from(errands);
+    // An erasure that is under way asks its hosts itself.
+    if (waiting.some(({ hostId }) => hostId === null)) return;
+    for (const link of waiting.flatMap(({ hostId }) => links.get(hostId ?? '') ?? [])) {
+      if (!(link instanceof DirectLink)) continue;
+      if (this.#briefings.has(link) || this.#due.has(link) || this.#outdated.has(link)) continue;
+      await driver.locks.ifFree(`erasing on ${link.host.id}`, () => this.#attend(link));
+    }
   }
 
   /** The journal may tell of sessions that the relay did not know, so the host is asked after it has handed that over. */

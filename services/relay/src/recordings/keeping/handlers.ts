@@ -61,7 +61,7 @@ export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
         changed = { ...before, ...changes };
         return { ...settingsOf(changed, used), patterns: null };
       });
-      if (record !== undefined) await terms.tellAll();
+      if (record !== undefined) await terms.switched();
       if (retentionDays) await expireRecordings(relay);
       connections.listChanged('workspaces');
       return settingsOf(changed, await quota.used(changed));

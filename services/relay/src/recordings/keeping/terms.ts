@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, toPtylineError, type RecordingTerms } from '@ptyline/protocol';
 import { and, eq, inArray, isNotNull, sql } from 'drizzle-orm';
 import type { Named } from '../../audit/log.ts';
+import { topic } from '../../cluster/topic.ts';
+import { DirectLink } from '../../hosts/direct-link.ts';
 import type { HostLink } from '../../hosts/link.ts';
 import type { Relay } from '../../relay.ts';
 import { discarded, lapses } from '../../store/keeping-schema.ts';
@@ -11,6 +13,8 @@ import { sessions, workspaces } from '../../store/schema.ts';
 /** A caller waits this long for a host to take its terms. The relay holds uploads to them in any case. */
 const PATIENCE = 3000;
 const RETRY = 5000;
+
+const SWITCHED = topic<null>('recording.switched');
 
 interface Telling {
   /** Those whose terms go in the next call, which is not made before the last is answered. */
@@ -25,6 +29,15 @@ export class Terms {
 
   constructor(relay: Relay) {
     this.#relay = relay;
+    // The node that changed them may have died, or have no way to this node's hosts.
+    const tellOwn = (): Promise<void> => this.tellAll(relay.links.all.filter((link) => link instanceof DirectLink));
+    relay.bulletins.on(SWITCHED, tellOwn);
+    relay.bulletins.onRecheck(tellOwn);
+  }
+
+  /** After a workspace's recording was turned on or off. */
+  async switched(): Promise<void> {
+    await Promise.all([this.tellAll(), this.#relay.bulletins.tellOthers(SWITCHED, null)]);
   }
 
   /** For a session that is about to start. */
@@ -51,10 +64,10 @@ export class Terms {
     return this.told(link);
   }
 
-  async tellAll(): Promise<void> {
-    const { links, registry } = this.#relay;
+  async tellAll(links = this.#relay.links.all): Promise<void> {
+    const { registry } = this.#relay;
     await Promise.all(
-      links.all.map((link) =>
+      links.map((link) =>
         this.tell(
           link,
           registry.on(link.host).map(({ id }) => id),
