@@ -1,4 +1,4 @@
-import { newId } from '@ptyline/protocol';
+import { newId, PtylineError } from '@ptyline/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { uploadsSettled } from '../support/recording.ts';
 import { Stack, waitFor } from '../support/stack.ts';
@@ -167,6 +167,8 @@ test('a host that talks nonsense is told so, and harms nobody else', async () =>
   await expect(tenant.client.call('session.view', { session: own.id })).rejects.toThrow(
     /The host fake gave a malformed answer/,
   );
+  answer = () => Promise.reject(new PtylineError('unknown_method', 'There is no method "session.view".'));
+  await expect(tenant.client.call('session.view', { session: own.id })).rejects.toThrow('The host fake is too old');
   fake.peer.emit('view.ended', null);
   await fake.closed();
   expect(await stack.owner.call('session.status', { session: 'real' })).toMatchObject({ alive: true });

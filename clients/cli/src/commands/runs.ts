@@ -1,19 +1,10 @@
 import type { Client } from '@ptyline/client';
-import {
-  isAuthError,
-  isOverSsh,
-  LIMITS,
-  shellWords,
-  toPtylineError,
-  type Progress,
-  type Run,
-  type RunOutput,
-} from '@ptyline/protocol';
+import { isAuthError, isOverSsh, LIMITS, shellWords, type Progress, type Run, type RunOutput } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, seconds, variable, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
+import { explainFailure } from '../failure.ts';
 import { usage, type Invocation } from '../invocation.ts';
-import { explainLocalOnly } from '../local-only.ts';
 import { withStreams } from '../remote/streams.ts';
 
 const UNFINISHED = 124;
@@ -172,7 +163,7 @@ export async function follow(
     const unfinished = run.status === 'running' || run.status === 'awaiting_approval';
     process.exitCode = unfinished ? UNFINISHED : (run.exitCode ?? NOT_RUN);
   } catch (error) {
-    invocation.fail(await explainLocalOnly(invocation, toPtylineError(error)));
+    invocation.fail(await explainFailure(invocation, error));
     if (handle && !isAuthError(error))
       invocation.note(`ptyline: Its handle is ${handle}. ${resume(invocation, handle)}`);
     process.exitCode = NOT_RUN;
