@@ -27,6 +27,7 @@ import { Bulletins } from './shared/bulletins.ts';
 import { Invites } from './sharing/invites.ts';
 import type { Db, Driver } from './store/store.ts';
 import { Connections } from './transport/connections.ts';
+import { Door } from './transport/door.ts';
 
 /** The parts of a running relay, which its capabilities share. */
 export class Relay {
@@ -44,6 +45,7 @@ export class Relay {
   readonly models: Models;
   readonly cluster = new Cluster();
   readonly pipes = new Pipes(this.cluster);
+  readonly door = new Door();
   readonly drain = new Drain();
   readonly bulletins: Bulletins = new Bulletins(this);
   readonly links: Links = new Links((link) => {

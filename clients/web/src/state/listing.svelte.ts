@@ -6,31 +6,39 @@ export class Listing<Item extends { id: string }> {
   loaded = $state(false);
   error = $state<string | null>(null);
   readonly #fetch: () => Promise<Item[]>;
-  /** Changes that arrived during the newest fetch, whose answer may be older than they are. */
+  /** Changes that arrived during the fetch, whose answer may be older than they are. */
   #meanwhile: Item[] | null = null;
+  #fetching: Promise<void> = Promise.resolve();
+  #next: Promise<void> | null = null;
 
   constructor(fetch: () => Promise<Item[]>) {
     this.#fetch = fetch;
   }
 
-  async refresh(): Promise<void> {
-    const meanwhile: Item[] = (this.#meanwhile = []);
-    try {
-      const items = await this.#fetch();
-      if (this.#meanwhile !== meanwhile) return;
-      this.items = meanwhile.reduce(upserted, items);
-      this.loaded = true;
-      this.error = null;
-    } catch (error) {
-      if (this.#meanwhile !== meanwhile) return;
-      if (!hasCode(error, 'disconnected', 'unreachable')) this.error = toPtylineError(error).message;
-    }
-    this.#meanwhile = null;
+  /** However often it is asked during one fetch, one more follows: hundreds of hosts can come back at once. */
+  refresh(): Promise<void> {
+    return (this.#next ??= this.#fetching.then(() => {
+      this.#next = null;
+      return (this.#fetching = this.#load());
+    }));
   }
 
   upsert(item: Item): void {
     this.#meanwhile?.push(item);
     this.items = upserted(this.items, item);
+  }
+
+  async #load(): Promise<void> {
+    const meanwhile: Item[] = (this.#meanwhile = []);
+    try {
+      const items = await this.#fetch();
+      this.items = meanwhile.reduce(upserted, items);
+      this.loaded = true;
+      this.error = null;
+    } catch (error) {
+      if (!hasCode(error, 'disconnected', 'unreachable')) this.error = toPtylineError(error).message;
+    }
+    this.#meanwhile = null;
   }
 }
 

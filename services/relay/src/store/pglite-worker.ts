@@ -60,8 +60,8 @@ async function answer(request: WorkerRequest): Promise<WorkerAnswer> {
   }
 }
 
-parentPort?.on(
-  'message',
-  (request: WorkerRequest) => void answer(request).then((result) => parentPort?.postMessage(result)),
-);
+let last = Promise.resolve();
+parentPort?.on('message', (request: WorkerRequest) => {
+  last = last.then(async () => parentPort?.postMessage(await answer(request)));
+});
 parentPort?.postMessage({ rows: [] });

@@ -39,9 +39,12 @@ export async function openPglite(
   });
   worker.on('error', (error) => crashed(diagnose(directory, error)));
 
+  const asked: { resolve(answer: WorkerAnswer): void; reject(error: unknown): void }[] = [];
+  worker.on('message', (answer: WorkerAnswer) => asked.shift()?.resolve(answer));
+  worker.on('error', (error) => asked.splice(0).forEach((each) => each.reject(error)));
   const ask = async (request: WorkerRequest): Promise<{ rows: unknown[] }> => {
     worker.postMessage(request);
-    const [answer] = (await once(worker, 'message')) as [WorkerAnswer];
+    const answer = await new Promise<WorkerAnswer>((resolve, reject) => asked.push({ resolve, reject }));
     if ('error' in answer) throw Object.assign(new Error(answer.error.message), { code: answer.error.code });
     return answer;
   };
@@ -60,24 +63,28 @@ export async function openPglite(
   };
   const upkeep = new Upkeep((sql) => inTurn(() => query(sql)));
   const bulk = new Bulk();
-  const forCaller = <T>(work: () => Promise<T>): Promise<T> => {
+  const forCaller = <T>(work: Promise<T>): Promise<T> => {
     bulk.asked();
-    return inTurn(work).finally(() => upkeep.used());
+    return work.finally(() => upkeep.used());
   };
   const client = {
-    query: (...args: Parameters<typeof query>) => forCaller(() => query(...args)),
+    // The worker answers in order, so a lone query's turn ends once it is sent. A busy relay then never leaves it idle.
+    query: (...args: Parameters<typeof query>) =>
+      forCaller(new Promise((resolve) => void inTurn(() => Promise.resolve(resolve(query(...args)))))),
     transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) =>
-      forCaller(async () => {
-        await query('begin');
-        try {
-          const result = await work({ query });
-          await query('commit');
-          return result;
-        } catch (error) {
-          await query('rollback');
-          throw error;
-        }
-      }),
+      forCaller(
+        inTurn(async () => {
+          await query('begin');
+          try {
+            const result = await work({ query });
+            await query('commit');
+            return result;
+          } catch (error) {
+            await query('rollback');
+            throw error;
+          }
+        }),
+      ),
   };
 
   const db = drizzle({ client: client as unknown as PGlite });

@@ -45,7 +45,7 @@ export class Connection {
     this.peer = new Peer(socket, {
       request: (request) => {
         this.peer.checkLoad();
-        if (!this.#principal) return this.#hello(request);
+        if (!this.#principal) return relay.door.inTurn('client', this.peer, () => this.#hello(request));
         const answer = relay.dispatcher.call(request, { principal: this.#principal, address, connection: this });
         return relay.cluster.shared ? this.#unlessCutOff(answer) : answer;
       },
