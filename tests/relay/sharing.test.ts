@@ -259,6 +259,8 @@ test('share shows its link, a guest joins, is admitted and types, and the link o
   sharer.type('echo one$((1+1))\r');
   await sharer.shows(({ text }) => text.includes('one2') && !text.includes(link));
 
+  expect(await elsewhere.json(['join', link, '--name', 'script'])).toMatchObject({ name: 'incident', alive: true });
+
   const guest = elsewhere.terminal(['join', `<${link}>`]);
   await guest.shows('Your name');
   guest.type('Ann Lee\r');

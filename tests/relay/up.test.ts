@@ -83,6 +83,7 @@ test('SIGTERM ends both services and no session, and the error then shows the --
     '',
     expect.stringContaining("ptyline --local write -s shell 'two words'"),
   ]);
+  expect((await machine.run(['share'])).stderr).toContain('not running. Start it again, with "ptyline up"');
   expect(await machine.json(['--local', 'status', 'shell'])).toMatchObject({ alive: true, outputBytes: 0 });
 });
 

@@ -13,7 +13,7 @@ import {
   type MethodName,
   type Output,
 } from '@ptyline/protocol';
-import { isListening, isLocked } from '@ptyline/system';
+import { isListening, isLocked, readOwnRelay } from '@ptyline/system';
 import { usage, type Invocation } from './invocation.ts';
 import { chooseRelay, isRelayAgent } from './login.ts';
 
@@ -59,7 +59,12 @@ export function relayOf(invocation: Invocation): Account {
 
 async function signedIn(invocation: Invocation, relay: Account): Promise<Client> {
   const client = connectToRelay(relay.url, { ...relay, key: keyOf(invocation) });
-  const { actor } = await client.ready().catch((error: unknown) => {
+  const { actor } = await client.ready().catch(async (error: unknown) => {
+    if (hasCode(error, 'unreachable') && !isRelayAgent(invocation) && (await isOwnAndStopped(invocation, relay.url)))
+      throw new PtylineError(
+        'unreachable',
+        `${error.message}\nThis machine's relay is not running. Start it again, with "ptyline up" or as its service.`,
+      );
     throw isAuthError(error)
       ? new PtylineError(error.code, `${error.message} Use a new token, or sign in with: ptyline login`)
       : error;
@@ -70,6 +75,10 @@ async function signedIn(invocation: Invocation, relay: Account): Promise<Client>
     'forbidden',
     `PTYLINE_TOKEN is ${actor.name}'s own, and an agent needs one from: ptyline agent create`,
   );
+}
+
+async function isOwnAndStopped({ home }: Invocation, url: string): Promise<boolean> {
+  return readOwnRelay(home)?.localUrl === url && !(await isLocked(home.relay));
 }
 
 /** An empty one is most likely a variable that was never set, and would make different commands count as one. */

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { examples, wholeNumber } from '../arguments.ts';
 import { callRelay, connectRelay, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 
 export function addConversationCommands(program: Command, invocation: Invocation): void {
   const call = callRelay(invocation);
@@ -44,7 +45,7 @@ export function addConversationCommands(program: Command, invocation: Invocation
         await call('conversation.list', { ...options, session: invocation.namedSession() }),
         {
           ID: ({ id }) => id,
-          UPDATED: ({ updatedAt }) => `${updatedAt.slice(0, 16)}Z`,
+          UPDATED: ({ updatedAt }) => localTime(updatedAt),
           WORKSPACE: ({ workspace }) => workspace.name,
           SESSION: ({ session }) => session?.name ?? '',
           OWNER: ({ owner, shared }) => `${owner.name}${shared ? ' (shared)' : ''}`,

@@ -3,6 +3,7 @@ import { examples } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { forgetLogin } from '../login.ts';
+import { localTime } from '../time.ts';
 
 export function addDeviceCommands(program: Command, invocation: Invocation): void {
   const call = callRelay(invocation);
@@ -27,8 +28,8 @@ export function addDeviceCommands(program: Command, invocation: Invocation): voi
         {
           ID: ({ id }) => id,
           NAME: ({ name, current }) => (current ? `${name} (this device)` : name),
-          'LAST USED': ({ online, lastUsedAt }) => (online ? 'now' : new Date(lastUsedAt).toLocaleString()),
-          'SIGNED IN': ({ createdAt }) => new Date(createdAt).toLocaleString(),
+          'LAST USED': ({ online, lastUsedAt }) => (online ? 'now' : localTime(lastUsedAt)),
+          'SIGNED IN': ({ createdAt }) => localTime(createdAt),
         },
         'No device is signed in as you. Tokens are listed by: ptyline token list',
       ),

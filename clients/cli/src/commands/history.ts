@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 
 const PAGE = 1000;
 
@@ -44,7 +45,7 @@ export function addHistoryCommand(program: Command, invocation: Invocation): voi
         invocation.table(
           all,
           {
-            STARTED: ({ startedAt }) => new Date(startedAt).toLocaleString('sv'),
+            STARTED: ({ startedAt }) => localTime(startedAt),
             ...(session === undefined && { SESSION: (command: ListedCommand) => command.session }),
             BY: (command) => [labelOf(command.actor), describeCredit(command)].filter(Boolean).join(', '),
             EXIT: ({ exitCode, endedAt }) => String(exitCode ?? (endedAt ? 'unknown' : 'running')),

@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { examples, wholeNumber } from '../arguments.ts';
 import { callRelay, connect, connectRelay, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 
 const PAGE = 1000;
 
@@ -34,7 +35,7 @@ export function addRecordingCommands(program: Command, invocation: Invocation): 
             NAME: ({ name }) => name,
             HOST: ({ host }) => host ?? '(imported)',
             WORKSPACE: ({ workspace }) => workspace,
-            STARTED: ({ startedAt }) => new Date(startedAt).toLocaleString('sv'),
+            STARTED: ({ startedAt }) => localTime(startedAt),
             LENGTH: ({ startedAt, endedAt }) => describeDuration(Date.parse(endedAt) - Date.parse(startedAt)),
             STATE: describeState,
             STORED: ({ storedBytes }) => formatBytes(storedBytes),

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 
 const PAGE = 1000;
 
@@ -49,7 +50,7 @@ export function addSearchCommand(program: Command, invocation: Invocation): void
         invocation.table(
           hits,
           {
-            WHEN: ({ at }) => new Date(at).toLocaleString('sv'),
+            WHEN: ({ at }) => localTime(at),
             SESSION: ({ host, session }) => (host ? `${host}/${session}` : session),
             BY: ({ actor }) => (actor ? labelOf(actor) : ''),
             LINE: ({ kind, line }) => (kind === 'command' ? `$ ${line}` : line),

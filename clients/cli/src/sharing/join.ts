@@ -24,11 +24,11 @@ export async function join(invocation: Invocation, link: string, options: JoinOp
   const connecting = token
     ? Promise.resolve(connectToRelay(url, { credentials: { token: () => Promise.resolve(token) } }))
     : connectRelay(invocation);
-  await using(connecting, (client) =>
-    attach(invocation, client, { menuKey: options.menuKey }, () =>
-      client.insist('session.status', { session: sessionId }, { forMs: 3000 }),
-    ),
-  );
+  await using(connecting, async (client) => {
+    const status = () => client.insist('session.status', { session: sessionId }, { forMs: 3000 });
+    if (invocation.options.json) invocation.result(await status());
+    else await attach(invocation, client, { menuKey: options.menuKey }, status);
+  });
 }
 
 /** A token is sent only to the relay that gave it. Someone whose login has ended can still come as a guest. */

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { href, withQuery } from '../address.ts';
+  import { href } from '../address.ts';
   import Bar from '../frame/Bar.svelte';
   import Offline from '../frame/Offline.svelte';
   import Page from '../frame/Page.svelte';
@@ -11,7 +11,7 @@
   import { describeTab } from '../wording.ts';
   import Browser from './Browser.svelte';
   import { Folder } from './folder.svelte.ts';
-  import { filesPath, mayReachHost } from './place.ts';
+  import { mayReachHost } from './place.ts';
 
   /** The files of the host or profile with this id. The address has the directory, so that a reload stays in it. */
   let { id }: { id: string } = $props();
@@ -21,8 +21,7 @@
   const folder = $derived(name === undefined ? null : new Folder(relay.client, { name, ref: { place: id } }));
 
   $effect(() => void (folder && untrack(() => folder.open(router.param('path')))));
-  // Past the router: a change of its place from inside an effect makes this page anew.
-  $effect(() => void (folder?.path && history.replaceState(null, '', href(withQuery(filesPath({ id }), { path: folder.path })))));
+  $effect(() => void (folder?.path && router.setParam('path', folder.path)));
 </script>
 
 <svelte:head>{#if folder}<title>{describeTab(`Files of ${name}`, relay.waiting)}</title>{/if}</svelte:head>

@@ -43,9 +43,9 @@
     {#if arrival.underWay}
       <Waiting text="Opening your shell…" />
     {:else if page}
-      {#key page}<Lazy load={page.load}>{#snippet children(Page)}<Page />{/snippet}</Lazy>{/key}
+      <Lazy load={page.load}>{#snippet children(Page)}<Page />{/snippet}</Lazy>
     {:else if loadOne}
-      {#key loadOne}<Lazy load={loadOne} what="the terminal">{#snippet children(Page)}{#key id}<Page {id} />{/key}{/snippet}</Lazy>{/key}
+      <Lazy load={loadOne} what="the terminal">{#snippet children(Page)}{#key id}<Page {id} />{/key}{/snippet}</Lazy>
     {:else}
       <MissingPage />
     {/if}

@@ -33,13 +33,10 @@ class Router {
     return new URLSearchParams(this.place.query).get(name) ?? '';
   }
 
+  /** It does not read `place`, so an effect that calls it is not run again by its own change. */
   setParam(name: string, value: string): void {
-    this.replace(
-      withQuery(this.place.path, {
-        ...Object.fromEntries(new URLSearchParams(this.place.query)),
-        [name]: value || undefined,
-      }),
-    );
+    const { path, query } = here();
+    this.replace(withQuery(path, { ...Object.fromEntries(new URLSearchParams(query)), [name]: value || undefined }));
   }
 
   #follow(event: MouseEvent): void {
