@@ -319,7 +319,7 @@ export class View extends Emitter<ViewEvents> {
       if (error.code === 'host_offline' && this.#client.peer) void this.#attach();
       return;
     }
-    const passing = hasCode(error, 'host_offline', 'disconnected', 'timeout', 'internal');
+    const passing = hasCode(error, 'host_offline', 'disconnected', 'unreachable', 'timeout', 'internal');
     if (!passing || !this.#session) return this.#close(error);
     this.#interrupt(error);
     this.#retry = setTimeout(
