@@ -1,13 +1,15 @@
 /**
- * npm run bench [-- --rounds N] [--only MEASURE,...] [--sizes MB,MB] [--copy MB] [--hosts N] [--audit ROWS].
+ * npm run bench [-- --rounds N] [--only MEASURE,...] [--sizes MB,MB] [--copy MB] [--hosts N] [--audit ROWS]
+ * [--chart FILE.svg].
  * docs/performance.md explains the figures.
  */
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
 import { assistant } from './assistant.ts';
+import { chartOf } from './chart.ts';
 import { attachFigures, echoBesideFlood, idleFigures, observedCat, OBSERVERS } from './crowds.ts';
 import { files } from './files.ts';
 import { fleet } from './fleet/fleet.ts';
@@ -28,6 +30,7 @@ const { values: options } = parseArgs({
     only: { type: 'string', default: MEASURES.join() },
     hosts: { type: 'string', default: '500' },
     audit: { type: 'string', default: '1000000' },
+    chart: { type: 'string' },
     copy: { type: 'string', default: '1000' },
     sizes: { type: 'string', default: '20,200' },
   },
@@ -112,6 +115,11 @@ async function live(): Promise<void> {
     ],
   );
 
+  if (options.chart) {
+    const mediansOf = (byPeer: Map<Peer, number[]>): [string, number][] =>
+      [...byPeer].map(([{ name }, values]) => [name, percentile(values, 50)]);
+    writeFileSync(options.chart, chartOf([...results].map(([figure, byPeer]) => [figure, mediansOf(byPeer)])));
+  }
   if (wanted('attach')) printTable(['Work', 'Parsing alone', 'ptyline', 'Ratio'], await attachFigures(ours, log));
   if (wanted('agents')) printTable(['Work', 'Figure', '÷ `node -e 0`'], await agentFigures(ours, log));
   if (wanted('memory')) {
