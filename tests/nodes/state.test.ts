@@ -77,6 +77,8 @@ test('nodes that start together make one installation, which no lone relay or ot
   const alone = box.error(['relay'], { env: { ...env, PTYLINE_KEYRING: A.env.PTYLINE_KEYRING } });
   const keyless = all.error(['relay'], { env: { ...env, REDIS_URL: all.redis.url } });
   expect((await keyless).message).toContain('Every node needs the same one');
+  const folder = all.error(['relay'], { env: { ...env, REDIS_URL: all.redis.url, PTYLINE_KEYRING: all.directory } });
+  expect((await folder).message).toContain('must name a file');
   expect((await alone).message).toContain('give each of them REDIS_URL');
 });
 
@@ -126,8 +128,13 @@ test('a guest waits on one node, and is admitted and cut off from the other', as
   const session = await shell('shared');
   const { id, link } = await b.call('invite.create', { session, control: true });
   const enter = ({ url }) => rest(url, 'invite.join', { secret: codeOf(link), name: 'visitor' });
+  const sharer = all.terminal(['attach', session], { env: { PTYLINE_URL: B.url } });
+  await sharer.shows('$');
+  const knocked = sharer.shows('visitor (guest) waits to be admitted');
   const view = await TestView.open(await all.client((await enter(A)).token, A.url), session);
   await statusWhen(b, session, ({ waiting }) => waiting?.[0].name === 'visitor');
+  await knocked;
+  await sharer.close();
   expect((await enter(B)).actor.name).toBe('visitor 2');
   await b.call('guest.admit', { who: 'visitor' });
   await waitFor('the guest to be admitted', () => view.view.session.can.control);

@@ -7,7 +7,7 @@ import {
   randomBytes,
   type KeyObject,
 } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { PtylineError } from '@ptyline/protocol';
 import { readIfPresent, writeJson } from '@ptyline/system';
@@ -75,6 +75,9 @@ export class Keyring {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       writeJson(path, newKeyringFile());
     }
+    // Docker mounts a directory in place of a file that is not there.
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+      throw new PtylineError('conflict', `The keyring ${path} is a directory. PTYLINE_KEYRING must name a file.`);
     const stored = readIfPresent(path);
     const keyring = stored && Keyring.#parse(path, stored.toString());
     if (keyring && (expectedId ?? keyring.id) === keyring.id) return keyring;

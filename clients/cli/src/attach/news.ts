@@ -65,7 +65,9 @@ export function newsOf(
   const arrival = session.views.find(
     ({ actor }) => actor.kind === 'guest' && !before?.views.some((each) => each.actor.id === actor.id),
   );
-  if (arrival && session.can.manage) return { text: `${nameOf(arrival.actor)} is watching.` };
+  // From another node, a guest's knock comes before their view, and must stay on show.
+  const waits = session.waiting?.some(({ id }) => id === arrival?.actor.id);
+  if (arrival && !waits && session.can.manage) return { text: `${nameOf(arrival.actor)} is watching.` };
   return warning && warning !== before?.warning ? { text: warning } : null;
 }
 
