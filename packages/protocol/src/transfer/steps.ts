@@ -73,7 +73,6 @@ export type TransferEntry = z.infer<typeof entry>;
 export type TransferFailure = z.infer<typeof transferFailure>;
 export type TransferWant = z.infer<typeof want>;
 export type TransferPart = z.infer<typeof part>;
-export type TransferEnding = Step<'end', 'input'>['how'];
 
 export type WithBytes<T> = T & { bytes: Uint8Array[] };
 

@@ -193,7 +193,7 @@ export class Session {
    * text. One call at a time. False if nothing was added.
    */
   async insert(compose: () => string): Promise<boolean> {
-    this.stream.hold(true);
+    this.stream.credit.hold(true);
     try {
       await this.settled();
       const { cols, rows } = this.stream.screen.size;
@@ -202,7 +202,7 @@ export class Session {
       if (text) this.#link?.send({ type: 'insert' }, Buffer.from(text));
       return text !== '';
     } finally {
-      this.stream.hold(false);
+      this.stream.credit.hold(false);
     }
   }
 

@@ -15,15 +15,13 @@ import {
   type Size,
 } from '../log/records.ts';
 import type { Settings } from '../settings.ts';
-import { GIVING_WAY } from './courtesy.ts';
+import { Credit } from './credit.ts';
 import { loadCheckpoint, saveCheckpoint } from './store.ts';
 import { Veil } from './veil.ts';
 
 const KiB = 1024;
 /** How long one session may parse before the others get a turn. */
 const TURN = 8;
-/** The holder may read about this many milliseconds of parsing ahead. */
-const CREDIT = { ms: 20, least: 8 * KiB, initial: 32 * KiB, most: 512 * KiB };
 /** A checkpoint follows much output, though not too often, or some output and then quiet. */
 const CHECKPOINT = { busyBytes: 4096 * KiB, busyMs: 2000, quietBytes: 64 * KiB, quietMs: 3000 };
 /** Shares of the spool: the most that comes between two checkpoints, and the most that one leaves. Both must fit. */
@@ -52,6 +50,12 @@ export class Stream {
   readonly veil: Veil;
   readonly log: LogReader;
   readonly fanout: Fanout;
+  readonly credit: Credit = new Credit({
+    parsed: () => this.position.cursor,
+    paced: () => this.fanout.pacedTo,
+    givesWay: () => this.#events.givesWay(performance.now()),
+    grant: (cursor) => this.#events.credit(cursor),
+  });
   position: Position = { cursor: 0, offset: 0 };
   exit: Exit | null = null;
   /** When the last record was written. */
@@ -69,11 +73,6 @@ export class Stream {
   #busy = false;
   /** Queries before this cursor were made while no host was there, and an answer now would come too late. */
   #liveFrom = Infinity;
-  #credited = 0;
-  #holding = false;
-  /** Set while its next credit waits, so as to give way. */
-  #pause: NodeJS.Timeout | undefined;
-  #parseAhead = CREDIT.initial;
   /** When the last checkpoint was saved, and what the log has grown by on disk since. */
   #checkpointed = { at: performance.now(), bytesSince: 0 };
   #checkpointCursor = 0;
@@ -106,7 +105,7 @@ export class Stream {
       {
         keyframe: (kind) => this.keyframe(kind),
         read: (cursor) => Promise.resolve().then(() => this.log.items(cursor)),
-        paced: () => this.#grantCredit(),
+        paced: () => this.credit.renew(),
       },
       systemClock,
       this.position.cursor,
@@ -134,8 +133,7 @@ export class Stream {
       this.#busy = false;
     }
     this.#liveFrom = liveFrom;
-    this.#credited = 0;
-    this.#grantCredit();
+    this.credit.hold(false);
   }
 
   push(record: LogRecord): void {
@@ -147,13 +145,6 @@ export class Stream {
   async caughtUp(): Promise<void> {
     const last = this.#queue.at(-1);
     if (last) await this.until(() => !this.#queue.includes(last));
-  }
-
-  /** Stops the holder reading the PTY, or lets it go on. */
-  hold(holding: boolean): void {
-    [this.#holding, this.#credited] = [holding, 0];
-    if (holding) this.#events.credit(0);
-    else this.#grantCredit();
   }
 
   /** Resolves true once `condition` holds, as checked between records, or false after `timeout` or on closing. */
@@ -236,12 +227,9 @@ export class Stream {
     for (let record = this.#queue[0]; record && !this.#closed; record = this.#queue[0]) {
       const started = performance.now();
       for (const steps = this.#apply(record); !steps.next().done;) if (turn.over) await turn.next();
-      if (record.data.length >= KiB) {
-        const ahead = (record.data.length / (performance.now() - started)) * CREDIT.ms;
-        this.#parseAhead = Math.min(CREDIT.most, 2 * this.#parseAhead, Math.max(CREDIT.least, ahead));
-      }
+      this.credit.parsed(record.data.length, performance.now() - started);
       this.#queue.shift();
-      this.#grantCredit();
+      this.credit.renew();
       this.#wake();
     }
     this.#busy = false;
@@ -306,20 +294,6 @@ export class Stream {
 
   #wake(): void {
     for (const waiter of [...this.#waiters]) waiter();
-  }
-
-  #grantCredit(): void {
-    if (this.#liveFrom === Infinity || this.#holding || this.#pause) return;
-    const [paced, givesWay] = [this.fanout.pacedTo, this.#events.givesWay(performance.now())];
-    const ahead = Math.min(this.#parseAhead, paced?.window ?? Infinity, givesWay ? GIVING_WAY.step : Infinity);
-    const cursor = Math.floor(Math.min(this.position.cursor, paced?.cursor ?? Infinity) + ahead);
-    if (cursor - this.#credited < ahead / 4) return;
-    if (givesWay) {
-      const resume = (): void => ((this.#pause = undefined), this.#grantCredit());
-      this.#pause = setTimeout(resume, Math.min(ahead, cursor - this.#credited) / GIVING_WAY.rate);
-    }
-    this.#credited = cursor;
-    this.#events.credit(cursor);
   }
 
   #scheduleCheckpoint(record: LogRecord): void {
