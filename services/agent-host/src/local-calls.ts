@@ -6,6 +6,7 @@ import {
   type ServedBy,
   type Session as Status,
 } from '@ptyline/protocol';
+import type { StoppedSession } from './calls/remembered.ts';
 import { activitiesOf } from './glance/activity.ts';
 import { measureVitals } from './glance/vitals.ts';
 import type { Host } from './host.ts';
@@ -27,7 +28,7 @@ type Name =
   | 'command.history';
 export type LocalCalls = { [M in Name]: (input: Parsed<M>, actor: Actor) => Output<M> | Promise<Output<M>> };
 
-export function describeSession(host: Host, session: Session): Status {
+export function describeSession(host: Host, session: Session | StoppedSession): Status {
   const { claims: _claims, restarts: _restarts, ...report } = session.report();
   const { sharedAs } = session.stored;
   const hostId = sharedAs !== null && sharedAs === host.enrolment?.hostId ? sharedAs : 'local';

@@ -22,10 +22,11 @@ import {
 } from '@ptyline/protocol';
 import { listenOn, VERSION } from '@ptyline/system';
 import { WebSocketServer, type WebSocket } from 'ws';
+import { isSession } from './calls/remembered.ts';
 import type { Host } from './host.ts';
 import { createLocalCalls, describeSession, withoutHost, type LocalCalls } from './local-calls.ts';
 import { Port } from './port.ts';
-import { Session } from './session/session.ts';
+import type { Session } from './session/session.ts';
 
 export interface LocalSocket {
   readonly clients: number;
@@ -157,7 +158,7 @@ class LocalClient {
       isOwner: true,
     });
     if (call.name === 'view.attach') this.#subscribe(call.input as Parsed<'view.attach'>);
-    return result instanceof Session ? describeSession(host, result) : result;
+    return isSession(result) ? describeSession(host, result) : result;
   }
 
   #subscribe({ channel, cursor }: Parsed<'view.attach'>): void {

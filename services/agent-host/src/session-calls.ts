@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { isLocal, PtylineError, sessionNamedIn, type Call, type Vouched } from '@ptyline/protocol';
 import { keyOf, type Handlers, type SessionContext } from './calls/handlers.ts';
 import { inputCalls } from './calls/input.ts';
+import { Remembered } from './calls/remembered.ts';
 import { runCalls } from './calls/runs.ts';
 import { screenCalls } from './calls/screen.ts';
 import { contextCalls } from './context/context.ts';
@@ -18,9 +19,6 @@ type Name =
   | `session.${'start' | 'status' | 'rename' | 'restart' | 'stop'}`
   | `lease.${'request' | 'take' | 'grant' | 'deny' | 'release' | 'handBack'}`
   | `view.${'attach' | 'update' | 'detach'}`;
-
-/** Results kept for repeated idempotency keys. Starts and writes are also kept by the session and its holder, and runs only there. */
-const REMEMBERED = 1000;
 
 export type SessionCalls = (call: Call, context: SessionContext) => unknown;
 
@@ -135,7 +133,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets, ssh: Ss
     },
   };
 
-  const remembered = new Map<string, { input: string; result: Promise<unknown> }>();
+  const remembered = new Remembered(sessions);
   const run: SessionCalls = (call, context) => {
     if (!Object.hasOwn(handlers, call.name))
       throw new PtylineError(
@@ -157,15 +155,7 @@ export function createSessionCalls(sessions: Sessions, tickets: Tickets, ssh: Ss
         }),
       )
       .digest('hex');
-    const earlier = remembered.get(key);
-    if (earlier && earlier.input !== input)
-      throw new PtylineError('conflict', 'This idempotency key was used with other input.');
-    if (earlier) return earlier.result;
-    const result = Promise.resolve(handler(call.input, context, call));
-    remembered.set(key, { input, result });
-    result.catch(() => remembered.delete(key));
-    if (remembered.size > REMEMBERED) remembered.delete(remembered.keys().next().value ?? '');
-    return result;
+    return remembered.once(key, input, () => handler(call.input, context, call));
   };
 
   return async (call, context) => {

@@ -23,6 +23,7 @@ import {
 import { VERSION, type Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import { keyOf, type SessionContext } from './calls/handlers.ts';
+import { isSession } from './calls/remembered.ts';
 import { prepareContext } from './context/preparing.ts';
 import { Erasures } from './erasure/erasures.ts';
 import type { Files } from './files/files.ts';
@@ -34,7 +35,7 @@ import type { Question } from './questions/questions.ts';
 import { Recordings } from './recording/recordings.ts';
 import { prepare } from './runs/readiness.ts';
 import type { SessionCalls } from './session-calls.ts';
-import { Session } from './session/session.ts';
+import type { Session } from './session/session.ts';
 import type { Sessions } from './sessions.ts';
 import { sshHandlers } from './ssh/handlers.ts';
 import type { Ssh } from './ssh/ssh.ts';
@@ -259,7 +260,7 @@ export class Uplink {
         this.#client.openChannel((frame) => context.port.frame(channel, frame), channel);
       }
       const result = await this.#options.calls(call, context);
-      return result instanceof Session ? result.report() : result;
+      return isSession(result) ? result.report() : result;
     },
     refused: () => undefined,
   };
