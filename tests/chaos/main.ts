@@ -72,6 +72,8 @@ async function run(options, signal) {
     crew.start();
     const flat = !options.soak || (await soak(scene, crew, { ms: options.soak, seed, signal, say }));
     const outcome = await weather(scene, crew, plan(scene, options), { signal, say });
+    // With few faults or none, there would otherwise be too little work to check.
+    if (crew.stalls.length === 0) await crew.progress();
     await crew.rest();
     if (breaking.length > 0) await sabotage(stage, breaking);
     evidence = { seed, planned: faults, ...outcome, ...(await gather(scene, crew)) };
