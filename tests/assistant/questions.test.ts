@@ -435,7 +435,12 @@ describe('on record', () => {
       .split('\n')
       .map((line) => JSON.parse(line));
     const real = events.findLast(({ action, details }) => action === 'command.start' && details.suggestedBy);
-    const claim = (seq, details) => ({ ...real, seq, details: { ...real.details, ...details } });
+    const claim = (seq, details) => ({
+      ...real,
+      seq,
+      session: { ...real.session, cursor: real.session.cursor + seq },
+      details: { ...real.details, ...details },
+    });
     const [link, audited] = [await Wire.as(stack, token, { path: 'host' }), await auditFromNow(stack.owner)];
     await link.call('question', {
       ...shell.ref,

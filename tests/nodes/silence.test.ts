@@ -17,5 +17,6 @@ test('a node whose connections to Postgres go silent for good gives them up, and
 
   proxy.strand();
   expect(await ask().catch(explain)).toMatchObject({ code: 'unreachable' });
-  expect([...(await ask())]).toEqual([{ one: 1 }]);
+  // The pool hears of its cut connections one by one.
+  await expect.poll(async () => [...(await ask())]).toEqual([{ one: 1 }]);
 });

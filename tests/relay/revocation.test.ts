@@ -44,6 +44,7 @@ describe('someone who does not have control', () => {
     'run.exec': { command: 'echo intruding' },
     'run.start': { command: 'echo intruding' },
     'run.cancel': {},
+    'ssh.input': { offset: 0, data: btoa('intruding\n') },
     'suggestion.insert': { command: 'echo intruding' },
     'suggestion.run': { command: 'echo intruding' },
     'lease.handBack': {},
@@ -85,7 +86,9 @@ describe('someone who does not have control', () => {
     const { id: turn } = await wire.call('turn.ask', { question: 'how?', session: id });
     await wire.call('turn.wait', { turn });
     const targetOf = (method) =>
-      method === 'run.cancel' ? { run } : { session: id, ...(method.startsWith('suggestion.') && { turn }) };
+      ['run.cancel', 'ssh.input'].includes(method)
+        ? { run }
+        : { session: id, ...(method.startsWith('suggestion.') && { turn }) };
     const before = await status(id);
     const audited = await auditFromNow(stack.owner);
     for (const method of methods)

@@ -6,6 +6,7 @@ const read = (env, flags = {}) => readSettings({ home: { relay: '/state/relay' }
 test('the defaults are loopback and an embedded database, and an empty variable is an unset one', () => {
   expect(read({ PTYLINE_PORT: '', DATABASE_URL: '' })).toEqual({
     ai: { timeout: 30_000, rate: 300, fetch },
+    databaseGrace: 300_000,
     port: 7420,
     recordingQuota: 10 * 1024 ** 3,
     listen: '127.0.0.1',

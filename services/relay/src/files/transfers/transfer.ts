@@ -45,6 +45,8 @@ export class Transfer {
   #trail: Trail | null = null;
   #recheck: NodeJS.Timeout | undefined;
   #seq = 0;
+  /** Its client has stopped it, and the host is tidying up. */
+  #tidying = false;
 
   constructor(relay: Relay, context: Context, place: Place, order: TransferOrder['end'], closed: () => void) {
     [this.#relay, this.#context, this.place, this.#order] = [relay, context, place, order];
@@ -94,6 +96,7 @@ export class Transfer {
     if (!this.#link || !this.#trail) throw new PtylineError('conflict', 'The transfer has not begun.');
     const [{ peer, arrived }, trail, seq] = [this.#link, this.#trail, this.#seq++];
     const givenUp = name === 'end' && 'how' in input && input.how !== 'done';
+    this.#tidying ||= givenUp;
     try {
       if (name === 'write') sendBytes(peer, seq, bytes);
       const answer = await peer.call(name, { ...input, seq }, { timeout: givenUp ? TIDYING : LIMITS.longestWait });
@@ -105,6 +108,8 @@ export class Transfer {
       else this.close(new PtylineError('disconnected', givenUp ? 'Its client stopped it.' : 'It is over.'), !givenUp);
       return { ...output, bytes: sent };
     } catch (error) {
+      // The steps that an end cuts short must not cut the wait for that end.
+      if (this.#tidying && name !== 'end') throw explain(error);
       this.close(explain(error));
       throw this.closed.reason;
     }
