@@ -11,7 +11,7 @@ import { SIZE, type Shell } from './shell.ts';
 export const OBSERVERS = 20;
 const ATTACHES = 15;
 const SCROLLBACK = 5000;
-const IDLE = { sessions: 20, settling: 30_000, watched: 30_000 };
+const IDLE = { sessions: 20, settling: 20_000, watched: 20_000 };
 
 /** Seconds from Enter until the controller and every observer show the prompt after the log. */
 export async function observedCat(shell: Shell, observer: () => Shell, log: string): Promise<number> {
@@ -83,29 +83,27 @@ export async function attachFigures(ours: Ptyline, log: string): Promise<string[
 
 /** Rows of a table: what each further idle session costs. The peer is its shell. */
 export async function idleFigures(ours: Ptyline): Promise<string[][]> {
-  const services = Object.values(ours.services());
+  const { host = 0 } = ours.services();
   const total = (pids: number[], of: (pid: number) => number): number => pids.reduce((sum, pid) => sum + of(pid), 0);
   const start = (name: string): number =>
     ours.json<{ pid: number }>('start', '-s', name, '--', 'bash', '--norc', '--noprofile').pid;
-  async function cost(pids: number[]): Promise<{ megabytes: number; cpu: number }> {
-    await sleep(IDLE.settling);
-    const before = total(pids, cpuSeconds);
-    await sleep(IDLE.watched);
-    return { megabytes: total(pids, pss), cpu: (1e6 * (total(pids, cpuSeconds) - before)) / IDLE.watched };
-  }
 
   const names = Array.from({ length: IDLE.sessions + 1 }, (_, index) => `idle-${index}`);
   try {
-    const first = names.slice(0, 1).map(start);
-    const one = await cost([...services, ...first.map(parentOf)]);
-    const shells = names.slice(1).map(start);
-    const all = await cost([...services, ...[...first, ...shells].map(parentOf)]);
-    const [each, shell] = [(all.megabytes - one.megabytes) / IDLE.sessions, total(shells, pss) / IDLE.sessions];
-    const holder = total(shells.map(parentOf), pss) / IDLE.sessions;
+    names.slice(0, 1).forEach(start);
+    await sleep(IDLE.settling + IDLE.watched);
+    const [withOne, shells] = [pss(host), names.slice(1).map(start)];
+    const holders = shells.map(parentOf);
+    await sleep(IDLE.settling);
+    const before = total([host, ...holders], cpuSeconds);
+    await sleep(IDLE.watched);
+    const cpu = (1e6 * (total([host, ...holders], cpuSeconds) - before)) / IDLE.watched / IDLE.sessions;
+    const [shell, holder] = [total(shells, pss) / IDLE.sessions, total(holders, pss) / IDLE.sessions];
+    const each = holder + (pss(host) - withOne) / IDLE.sessions;
     return [
-      ['An idle session: holder, host and relay (MB PSS)', short(shell), short(each), `${short(each / shell)}×`],
+      ['An idle session, in its holder and the host (MB PSS)', short(shell), short(each), `${short(each / shell)}×`],
       ['Its holder alone (MB PSS)', short(shell), short(holder), `${short(holder / shell)}×`],
-      ['Its CPU (ms a second)', '', ((all.cpu - one.cpu) / IDLE.sessions).toFixed(3), ''],
+      ["CPU of its holder, and its share of all the host's (ms a second)", '', cpu.toFixed(3), ''],
     ];
   } finally {
     for (const name of names) ours.endShell(name);
