@@ -4,7 +4,6 @@ import {
   hasCode,
   Intake,
   isMove,
-  LIMITS,
   PtylineError,
   systemClock,
   toPtylineError,
@@ -17,6 +16,7 @@ import {
 } from '@ptyline/protocol';
 import type { Client } from './client.ts';
 import { Emitter } from './emitter.ts';
+import { HeldKeys } from './held-keys.ts';
 import { Typist, type InputRefusal, type Line } from './typist.ts';
 
 /** The terminal that a view draws on. A returned promise holds back later frames, and so paces a controlled program. */
@@ -70,6 +70,7 @@ export class View extends Emitter<ViewEvents> {
   readonly #client: Client;
   readonly #options: ViewOptions;
   readonly #typist = new Typist((reason) => this.emit('refused', reason));
+  readonly #held = new HeldKeys(() => this.#giveUp(new PtylineError('timeout', 'The relay is slow to answer.')));
   readonly #listeners: (() => void)[];
   #state: ViewState = { status: 'attaching' };
   #session: Session | null = null;
@@ -84,8 +85,6 @@ export class View extends Emitter<ViewEvents> {
   #retry: ReturnType<typeof setTimeout> | undefined;
   /** Keys that wait for the lease that typing them has asked for. */
   #early: Uint8Array[] | null = null;
-  /** While it or its host moves to another node of the relay: the keys that wait for that, and when to give up. */
-  #move: { keys: Uint8Array[]; limit: ReturnType<typeof setTimeout> } | null = null;
 
   constructor(client: Client, options: ViewOptions) {
     super();
@@ -127,7 +126,7 @@ export class View extends Emitter<ViewEvents> {
   type(data: Uint8Array): void {
     const line = this.#line();
     if (this.#session?.alive === false) this.emit('refused', 'ended');
-    else if (this.#move) this.#move.keys.push(data);
+    else if (this.#held.holding) this.#held.add(data);
     else if (!line) this.emit('refused', 'offline');
     else if (this.#early) this.#early.push(data);
     else if (this.controlling) this.#typist.type(data, line);
@@ -186,7 +185,7 @@ export class View extends Emitter<ViewEvents> {
   #line(): Line | null {
     const { peer } = this.#client;
     const attached = this.#state.status === 'live' || this.#state.status === 'finished';
-    return attached && !this.#move && peer && this.#channel !== null && this.#session
+    return attached && !this.#held.holding && peer && this.#channel !== null && this.#session
       ? { peer, channel: this.#channel, epoch: this.#session.epoch }
       : null;
   }
@@ -228,7 +227,7 @@ export class View extends Emitter<ViewEvents> {
       this.#attempt = 0;
       this.#liveFrom = session.logCursor;
       this.#session = session;
-      const waited = this.#endMove();
+      const waited = this.#held.end();
       this.#become({ status: 'live' });
       this.#update(session);
       const line = this.#line();
@@ -296,20 +295,7 @@ export class View extends Emitter<ViewEvents> {
   /** It takes a moment, so the view stays as it is. */
   #awaitMove(): void {
     this.#release();
-    if (this.#state.status !== 'live') return;
-    const tooLong = (): void => {
-      if (this.#endMove().length > 0) this.emit('refused', 'offline');
-      this.#become({ status: 'interrupted', error: new PtylineError('timeout', 'The relay is slow to answer.') });
-    };
-    this.#move ??= { keys: [], limit: setTimeout(tooLong, LIMITS.inputAge) };
-  }
-
-  /** Gives the keys that have waited. */
-  #endMove(): Uint8Array[] {
-    const move = this.#move;
-    this.#move = null;
-    clearTimeout(move?.limit);
-    return move?.keys ?? [];
+    if (this.#state.status === 'live') this.#held.begin();
   }
 
   #failed(error: PtylineError): void {
@@ -330,7 +316,12 @@ export class View extends Emitter<ViewEvents> {
 
   #interrupt(error: PtylineError): void {
     this.#release();
-    if (this.#endMove().length > 0) this.emit('refused', 'offline');
+    this.#giveUp(error);
+  }
+
+  /** An attach that is under way may still succeed. */
+  #giveUp(error: PtylineError): void {
+    if (this.#held.end().length > 0) this.emit('refused', 'offline');
     this.#become({ status: 'interrupted', error });
   }
 
@@ -343,7 +334,7 @@ export class View extends Emitter<ViewEvents> {
   #close(error: PtylineError | null): void {
     if (this.#state.status === 'closed') return;
     this.#release();
-    this.#endMove();
+    this.#held.end();
     for (const stop of this.#listeners) stop();
     this.#become({ status: 'closed', error });
   }
