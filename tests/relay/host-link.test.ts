@@ -8,6 +8,7 @@ let stack, real, tenant, fake, hostToken, own;
 /** The calls that the relay has passed to the fake host. */
 const forwarded = [];
 let seq = 0;
+let flushes = 0;
 let answer = () => own;
 
 const reportOf = (id, name) => ({ ...real, id, name, claims: [], restarts: null });
@@ -23,8 +24,10 @@ const event = (actor, action, session = own) => ({
 
 /** A host that is enrolled in earnest and says whatever a test has it say. */
 async function connect(sessions) {
-  const serve = ({ method, input }) =>
-    method === 'forward' ? (forwarded.push(input), answer(input)) : method === 'sessions' ? [] : {};
+  const serve = ({ method, input }) => {
+    if (method === 'journal.flush') flushes++;
+    return method === 'forward' ? (forwarded.push(input), answer(input)) : method === 'sessions' ? [] : {};
+  };
   const link = await Wire.as(stack, hostToken, { path: 'host', serve });
   await link.call('sync', { platform: 'test', version: '0', sessions });
   return link;
@@ -104,6 +107,16 @@ test('a command that the next host reports again is audited and listed once', as
 test("whatever a host calls local is its owner's", async () => {
   const rows = await report(event({ ...(await stack.owner.ready()).actor, kind: 'local' }, 'session.input'));
   expect(rows).toMatchObject([{ actor: { name: 'tenant', kind: 'local' }, action: 'session.input' }]);
+});
+
+test("reading one session's audit rows waits for its own host alone", async () => {
+  const asked = [];
+  for (const session of ['real', 'box/real', real.id, 'own', 'gone', undefined]) {
+    flushes = 0;
+    await stack.owner.call('audit.list', { session });
+    asked.push(flushes);
+  }
+  expect(asked).toEqual([0, 0, 0, 1, 1, 1]);
 });
 
 test("a host cannot report on another host's session", async () => {

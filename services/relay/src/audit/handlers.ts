@@ -94,15 +94,20 @@ export function auditHandlers(relay: Relay): Handlers<'audit'> {
     return and(or(eq(audit.sessionId, name), named), host === undefined ? undefined : eq(audit.hostName, host));
   }
 
+  /** Has hosts hand over their latest events: those with the session, or failing that all that the reader may hear of. */
+  async function collectEvents(principal: Principal, ref: string | undefined): Promise<void> {
+    const called = ref ? registry.called(ref).filter(({ workspace }) => principal.roles.has(workspace.id)) : [];
+    const all = called.length === 0;
+    const inUse = new Set((all ? registry.visibleTo(principal) : called).map(({ host }) => host.id));
+    const asked = links.all.filter(({ host }) => inUse.has(host.id) || (all && host.owner.id === principal.user.id));
+    await Promise.allSettled(asked.map((link) => link.call('journal.flush', {}, { timeout: FLUSH_TIMEOUT })));
+  }
+
   return {
     'audit.export': auditExport(relay),
     async 'audit.list'({ session, actor, action, outcome, since, before, after, oldest, limit }, context) {
       const principal = userOf(context);
-      if (before === undefined) {
-        const inUse = new Set(registry.visibleTo(principal).map(({ host }) => host.id));
-        const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === principal.user.id);
-        await Promise.allSettled(relevant.map((link) => link.call('journal.flush', {}, { timeout: FLUSH_TIMEOUT })));
-      }
+      if (before === undefined) await collectEvents(principal, session);
       const rows = await db
         .select()
         .from(audit)

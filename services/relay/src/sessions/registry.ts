@@ -80,13 +80,18 @@ export class Registry {
     return this.visibleTo(principal).filter(({ report }) => !report.ssh?.run);
   }
 
-  /** One that the caller may not watch is "not found". `scope` gets it all the same, so that its members see the refusal. */
-  find({ roles }: Principal, ref: string, scope: Scope): Placed {
+  /** Those that an id, a name or `host/name` could mean, whoever asks. */
+  called(ref: string): Placed[] {
     const byId = this.get(ref);
     const [, onHost, name] = /^(?:(.*)\/)?(.*)$/s.exec(ref) ?? [];
     const matches = ({ host, report }: Placed): boolean =>
       report.name === name && (onHost ?? host.name).toLowerCase() === host.name.toLowerCase();
-    const named = byId ? [byId] : this.all.filter(matches);
+    return byId ? [byId] : this.all.filter(matches);
+  }
+
+  /** One that the caller may not watch is "not found". `scope` gets it all the same, so that its members see the refusal. */
+  find({ roles }: Principal, ref: string, scope: Scope): Placed {
+    const named = this.called(ref);
     const [session, ...others] = named.filter(({ workspace }) => roles.has(workspace.id));
     if (session && others.length === 0) return session;
     if (session)
