@@ -34,8 +34,8 @@ class World {
       this.fanout.feed({ type: 'output', cursor: this.fanout.cursor, data: new Uint8Array(Math.min(left, 32 * KiB)) });
   }
 
-  /** `rate` is bytes per millisecond that its link carries, and `latency` is its round trip. */
-  view({ rate = Infinity, latency = 1, pacing = false, cursor, receiver } = {}) {
+  /** `rate` is bytes per millisecond that its link carries, and `latency` is its round trip. Its buffers take `burst` at once. */
+  view({ rate = Infinity, latency = 1, burst = 0, pacing = false, cursor, receiver } = {}) {
     const view = { cursor, bytes: 0, skips: 0, frames: 0, busyUntil: 0, reading: true };
     view.subscription = this.fanout.subscribe(
       {
@@ -49,10 +49,10 @@ class World {
           expect(frame.cursor).toBeGreaterThanOrEqual(view.cursor ?? 0);
           view.cursor = frame.type === 'keyframe' ? frame.cursor : endOf(frame);
           view.bytes += frame.type === 'output' ? frame.data.length : 0;
-          view.busyUntil = Math.max(view.busyUntil, this.now) + frame.data.length / rate;
+          view.busyUntil = Math.max(view.busyUntil, this.now - burst / rate) + frame.data.length / rate;
           const frames = ++view.frames;
           this.timers.push({
-            at: view.busyUntil + latency,
+            at: Math.max(view.busyUntil, this.now) + latency,
             action: () => view.reading && view.subscription.ack(frames),
           });
         },
@@ -104,6 +104,22 @@ test('a controller that pauses to paint is not taken for a slow link', async () 
     await world.run(50, 64 * KiB);
   }
   expect(controller.bytes).toBeGreaterThan(0.75 * 40 * 15 * 20_000);
+});
+
+test.each([
+  ['terminal', 36 * KiB],
+  ['relay', 16 * KiB],
+])('a slow %s whose buffers take a burst after each pause is not taken for a fast one', async (receiver, most) => {
+  const world = new World();
+  const controller = world.view({ rate: 1000, burst: 32 * KiB, pacing: true, receiver });
+  await world.run(500, 4 * KiB);
+  const windows = [];
+  for (let ms = 0; ms < 2000; ms++) {
+    await world.run(1, ms % 200 < 70 ? 0 : 4 * KiB);
+    windows.push(world.fanout.pacedTo.window);
+  }
+  expect(Math.max(...windows)).toBeLessThan(most);
+  expect(controller.bytes).toBeGreaterThan(0.75 * 1000 * 2500);
 });
 
 test('under a flood observers share a few keyframes a second, and then get bytes again', async () => {

@@ -5,7 +5,10 @@ const INITIAL = 32 * KiB;
 const LARGEST = 2048 * KiB;
 /** The queueing delay that a window aims for, which Ctrl-C waits behind. A terminal pauses to paint, and a relay does not. */
 const TARGET_DELAY = { terminal: 25, relay: 8 };
-/** Delay shrinks the window only once it has lasted this long. A terminal that pauses to paint is not a slow link. */
+/**
+ * Delay shrinks the window, and speed grows it, only once it has lasted this long. A terminal that pauses to paint is
+ * not a slow link, and a buffer that takes a burst is not a fast one.
+ */
 const STANDING = 60;
 /** After this long with nothing in flight, the link's speed is unknown again. */
 const IDLE = 100;
@@ -30,6 +33,8 @@ export class Window {
   #acked = 0;
   #roundTrip = Infinity;
   #progressAt = 0;
+  /** Bytes acknowledged in a millisecond, averaged over about `STANDING`. */
+  #rate = 0;
   /** While every acknowledgement is late: since when, and the largest window that any of them suggests. */
   #late: { since: number; ideal: number } | null = null;
 
@@ -57,7 +62,7 @@ export class Window {
   sent(bytes: number, now: number): void {
     if (this.empty) {
       if (now - this.#progressAt > IDLE + this.#roundTrip) this.#size = Math.min(this.#size, INITIAL);
-      this.#progressAt = now;
+      this.#progress(0, now);
     }
     this.#load += bytes + FRAME_WEIGHT;
     this.#flight.push({ weight: bytes + FRAME_WEIGHT, at: now, load: this.#load });
@@ -71,7 +76,7 @@ export class Window {
     const weight = taken.reduce((sum, frame) => sum + frame.weight, 0);
     this.#acked += taken.length;
     this.#load -= weight;
-    this.#progressAt = now;
+    this.#progress(weight, now);
 
     const delay = Math.max(now - last.at, 0.01);
     this.#roundTrip = Math.min(this.#roundTrip, delay);
@@ -79,8 +84,7 @@ export class Window {
     const ideal = (last.load / delay) * allowed;
     if (delay <= allowed) {
       this.#late = null;
-      // A trickle that arrives in time says nothing about how much the link could carry.
-      if (last.load >= this.#size / 4) this.#resize(Math.max(this.#size, Math.min(ideal, this.#size + weight)));
+      this.#resize(Math.max(this.#size, Math.min(ideal, this.#size + weight, this.#rate * allowed)));
     } else {
       this.#late = { since: this.#late?.since ?? now, ideal: Math.max(this.#late?.ideal ?? 0, ideal) };
       if (now - this.#late.since < STANDING) return true;
@@ -88,6 +92,11 @@ export class Window {
       this.#late = null;
     }
     return true;
+  }
+
+  #progress(bytes: number, now: number): void {
+    this.#rate = this.#rate * Math.exp((this.#progressAt - now) / STANDING) + bytes / STANDING;
+    this.#progressAt = now;
   }
 
   #resize(size: number): void {
