@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { afterEach, expect, test, vi } from 'vitest';
+import { DeferredText } from './deferred.ts';
 import { headlessScreen, headlessTerminal } from './headless.ts';
 import { Screen } from './screen.ts';
 
@@ -7,7 +8,10 @@ const SIZE = { cols: 10, rows: 4 };
 const SCROLLBACK = 5;
 const text = (bytes) => new TextDecoder().decode(bytes);
 
+afterEach(() => vi.useRealTimers());
+
 test('a screen that puts off plain text, and drops some, ends up as one that parses it all', () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
   const lines = fc
     .array(fc.constantFrom('', 'a', 'a line that wraps', '漢\te\u0301\b'), { maxLength: 12, size: 'max' })
     .map((each) => each.join('\r\n'));
@@ -30,6 +34,8 @@ test('a screen that puts off plain text, and drops some, ends up as one that par
     '\x1b)0\x0e',
     '\x0f',
     'resize',
+    'wait',
+    'wait',
   );
   fc.assert(
     fc.property(
@@ -39,6 +45,7 @@ test('a screen that puts off plain text, and drops some, ends up as one that par
         for (const screen of screens) {
           for (const write of writes) {
             if (write === 'resize') screen.resize({ cols: 17 - screen.size.cols, rows: 7 - screen.size.rows });
+            else if (write === 'wait') vi.advanceTimersByTime(101);
             else screen.write(new TextEncoder().encode(write));
           }
         }
@@ -47,4 +54,16 @@ test('a screen that puts off plain text, and drops some, ends up as one that par
     ),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test.each([
+  ['slow', 10, { parsed: 8990, left: 1010 }],
+  ['fast', 100, { parsed: 0, left: 5100 }],
+])('a %s flood of %i lines a millisecond has %o', (_, rate, expected) => {
+  const deferred = new DeferredText();
+  const lines = (parsed) => parsed.split('\n').length - 1;
+  let parsed = 0;
+  for (let now = 0; now < 1000; now++) parsed += lines(deferred.add('line\r\n'.repeat(rate), 5000, now));
+  expect(deferred.add('k', 5000, 2000)).toBe('');
+  expect({ parsed, left: lines(deferred.take()) }).toEqual(expected);
 });

@@ -2,13 +2,15 @@
 const NOT_PLAIN = /[\x1b\x0b\x0c\x0e\x0f]|[^\r]\n/;
 /** They bound the time that catching up takes, to some tens of milliseconds. */
 const MOST = { characters: 1_500_000, parts: 1024 };
+/** Milliseconds. Lines that are still kept after this long come too slowly to be dropped. */
+const LONGEST_WAIT = 100;
 
 /**
  * Plain text that an emulator has yet to parse, since nobody has looked at it. That keeps parsing out of a keystroke's
  * way, and lets a flood drop the lines that would have left the scrollback anyway.
  */
 export class DeferredText {
-  #parts: { text: string; lines: number }[] = [];
+  #parts: { text: string; lines: number; at: number }[] = [];
   #lines = 0;
   #characters = 0;
 
@@ -24,18 +26,21 @@ export class DeferredText {
     return this.#characters > MOST.characters || this.#parts.length > MOST.parts;
   }
 
-  /** After `keptLines` new lines, nothing from before them is left in the emulator. */
-  add(text: string, keptLines: number): void {
+  /**
+   * After `keptLines` new lines, nothing from before them is left in the emulator. Gives what should be parsed now, so
+   * that little is left for when a slow flood ends. That is none for a keystroke, and about twice `text` at most.
+   */
+  add(text: string, keptLines: number, now: number): string {
     let lines = 0;
     for (let at = text.indexOf('\n', 1); at >= 0; at = text.indexOf('\n', at + 1)) lines++;
-    this.#parts.push({ text, lines });
+    this.#parts.push({ text, lines, at: now });
     this.#lines += lines;
     this.#characters += text.length;
-    for (let first = this.#parts[0]; first && this.#lines - first.lines > keptLines; first = this.#parts[0]) {
-      this.#parts.shift();
-      this.#lines -= first.lines;
-      this.#characters -= first.text.length;
-    }
+    if (lines === 0) return '';
+    while (this.#lines - (this.#parts[0]?.lines ?? 0) > keptLines) this.#shift();
+    let due = '';
+    while (due.length < 2 * text.length && now - (this.#parts[0]?.at ?? now) > LONGEST_WAIT) due += this.#shift();
+    return due;
   }
 
   take(): string {
@@ -44,5 +49,12 @@ export class DeferredText {
       .splice(0)
       .map(({ text }) => text)
       .join('');
+  }
+
+  #shift(): string {
+    const { text = '', lines = 0 } = this.#parts.shift() ?? {};
+    this.#lines -= lines;
+    this.#characters -= text.length;
+    return text;
   }
 }

@@ -91,7 +91,8 @@ export class Internals {
     const scrollsPlainly =
       !this.#deferred.empty || (scrollTop === 0 && scrollBottom === rows - 1 && !this.#terminal.modes.insertMode);
     if (!scrollsPlainly || !DeferredText.accepts(text)) return this.parse(text);
-    this.#deferred.add(text, this.#core.options.scrollback + 2 * rows);
+    const due = this.#deferred.add(text, this.#core.options.scrollback + 2 * rows, performance.now());
+    if (due) this.#core._inputHandler.parse(due);
     if (this.#deferred.full) this.catchUp();
   }
 
