@@ -13,6 +13,8 @@ let [waiting, paused] = [0, false];
 
 socket.on('open', () => {
   stdin.setRawMode(true);
+  // Node blocks on a full terminal. A page reads on, and asks for a pause.
+  stdout._handle.setBlocking(false);
   spawnSync('stty', ['-opost'], { stdio: 'inherit' });
   send(JSON.stringify({ AuthToken: '', columns: stdout.columns, rows: stdout.rows }));
   stdin.on('data', (keys) => send(INPUT, keys));
