@@ -75,8 +75,9 @@ export class Painter {
       printed = isPrintable(cell, col, cols);
       if (printed) {
         this.pen(cell);
-        this.#text += cell.text;
-        col += cell.width;
+        const more = cell.width === 1 ? row.alike(col + 1, used) : '';
+        this.#text += cell.text + more;
+        col += cell.width + more.length;
         continue;
       }
       const pen = background(cell);

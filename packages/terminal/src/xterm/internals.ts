@@ -41,6 +41,8 @@ export interface Row {
   /** UTF-16 units in its cells of several code points, or more. */
   clusters(): number;
   cell(col: number): Cell;
+  /** The text of simple cells from `col` on that look like the one before, one character for each. It may stop early. */
+  alike(col: number, end: number): string;
 }
 
 export interface Grid {
@@ -242,6 +244,17 @@ function rowOf(line: RawLine): Row {
         underline: extended?._ext ?? 0,
         link: extended?.urlId ?? 0,
       };
+    },
+    alike(col, end) {
+      const [fg, bg = 0] = [data[col * 3 - 2], data[col * 3 - 1]];
+      if (bg & HAS_EXTENDED) return '';
+      const codes: number[] = [];
+      for (let at = col * 3; at < end * 3 && data[at + 1] === fg && data[at + 2] === bg; at += 3) {
+        const code = (data[at] ?? 0) - (1 << WIDTH_SHIFT);
+        if (code <= 0 || code > 0xffff) break;
+        codes.push(code);
+      }
+      return String.fromCharCode(...codes);
     },
   };
 }
