@@ -126,9 +126,24 @@ describe('signing in on another machine', () => {
   });
 
   test('with a token, which logout only forgets', async () => {
-    const { id, token } = await stack.json(['token', 'create', '--user', 'oncall', '--ttl', '1h', '--label', 'laptop']);
+    const { id, token, expiresAt } = await stack.json([
+      'token',
+      'create',
+      '--user',
+      'oncall',
+      '--ttl',
+      '1h',
+      '--label',
+      'laptop',
+    ]);
     await laptop.ok(['login', '--url', `${stack.url}/`, '--token', token]);
-    expect(await laptop.ok(['token', 'list'])).toMatch(new RegExp(`${id} \\* +api +oncall +owner .* laptop`));
+    const table = (...args) => laptop.ok(args, { env: { TZ: 'Asia/Tokyo' } });
+    const inTokyo = (iso) => new Date(Date.parse(iso) + 9 * 3_600_000).toISOString().slice(0, 19).replace('T', ' ');
+    expect(await table('token', 'list')).toMatch(
+      new RegExp(`${id} \\* +api +oncall +owner +${inTokyo(expiresAt)} +laptop`),
+    );
+    const [{ at }] = await laptop.json(['audit', '--limit', '1']);
+    expect(await table('audit')).toContain(`\n${inTokyo(at)}  `);
     await laptop.ok(['logout']);
     expect(await outcome(rest(stack.url, 'auth.whoami', {}, { token }))).toBe('ok');
     await stack.ok(['token', 'revoke', id]);

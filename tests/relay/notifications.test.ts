@@ -159,7 +159,7 @@ test("the CLI adds, tests and removes a webhook, in whose Slack form nobody's te
   });
   expect(elsewhere.requests).toEqual([]);
   const list = await stack.ok(['webhook', 'list']);
-  expect(list).toMatch(/slack +owner +message +\S+ It answered 307/);
+  expect(list).toMatch(/slack +owner +message +[\d-]{10} [\d:]{8} It answered 307/);
 
   const backup = join(stack.directory, 'backup.gz');
   await stack.ok(['backup', backup]);

@@ -318,6 +318,8 @@ test('a closed terminal ends a share, --unattended outlasts a detach, and invite
     { guests: [{ name: 'stays', attached: true }] },
     { id: made.id, history: true },
   ]);
+  const inTokyo = new Date(Date.parse(made.expiresAt) + 9 * 3_600_000).toISOString().slice(0, 19).replace('T', ' ');
+  expect(await stack.ok(['invite', 'list', 'kept'], { env: { TZ: 'Asia/Tokyo' } })).toContain(inTokyo);
   await stack.ok(['invite', 'revoke', link]);
   await view.reaches('closed');
   expect((await elsewhere.error(['share'])).message).toContain('ptyline up');

@@ -3,6 +3,7 @@ import { Argument, Option, type Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 import { addApprovalCommands } from './approvals.ts';
 
 const POLICIES = ['observe', 'ask', 'auto'];
@@ -54,7 +55,7 @@ export function addAgentCommands(program: Command, invocation: Invocation): void
           USER: ({ owner }) => owner,
           POLICIES: ({ policies }) => policies.map(({ workspace, policy }) => `${workspace}: ${policy}`).join(', '),
           'TOKEN EXPIRES': ({ assistant, expiresAt }) =>
-            assistant ? 'no token' : (expiresAt?.slice(0, 10) ?? 'revoked'),
+            assistant ? 'no token' : expiresAt ? localTime(expiresAt).slice(0, 10) : 'revoked',
         },
         'No agents. Set one up with: ptyline agent setup claude',
       ),

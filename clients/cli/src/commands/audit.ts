@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 import { addAuditExport } from './audit-export.ts';
 import { addEvidenceCommands } from './evidence.ts';
 
@@ -39,7 +40,7 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
         invocation.table(
           rows,
           {
-            TIME: ({ at }) => `${at.slice(0, 19)}Z`,
+            TIME: ({ at }) => localTime(at),
             ACTOR: ({ actor: { name, kind } }) =>
               kind === 'user' || kind === name ? name : `${unmarked(name)} (${kind})`,
             ACTION: ({ action, outcome }) => (outcome === 'ok' ? action : `${action} REFUSED`),

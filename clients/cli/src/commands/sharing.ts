@@ -7,6 +7,7 @@ import { connectRelay, using } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import type { JoinOptions } from '../sharing/join.ts';
 import type { ShareOptions } from '../sharing/share.ts';
+import { localTime } from '../time.ts';
 
 /** How long the end of a share is tried for, where the relay was out of reach as its person left. */
 const PERSISTENCE = 3_600_000;
@@ -84,7 +85,7 @@ export function addSharingCommands(program: Command, invocation: Invocation): vo
             SESSION: ({ session }) => session,
             BY: ({ by }) => by,
             GIVES: describeTerms,
-            EXPIRES: ({ expiresAt }) => expiresAt,
+            EXPIRES: ({ expiresAt }) => localTime(expiresAt),
             HERE: describeGuests,
           },
           'No links. Make one with: ptyline invite SESSION',

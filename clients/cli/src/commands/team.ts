@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { examples, seconds } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import { usage, type Invocation } from '../invocation.ts';
+import { localTime } from '../time.ts';
 import { addReopenCommand } from './reopen.ts';
 import { addWorkspaceRecordingCommand } from './workspace-recording.ts';
 
@@ -99,7 +100,7 @@ export function addTeamCommands(program: Command, invocation: Invocation): void 
           KIND: ({ kind }) => kind,
           USER: ({ user: name }) => name,
           'ISSUED BY': ({ issuedBy }) => issuedBy,
-          EXPIRES: ({ expiresAt }) => expiresAt,
+          EXPIRES: ({ expiresAt }) => localTime(expiresAt),
           LABEL: ({ label }) => label,
         },
         'No tokens.',

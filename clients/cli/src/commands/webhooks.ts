@@ -4,6 +4,7 @@ import { examples, seconds } from '../arguments.ts';
 import { callRelay } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { withPrompts } from '../prompt.ts';
+import { localTime } from '../time.ts';
 
 interface Wishes {
   kinds?: NotificationKind[];
@@ -31,7 +32,7 @@ function withWishes(command: Command): Command {
 
 function describeLast({ suspended, user, last }: Destination): string {
   if (suspended) return `Suspended: ${user} is no longer an admin there.`;
-  return last ? `${last.at.slice(0, 19)}Z ${last.text}` : 'Nothing sent yet.';
+  return last ? `${localTime(last.at)} ${last.text}` : 'Nothing sent yet.';
 }
 
 export function addWebhookCommands(program: Command, invocation: Invocation): void {

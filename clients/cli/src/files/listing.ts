@@ -1,9 +1,10 @@
 import { showPath, type FileEntry } from '@ptyline/protocol';
+import { localTime } from '../time.ts';
 
 const KINDS = { file: '-', directory: 'd', symlink: 'l', other: '?' };
 
 /** As ls -l has it. */
-export function modeText({ kind, mode }: Pick<FileEntry, 'kind' | 'mode'>): string {
+function modeText({ kind, mode }: Pick<FileEntry, 'kind' | 'mode'>): string {
   const triples = (['s', 's', 't'] as const).map((special, index) => {
     const bits = mode >> (6 - 3 * index);
     const marked = mode & (0o4000 >> index);
@@ -13,17 +14,12 @@ export function modeText({ kind, mode }: Pick<FileEntry, 'kind' | 'mode'>): stri
   return KINDS[kind] + triples.join('');
 }
 
-function localTime(iso: string): string {
-  const time = new Date(iso);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
-}
-
 export function linesOf(entries: FileEntry[], long: boolean): string[] {
   const width = entries.reduce((most, { size }) => Math.max(most, String(size).length), 0);
   return entries.map((entry) => {
     const name = showPath(entry.name) + (entry.kind === 'directory' ? '/' : '');
     if (!long) return name;
     const link = entry.link ? ` -> ${showPath(entry.link.target)}` : '';
-    return `${modeText(entry)}  ${String(entry.size).padStart(width)}  ${localTime(entry.modifiedAt)}  ${name}${link}`;
+    return `${modeText(entry)}  ${String(entry.size).padStart(width)}  ${localTime(entry.modifiedAt).slice(0, -3)}  ${name}${link}`;
   });
 }
