@@ -42,6 +42,8 @@ describe.each(['box', 'far'])('on %s', (place) => {
     await fails(call('write', { path: 'x', data: 'x'.repeat(2 ** 20 + 1) }), 'too_large', 'ptyline cp');
     const path = join(home(), 'new/é.txt');
     expect(await call('read', { path })).toMatchObject({ data: 'aé€b', encoding: 'utf8', size: 7, next: null });
+    expect(await call('stat', { path, readable: true })).toMatchObject({ size: 7 });
+    await fails(call('stat', { path: 'new', readable: true }), 'conflict', 'it is a directory');
     const details = { place, path, size: 7, sha256: createHash('sha256').update('aé€b').digest('hex') };
     expect((await audited()).filter(({ action }) => action.startsWith('file.'))).toMatchObject([
       { action: 'file.write', details },
@@ -58,6 +60,13 @@ describe.each(['box', 'far'])('on %s', (place) => {
     for (const path of [join(stack.home, 'login.json'), keyring])
       await fails(call('read', { path }), 'forbidden', 'off limits');
   });
+});
+
+test('a file that may be looked at and not read is not readable', async () => {
+  fs.writeFileSync(join(sshd.home, 'locked'), 'text', { mode: 0 });
+  const stat = (readable) => stack.owner.call('file.stat', { place: 'far', path: 'locked', readable });
+  expect(await stat(false)).toMatchObject({ size: 4 });
+  await fails(stat(true), 'forbidden', 'permission denied');
 });
 
 test('fs makes, lists, moves and removes, and prints no name that could act on a terminal', async () => {

@@ -158,8 +158,11 @@ test('files are browsed, changed, moved both ways and dropped on a terminal, by 
   expect([readFileSync(join(work, 'big')).equals(big), existsSync(join(work, 'big-too'))]).toEqual([true, false]);
   await page.unrouteAll();
 
+  const fileRows = async () => (await scene.owner.call('audit.list', { action: 'file' })).map(({ action }) => action);
+  const before = await fileRows();
   const [svgName, svg] = await saved('Download', 'x.svg');
   expect([svgName, readFileSync(svg, 'utf8')]).toEqual(['x.svg', SCRIPTED]);
+  await expect.poll(fileRows).toEqual([...before, 'file.download']);
   const [zipName, zip] = await saved('Download as ZIP', 'tree');
   expect([zipName, readFileSync(zip, 'latin1')]).toEqual(['tree.zip', expect.stringMatching(/^PK.*tree\/sub\/leaf/s)]);
 

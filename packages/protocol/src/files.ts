@@ -41,7 +41,10 @@ const encoding = z.enum(['utf8', 'base64']);
 
 /** What each `file.*` method takes besides its place, and what it gives. A `path` that it gives is absolute. */
 export const FILE_SHAPES = {
-  stat: { input: one.extend({ follow: z.boolean().default(false) }), output: fileEntry.extend(one.shape) },
+  stat: {
+    input: one.extend({ follow: z.boolean().default(false), readable: z.boolean().default(false) }),
+    output: fileEntry.extend(one.shape),
+  },
   list: {
     input: z.object({
       path: filePath.default(''),

@@ -27,7 +27,7 @@ export async function save(client: Client, { ref }: Place, path: string, folder:
   // A browser would not say why a download was refused.
   await (folder
     ? client.call('file.list', { ...ref, path, limit: 1 })
-    : client.call('file.read', { ...ref, path, length: 1 }));
+    : client.call('file.stat', { ...ref, path, readable: true }));
   await download(downloadPath({ ...ref, path }), `${splitPath(path).name || 'root'}${folder ? '.zip' : ''}`);
 }
 

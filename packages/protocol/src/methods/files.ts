@@ -14,7 +14,7 @@ const onPlace = { permission: 'place:operator', agents: true, servedBy: 'relay' 
 export const fileMethods = {
   'file.stat': {
     description:
-      "Describe a file on a host or an SSH profile's server, or with `follow` what a symlink leads to. A relative path starts at the home directory there.",
+      "Describe a file on a host or an SSH profile's server, or with `follow` what a symlink leads to. With `readable`, fail as reading it would. A relative path starts at the home directory there.",
     input: stat.input.extend(placeFields),
     output: stat.output,
     ...onPlace,

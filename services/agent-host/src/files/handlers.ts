@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { PartlyRemoved } from '@ptyline/files';
 import { bytesOfData, type FILE_CALLS, type LinkHandlers } from '@ptyline/protocol';
 import type { Files } from './files.ts';
@@ -19,7 +20,12 @@ function textIn(bytes: Buffer, length: number, fromEnd: boolean): [start: number
 
 export function fileHandlers(files: Files): LinkHandlers<typeof FILE_CALLS> {
   return {
-    'file.stat': async (input) => (await files.diskOf(input)).describe(input.path, input),
+    async 'file.stat'(input) {
+      const disk = await files.diskOf(input);
+      // This opens and closes it, and reads nothing.
+      if (input.readable) await buffer(disk.read(input.path, { length: 0 }));
+      return disk.describe(input.path, input);
+    },
     async 'file.list'(input) {
       const disk = await files.diskOf(input);
       const itself = input.orItself ? await disk.describe(input.path) : null;

@@ -7,7 +7,7 @@ import { nameOf, targetOf, type Place } from './places.ts';
 /** Bytes of text that an approver is shown. More would not be read. */
 const SHOWN = 8192;
 const READS = ['stat', 'list', 'read', 'download'] as const;
-const FLAGS = ['recursive', 'force', 'parents', 'follow'] as const;
+const FLAGS = ['recursive', 'force', 'parents', 'follow', 'readable'] as const;
 
 export interface Located {
   place: Place;

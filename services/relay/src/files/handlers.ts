@@ -47,7 +47,12 @@ export function fileHandlers(relay: Relay): Pick<Handlers, keyof Calls> {
 
   return {
     'file.stat': (input, context) =>
-      ask(context, 'file.stat', input, { verb: 'stat', path: input.path, follow: input.follow }),
+      ask(context, 'file.stat', input, {
+        verb: 'stat',
+        path: input.path,
+        follow: input.follow,
+        readable: input.readable,
+      }),
     'file.list': (input, context) =>
       ask(context, 'file.list', input, { verb: 'list', path: input.path, continues: input.after !== undefined }),
     async 'file.read'(input, context) {
