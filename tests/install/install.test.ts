@@ -1,5 +1,15 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -49,6 +59,20 @@ beforeAll(async () => {
   );
 });
 afterAll(() => rmSync(directory, { recursive: true, force: true }));
+
+test('the lockfile suits npm 10 too, and names no registry', async () => {
+  // npm 11 installs past an optional peer of the wrong version, where npm 10 refuses. Both list it as a problem.
+  const listing = run(source, 'npm', 'ls', '--package-lock-only', '--all', '--offline', '--parseable');
+  expect(
+    await listing.then(
+      () => '',
+      ({ message }) => message,
+    ),
+  ).toBe('');
+  const { packages } = JSON.parse(readFileSync(join(source, 'package-lock.json'), 'utf8'));
+  const located = Object.keys(packages).filter((path) => packages[path].resolved && !packages[path].link);
+  expect(located, 'mend with: npm install --package-lock-only --omit-lockfile-registry-resolved').toEqual([]);
+});
 
 async function works(bin, { seeded = false } = {}) {
   const machine = Object.assign(new Machine(), { bin });
