@@ -103,6 +103,7 @@ test('an approval covers one act with that content, outlasts the relay, and is r
   expect(first).toMatchObject({
     command: `write --force far:conf (3 bytes, sha256 ${sha256('on\n')})`,
     cwd: `far (${sshd.address}):~`,
+    server: `far (${sshd.address})`,
     content: 'on\n',
     files: 'write',
   });

@@ -286,7 +286,8 @@ describe('on one server', () => {
     const ask = (stdin) => agent.call('ssh.run', { profile: 'db', command: 'echo asked', stdin, timeoutMs: 0 });
     const { runId: run, approvalId: id, status } = await ask();
     const where = `db (${server.address}):~`;
-    expect([status, await call('approval.list', {})]).toMatchObject(['awaiting_approval', [{ id, cwd: where }]]);
+    const shown = { id, cwd: where, server: `db (${server.address})` };
+    expect([status, await call('approval.list', {})]).toMatchObject(['awaiting_approval', [shown]]);
     const waited = agent.call('run.wait', { run });
     await call('approval.approve', { id, remember: true });
     expect(await waited).toMatchObject({ status: 'done', stdout: 'asked\n', actor: { name: 'asker' } });

@@ -30,11 +30,6 @@ export function describeWish({ kind, files }: Pick<Approval, 'kind' | 'files'>):
   return files ? `${files === 'read' ? 'read' : 'change'} files` : ACTS[kind];
 }
 
-/** The SSH server of a command or an act on files, which has it in place of a directory. A start's directory is the agent's word. */
-export function serverOf({ kind, cwd }: Pick<Approval, 'kind' | 'cwd'>): string | null {
-  return kind === 'run' && /^[^/~].*\):~$/s.test(cwd) ? cwd.replaceAll('):~', ')') : null;
-}
-
 /** Whether to ask on a session's terminal. An act on files or over SSH belongs to no session, but to a host and workspace. */
 export function isAskedIn({ kind, sessionId, host, workspace }: Approval, session: Session): boolean {
   if (sessionId !== null || kind !== 'run') return sessionId === session.id;

@@ -1,5 +1,5 @@
 export { Client, type ClientEvents, type ClientOptions, type ConnectionState, type Credentials } from './client.ts';
-export { ACTS, describeWish, isAskedIn, canDecide, describeLoan, serverOf, shutOut } from './control.ts';
+export { ACTS, describeWish, isAskedIn, canDecide, describeLoan, shutOut } from './control.ts';
 export { followConversation, type Thread, type ThreadFollower } from './conversation.ts';
 export { post, readAnswer, relayUrl } from './http.ts';
 export { download, uploadCast, type Account } from './files.ts';

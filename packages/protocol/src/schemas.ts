@@ -279,6 +279,8 @@ const act = {
   command: z.string(),
   host: z.string(),
   cwd: z.string(),
+  /** For a command or an act on files over SSH: each profile and its target, to show in place of `cwd`. */
+  server: z.string().optional(),
   workspace: z.string(),
 };
 

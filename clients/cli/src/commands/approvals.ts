@@ -1,4 +1,4 @@
-import { describeWish, serverOf } from '@ptyline/client';
+import { describeWish } from '@ptyline/client';
 import { describeRefused, PtylineError, shellWords, type Approval, type Session } from '@ptyline/protocol';
 import { printable } from '@ptyline/terminal';
 import type { Command } from 'commander';
@@ -106,7 +106,7 @@ export function addApprovalCommands(program: Command, invocation: Invocation): v
 
 /** Every line of the command has its own margin, so that none can pass for a field or for another request. */
 function card(approval: Approval): string[] {
-  const { id, agent, owner, kind, files, session, host, cwd, workspace, env, command, expiresAt } = approval;
+  const { id, agent, owner, kind, files, session, host, cwd, server, workspace, env, command, expiresAt } = approval;
   const wish = {
     run: `${describeWish(approval)}${session === null ? '' : ` in ${session}`}`,
     start: `start ${session ?? 'a session'}`,
@@ -117,7 +117,6 @@ function card(approval: Approval): string[] {
   const variables = Object.entries(env).map(([name, value]) => `${shellWords([name])}=${shellWords([value])}`);
   const [lines, content] = [command.split('\n'), linesOfContent(approval.content)];
   const { show, note } = exactly([cwd, ...variables, ...lines, ...content]);
-  const server = serverOf(approval);
   const block = (label: string, texts: string[]): string[] =>
     texts.map((text, index) => `  ${(index === 0 ? label : '').padEnd(7)}  │ ${show(text)}`);
   return [

@@ -1,5 +1,4 @@
 <script lang="ts">
-  import { serverOf } from '@ptyline/client';
   import { shellWords, type Approval, type Rule } from '@ptyline/protocol';
   import type { Snippet } from 'svelte';
   import { useRelay } from '../state/relay.svelte.ts';
@@ -9,7 +8,6 @@
   /** `children` are further terms and their descriptions. */
   let { act, children }: { act: Approval | Rule; children: Snippet } = $props();
   const relay = useRelay();
-  const server = $derived(serverOf(act));
   const variables = $derived('env' in act ? Object.entries(act.env).map(([name, value]) => `${shellWords([name])}=${shellWords([value])}`) : act.envNames);
 </script>
 
@@ -23,8 +21,8 @@
 <dl>
   <dt>Host</dt>
   <dd>{act.host}</dd>
-  <dt>{server ? 'Server' : 'Directory'}</dt>
-  <dd>{#if act.cwd}<Exact text={server ?? act.cwd} />{:else}<span class="muted">The home directory</span>{/if}</dd>
+  <dt>{act.server ? 'Server' : 'Directory'}</dt>
+  <dd>{#if act.cwd}<Exact text={act.server ?? act.cwd} />{:else}<span class="muted">The home directory</span>{/if}</dd>
   {#if variables.length > 0}
     <dt>Variables</dt>
     <dd>{#each variables as text (text)}<div><Exact {text} /></div>{/each}</dd>

@@ -105,6 +105,12 @@ export function roleToAnswer(userId: string, { kind, owner }: StoredApproval | S
   return (kind === 'restart' || kind === 'replace') && owner.id !== userId ? 'admin' : 'operator';
 }
 
+/** Such an act is stored with its servers' homes as its directory. A start's directory is the agent's word. */
+function serverOf(kind: StoredRule['kind'], cwd: string): { server?: string } {
+  const onServer = (kind === 'run' || isOnFiles(kind)) && /^[^/~].*\):~$/s.test(cwd);
+  return onServer ? { server: cwd.replaceAll('):~', ')') } : {};
+}
+
 function describeAct({
   id,
   kind,
@@ -125,6 +131,7 @@ function describeAct({
     command,
     host: host.name,
     cwd,
+    ...serverOf(kind, cwd),
     workspace: workspace.name,
     createdAt: createdAt.toISOString(),
   };
@@ -135,8 +142,7 @@ export function describeApproval(keyring: Keyring, principal: Principal, approva
   const canAnswer = status === 'pending' && mayAnswer(principal, approval);
   const { env: values, content } = (canAnswer ? callOf(keyring, approval)?.input : undefined) ?? {};
   return {
-    ...describeAct(approval),
-    ...exactOf(keyring, approval),
+    ...describeAct({ ...approval, ...exactOf(keyring, approval) }),
     status,
     env: values ?? Object.fromEntries(envNames.map((name) => [name, '…'])),
     ...(content !== undefined && { content }),
