@@ -1,4 +1,4 @@
-import { PtylineError, showPath, type ErrorCode } from '@ptyline/protocol';
+import { COPY_ADVICE, PtylineError, showPath, type ErrorCode } from '@ptyline/protocol';
 
 /** By errno name, and by a few names of our own. */
 const CAUSES: Record<string, [ErrorCode, string]> = {
@@ -7,7 +7,7 @@ const CAUSES: Record<string, [ErrorCode, string]> = {
   EPERM: ['forbidden', 'permission denied'],
   EROFS: ['forbidden', 'the disk is read-only'],
   EEXIST: ['conflict', 'it already exists'],
-  TAKEN: ['conflict', 'it already exists. Replace it with --force'],
+  TAKEN: ['conflict', `it already exists. ${COPY_ADVICE.force}`],
   EISDIR: ['conflict', 'it is a directory'],
   ENOTDIR: ['conflict', 'it, or a part of its path, is not a directory'],
   ENOTEMPTY: ['conflict', 'the directory is not empty'],

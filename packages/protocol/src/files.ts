@@ -39,6 +39,12 @@ const sha256 = z.string().regex(/^[\da-f]{64}$/);
 const errorCode = z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]);
 const encoding = z.enum(['utf8', 'base64']);
 
+/** How two refusals end. The web app has buttons for these, and leaves them out. */
+export const COPY_ADVICE = {
+  force: 'Replace it with --force',
+  repeat: 'Repeat the copy to go on from where it stopped',
+};
+
 /** What each `file.*` method takes besides its place, and what it gives. A `path` that it gives is absolute. */
 export const FILE_SHAPES = {
   stat: {

@@ -17,6 +17,7 @@ export type { Events, Welcome } from './events.ts';
 export { isFileName, joinPath, nameOfSource, pathFromBytes, pathToBytes, showPath } from './file-names.ts';
 export {
   bytesOfData,
+  COPY_ADVICE,
   FILE_CALLS,
   filePath,
   FILES,

@@ -1,11 +1,10 @@
 <script lang="ts">
-  import { formatBytes, showPath } from '@ptyline/protocol';
+  import { formatBytes, showPath, toPtylineError } from '@ptyline/protocol';
   import { getAbortSignal } from 'svelte';
   import Icon from '../ui/Icon.svelte';
   import Menu, { type MenuItem } from '../ui/Menu.svelte';
   import Problem from '../ui/Problem.svelte';
   import Waiting from '../ui/Waiting.svelte';
-  import { describeFailure } from './disk.ts';
   import type { Folder } from './folder.svelte.ts';
   import { previewOf } from './preview.ts';
 
@@ -31,7 +30,7 @@
       {#if text}<pre class="mono">{text}</pre>{/if}
       {#if image && !broken}<img src={image} alt={showPath(name)} onerror={() => (broken = true)} />{/if}
     {:catch error}
-      <Problem text={describeFailure(error)} retry={() => tries++} />
+      <Problem text={toPtylineError(error).message} retry={() => tries++} />
     {/await}
   </div>
 </section>

@@ -1,18 +1,10 @@
 import { downloadPath, type Client } from '@ptyline/client';
-import { hasCode, joinPath, PtylineError, showPath, toPtylineError, type FileEntry } from '@ptyline/protocol';
+import { hasCode, joinPath, PtylineError, showPath, type FileEntry } from '@ptyline/protocol';
 import { download } from '../files.ts';
 import { splitPath } from './names.ts';
 import type { Place } from './place.ts';
 
 export const isFolder = ({ kind, link }: FileEntry): boolean => (link?.kind ?? kind) === 'directory';
-
-/** A host's refusals may end in advice for the command line. */
-export function describeFailure(error: unknown): string {
-  return toPtylineError(error).message.replace(
-    / (Replace it with --force|Repeat the copy to go on from where it stopped)\.$/,
-    '',
-  );
-}
 
 /** Null if nothing has that name. */
 export function find(client: Client, { ref }: Place, path: string): Promise<FileEntry | null> {

@@ -1,7 +1,7 @@
 import type { Client } from '@ptyline/client';
-import { FILES, hasCode, joinPath, type FileEntry } from '@ptyline/protocol';
+import { FILES, hasCode, joinPath, toPtylineError, type FileEntry } from '@ptyline/protocol';
 import { withHostKey } from '../ssh/host-key.ts';
-import { describeFailure, isFolder } from './disk.ts';
+import { isFolder } from './disk.ts';
 import { splitPath } from './names.ts';
 import type { Place } from './place.ts';
 
@@ -57,7 +57,7 @@ export class Folder {
         if (turn === this.#turn) this.previewed = name;
       });
     } catch (error) {
-      if (turn === this.#turn) this.error = describeFailure(error);
+      if (turn === this.#turn) this.error = toPtylineError(error).message;
     }
     if (turn === this.#turn) this.loading = false;
   }

@@ -1,12 +1,19 @@
 import { upload } from '@ptyline/client';
-import { hasCode, joinPath, PtylineError, showPath, type TransferProgress } from '@ptyline/protocol';
+import {
+  COPY_ADVICE,
+  hasCode,
+  joinPath,
+  PtylineError,
+  showPath,
+  toPtylineError,
+  type TransferProgress,
+} from '@ptyline/protocol';
 import { RELAY_URL } from '../address.ts';
 import { withHostKey } from '../ssh/host-key.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { counted } from '../wording.ts';
 import { sizeOf, type Chosen } from './chosen.ts';
 import { settleNames, type Settled } from './clashes.ts';
-import { describeFailure } from './disk.ts';
 import type { Place } from './place.ts';
 import { uploadsOf } from './uploads.ts';
 
@@ -14,6 +21,11 @@ import { uploadsOf } from './uploads.ts';
 const DONE_MS = 4000;
 
 const total = (items: Chosen[]): number => items.reduce((sum, each) => sum + sizeOf(each), 0);
+
+function describeFailure(error: unknown): string {
+  const { message } = toPtylineError(error);
+  return Object.values(COPY_ADVICE).reduce((text, advice) => text.replace(` ${advice}.`, ''), message);
+}
 
 /** What a person chose or dropped in one go, on its way into a directory. */
 export class Upload {

@@ -1,5 +1,6 @@
 import { backoff } from '../duration.ts';
 import { hasCode, PtylineError } from '../errors.ts';
+import { COPY_ADVICE } from '../files.ts';
 import { formatBytes } from '../words.ts';
 import { lengthOf } from './parcels.ts';
 import { listAll } from './sender.ts';
@@ -36,7 +37,7 @@ export async function copy(options: CopyOptions): Promise<Copied> {
       if (!copying.begun || !isCut(error)) throw error;
       if (copying.tally.sent > furthest) [tries, since, furthest] = [0, performance.now(), copying.tally.sent];
       if (performance.now() - since > TRANSFER.patience)
-        throw new PtylineError(error.code, `${error.message} Repeat the copy to go on from where it stopped.`);
+        throw new PtylineError(error.code, `${error.message} ${COPY_ADVICE.repeat}.`);
       options.progress?.({ ...copying.tally.progress, waiting: error.message });
       await pause(backoff(tries, Math.random()), signal);
     }
