@@ -3,7 +3,10 @@ import type { Invocation } from './invocation.ts';
 import { explainLocalOnly } from './local-only.ts';
 import { chooseRelay } from './login.ts';
 
-/** As every release words it. A relay names an old host itself, and `call` adds to it, since its method may be a typo. */
+/**
+ * As every release words it: an older side is what this looks for, and that can send no new field. A relay names an old
+ * host itself, and `call` adds to it, since its method may be a typo.
+ */
 const LACKS_METHOD = /^There is no method .* may be an older version\.$/;
 
 /** What a command has thrown, with what the person can do about it. */
