@@ -13,8 +13,8 @@ import {
   type SessionReport,
   type Vouched,
 } from '@ptyline/protocol';
+import { SIZE } from '../shell.ts';
 
-const SIZE = { cols: 120, rows: 40 };
 const SCREEN = deflateSync(`${'a line of a screen that is half full'.padEnd(60, '.')}\r\n`.repeat(40)).toString(
   'base64',
 );

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { freePort } from '@ptyline/system';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { freePort, Postgres, query } from '../support/postgres.ts';
+import { Postgres, query } from '../support/postgres.ts';
 import { Machine, Stack, waitFor } from '../support/stack.ts';
 import { outcome, Wire } from '../support/wire.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { freePort } from '@ptyline/system';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { freePort } from '../support/postgres.ts';
 import { isRunning, Machine, seedDatabase, waitFor } from '../support/stack.ts';
 import { codeOf, rest } from '../support/wire.ts';
 

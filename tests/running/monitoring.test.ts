@@ -1,6 +1,6 @@
 import { connectToRelay } from '@ptyline/client/node';
+import { freePort } from '@ptyline/system';
 import { afterAll, expect, test } from 'vitest';
-import { freePort } from '../support/postgres.ts';
 import { Proxy } from '../support/proxy.ts';
 import { Machine, sharedPostgres, waitFor } from '../support/stack.ts';
 

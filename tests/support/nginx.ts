@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
+import { freePort } from '@ptyline/system';
 import { ROOT, waitFor } from './machine.ts';
-import { freePort } from './postgres.ts';
 
 /** infra/nginx.conf, with the changes that its reader would make. Without `tls` it speaks plain HTTP. */
 function example({ port, nodes, base, strip, tls, more, bodyLimit }) {

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { connectToRelay } from '@ptyline/client/node';
+import { freePort } from '@ptyline/system';
 import { BASH, Machine, waitFor } from './machine.ts';
 import { runNginx } from './nginx.ts';
-import { freePort, Postgres } from './postgres.ts';
+import { Postgres } from './postgres.ts';
 import { RedisServer } from './redis.ts';
 
 /** One relay node, with a home and a port of its own. `process` is the one that runs, or last ran. */

@@ -1,10 +1,10 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
+import { freePort } from '@ptyline/system';
 import postgres from 'postgres';
 
 const DEBIAN = '/usr/lib/postgresql';
@@ -25,14 +25,6 @@ function findPrograms(): string {
       'These tests need Postgres. Install it with: apt-get install postgresql (or: brew install postgresql)',
     );
   return found;
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** A real Postgres server of a test's or the benchmark's own, on loopback. */

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { tmpdir } from 'node:os';
-import { freePort } from './postgres.ts';
+import { freePort } from '@ptyline/system';
 
 /** A real Redis server of a test's own, on loopback. It stores nothing. */
 export class RedisServer {

@@ -4,7 +4,7 @@ import { PassThrough } from 'node:stream';
 import { SftpDisk } from '@ptyline/files';
 import { PtylineError } from '@ptyline/protocol';
 
-export const SFTP_SERVER =
+const SFTP_SERVER =
   ['/usr/lib/openssh', '/usr/libexec/openssh', '/usr/libexec', '/usr/lib/ssh']
     .map((directory) => `${directory}/sftp-server`)
     .find(existsSync) ?? 'sftp-server';

@@ -12,9 +12,9 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePort } from '@ptyline/system';
 
 export const USER = 'tester';
 export const PASSWORD = `correct "horse" $(battery) 'staple' é`;
@@ -29,14 +29,6 @@ function makeKey(file: string, passphrase = '', type = 'ed25519'): string {
   for (const old of [file, `${file}.pub`]) rmSync(old, { force: true });
   execFileSync('ssh-keygen', ['-q', '-t', type, '-a', '1', '-N', passphrase, '-C', '', '-f', file]);
   return file;
-}
-
-export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }
 
 export interface SshdOptions {

@@ -1,4 +1,5 @@
-import { BlockList, isIP } from 'node:net';
+import { once } from 'node:events';
+import { BlockList, createServer, isIP, type AddressInfo } from 'node:net';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -20,4 +21,13 @@ export function isLoopback(url: URL | string): boolean {
 /** A URL's host name as a socket takes it. */
 export function bareHost({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, '');
+}
+
+/** On loopback, and only at this moment. */
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
 }

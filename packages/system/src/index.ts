@@ -1,4 +1,4 @@
-export { addressRange, bareHost, isLoopback } from './addresses.ts';
+export { addressRange, bareHost, freePort, isLoopback } from './addresses.ts';
 export { archiveLines, fromNewer, isArchive, readArchive, type Archive, type ArchivePage } from './archive.ts';
 export { releaseBuffers } from './buffers.ts';
 export { covers, namesIn, outOfDate, readCertificates, readTlsFile } from './certificates.ts';

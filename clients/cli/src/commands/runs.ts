@@ -8,7 +8,7 @@ import { usage, type Invocation } from '../invocation.ts';
 import { withStreams } from '../remote/streams.ts';
 
 const UNFINISHED = 124;
-export const NOT_RUN = 125;
+const NOT_RUN = 125;
 
 interface Placing {
   cwd?: string;

@@ -1,11 +1,17 @@
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { post, relayUrl } from '@ptyline/client';
 import { rememberProxy } from '@ptyline/client/network';
 import { isAuthError, PtylineError } from '@ptyline/protocol';
-import { isLocked, isLoopback, readEnrolment, writeEnrolment, type Home, type RelayLaunch } from '@ptyline/system';
+import {
+  freePort,
+  isLocked,
+  isLoopback,
+  readEnrolment,
+  writeEnrolment,
+  type Home,
+  type RelayLaunch,
+} from '@ptyline/system';
 import type { Invocation } from '../invocation.ts';
 import { asVariables, hasFlag, type RelayFlags, type Variables } from '../launch/flags.ts';
 import { relayToJoin, stopHost, type HostOptions, type HostReady } from '../launch/host.ts';
@@ -103,14 +109,6 @@ function settingsFor(kind: Kind, home: Home, ...sources: Invocation['env'][]): V
       `This home has the service of "ptyline ${record.kind} install". Remove that first with "ptyline ${record.kind} uninstall", or set another PTYLINE_HOME.`,
     );
   return carried(kind, record?.settings ?? {}, ...sources);
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 async function stopUp(invocation: Invocation, pid: number): Promise<void> {

@@ -8,7 +8,7 @@ import { mustRun, runTool, STOP_SECONDS, type Job, type Manager } from './manage
 const escape = (text: string): string => text.replace(/[&<>\r]/g, (special) => `&#${special.charCodeAt(0)};`);
 const string = (text: string): string => `<string>${escape(text)}</string>`;
 
-export function renderAgent(label: string, log: string, { command, env }: Job): string {
+function renderAgent(label: string, log: string, { command, env }: Job): string {
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <!-- Written by ptyline, and replaced at each install. -->

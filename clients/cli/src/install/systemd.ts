@@ -13,7 +13,7 @@ function quote(word: string): string {
   return `"${escaped.replaceAll('%', '%%')}"`;
 }
 
-export function renderUnit({ description, command, env }: Job): string {
+function renderUnit({ description, command, env }: Job): string {
   // systemd refuses these characters in a program's path. It expands `$` in the arguments alone.
   const [program = '', ...args] = /["'\\\x00-\x1f]/.test(command[0]) ? ['/usr/bin/env', ...command] : command;
   return `# Written by ptyline, and replaced at each install. Add your own settings with: systemctl --user edit
