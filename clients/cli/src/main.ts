@@ -32,6 +32,7 @@ import { addSessionCommands } from './commands/sessions.ts';
 import { addSharingCommands } from './commands/sharing.ts';
 import { addSshRunCommand } from './commands/ssh-run.ts';
 import { addSshCommands } from './commands/ssh.ts';
+import { addStartingCommands } from './commands/starting.ts';
 import { addSummariseCommand } from './commands/summarise.ts';
 import { addTeamCommands } from './commands/team.ts';
 import { explainFailure } from './failure.ts';
@@ -70,6 +71,7 @@ examples(
 
 for (const add of [
   addNetworkOption,
+  addStartingCommands,
   addSessionCommands,
   addSharingCommands,
   (program: Command, invocation: Invocation) => addSshRunCommand(addSshCommands(program, invocation), invocation),
