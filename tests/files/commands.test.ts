@@ -63,8 +63,10 @@ describe.each(['box', 'far'])('on %s', (place) => {
 });
 
 test('a file that may be looked at and not read is not readable', async () => {
-  fs.writeFileSync(join(sshd.home, 'locked'), 'text', { mode: 0 });
-  const stat = (readable) => stack.owner.call('file.stat', { place: 'far', path: 'locked', readable });
+  const bound = await world.server({ unprivileged: true });
+  await addProfile('bound', bound);
+  fs.writeFileSync(join(bound.home, 'locked'), 'text', { mode: 0 });
+  const stat = (readable) => stack.owner.call('file.stat', { place: 'bound', path: 'locked', readable });
   expect(await stat(false)).toMatchObject({ size: 4 });
   await fails(stat(true), 'forbidden', 'permission denied');
 });
