@@ -62,10 +62,13 @@ export function sshRunner(relay: Relay): Handlers['ssh.run'] {
   return async (input, context) => {
     const began = performance.now();
     const run = await start(input, context);
-    const reading = { run, since: 0, maxChars: input.maxChars, untilInput: false };
     // The approval itself waits for this call, so this must not wait for it.
-    if (context.consent)
-      return askHost(relay, context, 'run.wait', { input: { ...reading, timeoutMs: 0 }, key: undefined });
+    // Nor may it read: its answer reaches nobody, and that output would no longer be new to the agent.
+    if (context.consent) {
+      const status = await askHost(relay, context, 'run.status', { input: { run }, key: undefined });
+      return { output: '', truncated: false, next: 0, ...status };
+    }
+    const reading = { run, since: 0, maxChars: input.maxChars, untilInput: false };
     const timeoutMs = Math.max(0, Math.round(input.timeoutMs - (performance.now() - began)));
     return wait({ ...reading, timeoutMs }, context);
   };
