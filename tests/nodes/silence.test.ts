@@ -1,22 +1,43 @@
 import { sql } from 'drizzle-orm';
-import { expect, onTestFinished, test } from 'vitest';
+import { test } from 'vitest';
 import { explain } from '../../services/relay/src/store/failure.ts';
 import { openPostgres } from '../../services/relay/src/store/postgres.ts';
-import { rowsOf } from '../../services/relay/src/store/store.ts';
+import { change, rowsOf } from '../../services/relay/src/store/store.ts';
 import { Proxy } from '../support/proxy.ts';
 import { sharedPostgres } from '../support/stack.ts';
 
-test('a node whose connections to Postgres go silent for good gives them up, and dials again', async () => {
+async function behindProxy(shared, onTestFinished) {
   const direct = await sharedPostgres({ bare: true });
   const proxy = await Proxy.to(direct, { onClose: onTestFinished });
   const url = Object.assign(new URL(direct), { port: new URL(proxy.url).port });
-  const driver = await openPostgres(url.href, expect.unreachable, true);
+  const displaced = [];
+  const driver = await openPostgres(url.href, (error) => displaced.push(error), shared);
   onTestFinished(() => driver.close());
-  const ask = () => rowsOf(driver.db, sql`select 1 as one`);
+  const ask = async (db = driver.db) => [...(await rowsOf(db, sql`select 1 as one`))];
   await Promise.all([ask(), ask(), ask()]);
+  return { direct, proxy, db: driver.db, displaced, ask };
+}
 
-  proxy.strand();
-  expect(await ask().catch(explain)).toMatchObject({ code: 'unreachable' });
-  // The pool hears of its cut connections one by one.
-  await expect.poll(async () => [...(await ask())]).toEqual([{ one: 1 }]);
-});
+test.concurrent(
+  'a node whose connections to Postgres go silent for good gives them up, and dials again',
+  async ({ expect, onTestFinished }) => {
+    const { proxy, displaced, ask } = await behindProxy(true, onTestFinished);
+    proxy.strand();
+    expect(await ask().catch(explain)).toMatchObject({ code: 'unreachable' });
+    // The pool hears of its cut connections one by one.
+    await expect.poll(ask).toEqual([{ one: 1 }]);
+    expect(displaced).toEqual([]);
+  },
+);
+
+test.concurrent(
+  'so does a lone relay, which takes back the locks that they held',
+  async ({ expect, onTestFinished }) => {
+    const { direct, proxy, db, displaced, ask } = await behindProxy(false, onTestFinished);
+    const stranded = change(db, (tx) => (proxy.strand(), ask(tx)));
+    expect(await stranded.catch(explain)).toMatchObject({ code: 'unreachable' });
+    await expect.poll(() => change(db, ask)).toEqual([{ one: 1 }]);
+    await expect(openPostgres(direct, expect.unreachable, false)).rejects.toMatchObject({ code: 'conflict' });
+    expect(displaced).toEqual([]);
+  },
+);

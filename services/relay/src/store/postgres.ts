@@ -12,13 +12,15 @@ export async function openPostgres(url: string, displaced: (error: unknown) => v
   if (!URL.canParse(url) || !/^postgres(ql)?:$/.test(new URL(url).protocol))
     throw new PtylineError('invalid_input', 'DATABASE_URL must look like postgres://user:password@host:5432/database.');
   const lines = new Lines();
-  // A node that froze in the middle of a change would otherwise hold up every other node's.
   const pool = postgres(url, {
     ...CONNECTING,
-    ...(shared && { connection: { idle_in_transaction_session_timeout: FROZEN }, socket: lines.dial }),
+    socket: lines.dial,
+    // A node that froze in the middle of a change would otherwise hold up every other node's.
+    ...(shared && { connection: { idle_in_transaction_session_timeout: FROZEN } }),
   });
   const side = shared ? postgres(url, { ...CONNECTING, ...IMPATIENT, max: 2, socket: lines.dial }) : undefined;
   const tenancy = new Tenancy(url, shared, () => lines.cut());
+  if (!shared) tenancy.own(pool);
 
   async function close(): Promise<void> {
     await Promise.all([pool.end({ timeout: 5 }), side?.end({ timeout: 1 }), tenancy.close()]);

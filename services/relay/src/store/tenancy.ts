@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import postgres from 'postgres';
@@ -12,7 +12,7 @@ const LOCK_CHECK = 1000;
 export const FROZEN = 10_000;
 
 export const CONNECTING = { onnotice: (): void => undefined, connect_timeout: 10, backoff: (): number => 0 };
-/** Seconds. A node must find out that the server has gone silent, which TCP would not say for minutes. */
+/** Seconds. A relay must find out that the server has gone silent, which TCP would not say for minutes. */
 export const IMPATIENT = { query_timeout: 5, cancel_timeout: 2 };
 
 /**
@@ -23,6 +23,9 @@ export class Tenancy implements LockServer {
   readonly #sql: postgres.Sql;
   readonly #where: string;
   readonly #shared: boolean;
+  readonly #mark = randomBytes(8).toString('hex');
+  /** When it last gave up its connections, until the server has ended them too. */
+  #gaveUpAt: number | null = null;
   /** Counts the connections that were lost. */
   #era = 0;
   #enteredIn = -1;
@@ -30,18 +33,26 @@ export class Tenancy implements LockServer {
   readonly #held = new Map<string, number>();
   #closed = false;
 
-  /** `wentSilent` is called when a node's connection is given up for want of any answer. */
+  /** `wentSilent` is called when its connection is given up for want of any answer. */
   constructor(url: string, shared: boolean, wentSilent: () => void) {
     const { host, pathname } = new URL(url);
     this.#where = `${host}${pathname}`;
     this.#shared = shared;
     this.#sql = postgres(url, {
-      ...{ ...CONNECTING, ...(shared && IMPATIENT), max: 1, max_lifetime: null },
+      ...{ ...CONNECTING, ...IMPATIENT, max: 1, max_lifetime: null },
       onclose: (_id, { cause }) => {
         this.#era++;
-        if ((cause as { code?: string } | undefined)?.code === 'CANCEL_UNANSWERED') wentSilent();
+        if ((cause as { code?: string } | undefined)?.code !== 'CANCEL_UNANSWERED') return;
+        this.#gaveUpAt = performance.now();
+        wentSilent();
       },
     });
+    if (!shared) this.own(this.#sql);
+  }
+
+  /** Names a pool's connections as this process's. It comes before the first query. Postgres keeps 63 bytes of a name. */
+  own({ options: { connection } }: postgres.Sql): void {
+    connection.application_name = `${this.#mark} ${connection.application_name}`;
   }
 
   /** `displaced` is called if another relay takes the database while this one is cut off from it. */
@@ -84,7 +95,10 @@ export class Tenancy implements LockServer {
       if (this.#shared) {
         await sql.unsafe(`set idle_session_timeout = ${FROZEN}`);
         await sql`select pg_advisory_lock_shared(${LOCKS.relay})`;
-      } else await sql`select pg_advisory_lock(${LOCKS.relay})`;
+      } else {
+        await this.#endGivenUp();
+        await sql`select pg_advisory_lock(${LOCKS.relay})`;
+      }
       this.#enteredIn = this.#era;
     } catch (error) {
       const { code } = error as { code?: string };
@@ -100,11 +114,24 @@ export class Tenancy implements LockServer {
     }
   }
 
+  /**
+   * The server may not have heard that they were given up, and would keep their locks. A node's time out there, but a lone
+   * relay keeps its database however long it is frozen.
+   */
+  async #endGivenUp(): Promise<void> {
+    if (this.#gaveUpAt === null) return;
+    const seconds = (performance.now() - this.#gaveUpAt) / 1000;
+    await this.#sql`select pg_terminate_backend(pid) from pg_stat_activity
+      where starts_with(application_name, ${this.#mark}) and pid <> pg_backend_pid()
+        and backend_start < now() - make_interval(secs => ${seconds})`;
+    this.#gaveUpAt = null;
+  }
+
   async #stay(displaced: (error: unknown) => void): Promise<void> {
     while (!this.#closed) {
       if (this.#enteredIn !== this.#era)
         await this.#enter().catch((error: PtylineError) => error.code === 'conflict' && displaced(error));
-      if (this.#shared) await this.#renew().catch(() => undefined);
+      await this.#renew().catch(() => undefined);
       await sleep(LOCK_CHECK, undefined, { ref: false });
     }
   }
