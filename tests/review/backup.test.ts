@@ -143,6 +143,10 @@ test('it moves to Postgres, where a host that had uploaded more goes on', async 
   expect(await stack.error(['restore', file])).toMatchObject({ message: expect.stringContaining('has data') });
   await stack.startRelay();
   await stack.online();
+  expect(await elsewhere({ DATABASE_URL: stack.env.DATABASE_URL }).error(['restore', file])).toMatchObject({
+    code: 'conflict',
+    message: 'The database in DATABASE_URL is in use. Stop every relay that uses it first.',
+  });
   expect(await stack.json(['whoami'], oncall)).toMatchObject({ name: 'oncall' });
   expect((await stack.owner.call('notes.read', { workspace: 'ops' })).text).toContain('Rolled back');
   await stack.owner.call('notification.send', { workspace: 'ops', text: 'Restored' });

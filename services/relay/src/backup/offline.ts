@@ -1,6 +1,6 @@
 /** What the CLI does with a home's database while no relay runs on it. Whoever can do this has the keys. */
 import { createReadStream, existsSync, renameSync, rmSync } from 'node:fs';
-import { PtylineError } from '@ptyline/protocol';
+import { hasCode, PtylineError } from '@ptyline/protocol';
 import { fromNewer, lockDirectory, readArchive, type Archive, type StoppedRelay } from '@ptyline/system';
 import { loadPrincipal, SYSTEM } from '../access/principal.ts';
 import { AuditLog } from '../audit/log.ts';
@@ -113,7 +113,10 @@ async function withStore<T>(
 ): Promise<T> {
   let lose: (error: unknown) => void = () => undefined;
   const lost = new Promise<never>((_resolve, reject) => (lose = reject));
-  const driver = await openStore(url, directory, lose);
+  const driver = await openStore(url, directory, lose).catch((error: unknown) => {
+    if (!url || !hasCode(error, 'conflict')) throw error;
+    throw new PtylineError('conflict', 'The database in DATABASE_URL is in use. Stop every relay that uses it first.');
+  });
   // A database that is lost answers nothing more, not even a close.
   return Promise.race([lost, use(driver).finally(() => driver.close())]);
 }
