@@ -5,6 +5,7 @@ import { toPtylineError } from '@ptyline/protocol';
 import { Masks } from '@ptyline/recording/masking';
 import { lockDirectory, osUser, toName, writeOwnRelay, type RelayLaunch, type RunningRelay } from '@ptyline/system';
 import pino from 'pino';
+import { followRights } from './access/enforce.ts';
 import { addressesOf } from './addresses.ts';
 import { ensureOwner } from './auth/owner.ts';
 import { prepareDrain } from './cluster/draining.ts';
@@ -80,6 +81,7 @@ export async function start(launch: RelayLaunch): Promise<RunningRelay> {
   const { id, keyring } = await openInstallation(driver, settings.keyring);
 
   const relay = new Relay({ id, url, settings, logger, driver, keyring });
+  followRights(relay);
   await joinCluster(relay);
   const stopDuties = await takeUpDuties(relay);
   await discardAbandonedImports(relay);

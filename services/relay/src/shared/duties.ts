@@ -1,6 +1,6 @@
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import { lt, sql } from 'drizzle-orm';
-import { enforceLeases, followRights } from '../access/enforce.ts';
+import { enforceLeases } from '../access/enforce.ts';
 import { discardAbandonedImports } from '../recordings/exchange/import.ts';
 import type { Relay } from '../relay.ts';
 import { attempts, bulletins } from '../store/nodes-schema.ts';
@@ -11,7 +11,6 @@ const ROUND = 10_000;
 /** What a node does because there are others. It comes before anything is loaded, and gives the way to stop. */
 export async function takeUpDuties(relay: Relay): Promise<() => void> {
   const { cluster, connections, settings, logger, alerts } = relay;
-  followRights(relay);
   if (!cluster.shared) return () => undefined;
 
   relay.bulletins.onOutage((milliseconds) => {
