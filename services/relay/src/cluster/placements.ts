@@ -1,6 +1,7 @@
 import { and, inArray, isNotNull } from 'drizzle-orm';
 import { enforceLease } from '../access/enforce.ts';
 import { dropHostsHere, HOSTS_REMOVED } from '../hosts/removal.ts';
+import { Queues } from '../queues.ts';
 import type { Relay } from '../relay.ts';
 import { SESSIONS_STORED } from '../sessions/placement.ts';
 import type { Placed } from '../sessions/registry.ts';
@@ -13,12 +14,8 @@ import { hosts } from '../store/schema.ts';
  */
 export function followPlacements(relay: Relay): Promise<void> {
   const { bulletins, db, links, registry } = relay;
-  let reading: Promise<unknown> = Promise.resolve();
-  const inTurn = (ids?: string[]): Promise<void> => {
-    const read = reading.then(() => reread(relay, ids));
-    reading = read.catch(() => undefined);
-    return read;
-  };
+  const reads = new Queues();
+  const inTurn = (ids?: string[]): Promise<void> => reads.run(() => reread(relay, ids));
   bulletins.on(SESSIONS_STORED, inTurn);
   bulletins.on(HOSTS_REMOVED, (ids) => dropHostsHere(relay, ids));
   bulletins.onRecheck(async () => {

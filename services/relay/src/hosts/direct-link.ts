@@ -16,6 +16,7 @@ import { enforceLease } from '../access/enforce.ts';
 import { messageFromHost } from '../alerts/messages.ts';
 import { TerminalQuestions } from '../assistant/terminal/questions.ts';
 import { UnderWay } from '../cluster/under-way.ts';
+import { Queues } from '../queues.ts';
 import { completeAbandoned, placeStopped } from '../recordings/keeping/syncing.ts';
 import type { Relay } from '../relay.ts';
 import { hosts } from '../store/schema.ts';
@@ -38,7 +39,7 @@ export class DirectLink extends HostLink {
   readonly #questions: TerminalQuestions;
   /** In both directions. */
   readonly #calls = new UnderWay();
-  #work: Promise<unknown> = Promise.resolve();
+  readonly #work = new Queues();
   /** While the host's `sync` is being stored. What it says meanwhile is newer, and waits. */
   #syncing: Promise<unknown> | null = null;
 
@@ -50,9 +51,7 @@ export class DirectLink extends HostLink {
   }
 
   inOrder<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#work.then(work);
-    this.#work = result.catch(() => undefined);
-    return result;
+    return this.#work.run(work);
   }
 
   request(request: Request): unknown {
@@ -147,7 +146,7 @@ export class DirectLink extends HostLink {
       const admitted = this.inOrder(() => this.#admit({ platform, version, ...inventory }));
       this.#syncing = admitted.catch(() => undefined).then(() => (this.#syncing = null));
       const welcomed = admitted.then(async (kept) => (kept && (await this.#welcome(kept, { platform, version })), {}));
-      this.#work = welcomed.catch(() => undefined);
+      void this.inOrder(() => welcomed.catch(() => undefined));
       return welcomed;
     },
     'session.changed': async (report) => {

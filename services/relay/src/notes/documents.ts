@@ -1,6 +1,7 @@
 import { NOTES, PtylineError } from '@ptyline/protocol';
 import { and, asc, eq, gt, lt } from 'drizzle-orm';
 import * as Y from 'yjs';
+import { Queues } from '../queues.ts';
 import { noteUpdates } from '../store/notes-schema.ts';
 import type { Db } from '../store/store.ts';
 import { edit, type Edit } from './document.ts';
@@ -86,11 +87,11 @@ export class StoredDocument {
 export class Documents {
   /** The one used longest ago comes first. */
   readonly #kept = new Map<string, StoredDocument>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #uses = new Queues();
 
   /** One use of a document at a time, so that none sees a change before it is committed. */
   use<T>(workspaceId: string, work: (stored: StoredDocument) => Promise<T>): Promise<T> {
-    const run = async (): Promise<T> => {
+    return this.#uses.run(async () => {
       const stored = this.#kept.get(workspaceId) ?? new StoredDocument(workspaceId);
       // After a failure it may hold what the database does not, so only success puts it back.
       this.#kept.delete(workspaceId);
@@ -98,9 +99,6 @@ export class Documents {
       this.#kept.set(workspaceId, stored);
       for (const oldest of [...this.#kept.keys()].slice(0, -KEPT)) this.#kept.delete(oldest);
       return result;
-    };
-    const turn = this.#turns.get(workspaceId)?.then(run, run) ?? run();
-    this.#turns.set(workspaceId, turn);
-    return turn.finally(() => this.#turns.get(workspaceId) === turn && this.#turns.delete(workspaceId));
+    }, workspaceId);
   }
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Queues } from '../queues.ts';
 
 /** Milliseconds between tries for a lock that another node has. */
 const PAUSE = { first: 10, longest: 250 };
@@ -16,8 +17,7 @@ export interface LockServer {
  */
 export class Locks {
   readonly #server: LockServer | undefined;
-  /** The latest work under each name. */
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Queues();
 
   constructor(server?: LockServer) {
     this.#server = server;
@@ -25,35 +25,29 @@ export class Locks {
 
   /** Waits for whoever has the lock. */
   inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
-    return this.#queue(name, async () => {
+    return this.#turns.run(async () => {
       for (let pause = PAUSE.first; this.#server && !(await this.#server.take(name));)
         await sleep((pause = Math.min(2 * pause, PAUSE.longest)));
       return this.#holding(name, work);
-    });
+    }, name);
   }
 
   /** Does nothing if anyone has the lock. */
   async ifFree(name: string, work: () => Promise<unknown>): Promise<void> {
-    if (this.#turns.has(name)) return;
-    await this.#queue(name, async () => {
+    if (this.#turns.isBusy(name)) return;
+    await this.#turns.run(async () => {
       if ((await this.#server?.take(name)) ?? true) await this.#holding(name, work);
-    });
+    }, name);
   }
 
   /** For as long as this process lives. */
   async keep(name: string): Promise<void> {
-    this.#turns.set(name, new Promise(() => undefined));
+    void this.#turns.run(() => new Promise(() => undefined), name);
     await this.#server?.take(name);
   }
 
   async isHeld(name: string): Promise<boolean> {
-    return this.#turns.has(name) || ((await this.#server?.isHeldElsewhere(name)) ?? false);
-  }
-
-  #queue<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const turn = this.#turns.get(name)?.then(work, work) ?? work();
-    this.#turns.set(name, turn);
-    return turn.finally(() => this.#turns.get(name) === turn && this.#turns.delete(name));
+    return this.#turns.isBusy(name) || ((await this.#server?.isHeldElsewhere(name)) ?? false);
   }
 
   async #holding<T>(name: string, work: () => Promise<T>): Promise<T> {

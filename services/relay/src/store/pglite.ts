@@ -5,6 +5,7 @@ import { Worker } from 'node:worker_threads';
 import type { PGlite } from '@electric-sql/pglite';
 import { PtylineError, toPtylineError } from '@ptyline/protocol';
 import { drizzle } from 'drizzle-orm/pglite';
+import { Queues } from '../queues.ts';
 import { Bulk } from './bulk.ts';
 import { Locks } from './locks.ts';
 import type { WorkerAnswer, WorkerRequest } from './pglite-worker.ts';
@@ -55,13 +56,8 @@ export async function openPglite(
   ): Promise<{ rows: unknown[] }> => ask({ sql, params, rowMode: options?.rowMode ?? 'object' });
 
   // There is one connection, so queries and whole transactions take turns.
-  let last: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
-    const result = last.then(work);
-    last = result.catch(() => undefined);
-    return result;
-  };
-  const upkeep = new Upkeep((sql) => inTurn(() => query(sql)));
+  const turns = new Queues();
+  const upkeep = new Upkeep((sql) => turns.run(() => query(sql)));
   const bulk = new Bulk();
   const forCaller = <T>(work: Promise<T>): Promise<T> => {
     bulk.asked();
@@ -70,10 +66,10 @@ export async function openPglite(
   const client = {
     // The worker answers in order, so a lone query's turn ends once it is sent. A busy relay then never leaves it idle.
     query: (...args: Parameters<typeof query>) =>
-      forCaller(new Promise((resolve) => void inTurn(() => Promise.resolve(resolve(query(...args)))))),
+      forCaller(new Promise((resolve) => void turns.run(() => Promise.resolve(resolve(query(...args)))))),
     transaction: <T>(work: (tx: { query: typeof query }) => Promise<T>) =>
       forCaller(
-        inTurn(async () => {
+        turns.run(async () => {
           await query('begin');
           try {
             const result = await work({ query });
@@ -97,7 +93,7 @@ export async function openPglite(
     checkpoint: (tx) => tx.execute('checkpoint'),
     async close() {
       upkeep.stop();
-      await inTurn(() => ask('close'));
+      await turns.run(() => ask('close'));
       await worker.terminate();
     },
   };

@@ -1,6 +1,7 @@
 import { ASSISTANT, changedTurn, PtylineError, type Turn, type TurnChange } from '@ptyline/protocol';
 import { eq, type SQL } from 'drizzle-orm';
 import { topic } from '../../cluster/topic.ts';
+import { Queues } from '../../queues.ts';
 import type { Relay } from '../../relay.ts';
 import { turns } from '../../store/conversation-schema.ts';
 import type { Connection } from '../../transport/connection.ts';
@@ -29,7 +30,7 @@ interface Open {
 export class Readers {
   readonly #relay: Relay;
   readonly #open = new Map<string, Open>();
-  readonly #work = new Map<string, Promise<unknown>>();
+  readonly #work = new Queues();
   /** Turns that are about to be read again. */
   readonly #behind = new Set<string>();
 
@@ -55,9 +56,7 @@ export class Readers {
    * That is how a reader gets each change once.
    */
   inOrder<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const result = this.#work.get(id)?.then(work, work) ?? work();
-    this.#work.set(id, result);
-    return result.finally(() => this.#work.get(id) === result && this.#work.delete(id));
+    return this.#work.run(work, id);
   }
 
   /** `all` are the turns that it is being given. */

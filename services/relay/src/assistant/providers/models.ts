@@ -1,5 +1,6 @@
 import { PtylineError, toPtylineError, type ProviderName } from '@ptyline/protocol';
 import { topic } from '../../cluster/topic.ts';
+import { Queues } from '../../queues.ts';
 import type { Relay } from '../../relay.ts';
 import { Limit } from '../../shared/limit.ts';
 import { assistantOff, modelProvider } from '../../store/provider-schema.ts';
@@ -57,7 +58,7 @@ export class Models {
   readonly #running = new Set<{ userId: string; workspaceId: string | null; ending: AbortController }>();
   readonly #listeners = new Set<(workspaceId: string | null, why: NoAssistant) => void>();
   #provider: Provider | undefined;
-  #loading = Promise.resolve();
+  readonly #loads = new Queues();
 
   constructor(relay: Relay) {
     this.#relay = relay;
@@ -72,8 +73,7 @@ export class Models {
 
   /** Reads the settings, at the start and after each change, and stops what they no longer allow. */
   load(): Promise<void> {
-    const read = (): Promise<void> => this.#read();
-    return (this.#loading = this.#loading.then(read, read));
+    return this.#loads.run(() => this.#read());
   }
 
   async #read(): Promise<void> {

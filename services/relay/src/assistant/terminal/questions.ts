@@ -14,6 +14,7 @@ import { loadPrincipal, type Principal } from '../../access/principal.ts';
 import { rightsOn } from '../../access/rights.ts';
 import type { HostLink } from '../../hosts/link.ts';
 import { mayControl, vouchForSuggestion } from '../../hosts/warrants.ts';
+import { Queues } from '../../queues.ts';
 import { masksIn } from '../../recordings/masks.ts';
 import type { Relay } from '../../relay.ts';
 import { scopeOf, type Placed } from '../../sessions/registry.ts';
@@ -38,7 +39,7 @@ export class TerminalQuestions {
   readonly #relay: Relay;
   readonly #link: HostLink;
   /** By session. A question waits until the one that it replaces has stopped. */
-  readonly #latest = new Map<string, Promise<unknown>>();
+  readonly #asked = new Queues();
 
   constructor(relay: Relay, link: HostLink) {
     this.#relay = relay;
@@ -47,13 +48,9 @@ export class TerminalQuestions {
 
   async ask(question: Question, request: Request): Promise<Outcome> {
     if (!this.#relay.models.provider) return only(null);
-    const answer = (): Promise<Outcome> =>
-      this.#answer(question, request).catch((error) => only(explain(error).message));
-    const outcome = this.#latest.get(question.session)?.then(answer) ?? answer();
-    this.#latest.set(question.session, outcome);
-    return outcome.finally(
-      () => this.#latest.get(question.session) === outcome && this.#latest.delete(question.session),
-    );
+    return this.#asked
+      .run(() => this.#answer(question, request), question.session)
+      .catch((error) => only(explain(error).message));
   }
 
   async #answer({ session: id, actor, question, cut }: Question, { progress, signal }: Request): Promise<Outcome> {

@@ -11,6 +11,7 @@ import type { Named } from '../../audit/log.ts';
 import { lookUpHost } from '../../hosts/directory.ts';
 import { greetHost } from '../../hosts/greeting.ts';
 import { hostRemoved } from '../../hosts/removal.ts';
+import { Queues } from '../../queues.ts';
 import type { Relay } from '../../relay.ts';
 import { explain } from '../../store/failure.ts';
 import { greetWithin } from '../../transport/greeting.ts';
@@ -26,7 +27,7 @@ export function acceptUploads(relay: Relay, socket: Socket, address: string, kno
   /** The parts of the next `append`, and the bytes of all that is not yet stored. */
   const parts: Uint8Array[] = [];
   let held = 0;
-  let work: Promise<unknown> = Promise.resolve();
+  const uploads = new Queues();
 
   const peer: Peer = new Peer(socket, {
     async request(request) {
@@ -51,7 +52,7 @@ export function acceptUploads(relay: Relay, socket: Socket, address: string, kno
 
   /** One at a time, so that a host's uploads take no more than one place in the database's queue. */
   function inTurn<T>(from: Named, session: string, call: () => Promise<T>): Promise<T> {
-    const result = work.then(async () => {
+    return uploads.run(async () => {
       try {
         // The host's reports go first. Each takes many queries, and each of those would wait for a whole upload.
         await relay.links.get(from.id)?.inOrder(() => Promise.resolve());
@@ -68,8 +69,6 @@ export function acceptUploads(relay: Relay, socket: Socket, address: string, kno
         throw error;
       }
     });
-    work = result.catch(() => undefined);
-    return result;
   }
 
   const handlers = (from: Named, bytes: Buffer): LinkHandlers<typeof UPLOAD_CALLS> => ({
