@@ -26,6 +26,7 @@ const event = (actor, action, session = own) => ({
 async function connect(sessions) {
   const serve = ({ method, input }) => {
     if (method === 'journal.flush') flushes++;
+    if (method === 'file.stat') return answer(input);
     return method === 'forward' ? (forwarded.push(input), answer(input)) : method === 'sessions' ? [] : {};
   };
   const link = await Wire.as(stack, hostToken, { path: 'host', serve });
@@ -182,6 +183,10 @@ test('a host that talks nonsense is told so, and harms nobody else', async () =>
   );
   answer = () => Promise.reject(new PtylineError('unknown_method', 'There is no method "session.view".'));
   await expect(tenant.client.call('session.view', { session: own.id })).rejects.toThrow('The host fake is too old');
+  await expect(tenant.client.call('file.stat', { place: 'fake', path: '/' })).rejects.toMatchObject({
+    code: 'unsupported_version',
+    message: 'The host fake is too old for this. Upgrade ptyline there.',
+  });
   fake.peer.emit('view.ended', null);
   await fake.closed();
   expect(await stack.owner.call('session.status', { session: 'real' })).toMatchObject({ alive: true });

@@ -25,16 +25,11 @@ export function fileHandlers(relay: Relay): Pick<Handlers, keyof Calls> {
     const slow = act.verb === 'remove' || act.verb === 'move';
     const options: CallOptions = slow ? { signal: context.call.signal, timeout: LIMITS.longestWait } : {};
     try {
-      const output = await link.call<keyof Calls>(method, { ...input, ...wireOf(relay, place) }, options);
+      const output = await link.demand<keyof Calls>(method, { ...input, ...wireOf(relay, place) }, options);
       await ('next' in output && output.next !== null ? pass.interrupted() : pass.finished());
       return output as z.output<Calls[M]['output']>;
     } catch (error) {
-      if (hasCode(error, 'host_key_unknown', 'host_key_changed', 'unknown_method')) await pass.unused();
-      if (hasCode(error, 'unknown_method'))
-        throw new PtylineError(
-          'unsupported_version',
-          `The host ${place.host.name} is too old for files. Upgrade this host.`,
-        );
+      if (hasCode(error, 'host_key_unknown', 'host_key_changed', 'unsupported_version')) await pass.unused();
       // No answer came, and the host may have done it.
       if (changesFiles(whole) && hasCode(error, 'host_offline', 'timeout'))
         await auditFiles(relay, context, method, [{ path: act.path, to: act.to, unconfirmed: true }]);

@@ -1,4 +1,5 @@
 import {
+  hasCode,
   HOST_CALLS,
   hostMoving,
   PtylineError,
@@ -67,6 +68,17 @@ export abstract class HostLink {
   ): Promise<z.output<Calls[M]['output']>> {
     const output = await this.pass(method, input, options);
     return checkAnswer(this.host, HOST_CALLS[method].output, output) as z.output<Calls[M]['output']>;
+  }
+
+  /** A call that older hosts lack, and that the caller cannot do without. */
+  demand<M extends keyof Calls>(
+    method: M,
+    input: z.input<Calls[M]['input']>,
+    options?: CallOptions,
+  ): Promise<z.output<Calls[M]['output']>> {
+    return this.call(method, input, options).catch((error: unknown) => {
+      throw hasCode(error, 'unknown_method') ? new PtylineError('unsupported_version', error.message) : error;
+    });
   }
 
   /** Leaves it to the caller to check the answer. While the host moves, a call waits for it. */

@@ -2,7 +2,6 @@ import { hasCode, newId, type ForwardedCall, type Session } from '@ptyline/proto
 import { asks, rightsOn } from '../access/rights.ts';
 import { userOf, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
-import { askHost } from '../ssh/hosts.ts';
 import { answerWith, callerOn, EVERYTHING } from './forward.ts';
 import type { Placed, Placement } from './registry.ts';
 
@@ -24,7 +23,7 @@ export async function launch(
   const { registry, links } = relay;
   const link = links.to(placement.host);
   // An older host would pass over the profile and start the program itself. Dropping no connection tells it apart.
-  if (ssh) await askHost(relay, link.host, () => link.call('ssh.drop', { profiles: [], cut: false }));
+  if (ssh) await link.demand('ssh.drop', { profiles: [], cut: false });
   const id = as?.id ?? newId('s');
   const { name, input, key, age } = context.call;
   const actorOn = (sessionId: string): ForwardedCall['actor'] =>

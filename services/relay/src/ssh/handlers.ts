@@ -15,7 +15,7 @@ import {
   type FoundProfile,
   type ProfileRow,
 } from './directory.ts';
-import { askHost, dropConnections } from './hosts.ts';
+import { dropConnections } from './hosts.ts';
 import { mustBeFree, nameAfter, offersOf } from './naming.ts';
 import { changed } from './settings.ts';
 
@@ -37,7 +37,7 @@ export function sshHandlers(relay: Relay): Pick<Handlers, SshProfileMethod> {
   async function configOf(context: Context, ref: string) {
     const workspace = found(context, 'workspace');
     const host = await dialler(db, context, ref, workspace);
-    return { workspace, host, ...(await askHost(relay, host, (link) => link.call('ssh.hosts', {}))) };
+    return { workspace, host, ...(await relay.links.to(host).demand('ssh.hosts', {})) };
   }
 
   return {
@@ -90,14 +90,14 @@ export function sshHandlers(relay: Relay): Pick<Handlers, SshProfileMethod> {
 
     async 'ssh.test'(input, context) {
       const now = await findUsableProfile(db, userOf(context), input, context.scope);
-      await askHost(relay, now.host, (link) => link.call('ssh.test', { ssh: dialOf(keyring, now.profile) }));
+      await relay.links.to(now.host).demand('ssh.test', { ssh: dialOf(keyring, now.profile) });
       return context.commit(() => Promise.resolve(describe(now)));
     },
 
     async 'ssh.trust'(input, context) {
       const { profile, host } = await findUsableProfile(db, userOf(context), input, context.scope);
       const request = { ssh: dialOf(keyring, profile), fingerprint: input.fingerprint };
-      const { added } = await askHost(relay, host, (link) => link.call('ssh.trust', request));
+      const { added } = await relay.links.to(host).demand('ssh.trust', request);
       return context.commit(() => Promise.resolve({ name: profile.name, added }));
     },
 

@@ -1,13 +1,5 @@
 import { createHash } from 'node:crypto';
-import {
-  ArrivedBytes,
-  hasCode,
-  Peer,
-  PtylineError,
-  TRANSFER,
-  type Socket,
-  type TransferOrder,
-} from '@ptyline/protocol';
+import { ArrivedBytes, Peer, PtylineError, TRANSFER, type Socket, type TransferOrder } from '@ptyline/protocol';
 import { homeOf, noSuchTransfer, passHostEnd } from '../../cluster/transfers.ts';
 import type { Context } from '../../context.ts';
 import { greetHost } from '../../hosts/greeting.ts';
@@ -34,8 +26,7 @@ export class Transfers {
 
   /** The caller has been allowed this. */
   async open(context: Context, place: Place, given: TransferOrder['end']): Promise<Transfer> {
-    const { host } = place;
-    const link = this.#relay.links.to(host);
+    const link = this.#relay.links.to(place.host);
     // One caller never takes up what another has left.
     const own = (source: string): string => createHash('sha256').update(`${context.actor.id} ${source}`).digest('hex');
     const end = 'receive' in given ? { receive: { ...given.receive, source: own(given.receive.source) } } : given;
@@ -47,15 +38,11 @@ export class Transfers {
     this.#open.set(transfer.id, transfer);
     try {
       const order = { ...wireOf(this.#relay, place), id: transfer.id, end };
-      transfer.begin((await link.call('transfer.open', order, { timeout: OPENING })).path);
+      transfer.begin((await link.demand('transfer.open', order, { timeout: OPENING })).path);
       return transfer;
     } catch (error) {
       transfer.close(new PtylineError('disconnected', 'The transfer did not begin.'));
-      if (!hasCode(error, 'unknown_method')) throw error;
-      throw new PtylineError(
-        'unsupported_version',
-        `The host ${host.name} is too old to move files. Upgrade ptyline there.`,
-      );
+      throw error;
     }
   }
 
