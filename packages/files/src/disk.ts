@@ -5,7 +5,7 @@ import { Guard } from './guard.ts';
 import { LocalVolume } from './local.ts';
 import { locate, type Located } from './locate.ts';
 import { move } from './moving.ts';
-import { makeSymlink, type Target } from './naming.ts';
+import type { Target } from './naming.ts';
 import { entryOf, Pages, type Page } from './pages.ts';
 import { readFile, type Stretch } from './reading.ts';
 import { checkExpendable, removeTree } from './removing.ts';
@@ -98,10 +98,6 @@ export class Disk {
       const { volume, guard, real } = this.#target(found, false);
       return new TreeWriter({ volume, guard, windows: /^\/[a-z]:/i.test(this.home) }, real, options);
     });
-  }
-
-  symlink(path: string, text: string, { force = false }: Options<'force'> = {}): Promise<void> {
-    return this.#at('write', path, false, (found) => makeSymlink(this.#target(found, force), text));
   }
 
   mkdir(path: string, { parents = false }: Options<'parents'> = {}): Promise<{ path: string; made: boolean }> {

@@ -50,7 +50,7 @@ export async function* piecesOf(
   }
 }
 
-export function mustBeFile(stat: Stat | null): asserts stat is Stat {
+function mustBeFile(stat: Stat | null): asserts stat is Stat {
   if (stat?.kind !== 'file') throw new Failure(!stat ? 'ENOENT' : stat.kind === 'directory' ? 'EISDIR' : 'SPECIAL');
 }
 

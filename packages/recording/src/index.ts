@@ -1,4 +1,4 @@
-export { SCROLLBACK, unpack, type ChunkHead, type Unpacked } from './chunk.ts';
+export { SCROLLBACK, unpack } from './chunk.ts';
 export { momentAfter, slice, type Entry, type Exit, type Gap, type Moment, type Position } from './entries.ts';
 export { Player } from './player.ts';
 export { Playhead, type Stage, type Tape, type Target } from './playhead.ts';

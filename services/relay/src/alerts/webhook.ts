@@ -40,7 +40,7 @@ export function webhookPosting(
 }
 
 /** Text that Slack and its imitators show as it reads. A zero-width space breaks what they would otherwise link. */
-export function defused(text: string): string {
+function defused(text: string): string {
   return text.replace(TRIGGERS, '$&\u200b').replace(/[&<>]/g, (character) => ENTITIES[character] ?? '');
 }
 

@@ -3,7 +3,6 @@ import { agentActor, type Principal } from '../access/principal.ts';
 import { topic } from '../cluster/topic.ts';
 import type { Relay } from '../relay.ts';
 import type { Placed } from '../sessions/registry.ts';
-import { findTurn } from './conversations/directory.ts';
 import { Readers } from './conversations/readers.ts';
 import type { StoredConversation } from './conversations/records.ts';
 import { lookUpAssistant } from './identity.ts';
@@ -89,11 +88,6 @@ export class Assistant {
   async actorOf(userId: string): Promise<Actor | undefined> {
     const agent = await lookUpAssistant(this.#relay.db, userId);
     return agent && agentActor(agent);
-  }
-
-  /** Throws `not_found` unless the principal may read it. */
-  read(reader: Principal, turn: string): Promise<{ turn: Turn; conversation: StoredConversation }> {
-    return findTurn(this.#relay, reader, turn);
   }
 
   know(assistant: Principal, rightsAt: number): void {

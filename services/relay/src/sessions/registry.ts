@@ -177,7 +177,7 @@ export class Registry {
       .where(and(eq(hosts.ownerId, host.owner.id), isNotNull(hosts.removedAt)));
     await this.#db
       .insert(sessions)
-      .values({ id: id, ...home })
+      .values({ id, ...home })
       .onConflictDoUpdate({ target: sessions.id, set: home, setWhere: inArray(sessions.hostId, earlierEnrolments) });
   }
 

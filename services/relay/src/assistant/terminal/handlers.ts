@@ -3,13 +3,14 @@ import { found, userOf, type Handlers, type Handling } from '../../context.ts';
 import { vouchForSuggestion } from '../../hosts/warrants.ts';
 import type { Relay } from '../../relay.ts';
 import { askHost } from '../../sessions/forward.ts';
+import { findTurn } from '../conversations/directory.ts';
 
 export function suggestionHandlers(relay: Relay): Handlers<'suggestion'> {
   async function credit(
     { turn: id, command }: Parsed<'suggestion.run'>,
     context: Handling,
   ): Promise<Pick<ForwardedCall, 'suggestedBy'>> {
-    const { turn, conversation } = await relay.assistant.read(userOf(context), id);
+    const { turn, conversation } = await findTurn(relay, userOf(context), id);
     const by = await relay.assistant.actorOf(conversation.ownerId);
     if (!commandsIn(answerOf(turn)).includes(command))
       throw new PtylineError('invalid_input', 'That answer does not suggest this command, so nothing was typed.');

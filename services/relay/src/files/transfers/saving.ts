@@ -18,7 +18,7 @@ import { archiveOf } from './archive.ts';
 import { Contents } from './contents.ts';
 import type { Transfer } from './transfer.ts';
 
-export const SAVE_INPUT = METHODS['transfer.download'].input.omit({ recursive: true });
+const SAVE_INPUT = METHODS['transfer.download'].input.omit({ recursive: true });
 
 /** Milliseconds after which a reader that takes nothing is dropped. */
 const STALLED = 300_000;
