@@ -58,6 +58,7 @@ describe('everywhere', () => {
   test.each([
     [['frobnicate'], 'unknown command'],
     [['ls', '--frobnicate'], 'unknown option'],
+    [['host', 'enroll'], 'not specified\nSee: ptyline host enroll --help'],
     [['user'], 'Name a command'],
     [['status'], 'Name a session'],
     [['host', 'stpo'], "unknown command 'stpo'"],

@@ -109,6 +109,12 @@ examples(program.command('version').description('print the version'), 'ptyline v
   invocation.result({ version: VERSION }, `ptyline ${VERSION}`),
 );
 
+/** As far down as the arguments name a command. */
+function helpFor(command: Command): string {
+  const named = command.commands.find((each) => [each.name(), ...each.aliases()].includes(command.args[0] ?? ''));
+  return `${command.name()} ${named ? helpFor(named) : '--help'}`;
+}
+
 async function run(): Promise<void> {
   try {
     await program.parseAsync(args[0] === '-v' ? ['version'] : args, { from: 'user' });
@@ -119,7 +125,7 @@ async function run(): Promise<void> {
         usage(
           error.code === 'commander.help'
             ? 'Name a command.'
-            : `${error.message.replace(/^error: /, '')}\nSee: ptyline --help`,
+            : `${error.message.replace(/^error: /, '')}\nSee: ${helpFor(program)}`,
         ),
       );
   }
