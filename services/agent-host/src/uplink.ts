@@ -17,7 +17,6 @@ import {
   type Parsed,
   type Peer,
   type SSH_CALLS,
-  type Subscription,
   type TRANSFER_CALLS,
 } from '@ptyline/protocol';
 import { VERSION, type Enrolment } from '@ptyline/system';
@@ -30,9 +29,11 @@ import type { Files } from './files/files.ts';
 import { fileHandlers } from './files/handlers.ts';
 import { glanceHandlers } from './glance/handlers.ts';
 import type { Journal } from './journal.ts';
+import { JournalUpload } from './journal-upload.ts';
 import { Port } from './port.ts';
 import type { Question } from './questions/questions.ts';
 import { Recordings } from './recording/recordings.ts';
+import { RelayStreams } from './relay-streams.ts';
 import { prepare } from './runs/readiness.ts';
 import type { SessionCalls } from './session-calls.ts';
 import type { Session } from './session/session.ts';
@@ -40,9 +41,6 @@ import type { Sessions } from './sessions.ts';
 import { sshHandlers } from './ssh/handlers.ts';
 import type { Ssh } from './ssh/ssh.ts';
 import { TransferThread } from './transfer/thread.ts';
-
-const EVENTS_PER_CALL = 200;
-const UPLOAD_RETRY = 2000;
 
 export interface UplinkOptions {
   enrolment: Enrolment;
@@ -65,7 +63,7 @@ type ServedElsewhere =
 interface Link {
   peer: Peer;
   port: Port;
-  streams: Map<number, { session: Session; subscription: Subscription }>;
+  streams: RelayStreams;
 }
 
 /** The host's connection to its relay. It dials out, and dials again for as long as its token is good. */
@@ -78,9 +76,9 @@ export class Uplink {
   readonly #recordings: Recordings;
   readonly #transfers: TransferThread;
   readonly #erasures: Erasures;
+  readonly #journal: JournalUpload;
   #link: Link | null = null;
   #synced = false;
-  #uploading: Promise<void> | null = null;
   #lastComplaint = '';
   #settle: (refusal?: PtylineError) => void = () => undefined;
 
@@ -91,6 +89,9 @@ export class Uplink {
       (resolve, reject) => (this.#settle = (refusal) => (refusal ? reject(refusal) : resolve())),
     );
     this.accepted.catch(() => undefined);
+    this.#journal = new JournalUpload(journal, enrolment.hostId, logger, () =>
+      this.#synced ? this.#link?.peer : undefined,
+    );
     this.#recordings = new Recordings(enrolment, sessions, logger, () => this.#flushJournal());
     this.#erasures = new Erasures({ ...options, hostId: enrolment.hostId }, (spool) => this.#recordings.rested(spool));
     this.#transfers = new TransferThread(options);
@@ -130,8 +131,7 @@ export class Uplink {
 
   /** Resolves once the relay has every event so far, or cannot be given them now. */
   upload(): Promise<void> {
-    this.#uploading ??= this.#sendJournal().finally(() => (this.#uploading = null));
-    return this.#uploading;
+    return this.#journal.send();
   }
 
   async notify(request: Parsed<'notification.send'>): Promise<Output<'notification.send'>> {
@@ -141,24 +141,6 @@ export class Uplink {
   #flushJournal(): Promise<void> {
     for (const session of this.#shared()) session.typing.flush();
     return this.upload();
-  }
-
-  async #sendJournal(): Promise<void> {
-    const { journal, logger } = this.#options;
-    // Lets the events of one action gather, and the report of a new session go first.
-    await new Promise(setImmediate);
-    while (this.#link && this.#synced) {
-      const events = journal.unsent(this.enrolment.hostId, EVENTS_PER_CALL);
-      const last = events.at(-1);
-      if (!last) return;
-      try {
-        await this.#link.peer.call('journal', { journal: last.journal, events });
-        journal.markSent(last.seq);
-      } catch (error) {
-        if (this.#link) logger.warn({ reason: toPtylineError(error).message }, 'the relay did not take the journal');
-        return void setTimeout(() => void this.upload(), UPLOAD_RETRY).unref();
-      }
-    }
   }
 
   #shared(): Session[] {
@@ -187,7 +169,7 @@ export class Uplink {
     const old = this.#link;
     this.#link = null;
     this.#synced = false;
-    for (const channel of old?.streams.keys() ?? []) this.#closeStream(old, channel);
+    old?.streams.closeAll();
     old?.port.close('the link to the relay dropped');
     this.#recordings.linkDropped();
     if (state.status === 'online')
@@ -195,7 +177,8 @@ export class Uplink {
 
     const { peer } = this.#client;
     if (peer) {
-      this.#link = { peer, port: new Port(peer, (channel) => this.#client.closeChannel(channel)), streams: new Map() };
+      const port = new Port(peer, (channel) => this.#client.closeChannel(channel));
+      this.#link = { peer, port, streams: new RelayStreams(this.#client, peer, port) };
       const sessions = this.#shared().map((session) => session.report());
       const platform = `${process.platform}-${process.arch}`;
       peer.call('sync', { platform, version: VERSION, sessions, ...this.#recordings.inventory() }).then(
@@ -228,9 +211,7 @@ export class Uplink {
 
   readonly #changed = (session: Session): void => {
     if (!this.#link || !this.#isShared(session)) return;
-    const { streams, port } = this.#link;
-    for (const stream of streams.values())
-      if (stream.session === session) stream.subscription.setPacing(port.controls(session));
+    this.#link.streams.pace(session);
     this.#tell('session.changed', session.report());
   };
 
@@ -241,12 +222,6 @@ export class Uplink {
   readonly #asked = (session: Session, question: Question): void => {
     if (this.#link && this.#isShared(session)) session.questions.send(question, this.#link.peer);
   };
-
-  #closeStream(link: Link | null, channel: number): void {
-    link?.streams.get(channel)?.subscription.close();
-    link?.streams.delete(channel);
-    this.#client.closeChannel(channel);
-  }
 
   /** The relay has authorised the call, and records its refusal. */
   readonly #steps: DispatchSteps<SessionContext> = {
@@ -300,20 +275,8 @@ export class Uplink {
     'lease.revoke': ({ session, id }) => (this.#find(session).control.apply({ type: 'revoke', id }), {}),
     'view.drop': ({ channel, reason }) => (this.#current().port.detach(channel, reason), {}),
 
-    'stream.open': ({ session: id, channel }) => {
-      const [session, link] = [this.#find(id), this.#current()];
-      const cursor = session.stream.fanout.cursor;
-      const outlet = {
-        receiver: 'relay' as const,
-        send: (frame: Parameters<Peer['sendFrame']>[1]) => link.peer.sendFrame(channel, frame),
-        failed: (error: unknown) => link.peer.close(toPtylineError(error)),
-      };
-      const subscription = session.stream.fanout.subscribe(outlet, cursor, link.port.controls(session));
-      link.streams.set(channel, { session, subscription });
-      this.#client.openChannel((frame) => frame.type === 'ack' && subscription.ack(frame.frames), channel);
-      return { cursor };
-    },
-    'stream.close': ({ channel }) => (this.#closeStream(this.#link, channel), {}),
+    'stream.open': ({ session, channel }) => ({ cursor: this.#current().streams.open(this.#find(session), channel) }),
+    'stream.close': ({ channel }) => (this.#link?.streams.close(channel), {}),
     'stream.floor': ({ session }) => this.#find(session).stream.layFloor(),
     'stream.keyframe': async ({ session, kind }) => {
       const keyframe = await this.#find(session).stream.keyframe(kind, kind === 'screen');
