@@ -16,7 +16,7 @@ import { fleet } from './fleet/fleet.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, printTable, spread, writeLog } from './measures.ts';
 import { opening } from './opening/opening.ts';
-import { barePty, inShell, MAIN, ptyline, sshAndTmux, ttyd, type Peer } from './peers.ts';
+import { barePty, inShell, MAIN, nodeChain, ptyline, sshAndTmux, ttyd, type Peer } from './peers.ts';
 import { parentOf } from './processes.ts';
 import { review } from './review/review.ts';
 
@@ -54,6 +54,7 @@ async function round(peer: Peer): Promise<void> {
       const times = await echo(shell);
       for (const rank of [50, 99]) note(`Keystroke echo p${rank} (ms)`, peer, percentile(times, rank));
     }
+    if (peer.echoOnly) return;
     if (wanted('cat')) {
       const result = await cat(shell, log);
       note('`cat` of 50 MB (s)', peer, result.seconds);
@@ -64,6 +65,7 @@ async function round(peer: Peer): Promise<void> {
       note('Ctrl-C, terminal reading 1 MB/s (ms)', peer, await interrupt(shell, log));
     }
   });
+  if (peer.echoOnly) return;
   await peer.settle?.();
   const { observer } = peer;
   if (wanted('observers') && observer) {
@@ -93,6 +95,7 @@ async function live(): Promise<void> {
   peers.push(barePty(), tmux);
   const web = await ttyd();
   if (web) peers.push(web);
+  if (wanted('echo')) peers.push(nodeChain());
   const ours = await ptyline(directory);
   peers.push(ours);
   for (let number = 1; number <= Number(options.rounds) && BESIDE_PEERS.some(wanted); number++) {
@@ -110,7 +113,13 @@ async function live(): Promise<void> {
         return [figure, ...peers.map((peer) => cell(peer)), `${(median(ours) / median(tmux)).toFixed(2)}×`];
       }),
       ...(whole.size > 0
-        ? [['Every byte of it arrived', ...peers.map((peer) => (whole.get(peer) ? 'yes' : 'no')), '']]
+        ? [
+            [
+              'Every byte of it arrived',
+              ...peers.map((peer) => (peer.echoOnly ? '' : whole.get(peer) ? 'yes' : 'no')),
+              '',
+            ],
+          ]
         : []),
     ],
   );

@@ -13,6 +13,8 @@ export interface Peer {
   name: string;
   /** What its client connects to; null if it has no network. */
   port: number | null;
+  /** It has no flow control, so only its echo is measured. */
+  echoOnly?: true;
   /** Starts a new shell and attaches, through `port`. */
   shell(port: number | null, name: string): Shell;
   /** Watches the shell `MAIN`, where the peer can. */
@@ -73,6 +75,12 @@ export function barePty(): Peer {
     endShell: () => undefined,
     stop: () => Promise.resolve(),
   };
+}
+
+/** What ptyline's processes cost an echo before they do anything. */
+export function nodeChain(): Peer {
+  const shell = (): Shell => new Shell([process.execPath, resolve('bench/node-chain.js'), ...BASH], ENV);
+  return { ...barePty(), name: 'Node chain', echoOnly: true, shell };
 }
 
 /** Null where it is not installed. */
