@@ -74,7 +74,8 @@ export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
           'conflict',
           `${session.name} is still running. Stop it first: ptyline stop ${session.name}`,
         );
-      await fetchLatest(relay, [session]);
+      // What still waits on its host is about to be refused, so only the start is waited for.
+      await fetchLatest(relay, [session], false);
       const output = await context.commit(async (tx) => {
         await recordedOf(tx, session);
         await discardRecording(tx, relay, session.id);
