@@ -4,7 +4,7 @@ import { Credit } from './credit.ts';
 
 afterEach(() => vi.useRealTimers());
 
-test('a flood is read at 4 MB/s while a person types in another session, and freely before and after', () => {
+test('a flood is read at 1 MB/s while a person types in another session, and freely before and after', () => {
   vi.useFakeTimers();
   const courtesy = new Courtesy();
   let [now, granted, parsed] = [0, 0, 0];
@@ -23,7 +23,7 @@ test('a flood is read at 4 MB/s while a person types in another session, and fre
     }
     return Math.round((parsed - before) / 1e6);
   };
-  expect(['flood', 'other', undefined].map(megabytesInASecond)).toEqual([33, 4, 33]);
+  expect(['flood', 'other', undefined].map(megabytesInASecond)).toEqual([33, 1, 33]);
   credit.hold(true);
   credit.renew();
   expect(granted).toBe(0);

@@ -7,7 +7,7 @@ const AHEAD = { ms: 20, least: 8 * KiB, initial: 32 * KiB, most: 512 * KiB };
  * A flood that runs free fills the processors and the link that an echo needs. So while a person types in another
  * session, it is read in steps of this many bytes, at this many a millisecond. That is still more than anyone reads.
  */
-const GIVING_WAY = { step: 16 * KiB, rate: 4000 };
+const GIVING_WAY = { step: 16 * KiB, rate: 1000 };
 
 export interface CreditTerms {
   /** The cursor that the parser has reached. */
