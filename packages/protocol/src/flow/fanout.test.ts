@@ -36,7 +36,7 @@ class World {
 
   /** `rate` is bytes per millisecond that its link carries, and `latency` is its round trip. Its buffers take `burst` at once. */
   view({ rate = Infinity, latency = 1, burst = 0, pacing = false, cursor, receiver } = {}) {
-    const view = { cursor, bytes: 0, skips: 0, frames: 0, busyUntil: 0, reading: true };
+    const view = { latency, cursor, bytes: 0, skips: 0, frames: 0, busyUntil: 0, reading: true };
     view.subscription = this.fanout.subscribe(
       {
         receiver,
@@ -52,7 +52,7 @@ class World {
           view.busyUntil = Math.max(view.busyUntil, this.now - burst / rate) + frame.data.length / rate;
           const frames = ++view.frames;
           this.timers.push({
-            at: Math.max(view.busyUntil, this.now) + latency,
+            at: Math.max(view.busyUntil, this.now) + view.latency,
             action: () => view.reading && view.subscription.ack(frames),
           });
         },
@@ -95,6 +95,21 @@ test.each([
     expect(controller.bytes).toBe(world.fanout.cursor);
   },
 );
+
+test.each([
+  ['terminal', 40, 70],
+  ['terminal', 20, 200],
+  ['relay', 10, 25],
+])('a %s whose round trip goes from %i to %i ms fills its link again', async (receiver, latency, later) => {
+  const world = new World();
+  const controller = world.view({ rate: 500, latency, pacing: true, receiver });
+  await world.run(1000, 16 * KiB);
+  controller.latency = later;
+  await world.run(5000, 16 * KiB);
+  const before = controller.bytes;
+  await world.run(1000, 16 * KiB);
+  expect(controller.bytes - before).toBeGreaterThan(0.75 * 500 * 1000);
+});
 
 test('a controller that pauses to paint is not taken for a slow link', async () => {
   const world = new World();

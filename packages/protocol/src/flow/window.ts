@@ -12,6 +12,8 @@ const TARGET_DELAY = { terminal: 25, relay: 8 };
 const STANDING = 60;
 /** After this long with nothing in flight, the link's speed is unknown again. */
 const IDLE = 100;
+/** When shrinking has cured no delay for this long, the round trip itself may have grown. One frame then goes alone. */
+const RETIMING = 1000;
 /** What a frame weighs beyond its data, so that tiny frames are bounded too. */
 const FRAME_WEIGHT = 32;
 
@@ -32,6 +34,8 @@ export class Window {
   #load = 0;
   #acked = 0;
   #roundTrip = Infinity;
+  #retiming = false;
+  #timelyAt = 0;
   #progressAt = 0;
   /** Bytes acknowledged in a millisecond, averaged over about `STANDING`. */
   #rate = 0;
@@ -47,7 +51,7 @@ export class Window {
   }
 
   get room(): number {
-    return this.#size - this.#load;
+    return (this.#retiming ? 1 : this.#size) - this.#load;
   }
 
   get empty(): boolean {
@@ -79,16 +83,18 @@ export class Window {
     this.#progress(weight, now);
 
     const delay = Math.max(now - last.at, 0.01);
+    if (this.#retiming && last.load === last.weight) [this.#roundTrip, this.#retiming] = [delay, false];
     this.#roundTrip = Math.min(this.#roundTrip, delay);
     const allowed = this.#roundTrip + Math.max(this.#target, this.#roundTrip / 2);
     const ideal = (last.load / delay) * allowed;
     if (delay <= allowed) {
-      this.#late = null;
+      [this.#late, this.#timelyAt] = [null, now];
       this.#resize(Math.max(this.#size, Math.min(ideal, this.#size + weight, this.#rate * allowed)));
     } else {
       this.#late = { since: this.#late?.since ?? now, ideal: Math.max(this.#late?.ideal ?? 0, ideal) };
       if (now - this.#late.since < STANDING) return true;
       this.#resize(Math.min(this.#size, this.#late.ideal));
+      this.#retiming = now - this.#timelyAt > RETIMING;
       this.#late = null;
     }
     return true;
