@@ -41,3 +41,18 @@ test.concurrent(
     expect(displaced).toEqual([]);
   },
 );
+
+test.concurrent(
+  'a lone relay whose connections are reset on its own side alone is not displaced by its own lock',
+  async ({ expect, onTestFinished }) => {
+    const { proxy, db, displaced } = await behindProxy(false, onTestFinished);
+    const held = sql`select pid from pg_locks where locktype = 'advisory' and granted
+      and database = (select oid from pg_database where datname = current_database())`;
+    const holders = async () => (await rowsOf(db, held)).map(({ pid }) => pid);
+    const [before] = await holders();
+    proxy.strand();
+    proxy.endStranded('clients');
+    await expect.poll(async () => (await holders()).map((pid) => pid === before), { timeout: 30_000 }).toEqual([false]);
+    expect(displaced).toEqual([]);
+  },
+);

@@ -24,7 +24,7 @@ export class Tenancy implements LockServer {
   readonly #where: string;
   readonly #shared: boolean;
   readonly #mark = randomBytes(8).toString('hex');
-  /** When it last gave up its connections, until the server has ended them too. */
+  /** When it last gave up all its connections, until the server has ended them too. */
   #gaveUpAt: number | null = null;
   /** Counts the connections that were lost. */
   #era = 0;
@@ -115,15 +115,15 @@ export class Tenancy implements LockServer {
   }
 
   /**
-   * The server may not have heard that they were given up, and would keep their locks. A node's time out there, but a lone
-   * relay keeps its database however long it is frozen.
+   * The server may not have heard that connections were given up or reset, and would keep their locks. A node's time
+   * out there, but a lone relay keeps its database however long it is frozen.
    */
   async #endGivenUp(): Promise<void> {
-    if (this.#gaveUpAt === null) return;
-    const seconds = (performance.now() - this.#gaveUpAt) / 1000;
+    const seconds = this.#gaveUpAt === null ? null : (performance.now() - this.#gaveUpAt) / 1000;
     await this.#sql`select pg_terminate_backend(pid) from pg_stat_activity
       where starts_with(application_name, ${this.#mark}) and pid <> pg_backend_pid()
-        and backend_start < now() - make_interval(secs => ${seconds})`;
+        and (backend_start < now() - make_interval(secs => ${seconds})
+          or pid in (select pid from pg_locks where locktype = 'advisory' and classid = 0 and objid = ${LOCKS.relay}))`;
     this.#gaveUpAt = null;
   }
 
