@@ -81,6 +81,7 @@ export function keepingHandlers(relay: Relay): Pick<Handlers, Name> {
         await discardRecording(tx, relay, session.id);
         return {};
       });
+      await terms.tell(session.host ? relay.links.get(session.host.id) : undefined, [session.id]);
       await quota.recount(session.workspace);
       connections.listChanged('recordings');
       return output;
