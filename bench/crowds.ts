@@ -11,6 +11,8 @@ import { SIZE, type Shell } from './shell.ts';
 export const OBSERVERS = 20;
 const ATTACHES = 15;
 const SCROLLBACK = 5000;
+/** Milliseconds for which a flood runs before the first key. */
+const HEAD_START = 2000;
 const IDLE = { sessions: 20, settling: 20_000, watched: 20_000 };
 
 /** Seconds from Enter until the controller and every observer show the prompt after the log. */
@@ -35,6 +37,7 @@ export async function observedCat(shell: Shell, observer: () => Shell, log: stri
 export function echoBesideFlood(peer: Peer, shell: Shell, log: string): Promise<number[]> {
   const beside = async (other: Shell): Promise<number[]> => {
     const stopped = other.run(`yes "$(head -97 '${log}')"`);
+    await sleep(HEAD_START);
     const times = await echo(shell);
     other.type('\x03');
     await stopped;
@@ -82,7 +85,7 @@ export async function attachFigures(ours: Ptyline, log: string): Promise<string[
 }
 
 /** Rows of a table: what each further idle session costs. The peer is its shell. */
-export async function idleFigures(ours: Ptyline): Promise<string[][]> {
+export async function idleFigures(ours: Ptyline, log: string): Promise<string[][]> {
   const { host = 0 } = ours.services();
   const total = (pids: number[], of: (pid: number) => number): number => pids.reduce((sum, pid) => sum + of(pid), 0);
   const start = (name: string): number =>
@@ -100,8 +103,12 @@ export async function idleFigures(ours: Ptyline): Promise<string[][]> {
     const cpu = (1e6 * (total([host, ...holders], cpuSeconds) - before)) / IDLE.watched / IDLE.sessions;
     const [shell, holder] = [total(shells, pss) / IDLE.sessions, total(holders, pss) / IDLE.sessions];
     const each = holder + (pss(host) - withOne) / IDLE.sessions;
+    for (const name of names.slice(1)) ours.json('exec', '-s', name, `head -${SCROLLBACK + SIZE.rows} '${log}'`);
+    await sleep(IDLE.settling + IDLE.watched);
+    const full = (total([host, ...holders], pss) - withOne) / IDLE.sessions;
     return [
       ['An idle session, in its holder and the host (MB PSS)', short(shell), short(each), `${short(each / shell)}×`],
+      ['The same with a full scrollback (MB PSS)', short(shell), short(full), `${short(full / shell)}×`],
       ['Its holder alone (MB PSS)', short(shell), short(holder), `${short(holder / shell)}×`],
       ["CPU of its holder, and its share of all the host's (ms a second)", '', cpu.toFixed(3), ''],
     ];

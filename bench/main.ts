@@ -1,12 +1,7 @@
-/**
- * npm run bench [-- --rounds N] [--only MEASURE,...] [--sizes MB,MB] [--copy MB] [--hosts N] [--audit ROWS]
- * [--chart FILE.svg].
- * docs/performance.md explains the figures.
- */
+/** `npm run bench`. docs/performance.md explains the figures. */
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseArgs } from 'node:util';
 import { agentFigures } from './agents.ts';
 import { assistant } from './assistant.ts';
 import { chartOf } from './chart.ts';
@@ -16,26 +11,14 @@ import { fleet } from './fleet/fleet.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, printTable, spread, writeLog } from './measures.ts';
 import { opening } from './opening/opening.ts';
+import { BESIDE_PEERS, LIVE, readOptions } from './options.ts';
 import { barePty, inShell, MAIN, nodeChain, ptyline, sshAndTmux, ttyd, type Peer } from './peers.ts';
 import { parentOf } from './processes.ts';
 import { review } from './review/review.ts';
 
 const SLOW = 1_000_000;
-const BESIDE_PEERS = ['echo', 'cat', 'interrupt', 'observers', 'flood'];
-const LIVE = [...BESIDE_PEERS, 'attach', 'agents', 'memory'];
-const MEASURES = [...LIVE, 'idle', 'fleet', 'assistant', 'opening', 'review', 'files'];
-const { values: options } = parseArgs({
-  options: {
-    rounds: { type: 'string', default: '3' },
-    only: { type: 'string', default: MEASURES.join() },
-    hosts: { type: 'string', default: '500' },
-    audit: { type: 'string', default: '1000000' },
-    chart: { type: 'string' },
-    copy: { type: 'string', default: '1000' },
-    sizes: { type: 'string', default: '20,200' },
-  },
-});
-const wanted = (measure: string): boolean => options.only.split(',').includes(measure);
+const options = readOptions();
+const wanted = (measure: string): boolean => options.only.includes(measure);
 const directory = mkdtempSync(join(tmpdir(), 'ptyline-bench-'));
 const log = join(directory, 'log');
 /** By figure, then by peer: one value for each round. */
@@ -75,6 +58,7 @@ async function round(peer: Peer): Promise<void> {
   }
   if (wanted('flood')) {
     const times = await inShell(peer, peer.port, (shell) => echoBesideFlood(peer, shell, log));
+    note("The first key's echo beside another session's flood (ms)", peer, times[0] ?? NaN);
     for (const rank of [50, 99])
       note(`Echo p${rank} beside another session's flood (ms)`, peer, percentile(times, rank));
     await peer.settle?.();
@@ -90,7 +74,6 @@ async function round(peer: Peer): Promise<void> {
 }
 
 async function live(): Promise<void> {
-  writeLog(log);
   const tmux = await sshAndTmux(directory);
   peers.push(barePty(), tmux);
   const web = await ttyd();
@@ -98,7 +81,7 @@ async function live(): Promise<void> {
   if (wanted('echo')) peers.push(nodeChain());
   const ours = await ptyline(directory);
   peers.push(ours);
-  for (let number = 1; number <= Number(options.rounds) && BESIDE_PEERS.some(wanted); number++) {
+  for (let number = 1; number <= options.rounds && BESIDE_PEERS.some(wanted); number++) {
     console.error(`Round ${number} of ${options.rounds}`);
     for (const peer of number % 2 ? peers : peers.toReversed()) await round(peer);
   }
@@ -155,19 +138,20 @@ async function live(): Promise<void> {
 
 try {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}.`);
+  if ([...LIVE, 'idle'].some(wanted)) writeLog(log);
   if (LIVE.some(wanted)) await live();
   if (wanted('idle')) {
     const ours = await ptyline(join(directory, 'idle'));
-    printTable(['Cost', 'Its shell', 'ptyline', 'Ratio'], await idleFigures(ours).finally(() => ours.stop()));
+    printTable(['Cost', 'Its shell', 'ptyline', 'Ratio'], await idleFigures(ours, log).finally(() => ours.stop()));
   }
-  if (wanted('fleet')) await fleet(directory, Number(options.hosts), Number(options.audit), Number(options.rounds));
-  if (wanted('assistant')) await assistant(directory, Number(options.rounds));
+  if (wanted('fleet')) await fleet(directory, options.hosts, options.audit, options.rounds);
+  if (wanted('assistant')) await assistant(directory, options.rounds);
   if (wanted('opening')) {
     const ours = await ptyline(directory);
-    await opening(ours, Number(options.rounds)).finally(() => ours.stop());
+    await opening(ours, options.rounds).finally(() => ours.stop());
   }
-  if (wanted('review')) await review(directory, options.sizes.split(',').map(Number), Number(options.rounds));
-  if (wanted('files')) await files(directory, Number(options.copy), Number(options.rounds));
+  if (wanted('review')) await review(directory, options.sizes, options.rounds);
+  if (wanted('files')) await files(directory, options.copy, options.rounds);
 } finally {
   for (const peer of peers) await peer.stop();
   rmSync(directory, { recursive: true, force: true });

@@ -4,10 +4,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeSync } from 'node:fs';
 import { connect, createServer, Socket } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 
 const [, script, ...command] = process.argv;
 const { HOP = '0', PORT } = process.env;
 const hop = Number(HOP);
+// As ptyline's optimiseEarly does.
+if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=8000');
 
 function startNext(env, ...stdio) {
   const options = { env: { ...process.env, HOP: hop + 1, ...env }, stdio: ['ignore', 'ignore', 'inherit', ...stdio] };
