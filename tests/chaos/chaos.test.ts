@@ -1,10 +1,14 @@
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ROOT } from '../support/machine.ts';
 import { check } from './checker/check.ts';
 import { growthOf } from './checker/growth.ts';
+import { hostEvents } from './checker/host-events.ts';
 import { Crew } from './crew.ts';
+import { readEvidence } from './evidence.ts';
 import { FAULTS } from './faults.ts';
 import { gather } from './gather.ts';
-import { plan } from './plan.ts';
+import { outline, plan } from './plan.ts';
 import { weather } from './round.ts';
 import { middlemen, sabotage, SABOTAGE } from './sabotage.ts';
 import { Scene } from './scene.ts';
@@ -41,11 +45,35 @@ describe.runIf(process.platform === 'linux')('a round with one fault of each kin
     expect(new Set(plan(scene, OPTIONS).flatMap((wave) => wave.map(({ kind }) => kind))).size).toBe(OPTIONS.faults);
   });
 
+  test('has the targets that are known before it starts', () => {
+    for (const { targets } of Object.values(FAULTS))
+      expect(targets(outline({ hosts: 2 })).sort()).toEqual(targets(scene).sort());
+  });
+
   test.each(Object.entries(SABOTAGE))('fails after the sabotage %s', (_name, { rule, says }) => {
     expect(sabotaged[rule]).toContainEqual(expect.stringMatching(says));
   });
 
   const firstTyped = (desk) => desk.sent.find(({ text }) => text === desk.typed[0]);
+  const rowsOf = (whole, action) => whole.audit.rows.filter((row) => action.test(row.action));
+  const lose =
+    (action) =>
+    ({ whole }) => {
+      whole.audit.rows = whole.audit.rows.filter((row) => !action.test(row.action));
+    };
+  const double =
+    (action) =>
+    ({ whole }) =>
+      whole.audit.rows.push(...rowsOf(whole, action));
+  function forgeGap({ whole, desk }, from, to, filled) {
+    whole.fullDisks = filled ? [{ host: desk.host, killed: false }] : [];
+    desk.recording = [
+      { offset: 0, text: desk.printed.slice(0, from) },
+      { offset: from, gap: to - from, reason: 'the disk is full' },
+      { offset: to, text: desk.printed.slice(to) },
+    ];
+  }
+  const leaking = Array.from({ length: 120 }, (_, at) => ({ 'relay-1': { memory: 100 + at, descriptors: 30 } }));
   /** Each changes the evidence of the first desk, the first shell, or the whole. */
   const FORGERIES = {
     'too little work': ['work', /too little to go by: 0 runs/, ({ shell }) => shell.runs.splice(0)],
@@ -69,6 +97,35 @@ describe.runIf(process.platform === 'linux')('a round with one fault of each kin
     ],
     'a run that is done and never ran': ['runs', /was not executed/, ({ shell }) => shell.ran.splice(0)],
     'a change with no audit row': ['audit', /has 0 rows/, ({ whole }) => whole.audit.rows.splice(0)],
+    'lost starts of runs': ['audit', /no row of command.start/, lose(/^command.start/)],
+    'lost ends of runs': ['audit', /no row of command.end/, lose(/^command.end/)],
+    'doubled commands': ['audit', /2 rows of command.end at/, double(/^command/)],
+    'lost changes of control': ['audit', /epoch \d+ of desk-1 has 0 rows/, lose(/^lease/)],
+    'doubled changes of control': ['audit', /epoch \d+ of desk-1 has 2 rows/, double(/^lease/)],
+    'lost typing': ['audit', /its rows count 0/, lose(/^session.input/)],
+    'doubled typing': ['audit', /its rows count/, double(/^session.input/)],
+    'a gap with no full disk': ['recordings', /was never full/, (parts) => forgeGap(parts, 10, 20, false)],
+    'an empty gap': ['recordings', /a gap of 0 bytes/, (parts) => forgeGap(parts, 10, 10, true)],
+    'a recording that is nearly all gap': [
+      'recordings',
+      /has only \d+%/,
+      (parts) => forgeGap(parts, 10, parts.desk.printed.length, true),
+    ],
+    'a view that skips everything': [
+      'views',
+      /has only 0%/,
+      ({ desk }) => (desk.views[0].stretches = [{ offset: desk.printed.length, full: false, screen: [], text: '' }]),
+    ],
+    'a soak that grew': [
+      'growth',
+      /relay-1 grows: memory/,
+      ({ whole }) => (whole.soak = { ms: 60_000, visits: 9, samples: leaking }),
+    ],
+    'an idle soak': [
+      'growth',
+      /only 1 sessions/,
+      ({ whole }) => (whole.soak = { ms: 60_000, visits: 1, samples: leaking }),
+    ],
   };
 
   test.each(Object.entries(FORGERIES))('fails on evidence of %s', (_name, [rule, says, forge]) => {
@@ -76,6 +133,59 @@ describe.runIf(process.platform === 'linux')('a round with one fault of each kin
     forge({ whole, desk: whole.sessions[0], shell: whole.sessions[1] });
     expect(check(whole)[rule]).toContainEqual(expect.stringMatching(says));
   });
+});
+
+describe('a host that was killed while its disk was full', () => {
+  const NUMBERS = [1, 2, 3, 4, 5];
+  const KILL = { host: 'host-1', killed: true, before: { epoch: 2, doneRun: 2 }, after: { sentRun: 4, typedLines: 4 } };
+
+  /** Five runs, and five epochs with a line of 5 bytes each. The fifth epoch is the next host's. */
+  function findings({ runs = NUMBERS, epochs = NUMBERS, bytes = 25, disk = KILL }) {
+    const row = (sessionId, action, details) => ({ sessionId, action, details, outcome: 'ok' });
+    const sent = NUMBERS.map((epoch) => ({ text: `a ${epoch}`, epoch }));
+    const sessions = [
+      { kind: 'shell', runs: NUMBERS.map((number) => ({ number, answers: [{ status: 'done', runId: number }] })) },
+      { kind: 'desk', leases: ['1 a', '2 a', '3 a', '4 a'], sent, typed: sent.map(({ text }) => text) },
+    ].map((session) => ({ ...session, id: session.kind, name: session.kind, host: 'host-1' }));
+    const rows = [
+      ...runs.flatMap((runId) =>
+        ['start', 'end'].map((mark) => row('shell', `command.${mark}`, { runId, cursor: runId })),
+      ),
+      ...epochs.map((epoch) =>
+        epoch === 5
+          ? row('desk', 'lease.lapse', { epoch, reason: 'it could not be stored' })
+          : row('desk', 'lease.take', { epoch }),
+      ),
+      row('desk', 'session.input', { bytes }),
+    ];
+    return [...hostEvents({ sessions, audit: { rows }, fullDisks: [disk] })];
+  }
+
+  const LOSSES = [{ runs: [1, 2, 5] }, { epochs: [1, 2, 5] }, { bytes: 45 }];
+  test.each(LOSSES)('is excused for %j, and no other host is', (loss) => {
+    expect(findings(loss)).toEqual([]);
+    expect(findings({ ...loss, disk: { ...KILL, killed: false } })).not.toEqual([]);
+    expect(findings({ ...loss, disk: { ...KILL, host: 'host-2' } })).not.toEqual([]);
+  });
+
+  test.each([
+    ['a run from before', { runs: [1, 3, 4, 5] }],
+    ['a run from after', { runs: [1, 2, 3, 4] }],
+    ['a doubled run', { runs: [...NUMBERS, 3] }],
+    ['an epoch from before', { epochs: [1, 5] }],
+    ['an epoch before one that arrived', { epochs: [1, 2, 4, 5] }],
+    ['a doubled epoch', { epochs: [...NUMBERS, 3] }],
+    ['lost typing', { bytes: 24 }],
+    ['later typing that counts twice', { bytes: 46 }],
+  ])('is not excused for %s', (_name, loss) => expect(findings(loss)).not.toEqual([]));
+});
+
+test('a file that is not evidence is refused by name', () => {
+  expect(() => readEvidence(join(ROOT, 'package.json'))).toThrow(/package.json is not the evidence of a round/);
+});
+
+test('a choice of faults that matches nothing is refused with no scene', () => {
+  expect(() => plan(outline({ hosts: 2 }), { ...OPTIONS, only: /host-3/ })).toThrow(/No fault matches/);
 });
 
 test('a soak tells a leak from warming up and from garbage', () => {

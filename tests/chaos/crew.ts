@@ -49,6 +49,18 @@ export class Crew {
     for (const worker of this.all) worker.start();
   }
 
+  /** How far the work at a host has come. It places a fault among the work without a clock, which may be stepped. */
+  placeAt(hostName) {
+    const people = this.people.filter(({ desk }) => desk.host.name === hostName);
+    const { runs } = this.agents.find(({ shell }) => shell.host.name === hostName);
+    return {
+      epoch: Math.max(0, ...people.flatMap(({ leases }) => [...leases].map((lease) => parseInt(lease)))),
+      typedLines: people[0].desk.read('typed').split('\n').length - 1,
+      doneRun: runs.findLast(({ answers }) => answers.some(({ status }) => status === 'done'))?.number ?? 0,
+      sentRun: runs.length,
+    };
+  }
+
   /** Waits until everyone has done something more. False if someone has not. */
   progress() {
     const before = new Map(this.all.map((worker) => [worker, worker.done]));

@@ -7,13 +7,14 @@ import { readRecording } from '../support/recording.ts';
  */
 export async function gather(scene, crew) {
   const owner = { call: (method, input) => scene.owner.insist(method, input) };
+  await Promise.all(scene.sessions.filter(({ kind }) => kind === 'desk').map(({ id }) => journalSent(owner, id)));
   const sessions = [];
   for (const session of scene.sessions) {
     const { name, kind, id, pid, read } = session;
     const status = await owner.call('session.status', { session: id });
     const people = crew.people.filter(({ desk }) => desk === session);
     sessions.push({
-      ...{ name, kind, id },
+      ...{ name, kind, id, host: session.host.name },
       program: { pid, running: isRunning(pid) },
       reported: { pid: status.pid, state: status.state, online: status.online, outputBytes: status.outputBytes },
       recording: await recordingOf(owner, id, status.outputBytes),
@@ -23,7 +24,7 @@ export async function gather(scene, crew) {
             typed: linesOf(read('typed')),
             sent: people.flatMap(({ lines }) => lines),
             leases: people.flatMap(({ leases }) => [...leases]),
-            views: people.map(({ name, stretches }) => ({ name, stretches })),
+            views: people.map(({ name, openedAt, stretches }) => ({ name, openedAt, stretches })),
           }
         : { ran: linesOf(read('ran')).map(Number), runs: crew.agents.find(({ shell }) => shell === session).runs }),
     });
@@ -42,6 +43,20 @@ export async function gather(scene, crew) {
 }
 
 const linesOf = (text) => text.split(/\r?\n/).filter(Boolean);
+
+/**
+ * A change of control ends the open stretch of typing, and a host sends its events in order. So once that change has
+ * its row, no earlier event is still on its way. If it never has, the checker reports what is missing.
+ */
+async function journalSent(client, session) {
+  try {
+    const { epoch } = await client.call('lease.take', { session, force: true });
+    const latest = () => client.call('audit.list', { session, limit: 100 });
+    await waitFor('a journal', async () => (await latest()).some(({ details }) => details.epoch === epoch), 60_000);
+  } catch (error) {
+    console.error(`The audit log may be behind: ${error.message}`);
+  }
+}
 
 /** A host's link for uploads may come back later than its other one, so this waits a while for the end. */
 async function recordingOf(client, id, bytes) {

@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { parseDuration } from '@ptyline/protocol';
 import { check } from './checker/check.ts';
 import { Crew } from './crew.ts';
+import { readEvidence } from './evidence.ts';
 import { gather } from './gather.ts';
-import { plan } from './plan.ts';
+import { outline, plan } from './plan.ts';
 import { keep, printFindings, printWork } from './report.ts';
 import { weather } from './round.ts';
 import { middlemen, sabotage, SABOTAGE } from './sabotage.ts';
@@ -19,13 +19,18 @@ const USAGE = `Usage: npm run chaos -- [OPTION...]
   --only REGEX      Only the faults that match, such as 'kill relay|link .*postgres'
   --sabotage NAME   Breaks a promise on purpose, so the check must fail: all, ${Object.keys(SABOTAGE).join(', ')}
   --soak DURATION   Steady work and no faults, watching memory and descriptors: such as 1h
-  --check FILE      Checks the evidence.json that a failed run kept`;
+  --keep            Keeps the logs and the evidence of a run that passes too
+  --check FILE      Checks the evidence.json that a run kept`;
 
 function readOptions() {
   const text = { type: 'string' };
   const names = ['seed', 'faults', 'hosts', 'only', 'sabotage', 'soak', 'check'];
   const { values } = parseArgs({
-    options: { ...Object.fromEntries(names.map((name) => [name, text])), help: { type: 'boolean', short: 'h' } },
+    options: {
+      ...Object.fromEntries(names.map((name) => [name, text])),
+      keep: { type: 'boolean' },
+      help: { type: 'boolean', short: 'h' },
+    },
   });
   const number = (name, byDefault, least) => {
     if (values[name] === undefined) return byDefault;
@@ -39,7 +44,7 @@ function readOptions() {
   if (soak !== null && soak < 60_000) throw new Error('--soak takes at least 1m.');
   if (soak && (values.faults || values.only)) throw new Error('A soak has no faults: leave out --faults and --only.');
   return {
-    ...{ help: values.help, evidence: values.check && JSON.parse(readFileSync(values.check, 'utf8')) },
+    ...{ help: values.help, evidence: values.check !== undefined && readEvidence(values.check), keep: values.keep },
     ...{
       seed: number('seed', randomInt(1e6), 0),
       hosts: number('hosts', 3, 1),
@@ -54,7 +59,7 @@ function readOptions() {
 function passes(evidence) {
   const findings = check(evidence);
   printWork(evidence);
-  printFindings(findings);
+  printFindings(findings, evidence);
   return Object.keys(findings).length === 0;
 }
 
@@ -70,18 +75,18 @@ async function run(options, signal) {
     const stage = { scene, middlemen: breaking.length > 0 ? middlemen(scene) : null };
     const crew = (stage.crew = await Crew.hire(scene, { seed, signal, route: stage.middlemen?.route }));
     crew.start();
-    const flat = !options.soak || (await soak(scene, crew, { ms: options.soak, seed, signal, say }));
+    const soaked = options.soak && (await soak(scene, crew, { ms: options.soak, seed, signal, say }));
     const outcome = await weather(scene, crew, plan(scene, options), { signal, say });
     // With few faults or none, there would otherwise be too little work to check.
     if (crew.stalls.length === 0) await crew.progress();
     await crew.rest();
     if (breaking.length > 0) await sabotage(stage, breaking);
-    evidence = { seed, planned: faults, ...outcome, ...(await gather(scene, crew)) };
-    well = passes(evidence) && flat;
+    evidence = { seed, planned: faults, soak: soaked, ...outcome, ...(await gather(scene, crew)) };
+    well = passes(evidence);
     say(`${well ? 'Passed' : 'Failed'} with seed ${seed}, after ${outcome.faults} faults.`);
     return well;
   } finally {
-    if (!well && signal.reason !== 'interrupted') keep(scene, evidence);
+    if ((!well || options.keep) && signal.reason !== 'interrupted') keep(scene, evidence);
     await scene.close();
   }
 }
@@ -89,6 +94,8 @@ async function run(options, signal) {
 let options;
 try {
   options = readOptions();
+  // This refuses an --only that matches nothing.
+  plan(outline(options), options);
   if (process.platform !== 'linux') throw new Error('This needs Linux, for /proc and prlimit.');
 } catch (error) {
   console.error(`${error.message}\n\n${USAGE}`);

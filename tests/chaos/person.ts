@@ -36,6 +36,8 @@ export class Person extends Worker {
   constructor(name, client, random, desk) {
     super(name, client, random);
     this.desk = desk;
+    /** How much the desk had printed when this view was opened. */
+    this.openedAt = desk.read('printed').length;
     const openChannel = client.openChannel.bind(client);
     client.openChannel = (...args) => (this.#channel = openChannel(...args));
     Object.assign(this, watch(client, desk.id));

@@ -5,6 +5,22 @@ import { randomFrom } from './random.ts';
 const LONG = [5000, 12_000, 22_000];
 const STEPS = [10_000, 120_000, 7_200_000];
 
+/** The names that a scene and its crew will have, which is all that a plan needs. */
+export function outline({ hosts }) {
+  const numbers = Array.from({ length: hosts }, (_, at) => at + 1);
+  const relays = ['relay-1', 'relay-2'];
+  const links = [
+    ...relays.flatMap((relay) => [`${relay} to postgres`, `${relay} to redis`]),
+    ...numbers.flatMap((number) => [`host-${number}`, `person-${number}a`, `person-${number}b`, `agent-${number}`]),
+    'clerk',
+  ];
+  return {
+    relays: relays.map((name) => ({ name })),
+    hosts: numbers.map((number) => ({ name: `host-${number}` })),
+    links: new Set(links),
+  };
+}
+
 /**
  * The seed's faults, in waves of up to four that overlap. Kinds are dealt from a shuffled pack, so each comes equally
  * often. A `brief` plan has nothing that takes a time-out to notice.

@@ -4,17 +4,21 @@ import { describe } from './plan.ts';
 
 /**
  * Puts a working crew through waves of faults. After every `recoverEvery` waves and after the last, everyone must get
- * something done before it goes on. It gives how many faults it injected, and the milliseconds that each recovery took.
+ * something done before it goes on. It gives how many faults it injected, the milliseconds that each recovery took,
+ * and where in the work each disk was full.
  */
 export async function weather(scene, crew, waves, { calm = 1500, recoverEvery = 8, signal, say = () => undefined }) {
-  const outcome = { faults: 0, recoveries: [] };
+  const outcome = { faults: 0, recoveries: [], fullDisks: [] };
 
   async function suffer(fault) {
     await sleep(fault.after, null, { signal });
     say(describe(fault));
+    const before = fault.kind === 'fill disk' && crew.placeAt(fault.target);
     const undo = await FAULTS[fault.kind].inject(scene, fault);
     outcome.faults++;
     await sleep(fault.lasts, null, { signal }).finally(undo);
+    if (before)
+      outcome.fullDisks.push({ host: fault.target, killed: fault.crash, before, after: crew.placeAt(fault.target) });
   }
 
   if (!(await crew.progress())) return outcome;

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BASH, waitFor } from '../support/machine.ts';
-import { growthOf } from './checker/growth.ts';
 import { childrenOf } from './faults.ts';
 import { watch } from './person.ts';
 import { randomFrom } from './random.ts';
@@ -71,7 +70,7 @@ function sample({ services, sessions, nodes: { postgres, redis, nginx } }) {
   );
 }
 
-/** Adds churn to a working crew for `ms`, and samples every lasting process. True if none of them grows. */
+/** Adds churn to a working crew for `ms`, and samples every lasting process. Gives the evidence of that. */
 export async function soak(scene, crew, { ms, seed, signal, say }) {
   const random = randomFrom(seed, 'soak');
   const visitor = new Visitor(scene, randomFrom(seed, 'visitor'));
@@ -94,9 +93,5 @@ export async function soak(scene, crew, { ms, seed, signal, say }) {
     clearInterval(cutting);
     await visitor.stop();
   }
-  const growth = growthOf(samples);
-  console.table(growth);
-  const busy = visitor.done >= ms / 30_000;
-  if (!busy) say(`Only ${visitor.done} sessions came and went, which is too few (last: ${visitor.lastError}).`);
-  return busy && Object.values(growth).every(({ verdict }) => verdict === 'flat');
+  return { ms, visits: visitor.done, lastError: visitor.lastError, samples };
 }

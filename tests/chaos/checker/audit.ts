@@ -1,7 +1,9 @@
+import { hostEvents } from './host-events.ts';
 import { tally } from './tally.ts';
 
-/** The chain verifies and still has every head that was seen. It has each change once, and no gap or command twice. */
-export function* audit({ audit: { rows, verified, changes } }) {
+/** The chain verifies and still has every head that was seen. It has each change and host's event once. */
+export function* audit(evidence) {
+  const { rows, verified, changes } = evidence.audit;
   if (!verified.ok) yield `audit.verify fails: ${verified.findings.map(({ message }) => message).join(' ')}`;
   const detail = (action, field) =>
     rows.filter((row) => row.action === action && row.outcome === 'ok').map(({ details }) => details[field]);
@@ -21,4 +23,5 @@ export function* audit({ audit: { rows, verified, changes } }) {
     const times = tally(ids);
     for (const id of new Set(ids)) if (times(id) > 1) yield `run ${id} has ${times(id)} rows of ${action}`;
   }
+  yield* hostEvents(evidence);
 }

@@ -1,5 +1,6 @@
 /** Judges the evidence of a round. It starts nothing, asks nobody, and imports nothing of the driver or the product. */
 import { audit } from './audit.ts';
+import { growth } from './growth.ts';
 import { controllers, input } from './input.ts';
 import { recordings, views } from './output.ts';
 import { runs } from './runs.ts';
@@ -58,7 +59,7 @@ function* work({ sessions, audit, faults, planned }) {
   for (const kind of ['desk', 'shell']) if (!sessions.some((each) => each.kind === kind)) yield `there was no ${kind}`;
 }
 
-export const RULES = { shells, views, recordings, input, runs, controllers, audit, recovery, work };
+export const RULES = { shells, views, recordings, input, runs, controllers, audit, recovery, work, growth };
 
 /** Gives each rule that is broken, with how. */
 export function check(evidence) {

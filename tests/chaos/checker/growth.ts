@@ -20,3 +20,12 @@ export function growthOf(samples) {
     }),
   );
 }
+
+/** In a soak, sessions came and went, and no process grew. */
+export function* growth({ soak }) {
+  if (!soak) return;
+  const { ms, visits, lastError, samples } = soak;
+  if (visits < ms / 30_000) yield `only ${visits} sessions came and went (last: ${lastError})`;
+  for (const [name, { verdict }] of Object.entries(growthOf(samples)))
+    if (verdict !== 'flat') yield `${name} ${verdict}`;
+}

@@ -1,4 +1,19 @@
-import { tally } from './tally.ts';
+import { sum, tally } from './tally.ts';
+
+/** Of a desk's output other than bursts, what each view and the recording must have. A burst may be skipped whole. */
+const LEAST_SHARE = 0.5;
+
+/** How much of what was printed from byte `from` on, leaving out bursts, is in these pieces. */
+export function shareOf(printed, pieces, from = 0) {
+  const marked = printed.replace(/burst \d+ \d+\r\n/g, (line) => '\0'.repeat(line.length));
+  const steady = (start, end) => marked.slice(Math.max(from, start), end).replaceAll('\0', '').length;
+  const all = steady(from, printed.length);
+  return all === 0 ? 1 : sum(pieces, ({ offset, text = '' }) => steady(offset, offset + text.length)) / all;
+}
+
+function* tooLittle(name, share) {
+  if (share < LEAST_SHARE) yield `${name} has only ${Math.floor(100 * share)}% of the output outside bursts`;
+}
 
 /** Where `text` departs from what was printed at `offset`, if it does. */
 function departure(printed, offset, text) {
@@ -12,7 +27,7 @@ function departure(printed, offset, text) {
 /** A view has what the program printed, byte for byte, but for where a keyframe told it that it had skipped ahead. */
 export function* views({ sessions }) {
   for (const { printed, views = [] } of sessions)
-    for (const { name, stretches } of views) {
+    for (const { name, openedAt, stretches } of views) {
       let end = null;
       for (const { offset, full, screen, text } of stretches) {
         if (end !== null && offset < end) yield `${name} was taken back from byte ${end} to ${offset}`;
@@ -27,22 +42,32 @@ export function* views({ sessions }) {
         end = offset + text.length;
       }
       if (end !== printed.length) yield `${name} ends at byte ${end} of ${printed.length}`;
+      yield* tooLittle(name, shareOf(printed, stretches, openedAt));
     }
 }
 
-/** A recording is output and labelled gaps, end to end. A desk's has what it printed, and a shell's each result once. */
-export function* recordings({ sessions }) {
-  for (const { name, recording, printed, ran, reported } of sessions) {
+/**
+ * A recording is output and labelled gaps, end to end, and only a full disk makes a gap. A desk's has what it printed,
+ * and a shell's each result once.
+ */
+export function* recordings({ sessions, fullDisks }) {
+  for (const { name, host, recording, printed, ran, reported } of sessions) {
+    const filled = fullDisks.some((disk) => disk.host === host);
     let [end, difference] = [0, null];
     for (const { offset, text, gap, reason } of recording) {
       if (offset !== end) yield `${name} goes from byte ${end} to ${offset} with no gap`;
-      if (text === undefined && !reason) yield `${name} has a gap with no reason at byte ${offset}`;
+      if (text === undefined) {
+        if (!reason) yield `${name} has a gap with no reason at byte ${offset}`;
+        if (!(gap > 0)) yield `${name} has a gap of ${gap} bytes at byte ${offset}`;
+        if (!filled) yield `${name} has a gap at byte ${offset}, though the disk of ${host} was never full`;
+      }
       difference ||= printed !== undefined && text && departure(printed, offset, text);
       end = offset + (text?.length ?? gap);
     }
     if (difference) yield `${name} ${difference}`;
     const length = printed?.length ?? reported.outputBytes;
     if (end !== length) yield `${name} ends at byte ${end} of ${length}`;
+    if (printed !== undefined) yield* tooLittle(name, shareOf(printed, recording));
     if (ran) yield* results(name, recording, ran);
   }
 }
