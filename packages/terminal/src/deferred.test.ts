@@ -67,3 +67,14 @@ test.each([
   expect(deferred.add('k', 5000, 2000)).toBe('');
   expect({ parsed, left: lines(deferred.take()) }).toEqual(expected);
 });
+
+test('where parsing is slow, it takes a tenth of the time', () => {
+  const deferred = new DeferredText();
+  let spent = 0;
+  for (let now = 0; now < 1100; now++) {
+    if (!deferred.add('line\r\n', 5000, now)) continue;
+    deferred.parsed(now, (now += 5));
+    spent += 5;
+  }
+  expect(spent).toBe(100);
+});

@@ -4,6 +4,8 @@ const NOT_PLAIN = /[\x1b\x0b\x0c\x0e\x0f]|[^\r]\n/;
 const MOST = { characters: 1_500_000, parts: 1024 };
 /** Milliseconds. Lines that are still kept after this long come too slowly to be dropped. */
 const LONGEST_WAIT = 100;
+/** Parsing those takes a tenth of the time at most. On a busy machine it would otherwise be what makes them slow. */
+const REST = 9;
 
 /**
  * Plain text that an emulator has yet to parse, since nobody has looked at it. That keeps parsing out of a keystroke's
@@ -13,6 +15,7 @@ export class DeferredText {
   #parts: { text: string; lines: number; at: number }[] = [];
   #lines = 0;
   #characters = 0;
+  #restUntil = 0;
 
   static accepts(text: string): boolean {
     return !NOT_PLAIN.test(text);
@@ -38,9 +41,15 @@ export class DeferredText {
     this.#characters += text.length;
     if (lines === 0) return '';
     while (this.#lines - (this.#parts[0]?.lines ?? 0) > keptLines) this.#shift();
+    if (now < this.#restUntil) return '';
     let due = '';
     while (due.length < 2 * text.length && now - (this.#parts[0]?.at ?? now) > LONGEST_WAIT) due += this.#shift();
     return due;
+  }
+
+  /** When what `add` gave was parsed. */
+  parsed(from: number, to: number): void {
+    this.#restUntil = to + REST * (to - from);
   }
 
   take(): string {

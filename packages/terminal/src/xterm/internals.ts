@@ -93,8 +93,12 @@ export class Internals {
     const scrollsPlainly =
       !this.#deferred.empty || (scrollTop === 0 && scrollBottom === rows - 1 && !this.#terminal.modes.insertMode);
     if (!scrollsPlainly || !DeferredText.accepts(text)) return this.parse(text);
-    const due = this.#deferred.add(text, this.#core.options.scrollback + 2 * rows, performance.now());
-    if (due) this.#core._inputHandler.parse(due);
+    const now = performance.now();
+    const due = this.#deferred.add(text, this.#core.options.scrollback + 2 * rows, now);
+    if (due) {
+      this.#core._inputHandler.parse(due);
+      this.#deferred.parsed(now, performance.now());
+    }
     if (this.#deferred.full) this.catchUp();
   }
 
