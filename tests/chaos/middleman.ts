@@ -31,6 +31,8 @@ export class Middleman {
   #pass(from, to) {
     from.on('error', () => undefined).on('close', () => to.terminate());
     from.on('message', (data, binary) => {
+      // Even a paused socket gives up what it holds as it closes.
+      if (to.readyState === WebSocket.CONNECTING) return from.terminate();
       const { channel, frame } = (binary && this.#trap && decodeFrame(data)) || {};
       if (!frame || !this.#trap.wanted(frame)) return to.send(data, { binary });
       for (const changed of this.#trap.change(frame)) to.send(encodeFrame(channel, changed));

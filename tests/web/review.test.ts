@@ -225,19 +225,20 @@ test('a live session shows that it is recorded, is paused, rewound and rejoined,
   await tab.hasStatus('Recording', /^recorded/);
   await tab.run('echo early-$((1 + 1))');
   await tab.shows('early-2');
-  await tab.run('clear');
-  await screenOn(tab).toBe('$');
+  await tab.run('clear; echo wiped-$((1 + 1))');
+  await screenOn(tab).toBe('wiped-2\n$');
 
   await tab.button('Rewind').click();
   const rewound = tab.page.getByRole('region', { name: 'Recording' });
-  await rewound.getByText('$').first().waitFor();
+  // A bare prompt shows at the recording's start too, from where there is no earlier command.
+  await rewound.getByText('wiped-2').waitFor();
   await expect.poll(() => rewound.locator('path.commands').getAttribute('d')).toContain('M');
   await tab.page.keyboard.press('[');
   await rewound.getByText('early-2').waitFor();
   await tab.page.keyboard.press('Escape');
   await rewound.waitFor({ state: 'detached' });
   await tab.run('echo back-$((2 + 1))');
-  await screenOn(tab).toBe('$ echo back-$((2 + 1))\nback-3\n$');
+  await screenOn(tab).toBe('wiped-2\n$ echo back-$((2 + 1))\nback-3\n$');
   expect(await scene.size(session)).toEqual(size);
 
   await tab.choose('Pause recording');
