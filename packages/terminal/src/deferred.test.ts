@@ -56,25 +56,35 @@ test('a screen that puts off plain text, and drops some, ends up as one that par
   );
 });
 
+/** `parsed` has each text that it parsed, which took `cost` milliseconds. */
+function deferring(cost = 0) {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  const parsed = [];
+  return { parsed, deferred: new DeferredText((due) => (parsed.push(due), vi.advanceTimersByTime(cost))) };
+}
+
 test.each([
   ['slow', 10, { parsed: 8990, left: 1010 }],
   ['fast', 100, { parsed: 0, left: 5100 }],
 ])('a %s flood of %i lines a millisecond has %o', (_, rate, expected) => {
-  const deferred = new DeferredText();
-  const lines = (parsed) => parsed.split('\n').length - 1;
-  let parsed = 0;
-  for (let now = 0; now < 1000; now++) parsed += lines(deferred.add('line\r\n'.repeat(rate), 5000, now));
-  expect(deferred.add('k', 5000, 2000)).toBe('');
-  expect({ parsed, left: lines(deferred.take()) }).toEqual(expected);
+  const { parsed, deferred } = deferring();
+  const takeLines = () => parsed.splice(0).join('').split('\n').length - 1;
+  for (let now = 0; now < 1000; now++, vi.advanceTimersByTime(1)) deferred.add('line\r\n'.repeat(rate), 5000);
+  const early = takeLines();
+  deferred.add('k', 5000);
+  expect(parsed).toEqual([]);
+  deferred.catchUp();
+  expect({ parsed: early, left: takeLines() }).toEqual(expected);
 });
 
 test('where parsing is slow, it takes a tenth of the time', () => {
-  const deferred = new DeferredText();
-  let spent = 0;
-  for (let now = 0; now < 1100; now++) {
-    if (!deferred.add('line\r\n', 5000, now)) continue;
-    deferred.parsed(now, (now += 5));
-    spent += 5;
-  }
-  expect(spent).toBe(100);
+  const { parsed, deferred } = deferring(5);
+  for (; performance.now() < 1100; vi.advanceTimersByTime(1)) deferred.add('line\r\n', 5000);
+  expect(5 * parsed.length).toBe(100);
+});
+
+test('a line without end is parsed as it comes, since none of it could be dropped', () => {
+  const { parsed, deferred } = deferring();
+  for (let count = 0; count < 100; count++) deferred.add('x'.repeat(16_384), 5000);
+  expect(parsed.map(({ length }) => length)).toEqual(Array(100).fill(16_384));
 });

@@ -13,8 +13,8 @@ export function headlessTerminal({ cols, rows }: Size, scrollback: number): xter
   return terminal;
 }
 
-export function headlessScreen(size: Size, scrollback: number): Screen {
-  return new Screen(headlessTerminal(size, scrollback), { unseen: true });
+export function headlessScreen(size: Size, scrollback: number, { packed = false } = {}): Screen {
+  return new Screen(headlessTerminal(size, scrollback), { unseen: true, packed });
 }
 
 /** One that is only searched keeps little scrollback. */

@@ -1,7 +1,6 @@
 import { answer, colourIn, type Traits } from './answers.ts';
 import { route, type Size } from './filter.ts';
 import type { Xterm } from './xterm/core.ts';
-import { resizeAlike } from './xterm/corrections.ts';
 import { Internals } from './xterm/internals.ts';
 import { Rows } from './xterm/rows.ts';
 import type { InputModes } from './keyboard.ts';
@@ -42,10 +41,13 @@ export class Screen {
   /** The terminal that the program was last told about. */
   #traits: Traits = {};
 
-  /** The terminal must be new, with Unicode 11 widths, and nothing else may write to it. If nothing else reads it, it is `unseen`. */
-  constructor(terminal: Xterm, { unseen = false } = {}) {
+  /**
+   * The terminal must be new, with Unicode 11 widths, and nothing else may write to it. If nothing else reads it, it is
+   * `unseen`. It may then be `packed`, which parses a little slower, and keeps the scrollback in a fraction of the memory.
+   */
+  constructor(terminal: Xterm, { unseen = false, packed = false } = {}) {
     this.#unseen = unseen;
-    const internals = new Internals(terminal);
+    const internals = new Internals(terminal, { packed });
     this.rows = new Rows(terminal, internals);
     this.#state = { terminal, internals, settings: new Settings(terminal, internals) };
   }
@@ -164,8 +166,7 @@ export class Screen {
   }
 
   resize({ cols, rows }: Size): void {
-    this.#state.internals.catchUp();
-    resizeAlike(this.#state.terminal, cols, rows);
+    this.#state.internals.resize(cols, rows);
   }
 
   keyframe(kind: KeyframeKind): Uint8Array {

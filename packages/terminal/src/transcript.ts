@@ -3,7 +3,6 @@ import { route, type Size } from './filter.ts';
 import { charactersOf, lineOf, linesBetween, mostHistory, textOf, unwrap, type Line } from './reading.ts';
 import { Scanner } from './scanner.ts';
 import type { Xterm } from './xterm/core.ts';
-import { resizeAlike } from './xterm/corrections.ts';
 import { Internals, type Cell } from './xterm/internals.ts';
 
 /** Text to search. Where there is `fresh`, a match counts only if it covers a character that is "+" there. */
@@ -45,8 +44,7 @@ export class Transcript {
 
   resize({ cols, rows }: Size): void {
     this.#note();
-    this.#internals.catchUp();
-    resizeAlike(this.#terminal, cols, rows);
+    this.#internals.resize(cols, rows);
   }
 
   /** Whatever has been written so far is earlier output from now on. */

@@ -46,7 +46,6 @@ export function resizeAlike(terminal: Xterm, cols: number, rows: number): void {
       for (const col of Object.keys(buffer.tabs).map(Number)) if (col >= terminal.cols) delete buffer.tabs[col];
     }
   };
-  if (cols === terminal.cols && rows === terminal.rows) return;
   settle();
   if (active === alt) [normal.x, normal.y] = [normal.savedX, normal.savedY];
   // The saved cursor moves with its line, which xterm.js counts from the top of the scrollback.

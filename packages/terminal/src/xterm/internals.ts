@@ -13,7 +13,8 @@ import {
   type RawLine,
   type Xterm,
 } from './core.ts';
-import { correct } from './corrections.ts';
+import { correct, resizeAlike } from './corrections.ts';
+import { packScrollback, whileUnpacked, wordsOf } from './packing.ts';
 
 /** How a character looks. `fg` and `bg` are xterm.js's words of colour and flags; style.ts reads them. */
 export interface Pen {
@@ -69,14 +70,17 @@ const designators = new WeakMap<object, string>();
 export class Internals {
   readonly #terminal: Xterm;
   readonly #core: Core;
-  readonly #deferred = new DeferredText();
+  readonly #deferred = new DeferredText((text) => this.#core._inputHandler.parse(text));
+  readonly #packed: boolean;
 
   /** The terminal must be new. */
-  constructor(terminal: Xterm) {
+  constructor(terminal: Xterm, { packed = false } = {}) {
+    this.#packed = packed;
     this.#terminal = terminal;
     this.#core = coreOf(terminal);
     this.#learnCharsets();
     correct(terminal);
+    if (packed) packScrollback(this.#core);
   }
 
   /** The public `write` waits for a timer, which would delay every keystroke and stall in a background tab. */
@@ -93,17 +97,23 @@ export class Internals {
     const scrollsPlainly =
       !this.#deferred.empty || (scrollTop === 0 && scrollBottom === rows - 1 && !this.#terminal.modes.insertMode);
     if (!scrollsPlainly || !DeferredText.accepts(text)) return this.parse(text);
-    const now = performance.now();
-    const due = this.#deferred.add(text, this.#core.options.scrollback + 2 * rows, now);
-    if (due) {
-      this.#core._inputHandler.parse(due);
-      this.#deferred.parsed(now, performance.now());
-    }
-    if (this.#deferred.full) this.catchUp();
+    this.#deferred.add(text, this.#core.options.scrollback + 2 * rows);
   }
 
   catchUp(): void {
-    if (!this.#deferred.empty) this.#core._inputHandler.parse(this.#deferred.take());
+    this.#deferred.catchUp();
+  }
+
+  resize(cols: number, rows: number): void {
+    const terminal = this.#terminal;
+    if (cols !== terminal.cols || rows !== terminal.rows) this.rework(() => resizeAlike(terminal, cols, rows));
+  }
+
+  /** For work that changes rows other than by parsing. */
+  rework(work: () => void): void {
+    this.catchUp();
+    if (this.#packed) whileUnpacked(this.#core, work);
+    else work();
   }
 
   /** Marks every cell that holds anything, on both screens and in the scrollback. */
@@ -224,7 +234,7 @@ function charsetsOf(tables: Charset[], level: number): Charsets {
 }
 
 function rowOf(line: RawLine): Row {
-  const data = line._data;
+  const data = wordsOf(line);
   return {
     wrapped: line.isWrapped,
     used(cols) {

@@ -71,7 +71,10 @@ export class Rows {
 
   /** Puts an asterisk in each cell that `mask` changes, on both screens and in the scrollback. It keeps a text's length. */
   conceal(mask: (lines: string[]) => string[]): void {
-    this.#internals.catchUp();
+    this.#internals.rework(() => this.#conceal(mask));
+  }
+
+  #conceal(mask: (lines: string[]) => string[]): void {
     const groups: RawLine[][] = [];
     for (const { lines } of [this.#core.buffers.normal, this.#core.buffers.alt]) {
       for (let index = 0; index < lines.length; index++) {

@@ -84,7 +84,7 @@ export class Stream {
     this.#settings = settings;
     this.#logger = logger;
     this.#events = events;
-    this.screen = headlessScreen({ cols: 80, rows: 24 }, settings.scrollback);
+    this.screen = headlessScreen({ cols: 80, rows: 24 }, settings.scrollback, { packed: true });
     this.veil = new Veil(this.screen, settings.scrollback);
     this.log = new LogReader(directory);
     try {

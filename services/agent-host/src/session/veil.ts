@@ -63,7 +63,7 @@ export class Veil {
   }
 
   #start(data: Uint8Array): void {
-    this.#second = headlessScreen(this.#own.size, this.#scrollback);
+    this.#second = headlessScreen(this.#own.size, this.#scrollback, { packed: true });
     this.#second.restore({ ...this.#own.size, data });
   }
 }
