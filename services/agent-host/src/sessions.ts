@@ -57,7 +57,7 @@ type Ending = 'stopped' | 'replaced' | 'restarted';
 /** All of this host's sessions, by name and id. */
 export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Session]; asked: [Session, Question] }> {
   readonly stopped: Stopped;
-  readonly #courtesy = new Courtesy();
+  readonly courtesy: Courtesy = new Courtesy();
   readonly #options: SessionsOptions;
   readonly #sessions = new Map<string, Session>();
   /** For `restart`. They are in memory only, since environments are never stored. */
@@ -319,7 +319,7 @@ export class Sessions extends EventEmitter<{ changed: [Session]; removed: [Sessi
     const { directory, settings, journal, logger } = this.#options;
     stored.pid = holder?.hello.pid ?? stored.pid;
     const session = new Session({
-      courtesy: this.#courtesy,
+      courtesy: this.courtesy,
       stored,
       holder,
       traits,

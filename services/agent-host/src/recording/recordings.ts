@@ -3,6 +3,7 @@ import type { Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Sessions } from '../sessions.ts';
 import type { Spool } from './spool.ts';
+import { UploadThread } from './thread.ts';
 import { Uploader } from './uploader.ts';
 
 type Handlers = Pick<LinkHandlers<typeof HOST_CALLS>, 'recording.terms' | 'recording.flush'>;
@@ -15,7 +16,12 @@ export class Recordings {
 
   constructor(enrolment: Enrolment, sessions: Sessions, logger: Logger, flushJournal: () => Promise<void>) {
     this.#sessions = sessions;
-    this.#uploader = new Uploader(enrolment, sessions.spoolBytes, logger);
+    this.#uploader = new Uploader({
+      thread: new UploadThread(enrolment),
+      spoolBytes: sessions.spoolBytes,
+      typing: () => sessions.courtesy.isOwed(performance.now()),
+      logger,
+    });
     this.#flushJournal = flushJournal;
   }
 

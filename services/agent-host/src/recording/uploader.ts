@@ -1,16 +1,29 @@
 import { toPtylineError } from '@ptyline/protocol';
-import type { Enrolment } from '@ptyline/system';
 import type { Logger } from 'pino';
 import type { Spool } from './spool.ts';
-import { UploadThread } from './thread.ts';
+import type { UploadThread } from './thread.ts';
 
 /** Output waits `first` ms for more. A session that keeps printing gets a chunk every `steady` ms. */
 const DELAY = { first: 1000, steady: 5000 };
-/** A flood is left to run until it is this share of the spool ahead. */
-const MOST_LAG = 0.25;
+/**
+ * Recording a backlog of more than `bytes` takes a core here and one on the relay. So it waits while a person types,
+ * or output comes at over `rate` bytes a millisecond: for `patience` ms at a time, and until it is this share of the spool.
+ */
+const BULK = { bytes: 1024 * 1024, rate: 2000, look: 500, patience: 5000, share: 0.25 };
 /** Sessions whose turns overlap, so that a slow link's round trips do not add up. */
 const TURNS = 4;
 const RETRY = { first: 250, most: 60_000 };
+
+export interface UploaderOptions {
+  thread: Pick<UploadThread, 'run' | 'close'>;
+  spoolBytes: number;
+  /** A person is typing in one of the host's sessions. */
+  typing: () => boolean;
+  logger: Logger;
+}
+
+/** Where a session's log ended, and when. */
+type Look = Record<'cursor' | 'at', number>;
 
 /** Where one session is in the queue. */
 interface Place {
@@ -24,17 +37,19 @@ interface Place {
 
 /** Gives sessions their turns at uploading, in order, so that none waits behind another's backlog. */
 export class Uploader {
-  readonly #thread: UploadThread;
+  readonly #thread: UploaderOptions['thread'];
+  readonly #typing: () => boolean;
   readonly #logger: Logger;
   readonly #mostLag: number;
   readonly #places = new WeakMap<Spool, Place>();
   readonly #due = new Set<Spool>();
   #running = 0;
 
-  constructor(enrolment: Enrolment, spoolBytes: number, logger: Logger) {
-    this.#thread = new UploadThread(enrolment);
+  constructor({ thread, spoolBytes, typing, logger }: UploaderOptions) {
+    this.#thread = thread;
+    this.#typing = typing;
     this.#logger = logger;
-    this.#mostLag = spoolBytes * MOST_LAG;
+    this.#mostLag = spoolBytes * BULK.share;
   }
 
   /** Uploads a session from now on, as it grows. */
@@ -87,14 +102,27 @@ export class Uploader {
     if (place.running || (place.timer && place.failures > 0) || this.#due.has(spool)) return;
     const { backlog } = spool;
     if (backlog === 0) return;
-    if (place.failures > 0) this.#enqueueIn(spool, Math.min(RETRY.most, RETRY.first * 2 ** place.failures));
-    else if (backlog > this.#mostLag) this.#enqueue(spool);
-    else if (!place.timer)
-      this.#enqueueIn(spool, Math.max(DELAY.first, place.lastTurn + DELAY.steady - performance.now()));
+    if (place.failures > 0) {
+      const delay = Math.min(RETRY.most, RETRY.first * 2 ** place.failures);
+      place.timer = setTimeout(() => this.#enqueue(spool), delay).unref();
+    } else if (backlog > this.#mostLag) this.#enqueue(spool);
+    else if (!place.timer) {
+      const delay = Math.max(DELAY.first, place.lastTurn + DELAY.steady - performance.now());
+      this.#lookIn(spool, delay, performance.now() + BULK.patience);
+    }
   }
 
-  #enqueueIn(spool: Spool, delay: number): void {
-    this.#placeOf(spool).timer = setTimeout(() => this.#enqueue(spool), delay).unref();
+  #lookIn(spool: Spool, delay: number, latest: number): void {
+    const last = lookAt(spool);
+    this.#placeOf(spool).timer = setTimeout(() => this.#enqueueIfCalm(spool, last, latest), delay).unref();
+  }
+
+  #enqueueIfCalm(spool: Spool, last: Look, latest: number): void {
+    const [{ backlog }, { cursor, at }] = [spool, lookAt(spool)];
+    const mayWait = backlog > BULK.bytes && backlog <= this.#mostLag && at < latest;
+    const floods = cursor - last.cursor > BULK.rate * (at - last.at);
+    if (mayWait && (floods || this.#typing())) this.#lookIn(spool, BULK.look, latest);
+    else this.#enqueue(spool);
   }
 
   #enqueue(spool: Spool): void {
@@ -115,6 +143,7 @@ export class Uploader {
 
   async #turn(spool: Spool, place: Place): Promise<void> {
     let [read, more]: [number | null, boolean] = [null, false];
+    const before = lookAt(spool);
     if (spool.backlog > 0) {
       [place.running, this.#running] = [true, this.#running + 1];
       try {
@@ -130,8 +159,12 @@ export class Uploader {
       [place.lastTurn, place.failures] = [performance.now(), read === null ? place.failures + 1 : 0];
     }
     for (const waiter of place.waiters.splice(0)) waiter(read);
-    if (more) this.#due.add(spool);
+    if (more) this.#enqueueIfCalm(spool, before, performance.now() + BULK.patience);
     else this.#consider(spool);
     this.#startTurns();
   }
+}
+
+function lookAt(spool: Spool): Look {
+  return { cursor: spool.source.tip().cursor, at: performance.now() };
 }

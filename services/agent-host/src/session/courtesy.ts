@@ -9,7 +9,11 @@ export class Courtesy {
     this.#last = { session, at };
   }
 
+  isOwed(now: number): boolean {
+    return now - this.#last.at < TYPING;
+  }
+
   isOwedBy(session: string, now: number): boolean {
-    return this.#last.session !== session && now - this.#last.at < TYPING;
+    return this.#last.session !== session && this.isOwed(now);
   }
 }

@@ -13,6 +13,7 @@ import {
   type StreamItem,
   type Subscription,
 } from '@ptyline/protocol';
+import { releaseBuffers } from '@ptyline/system';
 import type { HostLink } from '../hosts/link.ts';
 
 /** Bytes from a host that may wait for the controller. A host's window never allows this many. */
@@ -109,6 +110,7 @@ class Stream {
     if (isItem(frame)) {
       this.#hold(frame, endOf(frame));
       this.#fanout?.feed(frame);
+      releaseBuffers(endOf(frame) - frame.cursor);
     } else if (frame.type === 'keyframe') {
       const keyframe = this.#intake.assemble(frame);
       this.#hold(frame, 0);
