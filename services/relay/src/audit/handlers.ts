@@ -97,9 +97,8 @@ export function auditHandlers(relay: Relay): Handlers<'audit'> {
   /** Has hosts hand over their latest events: those with the session, or failing that all that the reader may hear of. */
   async function collectEvents(principal: Principal, ref: string | undefined): Promise<void> {
     const called = ref ? registry.called(ref).filter(({ workspace }) => principal.roles.has(workspace.id)) : [];
-    const all = called.length === 0;
-    const inUse = new Set((all ? registry.visibleTo(principal) : called).map(({ host }) => host.id));
-    const asked = links.all.filter(({ host }) => inUse.has(host.id) || (all && host.owner.id === principal.user.id));
+    const asked =
+      called.length > 0 ? links.serving(called) : links.serving(registry.visibleTo(principal), principal.user.id);
     await Promise.allSettled(asked.map((link) => link.call('journal.flush', {}, { timeout: FLUSH_TIMEOUT })));
   }
 

@@ -26,6 +26,12 @@ export class Links {
     return [...this.#links.values()];
   }
 
+  /** Those that have one of these sessions, and those that `ownerId` owns, where a session may yet be unknown. */
+  serving(sessions: { host: Named }[], ownerId?: string): HostLink[] {
+    const inUse = new Set(sessions.map(({ host }) => host.id));
+    return this.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === ownerId);
+  }
+
   get(hostId: string): HostLink | undefined {
     return this.#links.get(hostId);
   }

@@ -45,8 +45,7 @@ export function sessionHandlers(relay: Relay): Pick<Handlers, Name> {
     ...startHandlers(relay),
     'ssh.run': sshRunner(relay),
     async 'session.list'(_input, context) {
-      const inUse = new Set(registry.visibleTo(userOf(context)).map(({ host }) => host.id));
-      const relevant = links.all.filter(({ host }) => inUse.has(host.id) || host.owner.id === userOf(context).user.id);
+      const relevant = links.serving(registry.visibleTo(userOf(context)), userOf(context).user.id);
       await Promise.allSettled(
         relevant.map(async (link) => {
           const reports = await link.call('sessions', {}, { timeout: LIST_TIMEOUT });
