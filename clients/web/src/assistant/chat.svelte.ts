@@ -15,6 +15,7 @@ import { Paged } from '../state/paged.svelte.ts';
 import type { Relay } from '../state/relay.svelte.ts';
 import { counted } from '../wording.ts';
 import { draftOf, type Draft } from './draft.svelte.ts';
+import { Sequence } from './sequence.ts';
 import { statusOf, type Status } from './status.ts';
 
 const PAGE = 50;
@@ -35,8 +36,7 @@ export class Chat {
   /** Whatever the person last did from the composer or a turn. */
   readonly attempt = new Attempt();
   readonly #relay: Relay;
-  /** The last choice or question that the relay has yet to take. */
-  #underWay: Promise<unknown> | undefined;
+  readonly #sequence = new Sequence();
 
   constructor(relay: Relay, workspace: string, session: string | undefined) {
     this.#relay = relay;
@@ -91,12 +91,14 @@ export class Chat {
 
   async choose(choices: Partial<Choices>): Promise<void> {
     this.attempt.error = null;
-    await this.#inOrder(async () => {
-      const { conversation } = this.draft.now;
-      if (conversation && !this.lost)
-        await this.#relay.client.call('conversation.update', { conversation, ...choices });
-      else this.draft.change(choices);
-    }).catch((error: unknown) => (this.attempt.error = toPtylineError(error).message));
+    await this.#sequence
+      .add('choice', async () => {
+        const { conversation } = this.draft.now;
+        if (conversation && !this.lost)
+          await this.#relay.client.call('conversation.update', { conversation, ...choices });
+        else this.draft.change(choices);
+      })
+      .catch((error: unknown) => (this.attempt.error = toPtylineError(error).message));
   }
 
   async update(change: Omit<Input<'conversation.update'>, 'conversation'>): Promise<void> {
@@ -111,7 +113,7 @@ export class Chat {
   }
 
   send(): Promise<boolean> {
-    return this.attempt.run(() => this.#inOrder(() => this.#send()));
+    return this.attempt.run(() => this.#sequence.add('question', () => this.#send()));
   }
 
   stop({ id: turn }: Turn): void {
@@ -119,13 +121,7 @@ export class Chat {
   }
 
   retry({ id: turn }: Turn): void {
-    void this.attempt.run(() => this.#inOrder(() => this.#relay.client.call('turn.retry', { turn })));
-  }
-
-  /** A question is asked with what was chosen before it, and a choice goes to the conversation that a question began. */
-  #inOrder(work: () => Promise<unknown>): Promise<unknown> {
-    const result = (this.#underWay = this.#underWay?.then(work) ?? work());
-    return result.finally(() => this.#underWay === result && (this.#underWay = undefined));
+    void this.attempt.run(() => this.#sequence.add('question', () => this.#relay.client.call('turn.retry', { turn })));
   }
 
   /** The draft goes only once the relay has it. */
