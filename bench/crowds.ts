@@ -4,7 +4,7 @@ import { View } from '@ptyline/client';
 import { connectToRelay } from '@ptyline/client/node';
 import { headlessScreen } from '@ptyline/terminal/headless';
 import { echo, percentile, short, spread } from './measures.ts';
-import { inShell, type Peer, type Ptyline } from './peers.ts';
+import { FLOODED, inShell, type Peer, type Ptyline } from './peers.ts';
 import { cpuSeconds, parentOf, pss } from './processes.ts';
 import { SIZE, type Shell } from './shell.ts';
 
@@ -13,7 +13,8 @@ const ATTACHES = 15;
 const SCROLLBACK = 5000;
 /** Milliseconds for which a flood runs before the first key. */
 const HEAD_START = 2000;
-const IDLE = { sessions: 20, settling: 20_000, watched: 20_000 };
+/** By `recorded`, the host has uploaded the output and ended its recording thread. */
+const IDLE = { sessions: 20, settling: 20_000, watched: 20_000, recorded: 120_000 };
 
 /** Seconds from Enter until the controller and every observer show the prompt after the log. */
 export async function observedCat(shell: Shell, observer: () => Shell, log: string): Promise<number> {
@@ -43,7 +44,7 @@ export function echoBesideFlood(peer: Peer, shell: Shell, log: string): Promise<
     await stopped;
     return times;
   };
-  return inShell(peer, peer.port, beside, 'flood');
+  return inShell(peer, peer.port, beside, FLOODED);
 }
 
 /** Rows of a table. The peer of an attach is the parsing of its keyframe. */
@@ -104,11 +105,16 @@ export async function idleFigures(ours: Ptyline, log: string): Promise<string[][
     const [shell, holder] = [total(shells, pss) / IDLE.sessions, total(holders, pss) / IDLE.sessions];
     const each = holder + (pss(host) - withOne) / IDLE.sessions;
     for (const name of names.slice(1)) ours.json('exec', '-s', name, `head -${SCROLLBACK + SIZE.rows} '${log}'`);
-    await sleep(IDLE.settling + IDLE.watched);
-    const full = (total([host, ...holders], pss) - withOne) / IDLE.sessions;
+    const fullAfter = async (ms: number): Promise<string[]> => {
+      await sleep(ms);
+      const full = (total([host, ...holders], pss) - withOne) / IDLE.sessions;
+      return [short(shell), short(full), `${short(full / shell)}×`];
+    };
+    const soon = IDLE.settling + IDLE.watched;
     return [
       ['An idle session, in its holder and the host (MB PSS)', short(shell), short(each), `${short(each / shell)}×`],
-      ['The same with a full scrollback (MB PSS)', short(shell), short(full), `${short(full / shell)}×`],
+      [`The same, ${soon / 1000} s after filling its scrollback (MB PSS)`, ...(await fullAfter(soon))],
+      [`The same, ${IDLE.recorded / 1000} s after (MB PSS)`, ...(await fullAfter(IDLE.recorded - soon))],
       ['Its holder alone (MB PSS)', short(shell), short(holder), `${short(holder / shell)}×`],
       ["CPU of its holder, and its share of all the host's (ms a second)", '', cpu.toFixed(3), ''],
     ];

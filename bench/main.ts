@@ -1,5 +1,5 @@
 /** `npm run bench`. docs/performance.md explains the figures. */
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { agentFigures } from './agents.ts';
@@ -8,6 +8,7 @@ import { chartOf } from './chart.ts';
 import { attachFigures, echoBesideFlood, idleFigures, observedCat, OBSERVERS } from './crowds.ts';
 import { files } from './files.ts';
 import { fleet } from './fleet/fleet.ts';
+import { removeLeftovers } from './leftovers.ts';
 import { slowLink } from './link.ts';
 import { cat, echo, interrupt, memory, percentile, printTable, spread, writeLog } from './measures.ts';
 import { opening } from './opening/opening.ts';
@@ -136,6 +137,17 @@ async function live(): Promise<void> {
   for (const peer of peers.splice(0)) await peer.stop();
 }
 
+async function cleanUp(): Promise<void> {
+  for (const peer of peers.splice(0)) await peer.stop();
+  await removeLeftovers(directory);
+}
+
+// Ctrl-C also reaches the servers, so the measure that is under way fails.
+process.once('SIGINT', () => {
+  process.on('uncaughtException', () => undefined).on('SIGINT', () => undefined);
+  void cleanUp().finally(() => process.exit(130));
+});
+
 try {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}.`);
   if ([...LIVE, 'idle'].some(wanted)) writeLog(log);
@@ -153,6 +165,5 @@ try {
   if (wanted('review')) await review(directory, options.sizes, options.rounds);
   if (wanted('files')) await files(directory, options.copy, options.rounds);
 } finally {
-  for (const peer of peers) await peer.stop();
-  rmSync(directory, { recursive: true, force: true });
+  await cleanUp();
 }

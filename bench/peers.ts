@@ -38,7 +38,7 @@ export interface Ptyline extends Peer {
   json: <T>(...args: string[]) => T;
 }
 
-export const MAIN = 'bench';
+export const [MAIN, FLOODED] = ['bench', 'flood'];
 const BASH = ['bash', '--norc', '--noprofile'];
 const ENV = { PATH: process.env.PATH, HOME: process.env.HOME, LANG: 'C.UTF-8' };
 
@@ -150,7 +150,7 @@ export async function sshAndTmux(directory: string): Promise<Peer & { scp: strin
     endShell,
     shell: (through, name) => overSsh(through, ...tmux(name), 'new', ...BASH),
     observer: () => overSsh(port, ...tmux(MAIN), 'attach', '-r'),
-    stop: () => (endShell(MAIN), end(sshd)),
+    stop: () => ([MAIN, FLOODED].forEach(endShell), end(sshd)),
   };
 }
 
