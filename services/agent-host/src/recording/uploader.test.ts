@@ -53,10 +53,18 @@ test('a burst is recorded once it is over', async () => {
   expect(turns).toEqual([2500, 3000, 3500, 4000]);
 });
 
+test('so is one that begins shortly before a turn is due', async () => {
+  const { turns, print } = uploading();
+  await print(0.05, 6);
+  await print(20, 2);
+  await print(0, 1);
+  expect(turns).toEqual([1000, 8500, 9000]);
+});
+
 test('a flood gets a turn every 5 s, and every turn once it has a quarter of the spool', async () => {
   const { turns, print } = uploading();
   await print(8, 14);
-  expect(turns).toEqual([5000, 10_500, 12_600, 13_100, 13_600]);
+  expect(turns).toEqual([6000, 11_500, 12_600, 13_100, 13_600]);
 });
 
 test('a backlog gives way to typing, but not for good, and not when someone reads the recording', async () => {
@@ -64,7 +72,7 @@ test('a backlog gives way to typing, but not for good, and not when someone read
   log.typing = true;
   await print(30, 0.1);
   await print(0, 7);
-  expect(turns).toEqual([5000]);
+  expect(turns).toEqual([6000]);
   const flushed = flush();
   await print(0, 2.5);
   await flushed;

@@ -108,20 +108,25 @@ export class Uploader {
     } else if (backlog > this.#mostLag) this.#enqueue(spool);
     else if (!place.timer) {
       const delay = Math.max(DELAY.first, place.lastTurn + DELAY.steady - performance.now());
-      this.#lookIn(spool, delay, performance.now() + BULK.patience);
+      const ripe = (): void => (this.#mayWait(spool) ? this.#lookAgain(spool) : this.#enqueue(spool));
+      place.timer = setTimeout(ripe, delay).unref();
     }
   }
 
-  #lookIn(spool: Spool, delay: number, latest: number): void {
-    const last = lookAt(spool);
-    this.#placeOf(spool).timer = setTimeout(() => this.#enqueueIfCalm(spool, last, latest), delay).unref();
+  #mayWait({ backlog }: Spool): boolean {
+    return backlog > BULK.bytes && backlog <= this.#mostLag;
   }
 
-  #enqueueIfCalm(spool: Spool, last: Look, latest: number): void {
-    const [{ backlog }, { cursor, at }] = [spool, lookAt(spool)];
-    const mayWait = backlog > BULK.bytes && backlog <= this.#mostLag && at < latest;
-    const floods = cursor - last.cursor > BULK.rate * (at - last.at);
-    if (mayWait && (floods || this.#typing())) this.#lookIn(spool, BULK.look, latest);
+  #lookAgain(spool: Spool, since: number = performance.now()): void {
+    const last = lookAt(spool);
+    this.#placeOf(spool).timer = setTimeout(() => this.#enqueueIfCalm(spool, last, since), BULK.look).unref();
+  }
+
+  /** It has been waiting `since` then. */
+  #enqueueIfCalm(spool: Spool, last: Look, since: number): void {
+    const { cursor, at } = lookAt(spool);
+    const inTheWay = cursor - last.cursor > BULK.rate * (at - last.at) || this.#typing();
+    if (inTheWay && this.#mayWait(spool) && at - since < BULK.patience) this.#lookAgain(spool, since);
     else this.#enqueue(spool);
   }
 
@@ -159,7 +164,7 @@ export class Uploader {
       [place.lastTurn, place.failures] = [performance.now(), read === null ? place.failures + 1 : 0];
     }
     for (const waiter of place.waiters.splice(0)) waiter(read);
-    if (more) this.#enqueueIfCalm(spool, before, performance.now() + BULK.patience);
+    if (more) this.#enqueueIfCalm(spool, before, performance.now());
     else this.#consider(spool);
     this.#startTurns();
   }
