@@ -48,6 +48,18 @@ describe.each(['PGlite', 'Postgres'])('a whole stack on %s', (kind) => {
     expect(existsSync(join(stack.home, 'relay/database'))).toBe(kind === 'PGlite');
   });
 
+  test('a crowd that signs in at once has each of its views audited once', async () => {
+    const [{ id: session }, { token }] = [await stack.session('crowded'), await stack.owner.call('token.create', {})];
+    const wires = await Promise.all(Array.from({ length: 100 }, () => Wire.open(stack)));
+    await Promise.all(wires.map((wire) => wire.hello(token)));
+    await Promise.all(wires.slice(0, 30).map((wire) => wire.attach(session)));
+    for (const wire of wires) wire.peer.close();
+    const count = async (action) => (await stack.owner.call('audit.list', { session, action, limit: 100 })).length;
+    await expect.poll(() => count('session.detach')).toBe(30);
+    expect(await count('session.attach')).toBe(30);
+    await stack.owner.call('session.stop', { session });
+  });
+
   test('keeps every change that it confirmed before a kill -9', async () => {
     const confirmed = [];
     const writers = [0, 1, 2]

@@ -30,6 +30,8 @@ type Inventory = z.output<typeof RELAY_CALLS.sync.input>;
 
 /** Milliseconds for the calls that began just before a move, while later ones wait. */
 const LAST_CALLS = 500;
+/** Events with no text that could be erased, and of which nobody is notified. */
+const COMING_AND_GOING = /^session\.(attach|detach)$/;
 
 /** One connection from a host to this node. */
 export class DirectLink extends HostLink {
@@ -141,6 +143,13 @@ export class DirectLink extends HostLink {
     approvals.reviewSoon();
   }
 
+  #store({ journal, events }: z.output<typeof RELAY_CALLS.journal.input>): Promise<Record<string, never>> {
+    const relay = this.#relay;
+    return this.inOrder(
+      async () => (relay.alerts.journaled(await storeJournal(relay, this.host, journal, events)), {}),
+    );
+  }
+
   readonly #handlers: LinkHandlers<typeof RELAY_CALLS> = {
     sync: ({ platform, version, ...inventory }) => {
       const admitted = this.inOrder(() => this.#admit({ platform, version, ...inventory }));
@@ -159,11 +168,13 @@ export class DirectLink extends HostLink {
       await this.inOrder(() => this.#relay.registry.removed(this.host, session));
       return {};
     },
-    journal: ({ journal, events }) =>
-      this.#relay.erasures.refuseEarly(this) ??
-      this.inOrder(
-        async () => (this.#relay.alerts.journaled(await storeJournal(this.#relay, this.host, journal, events)), {}),
-      ),
+    journal: async (batch) => {
+      // Each view that comes back after a restart makes an event. Its host keeps it, and sends the next ones together.
+      const rush = batch.events.every(({ action }) => COMING_AND_GOING.test(action)) && this.#relay.door.rush();
+      if (rush) await rush;
+      if (rush && !this.peer.open) throw offline(this.host);
+      return this.#relay.erasures.refuseEarly(this) ?? this.#store(batch);
+    },
     question: (question, request) => this.#questions.ask(question, request),
     notify: (request) => messageFromHost(this.#relay, this.host, request),
   };

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Door } from './door.ts';
 
 test('a crowd gets in a few at a time, hosts and the newest first, and nothing is done for one that has gone', async () => {
@@ -19,4 +19,23 @@ test('a crowd gets in a few at a time, hosts and the newest first, and nothing i
   expect((await Promise.all([...first, ...later])).slice(32)).toEqual(['in', 'in', 'disconnected', 'in']);
   expect(greeted.slice(32)).toEqual(['host', 'new', 'old']);
   expect(await come('client', 'late')).toBe('in');
+});
+
+test.each([
+  [0, 2000],
+  [5000, 6000],
+  [60_000, 20_000],
+])('when crowds come for %i ms, other work waits for %i', async (crowded, expected) => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const door = new Door();
+  const come = (length) =>
+    Promise.all(Array.from({ length }, () => door.inTurn('client', { open: true }, async () => {})));
+  await come(32);
+  expect(door.rush()).toBeUndefined();
+  await come(33);
+  const waited = door.rush().then(() => performance.now());
+  for (; performance.now() < 30_000; await vi.advanceTimersByTimeAsync(1000))
+    if (performance.now() < crowded) await come(33);
+  expect(await waited).toBe(expected);
 });
