@@ -11,7 +11,7 @@ interface Page {
   unlisted?: true;
 }
 
-// prettier-ignore
+// oxfmt-ignore
 export const PAGES: Page[] = [
   { path: '/', label: 'Sessions', icon: 'terminal', load: () => import('../pages/SessionsPage.svelte') },
   { path: '/approvals', label: 'Approvals', icon: 'check', load: () => import('../agents/ApprovalsPage.svelte') },

@@ -19,7 +19,7 @@ export interface Panel {
 }
 
 /** What can be opened beside a workspace's terminals. */
-// prettier-ignore
+// oxfmt-ignore
 export const PANELS: Panel[] = [
   { id: 'assistant', label: 'Assistant', icon: 'chat', shortcut: 'assistant', load: () => import('../assistant/Panel.svelte') },
   { id: 'notes', label: 'Notes', icon: 'notes', load: () => import('../notes/Notes.svelte') },
