@@ -118,15 +118,16 @@ export class Internals {
 
   /** Marks every cell that holds anything, on both screens and in the scrollback. */
   markEarlier(): void {
-    this.catchUp();
-    const { cols } = this.#terminal;
-    for (const { lines } of [this.#core.buffers.normal, this.#core.buffers.alt]) {
-      for (let index = 0; index < lines.length; index++) {
-        const line = lines.get(index);
-        const end = 3 * rowOf(line).used(cols);
-        for (let at = 2; at < end; at += 3) line._data[at] = (line._data[at] ?? 0) | EARLIER;
+    this.rework(() => {
+      const { cols } = this.#terminal;
+      for (const { lines } of [this.#core.buffers.normal, this.#core.buffers.alt]) {
+        for (let index = 0; index < lines.length; index++) {
+          const line = lines.get(index);
+          const end = 3 * rowOf(line).used(cols);
+          for (let at = 2; at < end; at += 3) line._data[at] = (line._data[at] ?? 0) | EARLIER;
+        }
       }
-    }
+    });
   }
 
   /** Text that is printed now shows as its own characters. */

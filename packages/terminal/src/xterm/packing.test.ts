@@ -9,7 +9,7 @@ const SIZE = { cols: 12, rows: 4 };
 const bytes = (text) => new TextEncoder().encode(text);
 
 test('a packed screen is the same as another, through output, resizes and erasures', () => {
-  const size = fc.record({ cols: fc.integer({ min: 2, max: 20 }), rows: fc.integer({ min: 2, max: 9 }) });
+  const size = fc.record({ cols: fc.integer({ min: 2, max: 20 }), rows: fc.integer({ min: 1, max: 9 }) });
   const scrolling = fc.constantFrom('\r\n', '\r\n\n\n\n', '\x1b[3J', '漢字😀\r\n', '\x1b[38;2;255;0;1;4:3ma\r\n');
   const step = fc.oneof({ weight: 8, arbitrary: piece }, { weight: 6, arbitrary: scrolling }, size, fc.constant(null));
   fc.assert(
@@ -29,6 +29,12 @@ test('a packed screen is the same as another, through output, resizes and erasur
   );
 });
 
+test('on a screen of one row, a wide character that wraps clears the cell that it did not fit', () => {
+  const screen = headlessScreen({ cols: 10, rows: 1 }, 6, { packed: true });
+  screen.write(bytes('123456789X\r123456789漢'));
+  expect(screen.read(1).map(({ text }) => text)).toEqual(['123456789', '漢']);
+});
+
 test('plain scrollback takes one character a cell, after a resize and an erasure too', () => {
   const terminal = headlessTerminal({ cols: 80, rows: 24 }, 100);
   const screen = new Screen(terminal, { unseen: true, packed: true });
@@ -38,7 +44,7 @@ test('plain scrollback takes one character a cell, after a resize and an erasure
     return rows.reduce((sum, row) => sum + row._data.byteLength + row._cache.length, 0);
   };
   screen.write(bytes('a line of a log\r\n'.repeat(300)));
-  expect(kept()).toBe(100 * 80);
+  expect(kept()).toBe(99 * 80 + 12 * 80);
   screen.resize({ cols: 120, rows: 24 });
   screen.rows.conceal((lines) => lines.map((line) => line.replace('log', '***')));
   expect(kept()).toBe(100 * 120);

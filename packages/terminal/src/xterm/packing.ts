@@ -1,6 +1,6 @@
 /**
  * xterm.js keeps a row as 12 bytes a cell, outside the heap. A packed row has no cells, and keeps them in its text cache,
- * at about a byte each. Parsing never reads a row of scrollback, and gives one new cells when it reuses it.
+ * at about a byte each. Parsing never reads a packed row, and gives one new cells when it reuses it.
  */
 import { WIDTH_SHIFT, type Core, type RawLine } from './core.ts';
 
@@ -9,14 +9,15 @@ const NO_CELLS = new Uint32Array();
 const [CONTENT, STYLE] = [1, 2];
 const NARROW = 1 << WIDTH_SHIFT;
 
-/** Packs each row as it enters the scrollback. The terminal must be read only through this folder. */
+/** Packs rows as they enter the scrollback. The terminal must be read only through this folder. */
 export function packScrollback(core: Core): void {
   const service = core._bufferService;
   const scroll = service.scroll.bind(service);
   service.scroll = (pen, wrapping) => {
     scroll(pen, wrapping);
     const { lines, ybase } = core.buffers.active;
-    if (ybase > 0) pack(lines.get(ybase - 1));
+    // Text that wraps may yet clear the end of the row that it has just left.
+    if (ybase > 1) pack(lines.get(ybase - 2));
   };
 }
 
