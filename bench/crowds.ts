@@ -11,8 +11,6 @@ import { SIZE, type Shell } from './shell.ts';
 export const OBSERVERS = 20;
 const ATTACHES = 15;
 const SCROLLBACK = 5000;
-/** Milliseconds for which a flood runs before the first key. */
-const HEAD_START = 2000;
 /** By `recorded`, the host has uploaded the output and ended its recording thread. */
 const IDLE = { sessions: 20, settling: 20_000, watched: 20_000, recorded: 120_000 };
 
@@ -34,11 +32,11 @@ export async function observedCat(shell: Shell, observer: () => Shell, log: stri
   }
 }
 
-/** Milliseconds from each key to its echo, while another attached session prints as fast as it can. */
-export function echoBesideFlood(peer: Peer, shell: Shell, log: string): Promise<number[]> {
+/** Milliseconds from each key to its echo, `headStart` ms after another attached session began to print at full speed. */
+export function echoBesideFlood(peer: Peer, shell: Shell, log: string, headStart: number): Promise<number[]> {
   const beside = async (other: Shell): Promise<number[]> => {
     const stopped = other.run(`yes "$(head -97 '${log}')"`);
-    await sleep(HEAD_START);
+    await sleep(headStart);
     const times = await echo(shell);
     other.type('\x03');
     await stopped;

@@ -18,6 +18,8 @@ import { parentOf } from './processes.ts';
 import { review } from './review/review.ts';
 
 const SLOW = 1_000_000;
+/** Seconds. By the second, its backlog is too large for recording to give way. */
+const FLOOD_AGES = [2, 7];
 const options = readOptions();
 const wanted = (measure: string): boolean => options.only.includes(measure);
 const directory = mkdtempSync(join(tmpdir(), 'ptyline-bench-'));
@@ -57,11 +59,11 @@ async function round(peer: Peer): Promise<void> {
     note(`The same \`cat\`, until ${OBSERVERS} observers are current (s)`, peer, seconds);
     await peer.settle?.();
   }
-  if (wanted('flood')) {
-    const times = await inShell(peer, peer.port, (shell) => echoBesideFlood(peer, shell, log));
-    note("The first key's echo beside another session's flood (ms)", peer, times[0] ?? NaN);
+  for (const seconds of wanted('flood') ? FLOOD_AGES : []) {
+    const times = await inShell(peer, peer.port, (shell) => echoBesideFlood(peer, shell, log, 1000 * seconds));
+    note(`The first key's echo beside a flood of ${seconds} s (ms)`, peer, times[0] ?? NaN);
     for (const rank of [50, 99])
-      note(`Echo p${rank} beside another session's flood (ms)`, peer, percentile(times, rank));
+      note(`Echo p${rank} beside a flood of ${seconds} s (ms)`, peer, percentile(times, rank));
     await peer.settle?.();
   }
   if (!wanted('interrupt') || peer.port === null) return;

@@ -61,20 +61,32 @@ test('so is one that begins shortly before a turn is due', async () => {
   expect(turns).toEqual([1000, 8500, 9000]);
 });
 
-test('a flood gets a turn every 5 s, and every turn once it has a quarter of the spool', async () => {
+test.each([
+  [3, 17, [16_000, 16_500, 17_000]],
+  [8, 14, [12_500, 13_000, 13_500, 14_000]],
+])('a flood of %i MB/s waits for 15 s, or until it has a quarter of the spool', async (rate, seconds, expected) => {
   const { turns, print } = uploading();
-  await print(8, 14);
-  expect(turns).toEqual([6000, 11_500, 12_600, 13_100, 13_600]);
+  await print(rate, seconds);
+  expect(turns).toEqual(expected);
 });
 
-test('a backlog gives way to typing, but not for good, and not when someone reads the recording', async () => {
+test('typing that never ends makes each backlog 15 s later', async () => {
+  const { log, turns, print } = uploading();
+  log.typing = true;
+  for (const began of [0, 30_000]) {
+    await print(30, 0.1);
+    await print(0, 29.9);
+    expect(turns.splice(0).map((at) => at - began)).toEqual([16_000, 16_500, 17_000, 17_500, 18_000, 18_500]);
+  }
+});
+
+test('a backlog does not wait when someone reads the recording', async () => {
   const { log, turns, print, flush } = uploading();
   log.typing = true;
-  await print(30, 0.1);
-  await print(0, 7);
-  expect(turns).toEqual([6000]);
+  await print(20, 0.1);
+  await print(0, 3);
   const flushed = flush();
-  await print(0, 2.5);
+  await print(0, 2);
   await flushed;
-  expect([turns.slice(1), log.read]).toEqual([[7100, 7600, 8100, 8600, 9100], 3 * MB]);
+  expect([turns, log.read]).toEqual([[3100, 3600, 4100, 4600], 2 * MB]);
 });

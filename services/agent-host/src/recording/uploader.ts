@@ -7,9 +7,9 @@ import type { UploadThread } from './thread.ts';
 const DELAY = { first: 1000, steady: 5000 };
 /**
  * Recording a backlog of more than `bytes` takes a core here and one on the relay. So it waits while a person types,
- * or output comes at over `rate` bytes a millisecond: for `patience` ms at a time, and until it is this share of the spool.
+ * or output comes at over `rate` bytes a millisecond: for `patience` ms in all, and until it is this share of the spool.
  */
-const BULK = { bytes: 1024 * 1024, rate: 2000, look: 500, patience: 5000, share: 0.25 };
+const BULK = { bytes: 1024 * 1024, rate: 2000, look: 500, patience: 15_000, share: 0.25 };
 /** Sessions whose turns overlap, so that a slow link's round trips do not add up. */
 const TURNS = 4;
 const RETRY = { first: 250, most: 60_000 };
@@ -31,6 +31,8 @@ interface Place {
   running: boolean;
   lastTurn: number;
   failures: number;
+  /** Milliseconds for which it has given way, since its backlog was last small. */
+  waited: number;
   /** Each is told when a turn ends: the cursor that it read to, or null if it got nowhere. */
   waiters: ((read: number | null) => void)[];
 }
@@ -90,6 +92,7 @@ export class Uploader {
       running: false,
       lastTurn: -Infinity,
       failures: 0,
+      waited: 0,
       waiters: [],
     };
     this.#places.set(spool, place);
@@ -113,20 +116,21 @@ export class Uploader {
     }
   }
 
-  #mayWait({ backlog }: Spool): boolean {
-    return backlog > BULK.bytes && backlog <= this.#mostLag;
+  #mayWait(spool: Spool): boolean {
+    const { backlog } = spool;
+    return backlog > BULK.bytes && backlog <= this.#mostLag && this.#placeOf(spool).waited < BULK.patience;
   }
 
-  #lookAgain(spool: Spool, since: number = performance.now()): void {
-    const last = lookAt(spool);
-    this.#placeOf(spool).timer = setTimeout(() => this.#enqueueIfCalm(spool, last, since), BULK.look).unref();
+  #lookAgain(spool: Spool): void {
+    const [place, last] = [this.#placeOf(spool), lookAt(spool)];
+    place.waited += BULK.look;
+    place.timer = setTimeout(() => this.#enqueueIfCalm(spool, last), BULK.look).unref();
   }
 
-  /** It has been waiting `since` then. */
-  #enqueueIfCalm(spool: Spool, last: Look, since: number): void {
+  #enqueueIfCalm(spool: Spool, last: Look): void {
     const { cursor, at } = lookAt(spool);
     const inTheWay = cursor - last.cursor > BULK.rate * (at - last.at) || this.#typing();
-    if (inTheWay && this.#mayWait(spool) && at - since < BULK.patience) this.#lookAgain(spool, since);
+    if (inTheWay && this.#mayWait(spool)) this.#lookAgain(spool);
     else this.#enqueue(spool);
   }
 
@@ -164,7 +168,8 @@ export class Uploader {
       [place.lastTurn, place.failures] = [performance.now(), read === null ? place.failures + 1 : 0];
     }
     for (const waiter of place.waiters.splice(0)) waiter(read);
-    if (more) this.#enqueueIfCalm(spool, before, performance.now());
+    if (spool.backlog <= BULK.bytes) place.waited = 0;
+    if (more) this.#enqueueIfCalm(spool, before);
     else this.#consider(spool);
     this.#startTurns();
   }
