@@ -59,6 +59,8 @@ test('typing is paced, is one event in the journal, and is not repeated by a new
   const events = await machine.json(['audit', '-s', 'typed']);
   const inputs = events.filter(({ action }) => action === 'session.input');
   expect(inputs).toMatchObject([{ details: { bytes: 5 } }]);
+  const shouted = inputs[0].actor.name.toUpperCase();
+  expect(await machine.json(['audit', '-s', 'typed', '--action', 'session.input', '--actor', shouted])).toEqual(inputs);
   expect(Date.parse(inputs[0].at) - Date.parse(inputs[0].details.since)).toBeGreaterThan(150);
 
   await machine.ok(['host', 'stop']);

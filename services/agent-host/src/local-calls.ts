@@ -118,7 +118,7 @@ export function createLocalCalls(host: Host): LocalCalls {
         (!ref ||
           (entry.session !== null &&
             (entry.session.name === ref || entry.session.id === ref || entry.session.id === id))) &&
-        (!actor || entry.actor.name === actor || entry.actor.id === actor) &&
+        (!actor || entry.actor.name.toLowerCase() === actor.toLowerCase() || entry.actor.id === actor) &&
         (!action || entry.action === action || entry.action.startsWith(`${action}.`)) &&
         (!outcome || entry.outcome === outcome) &&
         (!since || Date.parse(entry.at) >= Date.parse(since)) &&
