@@ -222,6 +222,24 @@ test('a download that waits for its reader fails once their rights, or the recor
   await expect(deleted.text()).rejects.toThrow('terminated');
 });
 
+test('an export says that it may end early while its host is silent or away, and not otherwise', async () => {
+  const { session, exec } = await shell('unfinished');
+  await exec('echo so far');
+  const said = async () => (await stack.owner.call('recording.export', { recording: session })).warnings;
+  expect(await said()).toEqual([]);
+  stack.host.child.kill('SIGSTOP');
+  const whileSilent = await said().finally(() => stack.host.kill());
+  expect(whileSilent).toEqual([expect.stringContaining('box is still uploading, so the file may end early')]);
+  await expect.poll(said).toEqual([expect.stringContaining('box is offline')]);
+  expect(await stack.run(['export', session, '--format', 'text'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('so far'),
+    stderr: expect.stringContaining('Warning: The host box is offline'),
+  });
+  await stack.startHost();
+  await expect.poll(said).toEqual([]);
+});
+
 describe('replay', () => {
   test('asks nothing of the terminal, and leaves it as it was', async () => {
     const asking = '\x1b[c\x1b[6n\x1b]11;?\x07\x1b]52;c;aGk=\x07\x1b]9;hi\x07\x1b[?1004;1002;25h\x1b[>1u\x1b[21t\x05';

@@ -33,11 +33,12 @@ export function exportFile<Method extends 'recording.export' | 'audit.export'>(
   output: string | undefined,
 ): Promise<void> {
   return using(connectRelay(invocation), async (client) => {
-    const { path } = await client.call(method, input);
+    const { path, warnings = [] }: { path: string; warnings?: string[] } = await client.call(method, input);
     await save(invocation, output, download(relayOf(invocation), path)).catch(async (error: unknown) => {
       // A download that is cut carries no reason. If there is one, such as lost rights, asking again gives it.
       if (hasCode(error, 'disconnected') && client.peer) await client.call(method, input);
       throw error;
     });
+    for (const warning of warnings) invocation.note(`Warning: ${warning}`);
   });
 }

@@ -28,9 +28,13 @@
   let dialog = $state<'move' | 'delete' | 'text' | 'stretch' | null>(null);
   let workspace = $state('');
 
-  const files = Object.entries(FILES).map(([label, file]) => ({
-    label, run: () => notices.report(relay.client.call('recording.export', { recording, ...file }).then(({ path, filename }) => download(path, filename))),
-  }));
+  async function save(file: (typeof FILES)[string]): Promise<void> {
+    const { path, filename, warnings } = await relay.client.call('recording.export', { recording, ...file });
+    download(path, filename);
+    for (const text of warnings) notices.show({ text, tone: 'error' });
+  }
+
+  const files = Object.entries(FILES).map(([label, file]) => ({ label, run: () => notices.report(save(file)) }));
   const groups = $derived<MenuItem[][]>([
     [{ label: 'Notes', run: () => router.go(notesPath(summary.workspace)) }, ...when(canQuote(relay, summary.workspace), { label: 'Quote selection in notes', run: quoteSelection })],
     [{ label: 'Audit log of this session', run: () => router.go(`/audit?session=${recording}`) }],

@@ -17,7 +17,7 @@ export const exchangeMethods = {
       /** Of asciicast. */
       version: s.count.min(2).max(3).default(2),
     }),
-    output: file,
+    output: file.extend({ warnings: z.array(z.string()) }),
     permission: 'recording:observer',
     agents: true,
     servedBy: 'relay',

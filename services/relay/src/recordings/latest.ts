@@ -1,40 +1,39 @@
-import { inArray } from 'drizzle-orm';
 import type { Principal } from '../access/principal.ts';
 import type { HostLink } from '../hosts/link.ts';
+import { linksOpenTo } from '../hosts/open.ts';
 import type { Relay } from '../relay.ts';
-import { openings } from '../store/schema.ts';
 import type { Known } from './directory.ts';
 
 /** Milliseconds for a host to say that it has begun, between two signs of progress, and in all. */
 const PATIENCE = { begun: 3000, stalled: 10_000, most: 30_000 };
 
 /**
- * Has the hosts of these sessions hand over their latest events and output, within a bounded wait. It never fails. A
- * list needs only that each recording has begun, and so need not wait for the `whole` of a backlog.
+ * Has the hosts of these sessions hand over their latest events and output, within a bounded wait. It never fails, but
+ * gives false if one of them did not finish. A list needs only that each recording has begun, and so need not wait for the `whole` of a backlog.
  */
-export async function fetchLatest(relay: Relay, sessions: Pick<Known, 'id' | 'host'>[], whole = true): Promise<void> {
-  await Promise.all(
+export async function fetchLatest(
+  relay: Relay,
+  sessions: Pick<Known, 'id' | 'host'>[],
+  whole = true,
+): Promise<boolean> {
+  const finished = await Promise.all(
     relay.links.all.map(async (link) => {
       const ids = sessions.filter(({ host }) => host?.id === link.host.id).map(({ id }) => id);
-      if (ids.length > 0) await flush(relay, link, { sessions: ids, stopped: false, whole });
+      return ids.length === 0 || flush(relay, link, { sessions: ids, stopped: false, whole });
     }),
   );
+  return finished.every(Boolean);
 }
 
 /** The same for all that a caller may read, with sessions that were just stopped. */
 export async function fetchAllLatest(relay: Relay, principal: Principal, whole = true): Promise<void> {
-  const open = await relay.db
-    .selectDistinct({ hostId: openings.hostId })
-    .from(openings)
-    .where(inArray(openings.workspaceId, [...principal.roles.keys()]));
+  const open = await linksOpenTo(relay, principal);
   const visible = relay.registry.visibleTo(principal);
   await Promise.all(
-    open
-      .flatMap(({ hostId }) => relay.links.get(hostId) ?? [])
-      .map((link) => {
-        const sessions = visible.filter(({ host }) => host.id === link.host.id).map(({ id }) => id);
-        return flush(relay, link, { sessions, stopped: true, whole });
-      }),
+    open.map((link) => {
+      const sessions = visible.filter(({ host }) => host.id === link.host.id).map(({ id }) => id);
+      return flush(relay, link, { sessions, stopped: true, whole });
+    }),
   );
 }
 
@@ -42,7 +41,7 @@ async function flush(
   { terms }: Relay,
   link: HostLink,
   input: { sessions: string[]; stopped: boolean; whole: boolean },
-): Promise<void> {
+): Promise<boolean> {
   // A host uploads nothing before it has its terms.
   await terms.told(link);
   const stalled = new AbortController();
@@ -51,8 +50,11 @@ async function flush(
     clearTimeout(timer);
     timer = setTimeout(() => stalled.abort(), PATIENCE.stalled);
   };
-  await link
+  return link
     .call('recording.flush', input, { timeout: PATIENCE.most, progress, signal: stalled.signal })
-    .catch(() => undefined);
-  clearTimeout(timer);
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => clearTimeout(timer));
 }

@@ -21,7 +21,10 @@ export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export
   return {
     async 'recording.export'({ format, version }, context) {
       const known = found(context, 'recording');
-      await fetchLatest(relay, [known]);
+      const caughtUp = await fetchLatest(relay, [known]);
+      const { state, host } = describeRecording(relay, userOf(context), await recordedOf(db, known));
+      const lack = state === 'offline' ? 'is offline' : !caughtUp && state !== 'ended' && 'is still uploading';
+      const warnings = lack ? [`The host ${host} ${lack}, so the file may end early. Export it again later.`] : [];
       const wanted = { format, ...(format === 'cast' && { version }) };
       if (context.download) {
         const { reading, ...session } = await openRecording(relay, context);
@@ -29,9 +32,9 @@ export function exchangeHandlers(relay: Relay): Pick<Handlers, 'recording.export
         await relay.audit.record({ actor, action: 'recording.export', details: wanted, ...scopeOfKnown(session) });
         const source = { relay, principal: userOf(context), session, reading };
         context.download(exportOf(source, { format, version }, call.signal));
-      } else await recordedOf(db, known);
+      }
       const path = `/api/v1/recordings/${known.id}/file?${queryString(wanted)}`;
-      return { path, filename: filenameOf(known.name, format) };
+      return { path, filename: filenameOf(known.name, format), warnings };
     },
 
     async 'recording.import'({ name = 'imported', cast }, context) {
