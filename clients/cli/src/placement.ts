@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Client } from '@ptyline/client';
 import { PtylineError } from '@ptyline/protocol';
 import { readEnrolment, toName, type Enrolment } from '@ptyline/system';
-import { enrolHere } from './commands/services.ts';
+import { enrolHere } from './enrol.ts';
 import { connectLocal, isRelay, using } from './connect.ts';
 import type { Invocation } from './invocation.ts';
 import { withPrompts } from './prompt.ts';

@@ -1,6 +1,6 @@
 import type { Client } from '@ptyline/client';
 import { hasCode, labelOf, type AuditRow } from '@ptyline/protocol';
-import { describeDetails, newestRows } from '../commands/audit.ts';
+import { describeDetails, newestRows } from '../audit-rows.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 

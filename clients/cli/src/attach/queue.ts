@@ -3,7 +3,8 @@ import type { Actor, Approval } from '@ptyline/protocol';
 
 /** An `asker` wants control or, with `admission`, is a guest who may not yet ask for it. */
 export type Waiter =
-  { id: string; asker: Actor; admission?: true; approval?: undefined } | { id: string; approval: Approval };
+  | { id: string; asker: Actor; admission?: true; approval?: undefined }
+  | { id: string; approval: Approval };
 
 export interface QueueEvents {
   /** An approval that this person has not been told of. */

@@ -6,7 +6,7 @@ import { usage, type Invocation } from '../invocation.ts';
 import { localTime } from '../time.ts';
 import { addApprovalCommands } from './approvals.ts';
 
-const POLICIES = ['observe', 'ask', 'auto'];
+export const POLICIES = ['observe', 'ask', 'auto'];
 
 export function addAgentCommands(program: Command, invocation: Invocation): void {
   const call = callRelay(invocation);

@@ -1,13 +1,12 @@
-import { unmarked, type AuditRow } from '@ptyline/protocol';
+import { unmarked } from '@ptyline/protocol';
 import type { Command } from 'commander';
 import { examples, moment, wholeNumber } from '../arguments.ts';
+import { describeDetails, newestRows } from '../audit-rows.ts';
 import { connect, using } from '../connect.ts';
 import type { Invocation } from '../invocation.ts';
 import { localTime } from '../time.ts';
 import { addAuditExport } from './audit-export.ts';
 import { addEvidenceCommands } from './evidence.ts';
-
-const PAGE = 1000;
 
 interface AuditOptions {
   actor?: string;
@@ -54,27 +53,4 @@ export function addAuditCommands(program: Command, invocation: Invocation): void
 
   addAuditExport(audit, invocation);
   addEvidenceCommands(audit, invocation);
-}
-
-export function describeDetails({ details: { cursor: _cursor, ...details } }: AuditRow): string {
-  return Object.entries(details)
-    .filter(([, value]) => value !== '' && value !== null)
-    .map(
-      ([field, value]) => `${field}=${typeof value === 'string' && !/\s/.test(value) ? value : JSON.stringify(value)}`,
-    )
-    .join(' ');
-}
-
-/** The newest rows that `read` gives, oldest first. Pages go backwards. */
-export async function newestRows(
-  most: number,
-  read: (page: { before: number | undefined; limit: number }) => Promise<AuditRow[]>,
-): Promise<AuditRow[]> {
-  let rows: AuditRow[] = [];
-  for (let full = true; full && rows.length < most;) {
-    const page = await read({ before: rows[0]?.id, limit: Math.min(PAGE, most - rows.length) });
-    rows = [...page, ...rows];
-    full = page.length === PAGE;
-  }
-  return rows;
 }

@@ -3,6 +3,7 @@ import { examples } from '../arguments.ts';
 import type { Invocation } from '../invocation.ts';
 import { chooseRelay } from '../login.ts';
 import type { Wishes } from '../setup/identity.ts';
+import { POLICIES } from './agents.ts';
 
 /** What an agent's own client needs: MCP, the guide, its configuration and its hooks. */
 export function addMcpCommands(program: Command, invocation: Invocation): void {
@@ -24,7 +25,7 @@ export function addMcpCommands(program: Command, invocation: Invocation): void {
     'ptyline agent setup codex --policy auto --workspace builds',
   )
     .option('--name <NAME>', "the agent's name (default: the client's)")
-    .addOption(new Option('--policy <POLICY>', 'what it may do (default: ask)').choices(['observe', 'ask', 'auto']))
+    .addOption(new Option('--policy <POLICY>', 'what it may do (default: ask)').choices(POLICIES))
     .option('--workspace <W>', 'where its sessions start (default: a new workspace, named after it)')
     .action(async (client: string, wishes: Wishes) =>
       (await import('../setup/setup.ts')).setUp(invocation, client, wishes),

@@ -1,31 +1,16 @@
-import type { Client } from '@ptyline/client';
-import { rememberProxy } from '@ptyline/client/network';
 import { Option, type Command } from 'commander';
 import { examples, port } from '../arguments.ts';
-import { connect, connectLocal, connectRelay, using } from '../connect.ts';
+import { connect, connectRelay, using } from '../connect.ts';
+import { enrolHere } from '../enrol.ts';
 import { hostsWithVitals, VITALS_COLUMNS } from '../glance.ts';
 import type * as Install from '../install/install.ts';
 import { inheritRelaySettings } from '../install/record.ts';
 import { usage, type Invocation } from '../invocation.ts';
-import { chooseRelay } from '../login.ts';
 import type { RelayFlags } from '../launch/flags.ts';
 import { runHost, stopHost, type HostOptions } from '../launch/host.ts';
 import { runManaged } from '../launch/managed.ts';
 import { runRelay, type RelayOptions } from '../launch/relay.ts';
 import { runUp } from '../launch/up.ts';
-
-/** Makes this machine a host of the relay that `relay` is connected to. */
-export async function enrolHere(
-  invocation: Invocation,
-  relay: Client,
-  name: string,
-): Promise<{ hostId: string; name: string }> {
-  const { code, url } = await relay.call('host.enroll', { name });
-  const address = chooseRelay(invocation)?.url ?? url;
-  // The host may be running already, in another environment.
-  rememberProxy(address, invocation);
-  return using(connectLocal(invocation), (host) => host.call('host.join', { code, url: address }));
-}
 
 /** Since these run by themselves too, commander would take a mistyped subcommand for one argument too many. */
 function refuseSubcommand(command: Command): void {

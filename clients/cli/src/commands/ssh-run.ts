@@ -3,11 +3,11 @@ import { LIMITS, shellWords, type Progress, type RunOutput } from '@ptyline/prot
 import type { Command } from 'commander';
 import { examples, seconds, wholeNumber } from '../arguments.ts';
 import { connectRelay } from '../connect.ts';
+import { follow } from '../follow.ts';
 import { usage, type Invocation } from '../invocation.ts';
 import { Stdin } from '../remote/stdin.ts';
 import { withStreams } from '../remote/streams.ts';
 import { withHostKey } from '../ssh/host-key.ts';
-import { follow } from './runs.ts';
 
 interface Options {
   workspace?: string;

@@ -13,7 +13,8 @@ export type CheckName =
 
 /** `warn` and `fail` always come with a fix. */
 export type Finding =
-  { status: 'ok' | 'skip'; message: string; fix: null } | { status: 'warn' | 'fail'; message: string; fix: string };
+  | { status: 'ok' | 'skip'; message: string; fix: null }
+  | { status: 'warn' | 'fail'; message: string; fix: string };
 
 export const ok = (message: string): Finding => ({ status: 'ok', message, fix: null });
 export const skip = (message: string): Finding => ({ status: 'skip', message, fix: null });

@@ -3,7 +3,7 @@ import type { Client } from '@ptyline/client';
 import { connectToRelay } from '@ptyline/client/node';
 import { hasCode, isAuthError, PtylineError, type Agent, type Policy, type Workspace } from '@ptyline/protocol';
 import { readEnrolment, toName } from '@ptyline/system';
-import { enrolHere } from '../commands/services.ts';
+import { enrolHere } from '../enrol.ts';
 import type { Invocation } from '../invocation.ts';
 import { readAgentLogin, writeAgentLogin } from '../login.ts';
 import { enrolmentHere } from '../placement.ts';

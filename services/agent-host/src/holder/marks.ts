@@ -7,6 +7,10 @@ const CANCEL = Buffer.from([0x18]);
 const LONGEST_PAYLOAD = 256 * 1024;
 const NOTHING = Buffer.alloc(0);
 
+export function markOf(secret: string, payload: string): string {
+  return `${PUBLIC}${secret};${payload}\x07`;
+}
+
 export interface MarkEvents {
   output(data: Buffer): void;
   mark(payload: Buffer): void;

@@ -3,6 +3,7 @@
  * turns the echo off, greets the host, and evaluates what the host then types.
  */
 import { basename } from 'node:path/posix';
+import { markOf } from '../holder/marks.ts';
 import type { Variables } from '../launch.ts';
 import { FILL_FILE, REQUEST_FILE, SHELLS, SWITCH } from '../shell/injection.ts';
 import { quote, type ShellName } from '../shell/quote.ts';
@@ -117,7 +118,7 @@ export ZDOTDIR="$d"`;
 
 function script(shell: ShellName, startup: string[], { secret }: Errand): string {
   const words: Record<string, string> = {
-    MARK: `\x1b]7770;${secret};%s\x07`,
+    MARK: markOf(secret, '%s'),
     REQUEST: REQUEST_FILE,
     FILL: FILL_FILE,
     STARTUP: ['exec 3<&-', COURIERS[shell], ...startup].join('\n'),

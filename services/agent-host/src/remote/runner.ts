@@ -7,6 +7,7 @@ import { randomBytes } from 'node:crypto';
 import { openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
+import { markOf } from '../holder/marks.ts';
 import { FILES, KEPT_OUTPUT } from './files.ts';
 import { Intake } from './intake.ts';
 import { END, exitStatusIn, FEEDER, supervised, supervisor, UNWANTED } from './supervisor.ts';
@@ -59,7 +60,7 @@ function cut(why: string): void {
 }
 
 function mark(payload: string): void {
-  process.stdout.write(`\x1b]7770;${secret};${payload}\x07`);
+  process.stdout.write(markOf(secret, payload));
 }
 
 function keep(stream: Stream, data: Buffer): void {

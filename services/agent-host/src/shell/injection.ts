@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { markOf } from '../holder/marks.ts';
 import { checkExecutable, type Origin, type Variables } from '../launch.ts';
 import bash from './integration.bash';
 import fish from './integration.fish';
@@ -45,7 +46,7 @@ export function inject(command: string[], { cwd, env }: Origin, directory: strin
   const plan = SHELLS[shell].plan(command.slice(at + 1), seen, path);
   if (!plan) return null;
   const words: Record<string, string> = {
-    MARK: `\x1b]7770;${secret};%s\x07`,
+    MARK: markOf(secret, '%s'),
     REQUEST: quote(shell, join(directory, REQUEST_FILE)),
     FILL: quote(shell, join(directory, FILL_FILE)),
     STARTUP: plan.startup.join('\n'),

@@ -1,4 +1,4 @@
-import { PtylineError, type Role, type Session } from '@ptyline/protocol';
+import { hasCode, PtylineError, type Role, type Session } from '@ptyline/protocol';
 import type { Placed } from '../sessions/registry.ts';
 import type { Principal } from './principal.ts';
 
@@ -8,6 +8,15 @@ const RANK: Record<Role, number> = { observer: 1, operator: 2, admin: 3 };
 export class Concealed extends PtylineError {
   constructor(message: string) {
     super('not_found', message);
+  }
+}
+
+/** A look-up in a handler, whose "not found" is audited as it would be during authorisation. */
+export function concealing<T>(find: () => T): T {
+  try {
+    return find();
+  } catch (error) {
+    throw hasCode(error, 'not_found') ? new Concealed(error.message) : error;
   }
 }
 

@@ -1,7 +1,7 @@
 /** `ptyline notify`, from a caller of the relay or from a host's local socket. */
-import { hasCode, newId, PtylineError, type Output, type Parsed } from '@ptyline/protocol';
+import { newId, PtylineError, type Output, type Parsed } from '@ptyline/protocol';
 import { actorOf } from '../access/principal.ts';
-import { Concealed } from '../access/rights.ts';
+import { concealing } from '../access/rights.ts';
 import type { Named } from '../audit/log.ts';
 import { userOf, type Handling } from '../context.ts';
 import type { LinkedHost } from '../hosts/link.ts';
@@ -32,7 +32,9 @@ interface Draft {
 export async function messageFromCaller(relay: Relay, request: Request, context: Handling): Promise<Queued> {
   const principal = userOf(context);
   const { text, all } = request;
-  const session = request.session ? findSession(relay, request.session, context) : undefined;
+  // The session is optional, so no declared permission checks it.
+  const { session: ref } = request;
+  const session = ref ? concealing(() => relay.registry.find(userOf(context), ref, context.scope)) : undefined;
   if (all && !session && !request.workspace) throw noWorkspace();
   const workspace =
     session && !request.workspace
@@ -107,15 +109,6 @@ async function deliver(
   });
   alerts.queue.wake();
   return queued;
-}
-
-/** The session is optional, so no declared permission checks it. */
-function findSession({ registry }: Relay, ref: string, context: Handling): Placed {
-  try {
-    return registry.find(userOf(context), ref, context.scope);
-  } catch (error) {
-    throw hasCode(error, 'not_found') ? new Concealed(error.message) : error;
-  }
 }
 
 function noWorkspace(): PtylineError {

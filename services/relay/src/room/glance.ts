@@ -1,30 +1,25 @@
 import type { Activity, Output, Parsed } from '@ptyline/protocol';
 import type { Masks } from '@ptyline/recording/masking';
-import { inArray } from 'drizzle-orm';
 import { floorFor } from '../access/floor.ts';
 import type { Principal } from '../access/principal.ts';
 import { rightsOn } from '../access/rights.ts';
 import { found, userOf, type Handling } from '../context.ts';
 import type { HostLink } from '../hosts/link.ts';
+import { linksOpenTo } from '../hosts/open.ts';
 import { masksIn } from '../recordings/masks.ts';
 import type { Relay } from '../relay.ts';
+import { readerOf } from '../sessions/forward.ts';
 import type { Placed } from '../sessions/registry.ts';
-import { openings } from '../store/schema.ts';
 
 /** A slow host does not hold up the answers of the others for longer. */
 const PATIENCE = { timeout: 1500 };
 /** Characters of a failed command. It is cut after masking, since half a secret matches no pattern. */
 const LONGEST_COMMAND = 1024;
 
-export async function vitalsOf({ db, links }: Relay, { roles }: Principal): Promise<Output<'host.vitals'>> {
-  const open = await db
-    .selectDistinct({ hostId: openings.hostId })
-    .from(openings)
-    .where(inArray(openings.workspaceId, [...roles.keys()]));
+export async function vitalsOf(relay: Relay, principal: Principal): Promise<Output<'host.vitals'>> {
+  const open = await linksOpenTo(relay, principal);
   const answers = await Promise.allSettled(
-    open
-      .flatMap(({ hostId }) => links.get(hostId) ?? [])
-      .map(async (link) => ({ hostId: link.host.id, ...(await link.call('vitals', {}, PATIENCE)) })),
+    open.map(async (link) => ({ hostId: link.host.id, ...(await link.call('vitals', {}, PATIENCE)) })),
   );
   return answers.flatMap((answer) => (answer.status === 'fulfilled' ? [answer.value] : []));
 }
@@ -81,7 +76,7 @@ async function askHosts<Answer extends { sessionId: string }>(
     }),
   );
   // The caller's rights, or where a session is, may have changed meanwhile.
-  const visible = sessions.filter((session) => rightsOn(context.connection?.principal ?? userOf(context), session));
+  const visible = sessions.filter((session) => rightsOn(readerOf(context), session));
   return {
     answers: visible.flatMap((session) => {
       const answer = answered.get(session.host.id)?.find(({ sessionId }) => sessionId === session.id);

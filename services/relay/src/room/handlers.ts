@@ -7,7 +7,9 @@ import { activitiesOf, previewsOf, vitalsOf } from './glance.ts';
 import { reopener } from './reopen.ts';
 
 export type RoomMethod =
-  'host.vitals' | 'session.activities' | `workspace.${'previews' | 'layout' | 'arrange' | 'reopen'}`;
+  | 'host.vitals'
+  | 'session.activities'
+  | `workspace.${'previews' | 'layout' | 'arrange' | 'reopen'}`;
 
 export function roomHandlers(relay: Relay): Pick<Handlers, RoomMethod> {
   const { db } = relay;

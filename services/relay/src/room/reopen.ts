@@ -2,6 +2,7 @@ import { toPtylineError, wasCutOff, type Output, type Parsed, type Session } fro
 import { rightsOn } from '../access/rights.ts';
 import { found, userOf, type Handlers, type Handling } from '../context.ts';
 import type { Relay } from '../relay.ts';
+import { readerOf } from '../sessions/forward.ts';
 import type { Placed } from '../sessions/registry.ts';
 
 type Reopened = Output<'workspace.reopen'>[number];
@@ -39,7 +40,7 @@ async function reopen(
     const how = report.signal ? `was killed by ${report.signal}` : `exited with code ${report.exitCode}`;
     return { outcome: 'ended', detail: `It ${how}, so it was not run again.` };
   }
-  const principal = context.connection?.principal ?? userOf(context);
+  const principal = readerOf(context);
   if (!rightsOn(principal, session)?.manage)
     return { outcome: 'refused', detail: `Only its owner, ${owner.name}, or a workspace admin can restart it.` };
   try {

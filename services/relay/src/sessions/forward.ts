@@ -17,7 +17,7 @@ import type { HostLink } from '../hosts/link.ts';
 import { vouch } from '../hosts/warrants.ts';
 import type { Relay } from '../relay.ts';
 import { hideHost } from '../sharing/guest-session.ts';
-import { describeSession, mustHaveRights } from './placement.ts';
+import { describeSession, mustHaveRights } from './describe.ts';
 import type { Placed } from './registry.ts';
 
 export const EVERYTHING: Session['can'] = { control: true, manage: true };

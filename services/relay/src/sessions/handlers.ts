@@ -8,7 +8,7 @@ import { findGrantee } from './grantee.ts';
 import { namesakeOn } from './launch.ts';
 import { moveSession } from './move.ts';
 import type { Passed } from './passed.ts';
-import { describeSession } from './placement.ts';
+import { describeSession } from './describe.ts';
 import { scopeOf } from './registry.ts';
 import { sshRunner } from './ssh-run.ts';
 import { startHandlers } from './start.ts';

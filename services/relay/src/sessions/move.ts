@@ -7,8 +7,9 @@ import { fetchLatest } from '../recordings/latest.ts';
 import type { Relay } from '../relay.ts';
 import { audit, sessions, workspaces } from '../store/schema.ts';
 import { findWorkspace, mustHaveRole } from '../workspaces/directory.ts';
+import { describeSession } from './describe.ts';
 import { readerOf } from './forward.ts';
-import { describeSession, sessionsMoved } from './placement.ts';
+import { sessionsMoved } from './placement.ts';
 import { layFloor } from './present.ts';
 
 export async function moveSession(

@@ -6,7 +6,7 @@ import { findHost, mustBeOpen, onlyHostOf } from '../hosts/directory.ts';
 import type { Relay } from '../relay.ts';
 import { readerOf } from './forward.ts';
 import { launch, type Launch } from './launch.ts';
-import { describeSession } from './placement.ts';
+import { describeSession } from './describe.ts';
 import { mustBeAsApproved, profileToRestart, profileToStart } from './remote.ts';
 
 export function startHandlers(relay: Relay): Pick<Handlers, 'session.start' | 'session.restart'> {

@@ -1,11 +1,11 @@
 import { createHash, randomInt } from 'node:crypto';
-import { hasCode, PtylineError, type Output } from '@ptyline/protocol';
+import { PtylineError, type Output } from '@ptyline/protocol';
 import { and, eq, inArray, isNull } from 'drizzle-orm';
 import { describeEnding, guestActor, selectInvites, type Guest, type Invite } from '../access/guest.ts';
-import { Concealed, rightsOn } from '../access/rights.ts';
+import { concealing, rightsOn } from '../access/rights.ts';
 import { userOf, type Context } from '../context.ts';
 import type { Relay } from '../relay.ts';
-import { scopeOf, type Placed, type Registry } from '../sessions/registry.ts';
+import { scopeOf, type Placed } from '../sessions/registry.ts';
 import { guests, invites } from '../store/sharing-schema.ts';
 import type { Db } from '../store/store.ts';
 
@@ -45,22 +45,13 @@ export function managedBy({ registry }: Relay, context: Context, ref: string | u
   const principal = userOf(context);
   const manages = (session: Placed): boolean => rightsOn(principal, session)?.manage ?? false;
   if (ref === undefined) return registry.visibleTo(principal).filter(manages);
-  const session = findSession(registry, context, ref);
+  const session = concealing(() => registry.find(userOf(context), ref, context.scope));
   Object.assign(context.scope, scopeOf(session));
   if (manages(session)) return [session];
   throw new PtylineError(
     'forbidden',
     `Only its owner, ${session.owner.name}, or a workspace admin decides on the guests of ${session.report.name}.`,
   );
-}
-
-/** A handler's own "not found" counts as a refusal only if it is marked as one. */
-function findSession(registry: Registry, context: Context, ref: string): Placed {
-  try {
-    return registry.find(userOf(context), ref, context.scope);
-  } catch (error) {
-    throw hasCode(error, 'not_found') ? new Concealed(error.message) : error;
-  }
 }
 
 export async function liveInvites(db: Db, sessions: Placed[]): Promise<Invite[]> {

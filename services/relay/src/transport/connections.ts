@@ -5,7 +5,7 @@ import { rightsOn } from '../access/rights.ts';
 import { topic } from '../cluster/topic.ts';
 import { Groups } from '../groups.ts';
 import type { Relay } from '../relay.ts';
-import { describeSession } from '../sessions/placement.ts';
+import { describeSession } from '../sessions/describe.ts';
 import type { Placed } from '../sessions/registry.ts';
 import type { View } from '../sessions/view.ts';
 import type { Connection } from './connection.ts';

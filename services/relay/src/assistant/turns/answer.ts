@@ -30,7 +30,8 @@ export interface Start extends Opened {
 }
 
 export type Outcome =
-  { status: 'done' | 'stopped' | 'interrupted'; error: null } | { status: 'failed'; error: PtylineError };
+  | { status: 'done' | 'stopped' | 'interrupted'; error: null }
+  | { status: 'failed'; error: PtylineError };
 
 /** One turn from its question to its end, however that comes. */
 export class Answer {

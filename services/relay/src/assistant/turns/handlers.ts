@@ -1,7 +1,7 @@
-import { hasCode, PtylineError, type Parsed } from '@ptyline/protocol';
+import { PtylineError, type Parsed } from '@ptyline/protocol';
 import { asc, eq } from 'drizzle-orm';
 import { loadPrincipal } from '../../access/principal.ts';
-import { Concealed } from '../../access/rights.ts';
+import { concealing } from '../../access/rights.ts';
 import { userOf, type Handlers, type Handling } from '../../context.ts';
 import type { Relay } from '../../relay.ts';
 import { sentRequests, turns } from '../../store/conversation-schema.ts';
@@ -87,13 +87,4 @@ export function turnHandlers(relay: Relay): Handlers<'turn'> {
       });
     },
   };
-}
-
-/** A look-up in a handler, whose "not found" is audited as it would be during authorisation. */
-function concealing<T>(find: () => T): T {
-  try {
-    return find();
-  } catch (error) {
-    throw hasCode(error, 'not_found') ? new Concealed(error.message) : error;
-  }
 }
