@@ -24,7 +24,7 @@ test('a crowd gets in a few at a time, hosts and the newest first, and nothing i
 test.each([
   [0, 2000],
   [5000, 6000],
-  [60_000, 20_000],
+  [60_000, 30_000],
 ])('when crowds come for %i ms, other work waits for %i', async (crowded, expected) => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
   onTestFinished(() => vi.useRealTimers());
@@ -35,7 +35,7 @@ test.each([
   expect(door.rush()).toBeUndefined();
   await come(33);
   const waited = door.rush().then(() => performance.now());
-  for (; performance.now() < 30_000; await vi.advanceTimersByTimeAsync(1000))
+  for (; performance.now() < 40_000; await vi.advanceTimersByTimeAsync(1000))
     if (performance.now() < crowded) await come(33);
   expect(await waited).toBe(expected);
 });

@@ -4,8 +4,8 @@ import { PtylineError, type Peer } from '@ptyline/protocol';
 const AT_ONCE = 32;
 /** Milliseconds after which one that hangs gives up its place. */
 const LONGEST = 10_000;
-/** A rush is over once nobody has had to wait for `lull` ms. Other work gives way to it for `most`, half a call's time-out. */
-const RUSH = { lull: 2000, most: 20_000 };
+/** A rush is over once nobody has had to wait for `lull` ms. Other work gives way to it for `most`, within a call's time-out. */
+const RUSH = { lull: 2000, most: 30_000 };
 
 /**
  * After a restart every host and client says hello at once. If all were served together, all could time out and begin
