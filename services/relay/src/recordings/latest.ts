@@ -9,7 +9,8 @@ const PATIENCE = { begun: 3000, stalled: 10_000, most: 30_000 };
 
 /**
  * Has the hosts of these sessions hand over their latest events and output, within a bounded wait. It never fails, but
- * gives false if one of them did not finish. A list needs only that each recording has begun, and so need not wait for the `whole` of a backlog.
+ * gives false if one of them did not finish. A list needs only that each recording has begun, and so need not wait
+ * for the `whole` of a backlog.
  */
 export async function fetchLatest(
   relay: Relay,
